@@ -1,0 +1,34 @@
+"""The `derec` command. Nothing here imports torch until the input has been checked."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from ..inference.errors import InputError, first_line
+from . import index, verify
+from .options import Parser
+from .terminal import note
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="derec", description="Verify claims against your own documents.")
+    parser.add_argument("--version", action="version", version=f"derec {version('derec-pipeline')}")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
+    verify.add_command(commands)
+    index.add_command(commands)
+    arguments = parser.parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            return arguments.run(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        note(f"derec: {error if isinstance(error, InputError) else first_line(error)}")
+        return 2
+    except KeyboardInterrupt:
+        note("derec: interrupted")
+        return 130

@@ -1,0 +1,43 @@
+"""What the commands share: argument parsing and preparing to load models."""
+
+import argparse
+import sys
+from typing import NoReturn
+
+from ..inference.errors import InputError, first_line
+from .terminal import printable
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, printable(f"{self.prog}: {message} (see `{self.prog} --help`)") + "\n")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--embedder", help="minilm, nomic, qwen or any sentence-transformers model (default: the index's, else minilm)"
+    )
+    parser.add_argument("--device", help="cpu, cuda, cuda:1, mps... (default: a GPU if there is one)")
+
+
+def prepare_models(device: str | None) -> None:
+    """Check the device, and keep the libraries' chatter, but not their download bars, off the terminal."""
+    import huggingface_hub.utils
+    import torch
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    huggingface_hub.utils.logging.set_verbosity_error()
+    if sys.stderr.isatty():
+        huggingface_hub.utils.enable_progress_bars()
+    try:
+        torch.empty(0, device=device)
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise InputError(f"Cannot use the device {device!r}: try --device cpu ({first_line(error):.200})") from None

@@ -1,0 +1,130 @@
+"""`derec verify`"""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from .. import load
+from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
+from ..files.columns import find_column
+from ..files.documents import read_documents
+from ..files.results import Result, check_output, results_file
+from ..files.text import read_stream
+from ..inference.claims import Refusal
+from ..inference.classifier_input import INPUT_FORMATS
+from ..inference.corpus import locate_corpus
+from ..inference.errors import InputError, StorageError, first_line
+from ..inference.index import is_index
+from .options import add_model_options, positive, prepare_models
+from .terminal import note, render_verdict, say
+
+
+def add_command(commands: Any) -> None:
+    parser = commands.add_parser(
+        "verify",
+        help="give each claim a verdict and the sentences behind it",
+        description="Give each claim a verdict and the sentences behind it. With no claim given, read standard input.",
+    )
+    add = parser.add_argument
+    add("claim", nargs="*", metavar="CLAIM", help="a claim, in quotes")
+    add("--claims", metavar="FILE", help="a txt, CSV or JSONL file of claims, or - for standard input")
+    add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
+    add("--corpus", metavar="PATH", help="an index, or a txt, Markdown or JSONL file, or a folder of them")
+    add("--json", action="store_true", help="print one JSON result a line")
+    add("--output", "-o", type=Path, metavar="FILE", help="write your columns and the results to a .csv or .jsonl file")
+    add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
+    add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10)")
+    add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
+    add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
+    add_model_options(parser)
+    add("--dtype", choices=["float32", "bfloat16", "float16"], help="the classifier's (default: float32 on a CPU)")
+    add("--batch-size", type=positive, metavar="N", help="claims verified together (default: 32, or 256 on a GPU)")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Exit with 1 if any claim got no verdict."""
+    claims_file = None if arguments.claims in (None, "-") else Path(arguments.claims)
+    table = _claims(arguments, claims_file)
+    if all(row.error for row in table.rows):
+        raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
+    path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
+    if arguments.output:
+        check_output(arguments.output, claims_file, path)
+    inputs = [_input(row, searching=path is not None) for row in table.rows if not row.error]
+    if path is None and arguments.model is None and all(len(value) == 1 for value in inputs):
+        raise InputError("There is nothing to check the claims against: give your documents with --corpus.")
+    corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=claims_file)
+    verify = _load(arguments, corpus)
+
+    counts: Counter[str | None] = Counter()
+    output = results_file(arguments.output, table, verify.labels) if arguments.output else nullcontext()
+    with output as write:
+        results = _results(table, verify(iter(inputs), on_error="report"))
+        for row, result in tqdm(
+            results, "Verifying", len(table.rows), unit="claim", disable=None, smoothing=0, leave=False
+        ):
+            counts[result["label"]] += 1
+            if result["label"] is None:
+                note(f"No verdict for {row.place} ({row.claim[:40]!r}): {result['error']}")
+            if write:
+                write(row, result)
+            if arguments.json:
+                say(json.dumps(result))
+            elif not write:
+                say(render_verdict(result, arguments.show))
+    summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in counts.most_common())
+    note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
+    return 1 if counts[None] else 0
+
+
+def _claims(arguments: argparse.Namespace, claims_file: Path | None) -> ClaimTable:
+    if claims_file is not None:
+        table = read_claims(claims_file, arguments.claim_column)
+    elif arguments.claims == "-" or arguments.claim == ["-"] or not (arguments.claim or sys.stdin.isatty()):
+        try:
+            table = parse_claims(read_stream(sys.stdin.buffer), "standard input", column=arguments.claim_column)
+        except InputError as error:
+            raise InputError(
+                f"Cannot read claims from standard input: {error}. Give a claim or --claims FILE."
+            ) from None
+    elif arguments.claim:
+        table = ClaimTable()
+    else:
+        raise InputError("There are no claims: give one in quotes, or a file with --claims.")
+    if arguments.claim != ["-"]:
+        table.rows[:0] = [plain_claim(text, f"argument {number}") for number, text in enumerate(arguments.claim, 1)]
+    return table
+
+
+def _input(row: ClaimRow, searching: bool) -> dict[str, Any]:
+    """With a corpus, a column named `evidence` or `documents` is the user's own business."""
+    own = {} if searching else {name: find_column(row.cells, [name]) for name in ("evidence", "documents")}
+    return {"claim": row.claim} | {name: row.cells[key] for name, key in own.items() if key is not None}
+
+
+def _load(arguments: argparse.Namespace, corpus: Any) -> Any:
+    prepare_models(arguments.device)
+    names = ("embedder", "input_format", "device", "dtype", "top_k", "batch_size")
+    options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    try:
+        return load(arguments.model, corpus=corpus, **options)
+    except (InputError, StorageError):
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot load {arguments.model or 'the default model'}: check its name and your connection "
+            f"({first_line(error)})"
+        ) from error
+
+
+def _results(table: ClaimTable, verified: Iterator[Result]) -> Iterator[tuple[ClaimRow, Result]]:
+    for row in table.rows:
+        yield row, Refusal(row.claim, None, row.error).result() if row.error else next(verified)

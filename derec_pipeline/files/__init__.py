@@ -1,0 +1,1 @@
+"""Users' files: documents and claims in, results out."""

@@ -1,0 +1,152 @@
+"""Read claims, keeping every row and column for the results file."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..inference.claims import require_claim
+from ..inference.errors import InputError
+from .columns import find_column
+from .text import JSONL_SUFFIXES, MAX_FILE_BYTES, numbered_lines, parse_json, read_text
+
+_CLAIM_COLUMNS = ("claim", "claims", "statement", "text")
+_DELIMITERS = ",;\t"
+_ROWS_ABOVE_HEADER = 20
+
+
+@dataclass
+class ClaimRow:
+    place: str  # how a message names it
+    claim: str
+    cells: dict[str, Any]
+    error: str | None = None
+
+
+@dataclass
+class ClaimTable:
+    rows: list[ClaimRow] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)  # as typed, for cells whose key had to be made unique
+    delimiter: str = ","
+
+
+def read_claims(path: Path, column: str | None = None) -> ClaimTable:
+    """A row that cannot be used keeps its place, with an error."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix not in ("", ".txt", ".csv", ".tsv", *JSONL_SUFFIXES):
+            raise InputError("save it as txt, CSV or JSONL")
+        return parse_claims(read_text(path), path.name, suffix, column)
+    except InputError as error:
+        raise InputError(f"Cannot read claims from {path}: {error}.") from None
+
+
+def parse_claims(text: str, name: str, suffix: str = "", column: str | None = None) -> ClaimTable:
+    """Without a suffix, text whose first line is a JSON object is JSONL, and any other has a claim on each line."""
+    names = [column] if column else _CLAIM_COLUMNS
+    if not text.strip():
+        raise InputError("it is empty")
+    if suffix in (".csv", ".tsv") or (not suffix and column and not _starts_with_object(text)):
+        table = _parse_csv(text, name, names)
+    elif suffix in JSONL_SUFFIXES or (not suffix and _starts_with_object(text)):
+        table = ClaimTable([_json_row(line, f"{name} line {n}", names) for n, line in numbered_lines(text)])
+    else:
+        table = ClaimTable([plain_claim(line.strip(), f"{name} line {n}") for n, line in numbered_lines(text)])
+    if not table.rows:
+        raise InputError("it has a header and no claims")
+    return table
+
+
+def plain_claim(text: str, place: str) -> ClaimRow:
+    return _row(place, text, {"claim": text})
+
+
+def _row(place: str, claim: Any, cells: dict[str, Any]) -> ClaimRow:
+    try:
+        return ClaimRow(place, require_claim(claim), cells)
+    except InputError as error:
+        return ClaimRow(place, claim if isinstance(claim, str) else "", cells, str(error))
+
+
+def _starts_with_object(text: str) -> bool:
+    try:
+        return isinstance(parse_json(text.lstrip().partition("\n")[0]), dict)
+    except InputError:
+        return False
+
+
+def _json_row(line: str, place: str, names: Sequence[str]) -> ClaimRow:
+    cells: dict[str, Any] = {"line": line}
+    try:
+        value = parse_json(line)
+        if isinstance(value, str):
+            return plain_claim(value, place)
+        if not isinstance(value, dict):
+            raise InputError("it is not a JSON object: write one object with 'claim' on each line")
+        cells = value
+        if (key := find_column(cells, names)) is None:
+            raise InputError(f"it has no {names[0]!r} among {list(cells)!r:.200}: name the key with --claim-column")
+    except InputError as error:
+        return ClaimRow(place, "", cells, str(error))
+    return _row(place, cells[key], cells)
+
+
+def _parse_csv(text: str, name: str, names: Sequence[str]) -> ClaimTable:
+    csv.field_size_limit(MAX_FILE_BYTES)  # so that an over-long claim is one bad row, not a bad file
+    delimiter, skip, header, column = _find_header(text, names)
+    keys = _unique(header)
+    table = ClaimTable(headings=dict(zip(keys, header, strict=True)), delimiter=delimiter)
+    for line, cells in islice(_records(text, delimiter, strict=True), skip + 1, None):
+        if not any(cell.strip() for cell in cells):
+            continue
+        place = f"{name} line {line}"
+        surplus = cells[len(keys) :] if any(cell.strip() for cell in cells[len(keys) :]) else []
+        record = dict(zip(keys, cells + [""] * len(keys), strict=False))
+        row = _row(place, record[keys[header.index(column)]], record)
+        if surplus:
+            record["surplus cells"] = delimiter.join(surplus)
+            row.error = f"it has more cells than the header: put quotes around a cell that contains {delimiter!r}"
+        table.rows.append(row)
+    return table
+
+
+def _find_header(text: str, names: Sequence[str]) -> tuple[str, int, list[str], str]:
+    """The delimiter, the rows to skip, the header and its claim column. A title row has fewer cells than the header."""
+    found = []
+    for delimiter in _DELIMITERS:
+        for skip, (_, cells) in enumerate(islice(_records(text, delimiter, strict=False), _ROWS_ABOVE_HEADER + 1)):
+            if (column := find_column(cells, names)) is not None:
+                found.append((delimiter, skip, cells, column))
+    if not found:
+        first = text.lstrip().partition("\n")[0]
+        raise InputError(f"it has no {names[0]!r} column in {first!r:.200}: add a header, or use --claim-column")
+    first_found = min(found, key=lambda match: (match[1], -len(match[2])))
+    if sum(map(bool, first_found[2])) > 1:
+        return first_found
+    # A lone "Claims" may be a title above the real header.
+    return next((match for match in found if sum(map(bool, match[2])) > 1), first_found)
+
+
+def _records(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"line {line} has a stray quote ({error}): quote the cell and double the quotes in it"
+        ) from None
+
+
+def _unique(header: Sequence[str]) -> list[str]:
+    keys: dict[str, None] = {}
+    for position, heading in enumerate(header, 1):
+        while heading in keys:
+            heading = f"{heading} ({position})"
+        keys[heading] = None
+    return list(keys)

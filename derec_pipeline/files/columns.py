@@ -1,0 +1,19 @@
+"""Find a column by its usual names."""
+
+from collections.abc import Iterable, Sequence
+
+from ..inference.errors import InputError
+
+RESULT_PREFIX = "derec_"
+
+
+def find_column(columns: Iterable[str], names: Sequence[str]) -> str | None:
+    """The column that has the first of `names` to appear, in any case and with any spaces around it."""
+    columns = list(columns)
+    for name in names:
+        matches = [column for column in columns if column.strip().casefold() == name.strip().casefold()]
+        if len(matches) > 1:
+            raise InputError(f"{len(matches)} columns are named {name!r}: rename all but one")
+        if matches:
+            return matches[0]
+    return None

@@ -1,0 +1,57 @@
+"""The prose and the title of a Markdown document."""
+
+import html
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import pairwise
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_HIDDEN_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+def extract_markdown(source: str) -> tuple[str | None, str]:
+    """Return the title, from the front matter or a leading top heading, and the blocks' text without their markup."""
+    title, source = _split_front_matter(source)
+    blocks: list[str] = []
+    cells: list[str] = []
+    tokens = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").parse(source)
+    for before, token in pairwise([Token("", "", 0), *tokens]):
+        if token.type == "inline":
+            text = _inline_text(token.children or []).strip()
+            if before.tag == "h1" and not any(blocks):
+                title = title or text
+            (cells if before.tag in ("th", "td") else blocks).append(text)
+        elif token.type == "tr_close":
+            blocks.append(" | ".join(cells))
+            cells = []
+        elif token.type == "html_block":
+            blocks.append(html.unescape(_TAG.sub(" ", _HIDDEN_HTML.sub("", token.content))).strip())
+        elif token.type in ("fence", "code_block"):
+            blocks.append(token.content.strip())
+    return title or None, "\n\n".join(filter(None, blocks))
+
+
+def _split_front_matter(source: str) -> tuple[str | None, str]:
+    if found := _FRONT_MATTER.match(source):
+        with suppress(yaml.YAMLError, RecursionError):
+            fields = yaml.load(found[1], yaml.BaseLoader)  # every value stays a string
+            if isinstance(fields, dict):
+                title = fields.get("title", fields.get("Title"))
+                return title if isinstance(title, str) else None, source[found.end() :]
+    return None, source
+
+
+def _inline_text(tokens: Iterable[Token]) -> str:
+    parts = []
+    for token in tokens:
+        if token.type in ("text", "code_inline"):
+            parts.append(token.content)
+        elif token.type in ("softbreak", "hardbreak") or token.content.lower().startswith("<br"):
+            parts.append("\n")
+    return "".join(parts)

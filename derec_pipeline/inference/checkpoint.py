@@ -1,0 +1,54 @@
+"""What a checkpoint's config says, under the key "derec", about how to use it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import InputError, require_positive
+
+CONFIG_KEY = "derec"
+SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE = NLI_LABELS = ("supported", "refuted", "not-enough-evidence")
+
+_NLI_NAMES = {
+    **dict.fromkeys(["entailment", "entails", "entailed", "support", "supports", "supported"], SUPPORTED),
+    **dict.fromkeys(["contradiction", "contradicts", "contradicted", "refute", "refutes", "refuted"], REFUTED),
+    **dict.fromkeys(["neutral", "nei", "notenoughinfo", "notenoughevidence"], NOT_ENOUGH_EVIDENCE),
+}
+
+
+@dataclass(frozen=True)
+class CheckpointSettings:
+    """Checkpoints store these fields, so their names are fixed."""
+
+    input_format: str
+    labels: list[str]  # as reported, in id order
+    embedder: Any = None
+    top_k: int | None = None
+    corpus: str | None = None
+
+    @property
+    def is_nli(self) -> bool:
+        return sorted(self.labels) == sorted(NLI_LABELS)
+
+
+def read_settings(config: Any, input_format: str | None = None) -> CheckpointSettings:
+    """A checkpoint without a record is taken for NLI only if its label names say so."""
+    record = getattr(config, CONFIG_KEY, None) or {}
+    if not isinstance(record, Mapping):
+        raise InputError(f"The entry {CONFIG_KEY!r} in the config of {config.name_or_path} must be an object.")
+    names = [str(config.id2label[i]) for i in range(config.num_labels)]
+    mapped = [_NLI_NAMES.get("".join(filter(str.isalpha, name.lower())), name) for name in names]
+    has_nli_names = sorted(mapped) == sorted(NLI_LABELS)
+    own_names = bool(record) and "entailment" not in map(str.lower, names)
+    labels = list(record.get("labels") or (mapped if has_nli_names and not own_names else names))
+    if len(names) < 2 or len(set(labels)) != len(labels) or len(labels) != len(names):
+        raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {labels}.")
+    input_format = input_format or record.get("input_format") or ("nli" if has_nli_names else None)
+    if input_format is None:
+        raise InputError(
+            f"{config.name_or_path} has the labels {', '.join(names)}, which are not those of three-way NLI, and "
+            "records no input format: use an NLI checkpoint, or give the input format that it was trained on "
+            "(paper, nli or authors)."
+        )
+    top_k = None if record.get("top_k") is None else require_positive(record["top_k"], "The checkpoint's top_k")
+    return CheckpointSettings(input_format, labels, record.get("embedder"), top_k, record.get("corpus"))

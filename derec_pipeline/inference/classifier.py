@@ -1,0 +1,56 @@
+"""Stage three: one pass over a claim and its evidence gives the verdict's probabilities."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .batching import batches_by_length
+from .classifier_input import MAX_TOKENS, ClassifierInput
+from .errors import InputError
+from .fast_deberta import FastDeberta, covers
+
+# Larger batches leave a CPU's caches and run slower.
+_CPU_TOKEN_BUDGET = 1_024
+_GPU_TOKEN_BUDGET = 16_384
+
+
+class Classifier:
+    def __init__(self, model: Any, tokenizer: Any, fast: bool = True) -> None:
+        self._model = model
+        self._pad_id = tokenizer.pad_token_id or 0
+        self._takes_token_types = "token_type_ids" in tokenizer.model_input_names
+        positions = getattr(model.config, "max_position_embeddings", None) or MAX_TOKENS
+        self.window = min(MAX_TOKENS, tokenizer.model_max_length, positions)
+        self._fast = FastDeberta(model, self.window) if fast and covers(model) else None
+
+    @torch.inference_mode()
+    def logits(self, inputs: Sequence[ClassifierInput]) -> torch.Tensor:
+        """One float32 row for each input, in their order, on the CPU."""
+        model = self._model.eval()
+        budget = _CPU_TOKEN_BUDGET if model.device.type == "cpu" else _GPU_TOKEN_BUDGET
+        batches = list(batches_by_length([len(item.input_ids) for item in inputs], budget))
+        outputs = []
+        for batch in batches:
+            tensors = self._pad([inputs[position] for position in batch])
+            outputs.append(self._fast(**tensors) if self._fast else model(**tensors).logits)
+        logits = torch.empty(len(inputs), model.config.num_labels)
+        if outputs:
+            logits[[position for batch in batches for position in batch]] = torch.cat(outputs).float().cpu()
+        if not logits.isfinite().all():
+            raise InputError(f"The classifier gave scores that are not numbers in {model.dtype}: try dtype float32.")
+        return logits
+
+    def _pad(self, inputs: Sequence[ClassifierInput]) -> dict[str, torch.Tensor]:
+        length = max(len(item.input_ids) for item in inputs)
+
+        def padded(rows: list[list[int]], value: int) -> torch.Tensor:
+            return torch.tensor([row + [value] * (length - len(row)) for row in rows], device=self._model.device)
+
+        tensors = {
+            "input_ids": padded([item.input_ids for item in inputs], self._pad_id),
+            "attention_mask": padded([[1] * len(item.input_ids) for item in inputs], 0),
+        }
+        if self._takes_token_types:
+            tensors["token_type_ids"] = padded([item.token_type_ids for item in inputs], 0)
+        return tensors

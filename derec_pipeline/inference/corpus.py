@@ -1,0 +1,79 @@
+"""From whatever a caller passes as `corpus` to an index."""
+
+import hashlib
+import os
+import re
+import shutil
+import warnings
+from pathlib import Path
+from typing import Any
+
+from .documents import DocumentFiles, read_files
+from .embedder import Embedder
+from .errors import InputError, UnusableIndexError, first_line
+from .index import EvidenceIndex, is_index, require_same_embedder
+from .store import FILE_NAME, FORMAT_VERSION
+
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) -> Path:
+    """The file or folder itself, or else the downloaded copy of the Hub repository of that name."""
+    local = Path(path).expanduser()
+    if os.fspath(path) and os.path.exists(local):
+        return local.parent if local.name == FILE_NAME else local
+    if not isinstance(path, str) or not _REPOSITORY.fullmatch(path) or local.parent.is_dir():
+        raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(path, FILE_NAME, repo_type="dataset", local_files_only=local_files_only)).parent
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
+            f"check the name ({first_line(error)})"
+        ) from error
+
+
+def named_corpus(name: str, checkpoint: str, local_files_only: bool) -> Path:
+    """The index that a checkpoint names. Never loose documents, or a stranger's config could have any folder read."""
+    beside = Path(checkpoint, name)
+    path = beside if is_index(beside) else locate_corpus(name, local_files_only)
+    if not is_index(path):
+        raise InputError(f"{checkpoint} names the corpus {name!r}, which is not an index: pass a corpus of your own.")
+    return path
+
+
+def open_corpus(corpus: Any, embedder: Embedder, insist: bool, **loading: Any) -> EvidenceIndex:
+    """Documents are embedded with `embedder`. An existing index keeps its own; with `insist` the two must agree."""
+    if isinstance(corpus, str | os.PathLike):
+        path = locate_corpus(corpus, loading["local_files_only"])
+        if is_index(path):
+            return EvidenceIndex.open(path, embedder if insist else None, **loading)
+        corpus = read_files(path)
+    if isinstance(corpus, DocumentFiles):
+        return _cached_index(corpus, embedder)
+    if not isinstance(corpus, EvidenceIndex):
+        return EvidenceIndex.build(corpus, embedder=embedder)
+    if insist:
+        require_same_embedder(corpus._store, embedder)
+    return corpus
+
+
+def _cached_index(files: DocumentFiles, embedder: Embedder) -> EvidenceIndex:
+    """Keep an index of these files among the Hugging Face assets, so that only what changes is embedded again."""
+    from huggingface_hub import constants
+
+    key = hashlib.sha256(ascii((FORMAT_VERSION, files.path.resolve(), embedder.settings)).encode()).hexdigest()
+    folder = Path(constants.HF_ASSETS_CACHE, "derec", key[:24])
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
+        try:
+            return EvidenceIndex.build(files, folder, embedder)
+        except UnusableIndexError:
+            shutil.rmtree(folder)
+            folder.mkdir(mode=0o700)
+            return EvidenceIndex.build(files, folder, embedder)
+    except OSError as error:
+        warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
+        return EvidenceIndex.build(files, embedder=embedder)

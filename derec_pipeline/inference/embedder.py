@@ -1,0 +1,193 @@
+"""Stage one: sentences and claims become unit vectors."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .batching import batches_by_length, chunks
+from .errors import InputError, first_line
+from .presets import EmbedderSettings, as_settings
+from .sentences import Span, split_evenly, unwrap
+
+_MAX_TOKENS = 512
+_CPU_TOKEN_BUDGET = 1_024
+_GPU_TOKEN_BUDGET = 32_768
+# Stored indexes hold this sentence's vectors, so it can never change.
+_PROBE = "The committee did not approve the 12 new bridges that were proposed in March 1932."
+
+
+class Embedder:
+    """A sentence-transformers model with its prompts. It loads on first use, and threads may share it."""
+
+    def __init__(self, embedder: Any, device: Any = None, local_files_only: bool = False) -> None:
+        self._device = device
+        self._local_files_only = local_files_only
+        self._lock = threading.RLock()  # tokenizers keep padding and truncation as shared state
+        self._model = None
+        library = sys.modules.get("sentence_transformers")
+        if library and isinstance(embedder, library.SentenceTransformer):
+            self._model = embedder
+            name = getattr(embedder.transformers_model, "name_or_path", "")
+            self.settings = _with_own_prompts(as_settings(name), embedder, override=True)
+            _configure(embedder, self.settings)
+        else:
+            self.settings = embedder if isinstance(embedder, EmbedderSettings) else as_settings(embedder)
+
+    @property
+    def model(self) -> Any:
+        with self._lock:
+            if self._model is None:
+                self._model = self._load()
+            return self._model
+
+    def heading(self, title: str | None) -> str:
+        """What precedes each sentence of a document with this title: as much of it as leaves the sentence room."""
+        if not title or not self.settings.titles:
+            return ""
+        title = unwrap(title)
+        while title and self._lengths([title])[0] > self._window // 4:
+            title = title[: len(title) * 3 // 4]
+        return f"{title}: "
+
+    def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
+        """Split each text into spans that the model reads whole after a prompt and `heading`. Most need only one."""
+        result = []
+        for text, length in zip(texts, self._lengths([self._prompt + heading + unwrap(t) for t in texts]), strict=True):
+            if length <= self._window or len(text) < 2:
+                result.append([(0, len(text))])
+                continue
+            parts = list(split_evenly(text, max(1, len(text) * self._window // length * 4 // 5)))
+            fitted = self.fit([text[start:end] for start, end in parts], heading)
+            result.append(
+                [(at + start, at + end) for (at, _), spans in zip(parts, fitted, strict=True) for start, end in spans]
+            )
+        return result
+
+    def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
+        return self._embed(passages, self.model.encode_document, self.settings.document_prompt)
+
+    def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
+        """A claim longer than the model's window is the mean of its parts, so that none of it is ignored."""
+        claims = [unwrap(claim) for claim in claims]
+        spans = self.fit(claims)
+        parts = [claim[start:end] for claim, own in zip(claims, spans, strict=True) for start, end in own]
+        vectors = self._embed(parts, self.model.encode_query, self.settings.query_prompt)
+        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, spans[:-1])]))
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+
+    @cached_property
+    def fingerprint(self) -> np.ndarray:
+        """A fixed sentence as a claim and as a passage. Unlike a name, it changes with weights, prompts and pooling."""
+        return np.concatenate([self.embed_claims([_PROBE]), self.embed_passages([_PROBE])])
+
+    @property
+    def _window(self) -> int:
+        return int(min(self.model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS))
+
+    @cached_property
+    def _prompt(self) -> str:
+        """The longer prompt, which claims and passages both leave room for."""
+        settings = _with_own_prompts(self.settings, self.model)
+        return max(settings.query_prompt or "", settings.document_prompt or "", key=len)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        """None for a model without a transformers tokenizer, such as static embeddings."""
+        tokenizer = getattr(self.model, "tokenizer", None)
+        return tokenizer if hasattr(tokenizer, "all_special_tokens") else None
+
+    @cached_property
+    def _special_tokens(self) -> re.Pattern[str]:
+        tokens = self._tokenizer.all_special_tokens if self._tokenizer is not None else []
+        return re.compile("|".join(map(re.escape, tokens)) or "(?!)")
+
+    def _as_text(self, text: str) -> str:
+        """Space out "[SEP]" and its kind, so that the tokenizer reads them as words."""
+        return self._special_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
+    def _lengths(self, texts: Sequence[str]) -> list[int]:
+        if self._tokenizer is None:
+            return [len(text.split()) for text in texts]
+        with self._lock:
+            encoded = (self._tokenizer(chunk, verbose=False) for chunk in chunks(map(self._as_text, texts), 1_024))
+            return [len(ids) for batch in encoded for ids in batch["input_ids"]]
+
+    def _embed(self, texts: Sequence[str], encode: Any, prompt: str | None) -> np.ndarray:
+        budget = _CPU_TOKEN_BUDGET if self.model.device.type == "cpu" else _GPU_TOKEN_BUDGET
+        inputs: list[Any] = [self._as_text(text) for text in texts]
+        if {"image", "audio", "video"} & set(self.model.modalities):
+            inputs = [{"text": text} for text in inputs]  # or a string that looks like a picture's address is fetched
+        options = {"prompt": prompt, "normalize_embeddings": True, "show_progress_bar": False}
+        batches = list(batches_by_length(self._lengths(texts), budget))
+        with self._lock:
+            encoded = [encode([inputs[i] for i in batch], batch_size=len(batch), **options) for batch in batches]
+        vectors = np.concatenate(encoded, dtype=np.float32)[np.argsort(np.concatenate(batches))]
+        if not np.isfinite(vectors).all():
+            raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
+        return vectors
+
+    def _load(self) -> Any:
+        import torch
+        from huggingface_hub import resolve_revision
+        from sentence_transformers import SentenceTransformer
+
+        settings = self.settings
+        if not settings.model:
+            raise InputError("This embedder was never saved under a name: pass the same model as `embedder`.")
+        if not os.path.isdir(settings.model):
+            with suppress(OSError, ValueError):  # a name that does not resolve is left for the loader to explain
+                commit = resolve_revision(
+                    settings.model, revision=settings.revision, local_files_only=self._local_files_only
+                )
+                settings = replace(settings, revision=commit.resolved)
+        try:
+            model = SentenceTransformer(
+                settings.model,
+                revision=settings.revision,
+                device=None if self._device is None else str(self._device),
+                local_files_only=self._local_files_only,
+                trust_remote_code=False,
+                # Whatever the classifier runs in: vectors must agree across machines, and float16 ruins gte-Qwen2's.
+                model_kwargs={"dtype": torch.float32},
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot load the embedder {settings.model}: check its name and your connection ({first_line(error)})"
+            ) from error
+        self.settings = _with_own_prompts(settings, model)
+        _configure(model, self.settings)
+        return model
+
+
+def _with_own_prompts(settings: EmbedderSettings, model: Any, override: bool = False) -> EmbedderSettings:
+    """Fill the prompts left open from the model. With `override`, any prompt that the model has wins."""
+
+    def choose(stated: str | None, *names: str) -> str:
+        own = next(filter(None, (model.prompts.get(name) for name in (*names, model.default_prompt_name))), "")
+        return own if stated is None or (override and own) else stated
+
+    return replace(
+        settings,
+        query_prompt=choose(settings.query_prompt, "query"),
+        document_prompt=choose(settings.document_prompt, "document", "passage", "corpus"),
+    )
+
+
+def _configure(model: Any, settings: EmbedderSettings) -> None:
+    """Apply, after loading, the settings that loading can drop without a word."""
+    for module in model:
+        if settings.pooling and hasattr(module, "pooling_mode"):
+            module.pooling_mode = settings.pooling
+    if settings.bidirectional:
+        model.transformers_model.config.is_causal = False
+    if settings.pooling == "lasttoken":
+        model.tokenizer.add_eos_token = True
+        model[0].modality_config.pop("message", None)  # or the text is wrapped in the tokenizer's chat template

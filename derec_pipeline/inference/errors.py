@@ -1,0 +1,44 @@
+"""What is raised for input that cannot be used."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. The message names the cause and the remedy."""
+
+
+class UnusableIndexError(InputError):
+    """An index that is damaged, or that belongs to another embedder or release."""
+
+
+class StorageError(OSError):
+    """An index that cannot be read or written just now: a full disk, a read-only folder."""
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def require_positive(value: object, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(value)
+
+
+def require_text(value: object, name: str, limit: int) -> str:
+    """Refuse what is not a string, is too long, or would break a tokenizer."""
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be text, not {type(value).__name__}")
+    if len(value) > limit:
+        raise InputError(f"{name} has {len(value):,} characters and the limit is {limit:,}: split or shorten it")
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{name} has a broken character at offset {error.start}: remove it") from None
+    return value
+
+
+def require_known(given: Iterable[str], known: Iterable[str], name: str) -> None:
+    if unknown := sorted(set(given) - set(known)):
+        raise InputError(f"Unknown {name} {', '.join(map(repr, unknown))}: choose from {', '.join(known)}.")

@@ -1,0 +1,84 @@
+"""How an embedder is described, in a preset, a checkpoint's config or an index."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from .errors import InputError, require_known
+
+DEFAULT_EMBEDDER = "minilm"
+
+
+@dataclass(frozen=True)
+class EmbedderSettings:
+    """A prompt or pooling of None is the model's own. Indexes store these fields, so their names are fixed."""
+
+    model: str
+    revision: str | None = None
+    query_prompt: str | None = None
+    document_prompt: str | None = None
+    titles: bool = True
+    pooling: str | None = None
+    bidirectional: bool = False
+
+    def contradicts(self, other: "EmbedderSettings") -> bool:
+        """Whether the two differ in a way that shows without loading either. A folder may hold a copy of any model."""
+        published = all("/" in name and not os.path.isabs(name) for name in (self.model, other.model))
+        prompts = ((self.query_prompt, other.query_prompt), (self.document_prompt, other.document_prompt))
+        return (
+            (published and self.model.lower() != other.model.lower())
+            or self.titles != other.titles
+            or any(ours != theirs and None not in (ours, theirs) for ours, theirs in prompts)
+        )
+
+    def __str__(self) -> str:
+        name = next((f"{name}: " for name, preset in PRESETS.items() if preset.model == self.model), "")
+        details = [
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in fields(self)[1:]
+            if getattr(self, field.name) != field.default
+        ]
+        return f"{self.model or 'an unnamed model'} ({name}{', '.join(details) or 'default settings'})"
+
+
+PRESETS = {
+    "minilm": EmbedderSettings("sentence-transformers/all-MiniLM-L6-v2", query_prompt="", document_prompt=""),
+    "nomic": EmbedderSettings(
+        "nomic-ai/nomic-embed-text-v1.5",
+        query_prompt="search_query: ",
+        document_prompt="search_document: ",
+        titles=False,
+        pooling="mean",
+    ),
+    "qwen": EmbedderSettings(
+        "Alibaba-NLP/gte-Qwen2-1.5B-instruct",
+        query_prompt="Instruct: Given a claim, retrieve documents that support or refute the claim\nQuery: ",
+        document_prompt="",
+        titles=False,
+        pooling="lasttoken",
+        bidirectional=True,
+    ),
+}
+
+
+def as_settings(value: Any) -> EmbedderSettings:
+    """Read a preset's name, a model's name or folder, or a record of settings that may start from a `preset`."""
+    if isinstance(value, Mapping):
+        overrides = dict(value)
+        require_known(overrides, ["preset", *(field.name for field in fields(EmbedderSettings))], "embedder setting")
+        preset, model = overrides.pop("preset", None), overrides.pop("model", None)
+        if preset is None:
+            return replace(as_settings(model), **overrides)
+        require_known([preset], PRESETS, "embedder preset")
+        return replace(PRESETS[preset], model=as_settings(model or preset).model, **overrides)
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"An embedder is one of {', '.join(PRESETS)} or a sentence-transformers model, not {value!r}.")
+    if value in PRESETS:
+        return PRESETS[str(value)]
+    name = os.path.expanduser(value)
+    if os.path.isdir(name):
+        return EmbedderSettings(os.path.abspath(name))
+    # sentence-transformers finds its own organisation's models by their bare names.
+    known = (preset for preset in PRESETS.values() if preset.model in (name, f"sentence-transformers/{name}"))
+    return next(known, EmbedderSettings(name))

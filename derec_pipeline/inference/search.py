@@ -1,0 +1,112 @@
+"""Stage two: the nearest sentences to a claim, by cosine."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .batching import chunks
+from .documents import Document, Sentence, split_document
+from .embedder import Embedder
+from .sentences import unwrap
+
+Evidence = dict[str, Any]
+
+_MAX_SCORES_AT_ONCE = 2**25
+
+
+class FlatSearch:
+    """Exact inner-product search: a FAISS flat index, or a torch matrix product where FAISS is absent or unsafe."""
+
+    def __init__(self, blocks: Iterable[np.ndarray], dimension: int) -> None:
+        faiss = _faiss()
+        self._index = faiss.IndexFlatIP(dimension) if faiss else None
+        if self._index is None:
+            self._vectors = np.concatenate([np.empty((0, dimension), np.float32), *blocks])
+            self.size = len(self._vectors)
+        else:
+            for block in blocks:
+                self._index.add(block)
+            self.size = self._index.ntotal
+
+    def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and rows, best first. `depth` must not exceed `size`, past which FAISS pads with -1."""
+        if self._index is not None:
+            return self._index.search(queries, depth)
+        import torch
+
+        vectors = torch.from_numpy(self._vectors)
+        blocks = torch.from_numpy(queries).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
+        scores, rows = zip(*((block @ vectors.T).topk(depth) for block in blocks), strict=True)
+        return torch.cat(scores).numpy(), torch.cat(rows).numpy()
+
+
+def _faiss() -> Any:
+    if sys.platform == "darwin":  # FAISS and torch each bring an OpenMP runtime there, and the pair can crash
+        return None
+    try:
+        import faiss
+    except ImportError:
+        return None
+    return faiss
+
+
+def top_evidence(
+    flat: FlatSearch, queries: np.ndarray, k: int, look_up: Callable[[list[int]], Mapping[int, Sentence]]
+) -> list[list[Evidence]]:
+    """The `k` best distinct texts for each query. `look_up` gives the sentence that stands for each row of `flat`."""
+    results: list[list[Evidence]] = [[] for _ in queries]
+    pending = list(range(len(queries))) if flat.size else []
+    depth = 2 * k
+    while pending:
+        depth = min(depth, flat.size)
+        unsettled = []
+        for group in chunks(pending, max(1, 2**16 // depth)):
+            scores, rows = flat.nearest(queries[group], depth)
+            sentences = look_up(np.unique(rows).tolist())
+            # Rounded, so that float noise does not break a tie.
+            scores = scores.astype(np.float64).round(6).clip(-1, 1)
+            for query, own_scores, own_rows in zip(group, scores.tolist(), rows.tolist(), strict=True):
+                best = results[query] = _distinct(zip(own_scores, map(sentences.__getitem__, own_rows), strict=True), k)
+                # Look deeper where repeats took the places, or where the last place may tie with a row not yet seen.
+                if depth < flat.size and (len(best) < k or best[-1]["score"] == own_scores[-1]):
+                    unsettled.append(query)
+        pending = unsettled
+        depth *= 4
+    return results
+
+
+def _distinct(hits: Iterable[tuple[float, Sentence]], k: int) -> list[Evidence]:
+    best: dict[str, Evidence] = {}
+    for score, sentence in sorted(hits, key=lambda hit: (-hit[0], hit[1].source, hit[1].start or 0, hit[1].text)):
+        best.setdefault(unwrap(sentence.text), {"text": sentence.text, "score": score} | vars(sentence))
+        if len(best) == k:
+            break
+    return list(best.values())
+
+
+def search_own_documents(
+    embedder: Embedder, claims: Sequence[str], documents: Sequence[Sequence[Document]], k: int
+) -> list[list[Evidence]]:
+    """Search each claim's own documents and no others, embedding what the claims share only once."""
+    distinct = dict.fromkeys(document for own in documents for document in own)
+    split = {document: split_document(document, embedder) for document in distinct}
+    passages = list(dict.fromkeys(passage for pairs in split.values() for _, passage in pairs))
+    if not passages:
+        return [[] for _ in claims]
+    vectors = embedder.embed_passages(passages)
+    row_of = {passage: row for row, passage in enumerate(passages)}
+    results = []
+    for query, own in zip(embedder.embed_claims(claims), documents, strict=True):
+        first: dict[int, Sentence] = {}
+        for document in sorted(own, key=lambda document: document.source):
+            for sentence, passage in split[document]:
+                first.setdefault(row_of[passage], sentence)
+        flat = FlatSearch([vectors[list(first)]], vectors.shape[1])
+        results += top_evidence(flat, query[None], k, _among(list(first.values())))
+    return results
+
+
+def _among(sentences: Sequence[Sentence]) -> Callable[[list[int]], dict[int, Sentence]]:
+    return lambda rows: {row: sentences[row] for row in rows}

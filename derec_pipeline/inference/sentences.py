@@ -1,0 +1,74 @@
+"""Cut text into sentences, as offsets that slice back into the unaltered text."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import sentencex
+
+Span = tuple[int, int]
+
+MAX_SENTENCE_CHARS = 1_000
+_SUSPICIOUS_CHARS = 400
+
+# A blank line or a bullet starts a block. Any other line break is taken for a hard wrap.
+_BLOCK_START = re.compile(r"\n[^\S\n]*(?=\n|[-*•] )|\r(?=\r)|[\f\u2029]")
+_QUOTES_AND_BRACKETS = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_BREAKS_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.!?]\s|[。！？]", r"[;:]\s|；", r",\s|[，、]", r"\s")]
+_VISIBLE = re.compile(r"\S")
+
+
+def unwrap(text: str) -> str:
+    """The text as the models read it and as it is compared: on one line, with single spaces."""
+    return " ".join(text.split())
+
+
+def split_sentences(text: str) -> Iterator[Span]:
+    """Yield spans that cover every visible character once, however the text is wrapped."""
+    visible = (match.start() for match in _VISIBLE.finditer(text))
+    for block in _BLOCK_START.split(text):
+        for sentence in _split_line(unwrap(block)):
+            if offsets := list(islice(visible, len(sentence) - sentence.count(" "))):
+                yield offsets[0], offsets[-1] + 1
+
+
+def split_evenly(text: str, limit: int) -> Iterator[Span]:
+    """Yield trimmed spans of similar length, none over `limit` characters, cut at the best punctuation in reach."""
+    start = 0
+    while found := _VISIBLE.search(text, start):
+        start = found.start()
+        remaining = len(text) - start
+        end = len(text)
+        if remaining > limit:
+            share = remaining // -(-remaining // limit)
+            end = _best_break(text, start + share // 2, start + min(limit, share * 3 // 2), start + share)
+        yield start, start + len(text[start:end].rstrip())
+        start = end
+
+
+def _best_break(text: str, first: int, last: int, ideal: int) -> int:
+    for pattern in _BREAKS_BEST_FIRST:
+        if ends := [match.end() for match in pattern.finditer(text, first, last)]:
+            return min(ends, key=lambda end: abs(end - ideal))
+    return ideal
+
+
+def _split_line(line: str) -> Iterator[str]:
+    for sentence in _segment(line, line):
+        pieces = [sentence]
+        # sentencex keeps a quotation whole, so one stray quote mark can swallow pages. Look again without the marks.
+        if len(sentence) > _SUSPICIOUS_CHARS:
+            pieces = _segment(sentence, _QUOTES_AND_BRACKETS.sub(" ", sentence))
+        for piece in pieces:
+            yield from (piece[start:end] for start, end in split_evenly(piece, MAX_SENTENCE_CHARS))
+
+
+def _segment(line: str, seen: str) -> list[str]:
+    """Cut `line` where sentencex cuts `seen`, which has the same length."""
+    cuts = [0]
+    for boundary in sentencex.get_sentence_boundaries("en", seen)[:-1]:
+        end = boundary["end_index"]
+        gap = end - len(boundary["text"]) + len(boundary["text"].rstrip())
+        space = line.find(" ", gap, end)  # a closing quote stays with this sentence, an opening one goes to the next
+        cuts.append(max(cuts[-1], end if space < 0 else space))
+    return [line[start:end] for start, end in pairwise([*cuts, len(line)])]
