@@ -40,7 +40,8 @@ def render_verdict(result: dict[str, Any], shown: int) -> str:
         heading = Text.assemble(("NO VERDICT", "bold"), f"  {claim:.200}")
     else:
         style = f"bold {_COLOURS.get(label, 'cyan')}"
-        heading = Text.assemble((f"{printable(label).upper()} {result['score']:.0%}", style), "  ", (claim, "bold"))
+        score = f"{result['score']:.0%}".replace("100%", ">99%")
+        heading = Text.assemble((f"{printable(label).upper()} {score}", style), "  ", (claim, "bold"))
     lines = Table.grid(padding=(0, 1))
     lines.add_column(style="dim", width=6, justify="right")
     lines.add_column(overflow="fold")

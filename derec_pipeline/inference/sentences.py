@@ -54,13 +54,12 @@ def _best_break(text: str, first: int, last: int, ideal: int) -> int:
 
 
 def _split_line(line: str) -> Iterator[str]:
-    for sentence in _segment(line, line):
-        pieces = [sentence]
-        # sentencex keeps a quotation whole, so one stray quote mark can swallow pages. Look again without the marks.
-        if len(sentence) > _SUSPICIOUS_CHARS:
-            pieces = _segment(sentence, _QUOTES_AND_BRACKETS.sub(" ", sentence))
-        for piece in pieces:
-            yield from (piece[start:end] for start, end in split_evenly(piece, MAX_SENTENCE_CHARS))
+    sentences = _segment(line, line)
+    # sentencex keeps a quotation whole, so one stray quote mark can swallow pages. Look again without the marks.
+    if max(map(len, sentences)) > _SUSPICIOUS_CHARS:
+        sentences = _segment(line, _QUOTES_AND_BRACKETS.sub(" ", line))
+    for sentence in sentences:
+        yield from (sentence[start:end] for start, end in split_evenly(sentence, MAX_SENTENCE_CHARS))
 
 
 def _segment(line: str, seen: str) -> list[str]:

@@ -1,0 +1,71 @@
+import pytest
+import tiny
+from huggingface_hub import constants
+from hypothesis import settings
+
+import derec_pipeline
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Indexes of folders go here, not among the user's own."""
+    folder = tmp_path_factory.mktemp("assets")
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(folder))
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def embedder(tmp_path_factory):
+    return tiny.save_embedder(tmp_path_factory.mktemp("embedder"))
+
+
+@pytest.fixture(scope="session")
+def other_embedder(tmp_path_factory):
+    return tiny.save_embedder(tmp_path_factory.mktemp("other-embedder"), seed=1)
+
+
+@pytest.fixture(scope="session")
+def nli(tmp_path_factory):
+    return tiny.save_classifier(tmp_path_factory.mktemp("nli"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    return tiny.save_classifier(folder, labels=["false", "half", "true"], derec={"input_format": "paper"})
+
+
+@pytest.fixture(scope="session")
+def verify(nli, embedder):
+    return derec_pipeline.load(nli, corpus=tiny.DOCUMENTS, embedder=embedder)
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """Every passage that reaches a model, but for the sentence that identifies an embedder."""
+    from sentence_transformers import SentenceTransformer
+
+    from derec_pipeline.inference.embedder import _PROBE
+
+    seen = []
+    original = SentenceTransformer.encode_document
+
+    def recording(self, inputs, **options):
+        seen.extend(text for text in inputs if text != _PROBE)
+        return original(self, inputs, **options)
+
+    monkeypatch.setattr(SentenceTransformer, "encode_document", recording)
+    return seen
+
+
+@pytest.fixture
+def folder(tmp_path):
+    articles = tmp_path / "articles"
+    articles.mkdir()
+    for document in tiny.DOCUMENTS:
+        (articles / f"{document['source']}.txt").write_text(document["text"])
+    return articles

@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import tiny
+from tiny import CLAIMS, DOCUMENTS, approximately
+
+from derec_pipeline import load
+
+ROW = {"claim": CLAIMS[0], "evidence": CLAIMS[1:]}
+
+
+@pytest.mark.parametrize("labels", [["negative", "neutral", "positive"], ["LABEL_0", "LABEL_1", "LABEL_2"]])
+def test_the_format_of_an_unknown_checkpoint_is_not_guessed(tmp_path, labels):
+    model = tiny.save_classifier(tmp_path, labels=labels)
+    with pytest.raises(ValueError, match=f"{labels[0]}.*input format"):
+        load(model)
+    assert list(load(model, input_format="authors")(ROW)["scores"]) == labels
+
+
+def test_a_trained_checkpoint_keeps_labels_that_resemble_nli(tmp_path):
+    labels = ["SUPPORTS", "REFUTES", "NEI"]
+    assert load(tiny.save_classifier(tmp_path, labels=labels, derec={"input_format": "paper"})).labels == labels
+
+
+def test_saving_records_the_format_the_embedder_and_k(nli, embedder, tmp_path):
+    verify = load(nli, corpus=DOCUMENTS, embedder=embedder, input_format="authors", top_k=4)
+    verify.save_pretrained(tmp_path)
+    assert json.loads((tmp_path / "config.json").read_text())["derec"]["input_format"] == "authors"
+    assert load(tmp_path, corpus=DOCUMENTS)(CLAIMS) == approximately(verify(CLAIMS))
+    assert load(tmp_path)(ROW)["scores"] != approximately(load(nli)(ROW)["scores"])
+
+
+def test_load_never_runs_a_checkpoints_code(verify, tmp_path):
+    verify.save_pretrained(tmp_path)
+    (tmp_path / "pipeline.py").write_text("raise SystemExit('ran')")
+    assert load(tmp_path)(ROW) == approximately(verify(ROW))
+    with pytest.raises(ValueError, match="never runs"):
+        load(tmp_path, trust_remote_code=True)
+
+
+def test_a_saved_pipeline_runs_without_the_package_but_reads_no_folders(verify, folder, tmp_path, monkeypatch):
+    verify.save_pretrained(tmp_path / "saved")
+    monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path / "modules"))
+    script = f"""
+import json, sys
+sys.modules["derec_pipeline"] = None
+from transformers import pipeline
+def make(corpus):
+    return pipeline("derec-fact-verification", model=sys.argv[1], corpus=corpus, trust_remote_code=True)
+print(json.dumps(make({DOCUMENTS!r})({CLAIMS!r})))
+make(sys.argv[2])
+"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "saved", folder], capture_output=True, text=True)
+    assert "needs the derec-pipeline package" in done.stderr
+    assert json.loads(done.stdout) == approximately(verify(CLAIMS))

@@ -1,0 +1,66 @@
+import pytest
+
+from derec_pipeline.files.claims import read_claims
+
+EXPECTED = ["It opened, at last; in 1932.", 'He said "no".']
+
+
+def read(tmp_path, name, text, column=None):
+    (tmp_path / name).write_text(text, encoding="utf-8", newline="")
+    return read_claims(tmp_path / name, column).rows
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", '\ufeffIt opened, at last; in 1932.\r\n\r\n  He said "no". \r\n'),
+        ("a.csv", 'claim\n"It opened, at last; in 1932."\n"He said ""no""."'),
+        ("a.csv", 'id,Claim \n1,"It opened, at last; in 1932."\n,\n\n2,"He said ""no"".",,\n'),
+        ("a.csv", 'sep=;\nid;CLAIM\n1;"It opened, at last; in 1932."\n2;"He said ""no""."'),
+        ("a.csv", 'Claims,\n\nid,claim\n1,"It opened, at last; in 1932."\n2, "He said ""no""."'),
+        ("a.csv", 'text,claim\nx,"It opened, at last; in 1932."\ny,"He said ""no""."'),
+        ("a.tsv", 'statement\tid\nIt opened, at last; in 1932.\t1\nHe said "no".'),
+        ("a.jsonl", '{"Claim": "It opened, at last; in 1932."}\n\n"He said \\"no\\"."'),
+        ("no-suffix", '{"claim": "It opened, at last; in 1932."}\n{"claim": "He said \\"no\\"."}'),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_claims(tmp_path, name, text):
+    assert [(row.claim, row.error) for row in read(tmp_path, name, text)] == [(claim, None) for claim in EXPECTED]
+
+
+def test_the_claim_column_can_be_named(tmp_path):
+    assert read(tmp_path, "a.csv", "claim,Aussage\nx,y", "aussage")[0].claim == "y"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "id,sentence\n1,It is.", "no 'claim' column.*--claim-column"),
+        ("a.csv", "claim,Claim\na,b", "2 columns are named"),
+        ("a.csv", 'id,claim\n1,ok\n2,"never closed\n3,lost', "line 3 has a stray quote"),
+        ("a.csv", "id,claim\n", "no claims"),
+        ("a.txt", "\n", "empty"),
+        ("a.xlsx", "PK", "txt, CSV or JSONL"),
+    ],
+)
+def test_an_ambiguous_file_is_refused_by_name(tmp_path, name, text, message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "claim\nIt is, or was.\nGood.", "more cells than the header"),
+        ("a.csv", "id,claim\n1,\n2,Good.", "empty"),
+        ("a.csv", f"claim\n{'a' * 200_000}\nGood.", "limit is 10,000"),
+        ("a.jsonl", '\n{"claim": \n{"claim": "Good."}', "not JSON"),
+        ("a.jsonl", '\n{"claim": 5}\n{"claim": "Good."}', "must be text"),
+        ("a.jsonl", '\n{"id": 5}\n{"claim": "Good."}', "no 'claim'"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_row_keeps_its_place(tmp_path, name, text, message):
+    bad, good = read(tmp_path, name, text)
+    assert (bad.place, good.claim, good.error) == (f"{name} line 2", "Good.", None)
+    assert message in bad.error

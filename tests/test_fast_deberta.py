@@ -1,0 +1,82 @@
+import pytest
+import tiny
+import torch
+
+from derec_pipeline.inference.classifier import Classifier
+from derec_pipeline.inference.classifier_input import ClassifierInput
+from derec_pipeline.inference.fast_deberta import FastDeberta, covers
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+
+
+def ragged(lengths, device="cpu"):
+    generator = torch.Generator().manual_seed(0)
+    mask = (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).long()
+    ids = torch.randint(5, 100, mask.shape, generator=generator) * mask
+    return {"input_ids": ids.to(device), "attention_mask": mask.to(device), "token_type_ids": (ids % 2).to(device)}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("lengths", [[1], [2, 5], [512, 5, 300, 17], [33, 33]])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"position_buckets": 256},
+        {"position_buckets": -1},
+        {"position_buckets": -1, "max_relative_positions": 8},
+        {"max_relative_positions": 64},
+        {"position_biased_input": True, "type_vocab_size": 2, "norm_rel_ebd": "none"},
+        {"embedding_size": 16, "hidden_act": "relu", "num_hidden_layers": 1},
+    ],
+    ids=str,
+)
+def test_logits_equal_stock(settings, lengths, device):
+    model = tiny.classifier(**settings)[0].to(device)
+    inputs = ragged(lengths, device)
+    assert covers(model)
+    torch.testing.assert_close(FastDeberta(model, 512)(**inputs), model(**inputs).logits, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_half_precision_stays_near_float32(dtype, device):
+    model = tiny.classifier()[0].to(device)
+    inputs, fast = ragged([60, 7], device), FastDeberta(model, 512)
+    expected = fast(**inputs)
+    model.to(dtype)
+    torch.testing.assert_close(fast(**inputs).float(), expected, atol=0.1, rtol=0)
+
+
+def test_changed_weights_are_noticed():
+    model = tiny.classifier()[0]
+    inputs, fast = ragged([40, 9]), FastDeberta(model, 512)
+    before = fast(**inputs)
+    model(**inputs).logits.sum().backward()
+    torch.optim.SGD(model.deberta.encoder.rel_embeddings.parameters(), lr=5).step()
+    assert not torch.allclose(fast(**inputs), before, atol=1e-3)
+    torch.testing.assert_close(fast(**inputs), model(**inputs).logits, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "fast", "stock_calls"),
+    [
+        ({}, True, 0),
+        ({}, False, 1),
+        ({"conv_kernel_size": 3}, True, 1),
+        ({"share_att_key": False}, True, 1),
+        ({"pos_att_type": ["c2p"]}, True, 1),
+        ({"relative_attention": False}, True, 1),
+        ({"architecture": "bert"}, True, 1),
+    ],
+    ids=str,
+)
+def test_what_is_not_covered_takes_the_stock_path(settings, fast, stock_calls):
+    model, tokenizer = tiny.classifier(**settings)
+    rows = [[1, 9, 2], [1, 20, 30, 40, 2]]
+    expected = torch.cat([model(torch.tensor([row])).logits for row in rows])
+    calls = []
+    model.register_forward_hook(lambda *_: calls.append(1))
+    found = Classifier(model, tokenizer, fast).logits([ClassifierInput(row, [0] * len(row), 0) for row in rows])
+    torch.testing.assert_close(found, expected, atol=2e-5, rtol=0)
+    assert len(calls) == stock_calls

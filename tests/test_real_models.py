@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import pipeline
+
+from derec_pipeline import EvidenceIndex
+from derec_pipeline.cli import main
+from derec_pipeline.inference.classifier_input import INPUT_FORMATS, InputFormat
+from derec_pipeline.inference.fast_deberta import FastDeberta, covers
+
+pytestmark = pytest.mark.real
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(scope="module")
+def default():
+    return pipeline("derec-fact-verification", device="cpu")
+
+
+def test_the_demo_shows_all_three_verdicts(capsys):
+    assert main(["verify", "--claims", f"{EXAMPLES}/claims.txt", "--corpus", f"{EXAMPLES}/articles", "--json"]) == 0
+    results = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [(result["label"], result["evidence"][0]["source"]) for result in results] == [
+        ("supported", "harbour-bridge.md"),
+        ("refuted", "council.jsonl#2024-05"),
+        ("not-enough-evidence", "library.txt"),
+    ]
+
+
+@pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [511], [5]])
+def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
+    text = " ".join(path.read_text() for path in sorted((EXAMPLES / "articles").iterdir())) * 2
+    rows = [default.tokenizer(text[n:], "Yes", truncation="only_first", max_length=n) for n in lengths]
+    inputs = default.tokenizer.pad(rows, return_tensors="pt")
+    assert inputs.attention_mask.sum(1).tolist() == lengths
+    assert covers(default.model)
+    assert default.model.dtype == torch.float32
+    with torch.inference_mode():
+        difference = (FastDeberta(default.model, 512)(**inputs) - default.model(**inputs).logits).abs().max().item()
+    print(f"largest difference {difference:.1e}")
+    assert difference < 1e-4
+
+
+def test_the_real_tokenizer_gives_the_stock_ids_in_each_format(default):
+    claim, evidence = "It opened in 1932.", ["“Yes,” she said.", "(It cost €5.)", "Zoë left " * 300]
+    cut = {"truncation": "only_first", "max_length": 512}
+    expected = {
+        "nli": default.tokenizer(" ".join(evidence), claim, **cut),
+        "paper": default.tokenizer("[SEP]".join([claim, *evidence]), **cut),
+        "authors": default.tokenizer(f"claim: {claim} [SEP] evidence: {' '.join(evidence)}", **cut),
+    }
+    for name, encoded in expected.items():
+        assert InputFormat(name, default.tokenizer).encode(claim, evidence).input_ids == encoded.input_ids
+
+
+@pytest.mark.parametrize("name", INPUT_FORMATS)
+@pytest.mark.parametrize("text", ["a [SEP] b", "a ［SEP］ b", "a[S\x01EP]"])
+def test_sep_and_its_lookalikes_stay_text_with_the_real_tokenizer(default, name, text):
+    assert (
+        InputFormat(name, default.tokenizer).encode(text, [text]).input_ids.count(default.tokenizer.sep_token_id) == 2
+    )
+
+
+def test_an_index_records_its_embedders_commit_and_opens_offline(tmp_path):
+    EvidenceIndex.build(EXAMPLES / "articles", tmp_path)
+    index = EvidenceIndex.open(tmp_path, "minilm", local_files_only=True)
+    assert len(index._store.get("embedder")["revision"]) == 40
+    assert "toll" in index.search("Did it cost money to drive across?")[0]["text"]

@@ -1,0 +1,72 @@
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from derec_pipeline.inference.sentences import MAX_SENTENCE_CHARS, split_evenly, split_sentences, unwrap
+
+PIECES = [
+    "Dr. Lee",
+    "left",
+    "It",
+    ".",
+    "?",
+    " ",
+    "  ",
+    "\n",
+    "\r\n",
+    "\n\n",
+    '"',
+    "(",
+    "😀",
+    "é",
+    "。",
+    "- ",
+    "1.",
+    "\xa0",
+]
+texts = st.text() | st.lists(st.sampled_from([*PIECES, "word " * 90]), max_size=60).map("".join)
+
+
+def sentences(text):
+    return [text[start:end] for start, end in split_sentences(text)]
+
+
+@given(texts)
+def test_sentences_are_trimmed_and_hold_all_the_text_in_order(text):
+    found = sentences(text)
+    assert "".join("".join(found).split()) == "".join(text.split())
+    assert all(sentence == sentence.strip() != "" for sentence in found)
+    assert all(len(unwrap(sentence)) <= MAX_SENTENCE_CHARS for sentence in found)
+
+
+@given(texts, st.integers(1, 50))
+def test_even_splits_keep_to_the_limit_and_lose_nothing(text, limit):
+    parts = [text[start:end] for start, end in split_evenly(text, limit)]
+    assert all(0 < len(part) <= limit for part in parts)
+    assert "".join("".join(parts).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n    "])
+@pytest.mark.parametrize("width", range(12, 60, 7))
+def test_hard_wraps_do_not_move_sentence_ends(width, line_end):
+    expected = ["Dr. Lee came to the U.S. in 1932.", 'She said "No. Never."', "It cost 4.5 million.", "Why?"]
+    wrapped = line_end.join(textwrap.wrap(" ".join(expected), width))
+    assert [unwrap(sentence) for sentence in sentences(wrapped)] == expected
+
+
+def test_blank_lines_and_bullets_end_a_sentence():
+    assert sentences("Headline\r\n\r\nWe need:\n- salt\n- oil") == ["Headline", "We need:", "- salt", "- oil"]
+
+
+def test_a_stray_quote_does_not_swallow_the_sentences_after_it():
+    middle = [f"The plant made {count} engines that year." for count in range(10, 40)]
+    found = sentences(" ".join(['The pipe is 5" wide.', *middle, 'He said "stop."', '"Go on," she said.']))
+    assert found == ['The pipe is 5" wide.', *middle, 'He said "stop."', '"Go on," she said.']
+
+
+def test_an_endless_sentence_is_split_at_its_clauses():
+    found = sentences("and then we walked on, " * 200)
+    assert len(found) > 4
+    assert all(sentence.endswith(",") for sentence in found)

@@ -1,0 +1,98 @@
+"""Small random models of the real architectures, and text to try them on. Nothing here needs the network."""
+
+import string
+
+import pytest
+import torch
+import transformers
+from sentence_transformers import SentenceTransformer
+
+DOCUMENTS = [
+    {"source": "bridge", "title": "Bridge", "text": "The bridge opened in 1932. It is grey.\nIt carries a\nrailway."},
+    {"source": "ferry", "text": "The council bought a ferry. The boat is electric. It is not cheap. It sails in May."},
+    {
+        "source": "library",
+        "text": "The library lends tools. It is closed on Sundays. It moved. It has books. Go there.",
+    },
+]
+CLAIMS = ["The bridge opened in 1932.", "The boat is not electric at all.", "The library is closed.", "It is May."]
+WORDS = sorted({word.strip(".").lower() for document in DOCUMENTS for word in document["text"].split()})
+CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+
+
+def deberta_tokenizer():
+    special = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
+    pieces = dict.fromkeys(["▁", *CHARACTERS, *(f"▁{word}" for word in WORDS)])
+    return transformers.DebertaV2Tokenizer(vocab=[(token, 0.0) for token in special] + [(p, -5.0) for p in pieces])
+
+
+def bert_tokenizer():
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    tokens = dict.fromkeys([*special, *CHARACTERS, *(f"##{character}" for character in CHARACTERS), *WORDS])
+    return transformers.BertTokenizer(vocab={token: i for i, token in enumerate(tokens)})
+
+
+def byte_vocabulary(special):
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    return {token: i for i, token in enumerate([*special, *sorted(ByteLevel.alphabet())])}
+
+
+def roberta_tokenizer():
+    return transformers.RobertaTokenizer(vocab=byte_vocabulary(["<s>", "<pad>", "</s>", "<unk>", "<mask>"]), merges=[])
+
+
+def classifier(architecture="deberta-v2", labels=("contradiction", "entailment", "neutral"), **settings):
+    tokenizer = {"deberta-v2": deberta_tokenizer, "bert": bert_tokenizer, "roberta": roberta_tokenizer}[architecture]()
+    defaults = {
+        "deberta-v2": {
+            "relative_attention": True,
+            "share_att_key": True,
+            "pos_att_type": ["p2c", "c2p"],
+            "position_buckets": 16,
+            "norm_rel_ebd": "layer_norm",
+            "position_biased_input": False,
+            "pooler_hidden_size": 32,
+        },
+        "bert": {},
+        "roberta": {"max_position_embeddings": 514, "type_vocab_size": 1},
+    }[architecture]
+    config = transformers.AutoConfig.for_model(
+        architecture,
+        vocab_size=len(tokenizer),
+        id2label=dict(enumerate(labels)),
+        initializer_range=0.2,  # large enough for every token and position to move the logits
+        **SIZE | defaults | settings,
+    )
+    torch.manual_seed(0)
+    return transformers.AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
+
+
+def save_classifier(folder, dtype=torch.float32, **settings):
+    model, tokenizer = classifier(**settings)
+    model.to(dtype).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def save_embedder(folder, seed=0, architecture="bert", tokenizer=None, **settings):
+    tokenizer = tokenizer or bert_tokenizer()
+    tokenizer.model_max_length = 128
+    config = transformers.AutoConfig.for_model(
+        architecture, vocab_size=len(tokenizer), initializer_range=0.2, **SIZE | settings
+    )
+    torch.manual_seed(seed)
+    transformers.AutoModel.from_config(config).save_pretrained(folder / "bare")
+    tokenizer.save_pretrained(folder / "bare")
+    SentenceTransformer(str(folder / "bare"), local_files_only=True).save(str(folder), create_model_card=False)
+    return str(folder)
+
+
+def approximately(value):
+    """For comparing results: equal but for float noise."""
+    if isinstance(value, dict):
+        return {key: approximately(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [approximately(item) for item in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
