@@ -60,10 +60,11 @@ def test_blank_lines_and_bullets_end_a_sentence():
     assert sentences("Headline\r\n\r\nWe need:\n- salt\n- oil") == ["Headline", "We need:", "- salt", "- oil"]
 
 
-def test_a_stray_quote_does_not_swallow_the_sentences_after_it():
+@pytest.mark.parametrize("later", ['It is 6" long.', "It is long."])
+def test_a_stray_quote_does_not_swallow_the_sentences_after_it(later):
     middle = [f"The plant made {count} engines that year." for count in range(10, 40)]
-    found = sentences(" ".join(['The pipe is 5" wide.', *middle, 'He said "stop."', '"Go on," she said.']))
-    assert found == ['The pipe is 5" wide.', *middle, 'He said "stop."', '"Go on," she said.']
+    expected = ['The pipe is 5" wide.', *middle, later, 'He said "stop."', '"Go on," she said.']
+    assert sentences(" ".join(expected)) == expected
 
 
 def test_an_endless_sentence_is_split_at_its_clauses():

@@ -15,6 +15,7 @@ _SUSPICIOUS_CHARS = 400
 _BLOCK_START = re.compile(r"\n[^\S\n]*(?=\n|[-*•] )|\r(?=\r)|[\f\u2029]")
 _QUOTES_AND_BRACKETS = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _BREAKS_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.!?]\s|[。！？]", r"[;:]\s|；", r",\s|[，、]", r"\s")]
+_CLOSERS = "\"'”’»)]"
 _VISIBLE = re.compile(r"\S")
 
 
@@ -66,8 +67,8 @@ def _segment(line: str, seen: str) -> list[str]:
     """Cut `line` where sentencex cuts `seen`, which has the same length."""
     cuts = [0]
     for boundary in sentencex.get_sentence_boundaries("en", seen)[:-1]:
-        end = boundary["end_index"]
-        gap = end - len(boundary["text"]) + len(boundary["text"].rstrip())
-        space = line.find(" ", gap, end)  # a closing quote stays with this sentence, an opening one goes to the next
-        cuts.append(max(cuts[-1], end if space < 0 else space))
+        end = boundary["start_index"] + len(boundary["text"].rstrip())
+        while end < len(line) and line[end] in _CLOSERS:
+            end += 1
+        cuts.append(max(cuts[-1], end))
     return [line[start:end] for start, end in pairwise([*cuts, len(line)])]
