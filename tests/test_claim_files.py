@@ -36,6 +36,7 @@ def test_the_claim_column_can_be_named(tmp_path):
     ("name", "text", "message"),
     [
         ("a.csv", "id,sentence\n1,It is.", "no 'claim' column.*--claim-column"),
+        ("a.csv", "sentence,kind\nIt is.,claim\nIt was.,quote", "no 'claim' column"),
         ("a.csv", "claim,Claim\na,b", "2 columns are named"),
         ("a.csv", 'id,claim\n1,ok\n2,"never closed\n3,lost', "line 3 has a stray quote"),
         ("a.csv", "id,claim\n", "no claims"),

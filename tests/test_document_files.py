@@ -44,10 +44,15 @@ def test_files_of_one_name_in_several_folders_are_all_kept(tmp_path):
     assert list(read(tmp_path / "a", tmp_path / "b", tmp_path / "a/x.txt")[0]) == ["a/x.txt", "b/x.txt"]
 
 
+def test_a_file_of_bad_rows_does_not_flood_the_terminal(folder):
+    write(folder, {"bad.jsonl": "{\n" * 500})
+    assert read(folder)[1][20:] == ["480 more rows of bad.jsonl were skipped or renamed"]
+
+
 def test_rows_that_share_a_source_are_all_kept(tmp_path):
     write(tmp_path, {"r.jsonl": jsonl(*({"text": text, "source": "Gazette"} for text in "ABC"))})
     documents, reports = read(tmp_path)
-    assert documents == {"Gazette": (None, "A"), "r.jsonl#2": (None, "B"), "r.jsonl#3": (None, "C")}
+    assert documents == {"Gazette": (None, "A"), "Gazette (r.jsonl#2)": (None, "B"), "Gazette (r.jsonl#3)": (None, "C")}
     assert "Gazette" in reports[0]
 
 

@@ -71,9 +71,7 @@ def test_any_other_model_keeps_its_own_prompts(embedder):
 
 
 def test_static_embeddings_work_too():
-    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
-
-    model = SentenceTransformer(modules=[StaticEmbedding(tiny.bert_tokenizer(), embedding_dim=16)])
+    model = tiny.static_embedder()
     assert EvidenceIndex.build(tiny.DOCUMENTS, embedder=model).search("It has books.")[0]["text"] == "It has books."
 
 

@@ -3,6 +3,7 @@ import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -134,6 +135,21 @@ def test_threads_can_add_and_search_at_once(embedder):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(add_and_find, range(12))) == [f"The boat {number} sank." for number in range(12)]
+
+
+def test_removed_text_leaves_the_file(stored):
+    assert b"council" in (stored / "index.sqlite").read_bytes()
+    EvidenceIndex.open(stored).remove("ferry")
+    assert b"council" not in (stored / "index.sqlite").read_bytes()
+
+
+def test_an_index_stored_in_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "index.sqlite")) as database:
+        database.executescript((Path(__file__).parent / "index-v1.sql").read_text())
+    index = EvidenceIndex.open(tmp_path, tiny.static_embedder())
+    fresh = EvidenceIndex.build(DOCUMENTS, embedder=tiny.static_embedder())
+    assert index.search(CLAIMS, 20) == approximately(fresh.search(CLAIMS, 20))
+    assert [index.document(d["source"]) for d in DOCUMENTS] == [d["text"] for d in DOCUMENTS]
 
 
 def test_removing_an_unknown_source_removes_nothing(stored):

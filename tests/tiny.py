@@ -6,6 +6,7 @@ import pytest
 import torch
 import transformers
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
 DOCUMENTS = [
     {"source": "bridge", "title": "Bridge", "text": "The bridge opened in 1932. It is grey.\nIt carries a\nrailway."},
@@ -87,6 +88,13 @@ def save_embedder(folder, seed=0, architecture="bert", tokenizer=None, **setting
     tokenizer.save_pretrained(folder / "bare")
     SentenceTransformer(str(folder / "bare"), local_files_only=True).save(str(folder), create_model_card=False)
     return str(folder)
+
+
+def static_embedder():
+    """Its weights come from a formula, so they are the same under every version of the libraries."""
+    tokenizer = bert_tokenizer()
+    weights = (torch.arange(len(tokenizer) * 4, dtype=torch.float64) ** 2).sin().reshape(-1, 4).float()
+    return SentenceTransformer(modules=[StaticEmbedding(tokenizer, embedding_weights=weights)])
 
 
 def approximately(value):

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
 from tqdm import tqdm
 
 from .. import load
@@ -99,6 +101,8 @@ def _claims(arguments: argparse.Namespace, claims_file: Path | None) -> ClaimTab
         table = ClaimTable()
     else:
         raise InputError("There are no claims: give one in quotes, or a file with --claims.")
+    for text in filter(os.path.isfile, arguments.claim):
+        note(f"{text!r} is taken as a claim. To verify the claims in that file, use --claims.")
     if arguments.claim != ["-"]:
         table.rows[:0] = [plain_claim(text, f"argument {number}") for number, text in enumerate(arguments.claim, 1)]
     return table
@@ -118,7 +122,7 @@ def _load(arguments: argparse.Namespace, corpus: Any) -> Any:
         return load(arguments.model, corpus=corpus, **options)
     except (InputError, StorageError):
         raise
-    except (OSError, ValueError) as error:
+    except (OSError, SafetensorError, ValueError) as error:
         raise InputError(
             f"Cannot load {arguments.model or 'the default model'}: check its name and your connection "
             f"({first_line(error)})"

@@ -114,20 +114,29 @@ def _parse_csv(text: str, name: str, names: Sequence[str]) -> ClaimTable:
 
 
 def _find_header(text: str, names: Sequence[str]) -> tuple[str, int, list[str], str]:
-    """The delimiter, the rows to skip, the header and its claim column. A title row has fewer cells than the header."""
-    found = []
-    for delimiter in _DELIMITERS:
-        for skip, (_, cells) in enumerate(islice(_records(text, delimiter, strict=False), _ROWS_ABOVE_HEADER + 1)):
-            if (column := find_column(cells, names)) is not None:
-                found.append((delimiter, skip, cells, column))
+    """The delimiter, the number of title rows, the header, and its claim column."""
+    found = [header for delimiter in _DELIMITERS if (header := _header(text, delimiter, names))]
     if not found:
         first = text.lstrip().partition("\n")[0]
         raise InputError(f"it has no {names[0]!r} column in {first!r:.200}: add a header, or use --claim-column")
-    first_found = min(found, key=lambda match: (match[1], -len(match[2])))
-    if sum(map(bool, first_found[2])) > 1:
-        return first_found
-    # A lone "Claims" may be a title above the real header.
-    return next((match for match in found if sum(map(bool, match[2])) > 1), first_found)
+    return max(found, key=lambda header: len(header[2]))
+
+
+def _header(text: str, delimiter: str, names: Sequence[str]) -> tuple[str, int, list[str], str] | None:
+    found = None
+    widest = 1
+    for skip, (_, cells) in enumerate(islice(_records(text, delimiter, strict=False), _ROWS_ABOVE_HEADER + 1)):
+        filled = sum(bool(cell.strip()) for cell in cells)
+        column = find_column(cells, names)
+        # Below a row as wide as this one, "claim" is a value, not a heading.
+        if column is not None and (filled > widest or (widest == 1 and found is None)):
+            found = delimiter, skip, cells, column
+            if filled > 1:
+                break
+        elif filled and found:  # a lone "Claims" is only a title if the real header comes next
+            break
+        widest = max(widest, filled)
+    return found
 
 
 def _records(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:

@@ -20,6 +20,7 @@ _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _SUFFIXES = (".txt", *_MARKDOWN_SUFFIXES, *JSONL_SUFFIXES)
 _FORMATS = "txt, Markdown or JSONL"
 _MAX_DOCUMENT_BYTES = 4 * MAX_DOCUMENT_CHARS
+_REPORTS_PER_FILE = 20
 _FIELDS = {"text": ["text", "content", "body"], **{name: [name] for name in ("sentences", "title", "source", "id")}}
 
 
@@ -41,13 +42,18 @@ def read_documents(*paths: Path, report: Report = _warn, leave_out: Path | None 
     files = dict.fromkeys(file for path in absolute for file in _files(path, report, leave_out))
     documents: dict[str, Document] = {}
     for file in files:
-        for place, document in _read_file(file, file.relative_to(root).as_posix(), report):
+        name = file.relative_to(root).as_posix()
+        problems: list[str] = []
+        for place, document in _read_file(file, name, problems.append):
             if documents.get(document.source, document) != document:
-                report(f"{place}: an earlier document has the source {document.source!r}, so this one is {place!r}")
-                document = replace(document, source=place)
-                while document.source in documents:
-                    document = replace(document, source=f"{document.source}+")
+                renamed = f"{document.source} ({place})"
+                problems.append(f"The source {document.source!r} is taken, so {place} is kept as {renamed!r}")
+                document = replace(document, source=renamed)
             documents[document.source] = document
+        for problem in problems[:_REPORTS_PER_FILE]:
+            report(problem)
+        if len(problems) > _REPORTS_PER_FILE:
+            report(f"{len(problems) - _REPORTS_PER_FILE:,} more rows of {name} were skipped or renamed")
     if not documents:
         raise InputError(f"No documents could be read from {', '.join(map(str, paths))}: give {_FORMATS} files.")
     return DocumentFiles(absolute[0] if len(absolute) == 1 else root, list(documents.values()))

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError
 
 from .batching import batches_by_length, chunks
 from .errors import InputError, first_line
@@ -158,7 +159,7 @@ class Embedder:
                 # Whatever the classifier runs in: vectors must agree across machines, and float16 ruins gte-Qwen2's.
                 model_kwargs={"dtype": torch.float32},
             )
-        except (OSError, ValueError) as error:
+        except (OSError, SafetensorError, ValueError) as error:
             raise InputError(
                 f"Cannot load the embedder {settings.model}: check its name and your connection ({first_line(error)})"
             ) from error

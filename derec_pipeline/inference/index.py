@@ -145,8 +145,10 @@ class EvidenceIndex:
         split = {document: split_document(document, self._embedder) for document in _progress("Splitting", changed)}
         passages = dict.fromkeys(passage for pairs in split.values() for _, passage in pairs)
         missing = self._store.without_vectors(passages)
-        for chunk in chunks(_progress("Embedding", missing, "sentence"), _PASSAGES_PER_COMMIT):
-            self._store.add_vectors(chunk, self._embedder.embed_passages(chunk))
+        with _progress("Embedding", missing, "sentence") as bar:
+            for chunk in chunks(missing, _PASSAGES_PER_COMMIT):
+                self._store.add_vectors(chunk, self._embedder.embed_passages(chunk))
+                bar.update(len(chunk))
         self._store.change(split, removed)
 
     def _current_search(self, dimension: int) -> FlatSearch:
@@ -175,7 +177,7 @@ def _documents(value: Any) -> list[Document]:
     return as_documents(read_files(value) if isinstance(value, str | os.PathLike) else value)
 
 
-def _progress(description: str, items: Sequence[Any], unit: str = "document") -> Iterable[Any]:
+def _progress(description: str, items: Sequence[Any], unit: str = "document") -> Any:
     return tqdm(items, description, unit=unit, disable=None, delay=1, smoothing=0)
 
 

@@ -57,6 +57,7 @@ class Store:
             self.close = weakref.finalize(self, self._db.close)
             try:
                 self._db.execute("PRAGMA foreign_keys = ON")
+                self._db.execute("PRAGMA secure_delete = ON")  # a shared index must not carry removed text
                 if create and not self._one("SELECT count(*) FROM sqlite_master"):
                     self._db.executescript(_SCHEMA)
                 self._check_format()
