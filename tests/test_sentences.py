@@ -67,6 +67,16 @@ def test_a_stray_quote_does_not_swallow_the_sentences_after_it(later):
     assert sentences(" ".join(expected)) == expected
 
 
+def test_numbers_in_brackets_are_not_list_items():
+    expected = ["She won Gold Gloves (1956, 1958, 1966) Silver Bats (1956, 1960) Cups (1951, 1955) And more.", "It is."]
+    assert sentences(" ".join(expected)) == expected
+
+
+def test_a_line_of_many_pages_is_split_like_a_short_one():
+    expected = [f"Dr. Lee made {count} engines." for count in range(1_000)]
+    assert sentences(" ".join(expected)) == expected
+
+
 def test_an_endless_sentence_is_split_at_its_clauses():
     found = sentences("and then we walked on, " * 200)
     assert len(found) > 4

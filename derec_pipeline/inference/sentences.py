@@ -10,12 +10,14 @@ Span = tuple[int, int]
 
 MAX_SENTENCE_CHARS = 1_000
 _SUSPICIOUS_CHARS = 400
+_WINDOW_CHARS = 5_000
 
 # A blank line or a bullet starts a block. Any other line break is taken for a hard wrap.
 _BLOCK_START = re.compile(r"\n[^\S\n]*(?=\n|[-*•] )|\r(?=\r)|[\f\u2029]")
 _QUOTES_AND_BRACKETS = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _BREAKS_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.!?]\s|[。！？]", r"[;:]\s|；", r",\s|[，、]", r"\s")]
 _CLOSERS = "\"'”’»)]"
+_UNFINISHED = re.compile(r"[\w,;:]")
 _VISIBLE = re.compile(r"\S")
 
 
@@ -55,19 +57,27 @@ def _best_break(text: str, first: int, last: int, ideal: int) -> int:
 
 
 def _split_line(line: str) -> Iterator[str]:
-    sentences = _segment(line, line)
-    # sentencex keeps a quotation whole, so one stray quote mark can swallow pages. Look again without the marks.
-    if max(map(len, sentences)) > _SUSPICIOUS_CHARS:
-        sentences = _segment(line, _QUOTES_AND_BRACKETS.sub(" ", line))
-    for sentence in sentences:
-        yield from (sentence[start:end] for start, end in split_evenly(sentence, MAX_SENTENCE_CHARS))
+    """Split a window at a time, since sentencex's time can grow with the square of a line's length."""
+    start = 0
+    while window := line[start : start + _WINDOW_CHARS]:
+        sentences = _segment(window, window)
+        # sentencex keeps a quotation whole, so one stray quote mark can swallow pages. Look again without the marks.
+        if max(map(len, sentences)) > _SUSPICIOUS_CHARS:
+            sentences = _segment(window, _QUOTES_AND_BRACKETS.sub(" ", window))
+        parts = [text[first:last] for text in sentences for first, last in split_evenly(text, MAX_SENTENCE_CHARS)]
+        unfinished = start + len(window) < len(line)
+        start += window.rindex(parts.pop()) if unfinished else len(window)
+        yield from parts
 
 
 def _segment(line: str, seen: str) -> list[str]:
     """Cut `line` where sentencex cuts `seen`, which has the same length."""
     cuts = [0]
     for boundary in sentencex.get_sentence_boundaries("en", seen)[:-1]:
-        end = boundary["start_index"] + len(boundary["text"].rstrip())
+        sentence = boundary["text"].rstrip()
+        if not boundary["boundary_symbol"] and _UNFINISHED.match(sentence.rstrip(_CLOSERS)[-1:]):
+            continue  # a cut without punctuation: sentencex takes the "1960)" of "(1956, 1960)" for the start of a list item
+        end = boundary["start_index"] + len(sentence)
         while end < len(line) and line[end] in _CLOSERS:
             end += 1
         cuts.append(max(cuts[-1], end))
