@@ -61,8 +61,9 @@ def _split_line(line: str) -> Iterator[str]:
     start = 0
     while window := line[start : start + _WINDOW_CHARS]:
         sentences = _segment(window, window)
-        # sentencex keeps a quotation whole, so one stray quote mark can swallow pages. Look again without the marks.
-        if max(map(len, sentences)) > _SUSPICIOUS_CHARS:
+        # sentencex keeps a quotation whole, so one stray quote mark can swallow pages, and it takes the "1960)" of
+        # "(1956, 1960)" for a list item. At a sign of either, look again without the marks.
+        if max(map(len, sentences)) > _SUSPICIOUS_CHARS or any(_UNFINISHED.match(s[-1:]) for s in sentences[:-1]):
             sentences = _segment(window, _QUOTES_AND_BRACKETS.sub(" ", window))
         parts = [text[first:last] for text in sentences for first, last in split_evenly(text, MAX_SENTENCE_CHARS)]
         unfinished = start + len(window) < len(line)
@@ -74,10 +75,7 @@ def _segment(line: str, seen: str) -> list[str]:
     """Cut `line` where sentencex cuts `seen`, which has the same length."""
     cuts = [0]
     for boundary in sentencex.get_sentence_boundaries("en", seen)[:-1]:
-        sentence = boundary["text"].rstrip()
-        if not boundary["boundary_symbol"] and _UNFINISHED.match(sentence.rstrip(_CLOSERS)[-1:]):
-            continue  # a cut without punctuation: sentencex takes the "1960)" of "(1956, 1960)" for the start of a list item
-        end = boundary["start_index"] + len(sentence)
+        end = boundary["start_index"] + len(boundary["text"].rstrip())
         while end < len(line) and line[end] in _CLOSERS:
             end += 1
         cuts.append(max(cuts[-1], end))
