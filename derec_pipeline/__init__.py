@@ -14,6 +14,7 @@ from .inference.index import EvidenceIndex
 if TYPE_CHECKING:
     from .inference.pipeline import FactVerificationPipeline
 
+__version__ = "0.1.0"
 __all__ = ["EvidenceIndex", "load"]
 
 _TASK = "derec-fact-verification"

@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 import tiny
 from tiny import CLAIMS, DOCUMENTS, approximately
+from transformers import dynamic_module_utils, pipeline
 
 from derec_pipeline import load
 
@@ -22,6 +24,7 @@ def test_the_format_of_an_unknown_checkpoint_is_not_guessed(tmp_path, labels):
 def test_a_trained_checkpoint_keeps_labels_that_resemble_nli(tmp_path):
     labels = ["SUPPORTS", "REFUTES", "NEI"]
     assert load(tiny.save_classifier(tmp_path, labels=labels, derec={"input_format": "paper"})).labels == labels
+    assert load(tiny.save_classifier(tmp_path, labels=labels, derec={"top_k": 5})).labels[0] == "supported"
 
 
 def test_saving_records_the_format_the_embedder_and_k(nli, embedder, tmp_path):
@@ -40,6 +43,25 @@ def test_load_never_runs_a_checkpoints_code(verify, tmp_path):
         load(tmp_path, trust_remote_code=True)
 
 
+def test_a_saved_pipeline_takes_folders_and_indexes_once_the_package_is_imported(verify, folder, tmp_path, monkeypatch):
+    verify.save_pretrained(tmp_path / "saved")
+    monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
+    for corpus in (folder, verify.index):
+        saved = pipeline("derec-fact-verification", model=tmp_path / "saved", corpus=corpus, trust_remote_code=True)
+        assert saved("It moved.")["evidence"][0]["text"] == "It moved."
+
+
+def test_a_checkpoint_without_its_tokenizer_is_refused(tmp_path):
+    tiny.classifier()[0].save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="no tokenizer"):
+        load(tmp_path)
+
+
+def test_a_model_without_a_classifier_head_is_refused(embedder):
+    with pytest.raises(ValueError, match="not a classifier"):
+        load(embedder, input_format="nli")
+
+
 def test_a_saved_pipeline_runs_without_the_package_but_reads_no_folders(verify, folder, tmp_path, monkeypatch):
     verify.save_pretrained(tmp_path / "saved")
     monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path / "modules"))
@@ -49,9 +71,11 @@ sys.modules["derec_pipeline"] = None
 from transformers import pipeline
 def make(corpus):
     return pipeline("derec-fact-verification", model=sys.argv[1], corpus=corpus, trust_remote_code=True)
+make(None).save_pretrained(sys.argv[1] + "-again")
 print(json.dumps(make({DOCUMENTS!r})({CLAIMS!r})))
 make(sys.argv[2])
 """
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "saved", folder], capture_output=True, text=True)
+    assert {path.name for path in (tmp_path / "saved-again").iterdir()} == set(os.listdir(tmp_path / "saved"))
     assert "needs the derec-pipeline package" in done.stderr
     assert json.loads(done.stdout) == approximately(verify(CLAIMS))

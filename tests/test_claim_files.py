@@ -28,6 +28,13 @@ def test_files_as_people_save_them_give_the_same_claims(tmp_path, name, text):
     assert [(row.claim, row.error) for row in read(tmp_path, name, text)] == [(claim, None) for claim in EXPECTED]
 
 
+def test_a_tsv_cell_may_hold_commas_and_start_with_a_quotation(tmp_path):
+    assert [row.claim for row in read(tmp_path, "a.tsv", 'claim\n"We won," he said.\nYes, he did.')] == [
+        '"We won," he said.',
+        "Yes, he did.",
+    ]
+
+
 def test_the_claim_column_can_be_named(tmp_path):
     assert read(tmp_path, "a.csv", "claim,Aussage\nx,y", "aussage")[0].claim == "y"
 
@@ -57,9 +64,10 @@ def test_an_ambiguous_file_is_refused_by_name(tmp_path, name, text, message):
         ("a.csv", f"claim\n{'a' * 200_000}\nGood.", "limit is 10,000"),
         ("a.jsonl", '\n{"claim": \n{"claim": "Good."}', "not JSON"),
         ("a.jsonl", '\n{"claim": 5}\n{"claim": "Good."}', "must be text"),
-        ("a.jsonl", '\n{"id": 5}\n{"claim": "Good."}', "no 'claim'"),
+        ("no-suffix", '\n{"claim": \n{"claim": "Good."}', "not JSON"),
+        ("a.jsonl", '\n{"text": "An article."}\n{"claim": "Good."}', "no 'claim'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_row_keeps_its_place(tmp_path, name, text, message):
     bad, good = read(tmp_path, name, text)

@@ -117,6 +117,20 @@ def test_an_interrupted_run_keeps_what_it_finished(check, tmp_path, monkeypatch)
     assert [row["claim"] for row in results((tmp_path / "out.jsonl").read_text())] == CLAIMS[:2]
 
 
+def test_claims_redirected_from_the_corpus_folder_are_not_evidence(nli, embedder, folder, monkeypatch, capsys):
+    (folder / "claims.txt").write_text("The moon is cheese.")
+    with (folder / "claims.txt").open() as claims:
+        monkeypatch.setattr(sys, "stdin", claims)
+        assert main(["verify", "--corpus", str(folder), "--model", nli, "--embedder", embedder, "--json"]) == 0
+    assert "claims.txt" not in capsys.readouterr().out
+
+
+def test_without_a_corpus_a_csv_row_brings_its_own_evidence(derec, nli):
+    rows = 'claim,evidence\nIt is.,It moved.\nIt is.,"[""A."", ""B.""]"\nIt is.,[]'
+    found = results(derec("verify", "--model", nli, "--claim-column", "claim", "--json", stdin=rows)[1])
+    assert [[item["text"] for item in result["evidence"]] for result in found] == [["It moved."], ["A.", "B."], []]
+
+
 def test_claims_and_results_in_the_corpus_folder_are_not_evidence(check, folder):
     (folder / "claims.jsonl").write_text('{"text": "The moon is cheese."}')
     for _ in range(2):
@@ -159,6 +173,7 @@ def test_an_index_is_built_searched_and_brought_into_line(derec, check, nli, emb
         ("verify a --corpus articles --device abacus", "--device cpu"),
         ("verify a --corpus articles --model ./empty", "Cannot load ./empty"),
         ("verify a --corpus articles --model {nli} --embedder ./empty", "Cannot load the embedder"),
+        ("verify a --corpus ~nobody9/x", "does not exist"),
         ("verify a --bogus", "--bogus"),
         ("index missing --output index", "does not exist"),
         ("index articles --output articles", "not an index"),

@@ -22,6 +22,14 @@ def test_a_folder_is_embedded_once_and_then_only_where_it_changed(nli, embedder,
     assert sorted(path.name for path in folder.iterdir()) == ["bridge.txt", "ferry.txt"]
 
 
+def test_pipelines_on_one_folder_do_not_change_each_others_index(nli, embedder, folder):
+    first = load(nli, corpus=folder, embedder=embedder).index
+    first.add(["It sank."])
+    (folder / "library.txt").unlink()
+    second = load(nli, corpus=folder, embedder=embedder).index
+    assert (len(first), len(second)) == (13, 7)
+
+
 def test_each_embedder_has_its_own_cached_index(nli, embedder, other_embedder, folder, embedded):
     for choice in (embedder, other_embedder, embedder):
         load(nli, corpus=folder, embedder=choice)
@@ -30,7 +38,7 @@ def test_each_embedder_has_its_own_cached_index(nli, embedder, other_embedder, f
 
 def test_a_damaged_cache_is_rebuilt(nli, embedder, folder, cache):
     expected = load(nli, corpus=folder, embedder=embedder)(CLAIMS)
-    (file,) = cache.glob("derec/*/index.sqlite")
+    (file,) = cache.glob("derec/*/index/index.sqlite")
     file.write_bytes(b"junk" * 1000)
     assert load(nli, corpus=folder, embedder=embedder)(CLAIMS) == approximately(expected)
 

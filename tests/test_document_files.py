@@ -108,6 +108,23 @@ def test_python_callers_get_a_warning_for_a_skipped_file(folder, embedder):
         assert len(EvidenceIndex.build(folder, embedder=embedder)) == 12
 
 
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("10<sup>6</sup> litres of H<sub>2</sub>O", "10^6 litres of H2O"),
+        ("It is <del>free </del>in `<b>`", "It is in <b>"),
+        ("It is ~~free~~dear", "It is dear"),
+    ],
+)
+def test_markup_does_not_change_a_fact(source, text):
+    assert extract_markdown(source)[1] == text
+
+
+def test_odd_metadata_does_not_lose_a_document(tmp_path):
+    write(tmp_path, {"r.jsonl": jsonl({"source": {"name": "Gazette"}, "title": 2.5, "text": None, "content": "A"})})
+    assert read(tmp_path) == ({"r.jsonl#1": ("2.5", "A")}, [])
+
+
 def test_markdown_gives_its_prose_without_markup():
     source = """# The *bridge*
 

@@ -82,6 +82,15 @@ def test_the_end_of_a_long_claim_counts(embedder):
     assert np.linalg.norm(first - second) > 1e-3
 
 
+def test_a_model_that_takes_pictures_reads_a_pictures_path_as_text(embedder, tmp_path):
+    (tmp_path / "a.png").touch()
+    model = SentenceTransformer(embedder)
+    expected = model.encode([str(tmp_path / "a.png")], normalize_embeddings=True)
+    model[0].modality_config["image"] = model[0].modality_config["text"]
+    model[0].input_formatter.supported_modalities.append("image")
+    np.testing.assert_allclose(Embedder(model).embed_passages([str(tmp_path / "a.png")]), expected, atol=1e-5)
+
+
 def test_a_special_token_in_text_is_embedded_as_text(embedder):
     ours = Embedder(embedder)
     seen = []

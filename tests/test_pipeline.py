@@ -67,6 +67,19 @@ def test_every_kind_of_collection_gives_the_same_results(verify, wrap):
     assert list(verify(wrap(CLAIMS), top_k=5)) == approximately([verify(claim, top_k=5) for claim in CLAIMS])
 
 
+def test_a_data_frames_row_is_one_claim(verify):
+    frame = datasets.Dataset.from_dict({"id": ["a"], "claim": CLAIMS[:1]}).to_pandas()
+    assert verify(frame.iloc[0]) == approximately(verify(CLAIMS[0]))
+
+
+def test_empty_evidence_does_not_hide_documents(verify):
+    assert verify({"claim": "It is.", "evidence": [], "documents": ["It sank."]})["evidence"][0]["text"] == "It sank."
+
+
+def test_evidence_without_a_word_decides_nothing(verify):
+    assert verify({"claim": "It is.", "evidence": ["\u200b", "."]})["scores"]["not-enough-evidence"] == 1
+
+
 def test_no_claims_give_no_results(verify):
     assert verify([]) == list(verify(iter([]))) == []
 

@@ -67,6 +67,11 @@ def test_a_stray_quote_does_not_swallow_the_sentences_after_it(later):
     assert sentences(" ".join(expected)) == expected
 
 
+def test_a_number_starts_an_item_in_a_list_but_not_in_a_wrapped_sentence():
+    assert sentences("Steps:\n1. Open the door\n2. Go in") == ["Steps:", "1. Open the door", "2. Go in"]
+    assert sentences("She was aged\n12. It rained.") == ["She was aged\n12.", "It rained."]
+
+
 def test_numbers_in_brackets_are_not_list_items():
     expected = ["She won Gold Gloves (1956, 1958, 1966) Silver Bats (1956, 1960) Cups (1951, 1955) And more.", "It is."]
     assert sentences(" ".join(expected)) == expected

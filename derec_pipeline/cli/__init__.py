@@ -4,8 +4,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
 
+from .. import __version__
 from ..inference.errors import InputError, first_line
 from . import index, verify
 from .options import Parser
@@ -14,7 +14,7 @@ from .terminal import note
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="derec", description="Verify claims against your own documents.")
-    parser.add_argument("--version", action="version", version=f"derec {version('derec-pipeline')}")
+    parser.add_argument("--version", action="version", version=f"derec {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     verify.add_command(commands)
     index.add_command(commands)

@@ -38,6 +38,6 @@ def prepare_models(device: str | None) -> None:
     if sys.stderr.isatty():
         huggingface_hub.utils.enable_progress_bars()
     try:
-        torch.empty(0, device=device)
+        torch.zeros(1, device=device).item()
     except (AssertionError, ImportError, RuntimeError) as error:
         raise InputError(f"Cannot use the device {device!r}: try --device cpu ({first_line(error):.200})") from None

@@ -6,7 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read
 from ..files.columns import find_column
 from ..files.documents import read_documents
 from ..files.results import Result, check_output, results_file
-from ..files.text import read_stream
+from ..files.text import parse_json, read_stream
 from ..inference.claims import Refusal
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.corpus import locate_corpus
@@ -53,8 +53,7 @@ def add_command(commands: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 1 if any claim got no verdict."""
-    claims_file = None if arguments.claims in (None, "-") else Path(arguments.claims)
-    table = _claims(arguments, claims_file)
+    table, claims_file = _claims(arguments)
     if all(row.error for row in table.rows):
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
@@ -87,31 +86,37 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if counts[None] else 0
 
 
-def _claims(arguments: argparse.Namespace, claims_file: Path | None) -> ClaimTable:
-    if claims_file is not None:
-        table = read_claims(claims_file, arguments.claim_column)
-    elif arguments.claims == "-" or arguments.claim == ["-"] or not (arguments.claim or sys.stdin.isatty()):
+def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result | None]:
+    """The claims, and the identity of the file that they came from, which must not be searched or overwritten."""
+    typed = [text for text in arguments.claim if text != "-"]
+    table, file = ClaimTable(), None
+    if arguments.claims not in (None, "-"):
+        table, file = read_claims(Path(arguments.claims), arguments.claim_column), os.stat(arguments.claims)
+    elif sys.stdin and ("-" in (arguments.claims, *arguments.claim) or not (typed or sys.stdin.isatty())):
         try:
             table = parse_claims(read_stream(sys.stdin.buffer), "standard input", column=arguments.claim_column)
         except InputError as error:
-            raise InputError(
-                f"Cannot read claims from standard input: {error}. Give a claim or --claims FILE."
-            ) from None
-    elif arguments.claim:
-        table = ClaimTable()
-    else:
+            raise InputError(f"Cannot read claims from standard input: {error}. Give a claim or --claims.") from None
+        with suppress(OSError):
+            file = os.fstat(sys.stdin.fileno())
+    elif not typed:
         raise InputError("There are no claims: give one in quotes, or a file with --claims.")
-    for text in filter(os.path.isfile, arguments.claim):
+    for text in filter(os.path.isfile, typed):
         note(f"{text!r} is taken as a claim. To verify the claims in that file, use --claims.")
-    if arguments.claim != ["-"]:
-        table.rows[:0] = [plain_claim(text, f"argument {number}") for number, text in enumerate(arguments.claim, 1)]
-    return table
+    table.rows[:0] = [plain_claim(text, f"argument {number}") for number, text in enumerate(typed, 1)]
+    return table, file
 
 
 def _input(row: ClaimRow, searching: bool) -> dict[str, Any]:
     """With a corpus, a column named `evidence` or `documents` is the user's own business."""
-    own = {} if searching else {name: find_column(row.cells, [name]) for name in ("evidence", "documents")}
-    return {"claim": row.claim} | {name: row.cells[key] for name, key in own.items() if key is not None}
+    record = {"claim": row.claim}
+    for name in () if searching else ("evidence", "documents"):
+        if (key := find_column(row.cells, [name])) is not None:
+            record[name] = cell = row.cells[key]
+            if isinstance(cell, str) and cell.startswith("["):  # a list in a CSV cell
+                with suppress(InputError):
+                    record[name] = parse_json(cell)
+    return record
 
 
 def _load(arguments: argparse.Namespace, corpus: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,6 +17,7 @@ from .text import JSONL_SUFFIXES, MAX_FILE_BYTES, numbered_lines, parse_json, re
 _CLAIM_COLUMNS = ("claim", "claims", "statement", "text")
 _DELIMITERS = ",;\t"
 _ROWS_ABOVE_HEADER = 20
+_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
 
 
 @dataclass
@@ -45,14 +47,21 @@ def read_claims(path: Path, column: str | None = None) -> ClaimTable:
 
 
 def parse_claims(text: str, name: str, suffix: str = "", column: str | None = None) -> ClaimTable:
-    """Without a suffix, text whose first line is a JSON object is JSONL, and any other has a claim on each line."""
+    """Without a suffix, text that starts like JSON is JSONL, and any other is CSV if a column is named, else lines."""
     names = [column] if column else _CLAIM_COLUMNS
     if not text.strip():
         raise InputError("it is empty")
-    if suffix in (".csv", ".tsv") or (not suffix and column and not _starts_with_object(text)):
-        table = _parse_csv(text, name, names)
-    elif suffix in JSONL_SUFFIXES or (not suffix and _starts_with_object(text)):
-        table = ClaimTable([_json_row(line, f"{name} line {n}", names) for n, line in numbered_lines(text)])
+    if not suffix:
+        suffix = ".jsonl" if _JSON_START.match(text) else ".csv" if column else ".txt"
+    if suffix == ".csv":
+        table = _parse_csv(text, name, names, _DELIMITERS)
+    elif suffix == ".tsv":
+        try:
+            table = _parse_csv(text, name, names, "\t")
+        except InputError:  # spreadsheets quote TSV cells, and most other programs leave quotes as they are
+            table = _parse_csv(text, name, names, "\t", quote=None)
+    elif suffix in JSONL_SUFFIXES:
+        table = _parse_jsonl(text, name, names)
     else:
         table = ClaimTable([plain_claim(line.strip(), f"{name} line {n}") for n, line in numbered_lines(text)])
     if not table.rows:
@@ -71,11 +80,14 @@ def _row(place: str, claim: Any, cells: dict[str, Any]) -> ClaimRow:
         return ClaimRow(place, claim if isinstance(claim, str) else "", cells, str(error))
 
 
-def _starts_with_object(text: str) -> bool:
-    try:
-        return isinstance(parse_json(text.lstrip().partition("\n")[0]), dict)
-    except InputError:
-        return False
+def _parse_jsonl(text: str, name: str, names: Sequence[str]) -> ClaimTable:
+    """One key serves the whole file, so that a row without its claim does not offer its `text` instead."""
+
+    def rows(keys: Sequence[str]) -> list[ClaimRow]:
+        return [_json_row(line, f"{name} line {number}", keys) for number, line in numbered_lines(text)]
+
+    present = {key.strip().casefold() for row in rows(names) for key in row.cells}
+    return ClaimTable(rows([next((key for key in names if key.casefold() in present), names[0])]))
 
 
 def _json_row(line: str, place: str, names: Sequence[str]) -> ClaimRow:
@@ -94,12 +106,12 @@ def _json_row(line: str, place: str, names: Sequence[str]) -> ClaimRow:
     return _row(place, cells[key], cells)
 
 
-def _parse_csv(text: str, name: str, names: Sequence[str]) -> ClaimTable:
+def _parse_csv(text: str, name: str, names: Sequence[str], delimiters: str, quote: str | None = '"') -> ClaimTable:
     csv.field_size_limit(MAX_FILE_BYTES)  # so that an over-long claim is one bad row, not a bad file
-    delimiter, skip, header, column = _find_header(text, names)
+    delimiter, skip, header, column = _find_header(text, names, delimiters)
     keys = _unique(header)
     table = ClaimTable(headings=dict(zip(keys, header, strict=True)), delimiter=delimiter)
-    for line, cells in islice(_records(text, delimiter, strict=True), skip + 1, None):
+    for line, cells in islice(_records(text, delimiter, strict=True, quote=quote), skip + 1, None):
         if not any(cell.strip() for cell in cells):
             continue
         place = f"{name} line {line}"
@@ -113,9 +125,9 @@ def _parse_csv(text: str, name: str, names: Sequence[str]) -> ClaimTable:
     return table
 
 
-def _find_header(text: str, names: Sequence[str]) -> tuple[str, int, list[str], str]:
+def _find_header(text: str, names: Sequence[str], delimiters: str) -> tuple[str, int, list[str], str]:
     """The delimiter, the number of title rows, the header, and its claim column."""
-    found = [header for delimiter in _DELIMITERS if (header := _header(text, delimiter, names))]
+    found = [header for delimiter in delimiters if (header := _header(text, delimiter, names))]
     if not found:
         first = text.lstrip().partition("\n")[0]
         raise InputError(f"it has no {names[0]!r} column in {first!r:.200}: add a header, or use --claim-column")
@@ -139,8 +151,8 @@ def _header(text: str, delimiter: str, names: Sequence[str]) -> tuple[str, int, 
     return found
 
 
-def _records(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=True)
+def _records(text: str, delimiter: str, strict: bool, quote: str | None = '"') -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, quotechar=quote, strict=strict, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:

@@ -28,7 +28,7 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
 
 
-def read_documents(*paths: Path, report: Report = _warn, leave_out: Path | None = None) -> DocumentFiles:
+def read_documents(*paths: Path, report: Report = _warn, leave_out: os.stat_result | None = None) -> DocumentFiles:
     """Sources are relative to the folder that holds all of `paths`. `leave_out` is a file to pass over in a folder."""
     for path in paths:
         if not path.exists():
@@ -65,7 +65,7 @@ def is_results_file(path: Path) -> bool:
         return f'"{RESULT_PREFIX}label":'.encode() in file.readline(_MAX_DOCUMENT_BYTES)
 
 
-def _files(path: Path, report: Report, leave_out: Path | None) -> Sequence[Path]:
+def _files(path: Path, report: Report, leave_out: os.stat_result | None) -> Sequence[Path]:
     if not path.is_dir():
         return [path]
     files = []
@@ -79,7 +79,7 @@ def _files(path: Path, report: Report, leave_out: Path | None) -> Sequence[Path]
                 others[file.suffix.lower() or "no extension"] += 1
             elif not file.is_file():
                 report(f"Skipped {file.relative_to(path)}: it is a broken link or not a regular file")
-            elif leave_out is not None and file.samefile(leave_out):
+            elif leave_out is not None and os.path.samestat(file.stat(), leave_out):
                 report(f"Skipped {file.relative_to(path)}: it holds the claims, which are no evidence for themselves")
             else:
                 files.append(file)
@@ -124,8 +124,9 @@ def _row_document(line: str, name: str, number: int) -> Document:
         row = {"text": row}
     if not isinstance(row, dict):
         raise InputError("it is not a JSON object: write one object with 'text' on each line")
+    row = {key: value for key, value in row.items() if value is not None}
     record = {field: row[key] for field, names in _FIELDS.items() if (key := find_column(row, names)) is not None}
-    if record.get("source") in (None, ""):
+    if record.get("source") in (None, "") or isinstance(record["source"], dict):  # feeds describe the publisher so
         record["source"] = f"{name}#{number if record.get('id') in (None, '') else record['id']}"
     return _nonempty(as_document(record))
 

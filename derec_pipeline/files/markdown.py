@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
 
@@ -11,7 +10,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_HIDDEN_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
+_HIDDEN_HTML = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|del|strike)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE
+)
+_INLINE_TAG = re.compile(r"</?(?:a|abbr|b|code|em|i|ins|mark|span|strong|sub|u)\b[^<>]*>|</sup>", re.IGNORECASE)
+_SUPERSCRIPT = re.compile(r"<sup\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
 
 
@@ -20,10 +23,10 @@ def extract_markdown(source: str) -> tuple[str | None, str]:
     title, source = _split_front_matter(source)
     blocks: list[str] = []
     cells: list[str] = []
-    tokens = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").parse(source)
+    tokens = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).parse(source)
     for before, token in pairwise([Token("", "", 0), *tokens]):
         if token.type == "inline":
-            text = _inline_text(token.children or []).strip()
+            text = _visible_text("".join(map(_inline_html, token.children or [])))
             if before.tag == "h1" and not any(blocks):
                 title = title or text
             (cells if before.tag in ("th", "td") else blocks).append(text)
@@ -31,7 +34,7 @@ def extract_markdown(source: str) -> tuple[str | None, str]:
             blocks.append(" | ".join(cells))
             cells = []
         elif token.type == "html_block":
-            blocks.append(html.unescape(_TAG.sub(" ", _HIDDEN_HTML.sub("", token.content))).strip())
+            blocks.append(_visible_text(token.content))
         elif token.type in ("fence", "code_block"):
             blocks.append(token.content.strip())
     return title or None, "\n\n".join(filter(None, blocks))
@@ -47,11 +50,15 @@ def _split_front_matter(source: str) -> tuple[str | None, str]:
     return None, source
 
 
-def _inline_text(tokens: Iterable[Token]) -> str:
-    parts = []
-    for token in tokens:
-        if token.type in ("text", "code_inline"):
-            parts.append(token.content)
-        elif token.type in ("softbreak", "hardbreak") or token.content.lower().startswith("<br"):
-            parts.append("\n")
-    return "".join(parts)
+def _inline_html(token: Token) -> str:
+    if token.type in ("text", "code_inline"):
+        return html.escape(token.content)
+    if token.type == "html_inline":
+        return token.content
+    return {"softbreak": "\n", "hardbreak": "\n", "s_open": "<del>", "s_close": "</del>"}.get(token.type, "")
+
+
+def _visible_text(markup: str) -> str:
+    """Struck-out text goes, and a superscript is marked, or "10<sup>6</sup>" would read as 106."""
+    markup = _SUPERSCRIPT.sub("^", _HIDDEN_HTML.sub("", markup))
+    return html.unescape(_TAG.sub(" ", _INLINE_TAG.sub("", markup))).strip()

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,20 +18,23 @@ from .text import JSONL_SUFFIXES
 
 Result = dict[str, Any]
 
+_EARLIER_RESULT = re.compile(f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error)")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
 
-def check_output(path: Path, claims: Path | None, corpus: Path | None) -> None:
+def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None) -> None:
     """Refuse, before any work is done, a results file that cannot be written or would replace an input."""
     if path.suffix.lower() not in (".csv", *JSONL_SUFFIXES):
         raise InputError(f"Cannot write results to {path}: end its name in .csv or .jsonl.")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write results to {path}: name a file in a folder that exists.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"Cannot write results to {path}: it is read-only, so choose another place.")
     if not path.exists():
         return
     among_documents = corpus is not None and path.resolve().is_relative_to(corpus.resolve())
-    if any(path.samefile(given) for given in (claims, corpus) if given is not None) or (
+    if any(os.path.samestat(path.stat(), given) for given in (claims, corpus and corpus.stat()) if given) or (
         among_documents and path.suffix.lower() != ".csv" and path.stat().st_size and not is_results_file(path)
     ):
         raise InputError(f"Writing results to {path} would overwrite an input: choose another name.")
@@ -47,7 +51,9 @@ def results_file(path: Path, table: ClaimTable, labels: Sequence[str]) -> Iterat
             return
         ours = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error"]
         ours = [RESULT_PREFIX + name for name in ours]
-        theirs = list(dict.fromkeys(key for row in table.rows for key in row.cells if key not in ours))
+        theirs = list(
+            dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key))
+        )
         writer = csv.writer(file, delimiter=table.delimiter)
         writer.writerow([_cell(table.headings.get(key, key)) for key in theirs + ours])
         yield lambda row, result: writer.writerow(
@@ -56,7 +62,7 @@ def results_file(path: Path, table: ClaimTable, labels: Sequence[str]) -> Iterat
 
 
 def _json_record(row: ClaimRow, result: Result) -> dict[str, Any]:
-    theirs = {key: value for key, value in row.cells.items() if key != f"{RESULT_PREFIX}error"}  # an earlier run's
+    theirs = {key: value for key, value in row.cells.items() if not _EARLIER_RESULT.fullmatch(key)}
     return theirs | {RESULT_PREFIX + key: value for key, value in result.items() if key != "claim"}
 
 

@@ -37,9 +37,14 @@ def read_settings(config: Any, input_format: str | None = None) -> CheckpointSet
     if not isinstance(record, Mapping):
         raise InputError(f"The entry {CONFIG_KEY!r} in the config of {config.name_or_path} must be an object.")
     names = [str(config.id2label[i]) for i in range(config.num_labels)]
+    saved_as = config.architectures or ["SequenceClassification"]
+    if names[0] == "LABEL_0" and not record and not saved_as[0].endswith("SequenceClassification"):
+        raise InputError(
+            f"{config.name_or_path} is a {saved_as[0]}, not a classifier: use an NLI or trained checkpoint."
+        )
     mapped = [_NLI_NAMES.get("".join(filter(str.isalpha, name.lower())), name) for name in names]
     has_nli_names = sorted(mapped) == sorted(NLI_LABELS)
-    own_names = bool(record) and "entailment" not in map(str.lower, names)
+    own_names = "input_format" in record and "entailment" not in map(str.lower, names)
     labels = list(record.get("labels") or (mapped if has_nli_names and not own_names else names))
     if len(names) < 2 or len(set(labels)) != len(labels) or len(labels) != len(names):
         raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {labels}.")

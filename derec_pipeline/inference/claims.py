@@ -21,6 +21,10 @@ class Claim:
     evidence: list[Evidence] | None = None
     documents: list[Document] | None = None
 
+    @property
+    def has_evidence(self) -> bool:
+        return any(character.isalnum() for item in self.evidence or [] for character in item["text"])
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -51,11 +55,10 @@ def as_claim(value: Any) -> Claim:
     if "claim" not in value:
         raise InputError(f"an input record needs the key 'claim', and this one has {list(value)!r:.200}")
     text = require_claim(value["claim"])
-    if value.get("evidence") is not None:
-        return Claim(text, evidence=_as_evidence(value["evidence"]))
-    if value.get("documents") is not None:
+    evidence = None if value.get("evidence") is None else _as_evidence(value["evidence"])
+    if not evidence and value.get("documents") is not None:
         return Claim(text, documents=as_documents(value["documents"]))
-    return Claim(text)
+    return Claim(text, evidence)
 
 
 def _as_evidence(values: Any) -> list[Evidence]:

@@ -17,6 +17,9 @@ _GPU_TOKEN_BUDGET = 16_384
 
 class Classifier:
     def __init__(self, model: Any, tokenizer: Any, fast: bool = True) -> None:
+        # From a folder without tokenizer files, transformers makes one that reads every word as unknown.
+        if len(tokenizer) < len(tokenizer.all_special_ids) + 5:
+            raise InputError(f"{model.name_or_path} has no tokenizer: save the model's tokenizer in the same folder.")
         self._model = model
         self._pad_id = tokenizer.pad_token_id or 0
         self._takes_token_types = "token_type_ids" in tokenizer.model_input_names

@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 import warnings
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from .documents import DocumentFiles, read_files
 from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
-from .index import EvidenceIndex, is_index, require_same_embedder
+from .index import EvidenceIndex, folder_lock, is_index, require_same_embedder
 from .store import FILE_NAME, FORMAT_VERSION
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -19,7 +20,7 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) -> Path:
     """The file or folder itself, or else the downloaded copy of the Hub repository of that name."""
-    local = Path(path).expanduser()
+    local = Path(os.path.expanduser(path))
     if os.fspath(path) and os.path.exists(local):
         return local.parent if local.name == FILE_NAME else local
     if not isinstance(path, str) or not _REPOSITORY.fullmatch(path) or local.parent.is_dir():
@@ -61,19 +62,24 @@ def open_corpus(corpus: Any, embedder: Embedder, insist: bool, **loading: Any) -
 
 
 def _cached_index(files: DocumentFiles, embedder: Embedder) -> EvidenceIndex:
-    """Keep an index of these files among the Hugging Face assets, so that only what changes is embedded again."""
+    """Keep an index of these files among the Hugging Face assets, so that only what changes is embedded again.
+
+    The caller gets a copy, which neither changes the cache nor is changed by a later run.
+    """
     from huggingface_hub import constants
 
     key = hashlib.sha256(ascii((FORMAT_VERSION, files.path.resolve(), embedder.settings)).encode()).hexdigest()
     folder = Path(constants.HF_ASSETS_CACHE, "derec", key[:24])
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
-        try:
-            return EvidenceIndex.build(files, folder, embedder)
-        except UnusableIndexError:
-            shutil.rmtree(folder)
-            folder.mkdir(mode=0o700)
-            return EvidenceIndex.build(files, folder, embedder)
+        with folder_lock(folder):
+            try:
+                index = EvidenceIndex.build(files, folder / "index", embedder)
+            except UnusableIndexError:
+                shutil.rmtree(folder / "index")
+                index = EvidenceIndex.build(files, folder / "index", embedder)
+            with closing(index):
+                return index._in_memory()
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
         return EvidenceIndex.build(files, embedder=embedder)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +55,9 @@ file_reader: Callable[[Path], DocumentFiles] | None = None
 def read_files(path: str | os.PathLike[str]) -> DocumentFiles:
     if file_reader is None:
         raise InputError(
-            f"Reading documents from {path} needs the derec-pipeline package: install it, or pass an index."
+            f"Reading documents from {path} needs the derec-pipeline package: install and import it, or pass an index."
         )
-    return file_reader(Path(path).expanduser())
+    return file_reader(Path(os.path.expanduser(path)))
 
 
 def as_document(value: Any) -> Document:
@@ -118,8 +119,8 @@ def _locate(document: Document) -> Iterator[tuple[str, int | None]]:
 
 def _name(record: Mapping[str, Any], key: str) -> str | None:
     value = record.get(key)
-    if isinstance(value, int | os.PathLike):
-        value = str(value)
+    if isinstance(value, Real | os.PathLike):
+        value = str(value) if value == value else None  # NaN is a data frame's empty cell
     if value is None or not require_text(value, f"the {key}", MAX_NAME_CHARS).strip():
         return None
     return value

@@ -2,14 +2,15 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
 from .batching import chunks, each
@@ -61,11 +62,11 @@ class EvidenceIndex:
         to it is embedded.
         """
         documents = _documents(documents)
-        folder = None if path is None else Path(path).expanduser().absolute()
+        folder = None if path is None else Path(os.path.expanduser(path)).absolute()
         if folder is not None:
             require_index_place(folder)
             folder.mkdir(parents=True, exist_ok=True)
-        with _folder_lock(folder):
+        with folder_lock(folder):
             store = Store(folder, create=True)
             try:
                 if not documents and store.count_sentences():
@@ -82,7 +83,7 @@ class EvidenceIndex:
         cls, path: str | os.PathLike[str], embedder: Any = None, *, device: Any = None, local_files_only: bool = False
     ) -> Self:
         """Open a stored index. It knows its embedder; `embedder` is for one that has moved or was never saved."""
-        folder = Path(path).expanduser().absolute()
+        folder = Path(os.path.expanduser(path)).absolute()
         if not is_index(folder):
             raise InputError(f"There is no index at {path}: make one with `derec index` or EvidenceIndex.build.")
         store = Store(folder)
@@ -130,9 +131,12 @@ class EvidenceIndex:
     def __len__(self) -> int:
         return self._store.count_sentences()
 
+    def _in_memory(self) -> Self:
+        return type(self)(self._store.copy_to_memory(), self._embedder, None)
+
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with self._write_lock, _folder_lock(self._folder):
+        with self._write_lock, folder_lock(self._folder):
             yield
 
     def _write(self, documents: Sequence[Document], drop_others: bool) -> None:
@@ -186,9 +190,20 @@ def require_index_place(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not an index: choose a new or empty folder.")
 
 
-def _folder_lock(folder: Path | None) -> Any:
-    """A second writer waits for the first."""
-    return nullcontext() if folder is None else FileLock(folder / _LOCK_NAME)
+@contextmanager
+def folder_lock(folder: Path | None) -> Iterator[None]:
+    """A second writer waits for the first, and says so."""
+    if folder is None:
+        yield
+        return
+    lock = FileLock(folder / _LOCK_NAME)
+    try:
+        held = lock.acquire(timeout=2)
+    except Timeout:
+        warnings.warn(f"Waiting for another run to finish writing to {folder}", stacklevel=2)
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def _embedder_for(store: Store, requested: Any, device: Any, local_files_only: bool) -> Embedder:

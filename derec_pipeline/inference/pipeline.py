@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 from transformers import Pipeline
+from transformers.dynamic_module_utils import custom_object_save
+from transformers.pipelines import PIPELINE_REGISTRY
 
 from .batching import chunks, each, is_single
 from .checkpoint import CONFIG_KEY, NOT_ENOUGH_EVIDENCE, read_settings
@@ -41,6 +43,13 @@ class FactVerificationPipeline(Pipeline):
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
+    def __new__(cls, *arguments: Any, **options: Any) -> Any:
+        """A checkpoint's copy of this code gives way to the imported package, which also reads files."""
+        installed = PIPELINE_REGISTRY.supported_tasks.get(options.get("task"))
+        if installed and cls.__module__.startswith("transformers_modules."):
+            return installed["impl"](*arguments, **options)
+        return super().__new__(cls)
+
     def __init__(
         self,
         model: Any,
@@ -62,7 +71,9 @@ class FactVerificationPipeline(Pipeline):
         if dtype == "auto":
             dtype = torch.float32 if self.device.type == "cpu" else None
         if dtype is not None:
-            dtype = getattr(torch, dtype) if isinstance(dtype, str) else dtype
+            name = str(dtype).removeprefix("torch.")
+            require_known([name], ["float32", "bfloat16", "float16", "float64"], "dtype")
+            dtype = getattr(torch, name)
             if model.dtype != dtype:
                 model.to(dtype)
         self._lock = threading.RLock()
@@ -103,6 +114,8 @@ class FactVerificationPipeline(Pipeline):
             batch_size = self._batch_size or (_CPU_BATCH_SIZE if self.device.type == "cpu" else _GPU_BATCH_SIZE)
         batch_size = require_positive(batch_size, "batch_size")
 
+        if hasattr(inputs, "to_frame") and "claim" in inputs:  # a data frame's row, whose cells are not claims
+            (inputs,) = each(inputs.to_frame().T)
         single = is_single(inputs)
         checked: Iterable[Claim | Refusal] = (
             self._check(value, None if single else position) for position, value in enumerate(each(inputs))
@@ -136,7 +149,7 @@ class FactVerificationPipeline(Pipeline):
     def _forward(self, batch: list[tuple[Claim, ClassifierInput]]) -> dict[str, Any]:
         labels = self._settings.labels
         # Asked without evidence, an NLI model would answer from what it believes.
-        asked = [row for row, (claim, _) in enumerate(batch) if claim.evidence or not self._settings.is_nli]
+        asked = [row for row, (claim, _) in enumerate(batch) if claim.has_evidence or not self._settings.is_nli]
         certain = torch.tensor([label == NOT_ENOUGH_EVIDENCE for label in labels], dtype=torch.float32)
         probabilities = certain.repeat(len(batch), 1)
         probabilities[asked] = self._classifier.logits([batch[row][1] for row in asked]).softmax(-1)
@@ -160,6 +173,7 @@ class FactVerificationPipeline(Pipeline):
         config = self.model.config
         setattr(config, CONFIG_KEY, (getattr(config, CONFIG_KEY, None) or {}) | asdict(settings))
         super().save_pretrained(save_directory, **options)
+        custom_object_save(self, save_directory)  # transformers leaves the code out when it was itself loaded as code
 
     def _sanitize_parameters(
         self, top_k: int | None = None, on_error: str | None = None, **unknown: Any

@@ -67,6 +67,8 @@ def as_settings(value: Any) -> EmbedderSettings:
     if isinstance(value, Mapping):
         overrides = dict(value)
         require_known(overrides, ["preset", *(field.name for field in fields(EmbedderSettings))], "embedder setting")
+        if overrides.get("pooling") is not None:
+            require_known([overrides["pooling"]], ["cls", "lasttoken", "max", "mean"], "pooling")
         preset, model = overrides.pop("preset", None), overrides.pop("model", None)
         if preset is None:
             return replace(as_settings(model), **overrides)

@@ -14,6 +14,8 @@ _WINDOW_CHARS = 5_000
 
 # A blank line or a bullet starts a block. Any other line break is taken for a hard wrap.
 _BLOCK_START = re.compile(r"\n[^\S\n]*(?=\n|[-*•] )|\r(?=\r)|[\f\u2029]")
+# A number starts a list item only after a colon or another item: elsewhere it may end a wrapped sentence.
+_BEFORE_NUMBERED_ITEM = re.compile(r"^(?: *\d{1,3}[.)] .*|.*:\r?)\n(?= *\d{1,3}[.)] )", re.MULTILINE)
 _QUOTES_AND_BRACKETS = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _BREAKS_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.!?]\s|[。！？]", r"[;:]\s|；", r",\s|[，、]", r"\s")]
 _CLOSERS = "\"'”’»)]"
@@ -29,7 +31,7 @@ def unwrap(text: str) -> str:
 def split_sentences(text: str) -> Iterator[Span]:
     """Yield spans that cover every visible character once, however the text is wrapped."""
     visible = (match.start() for match in _VISIBLE.finditer(text))
-    for block in _BLOCK_START.split(text):
+    for block in _BLOCK_START.split(_BEFORE_NUMBERED_ITEM.sub("\\g<0>\n", text)):
         for sentence in _split_line(unwrap(block)):
             if offsets := list(islice(visible, len(sentence) - sentence.count(" "))):
                 yield offsets[0], offsets[-1] + 1
@@ -78,5 +80,6 @@ def _segment(line: str, seen: str) -> list[str]:
         end = boundary["start_index"] + len(boundary["text"].rstrip())
         while end < len(line) and line[end] in _CLOSERS:
             end += 1
-        cuts.append(max(cuts[-1], end))
+        if not (end <= 4 and line[: end - 1].isdecimal()):  # an item's number is no sentence
+            cuts.append(max(cuts[-1], end))
     return [line[start:end] for start, end in pairwise([*cuts, len(line)])]

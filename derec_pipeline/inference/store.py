@@ -76,6 +76,12 @@ class Store:
             with self._db:
                 yield
 
+    def copy_to_memory(self) -> "Store":
+        copy = Store(None, create=True)
+        with self._lock, self._explained():
+            self._db.backup(copy._db)
+        return copy
+
     def get(self, key: str) -> Any:
         with self.transaction():
             return json.loads(self._one("SELECT value FROM meta WHERE key = ?", key) or "null")
