@@ -36,6 +36,8 @@ def holds_gold(evidence: list[dict[str, Any]], gold_sentences: list[str], share:
 
 def report(name: str, outcomes: list[bool]) -> None:
     """Print a rate with its 95% Wilson interval."""
+    if not outcomes:
+        return
     count, z = len(outcomes), 1.96
     rate = sum(outcomes) / count
     centre = (rate + z**2 / (2 * count)) / (1 + z**2 / count)
