@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -82,28 +82,30 @@ def _row(place: str, claim: Any, cells: dict[str, Any]) -> ClaimRow:
 
 def _parse_jsonl(text: str, name: str, names: Sequence[str]) -> ClaimTable:
     """One key serves the whole file, so that a row without its claim does not offer its `text` instead."""
-
-    def rows(keys: Sequence[str]) -> list[ClaimRow]:
-        return [_json_row(line, f"{name} line {number}", keys) for number, line in numbered_lines(text)]
-
-    present = {key.strip().casefold() for row in rows(names) for key in row.cells}
-    return ClaimTable(rows([next((key for key in names if key.casefold() in present), names[0])]))
+    rows = [_json_row(line, f"{name} line {number}") for number, line in numbered_lines(text)]
+    present = {key.strip().casefold() for row in rows for key in row.cells}
+    column = next((key for key in names if key.casefold() in present), names[0])
+    return ClaimTable([row if row.claim or row.error else _with_claim(row, column) for row in rows])
 
 
-def _json_row(line: str, place: str, names: Sequence[str]) -> ClaimRow:
-    cells: dict[str, Any] = {"line": line}
+def _json_row(line: str, place: str) -> ClaimRow:
+    """An object's row has neither a claim nor an error until the file's key is known."""
     try:
         value = parse_json(line)
-        if isinstance(value, str):
-            return plain_claim(value, place)
-        if not isinstance(value, dict):
+        if not isinstance(value, str | dict):
             raise InputError("it is not a JSON object: write one object with 'claim' on each line")
-        cells = value
-        if (key := find_column(cells, names)) is None:
-            raise InputError(f"it has no {names[0]!r} among {list(cells)!r:.200}: name the key with --claim-column")
     except InputError as error:
-        return ClaimRow(place, "", cells, str(error))
-    return _row(place, cells[key], cells)
+        return ClaimRow(place, "", {"line": line}, str(error))
+    return plain_claim(value, place) if isinstance(value, str) else ClaimRow(place, "", value)
+
+
+def _with_claim(row: ClaimRow, column: str) -> ClaimRow:
+    try:
+        if (key := find_column(row.cells, [column])) is None:
+            raise InputError(f"it has no {column!r} among {list(row.cells)!r:.200}: name the key with --claim-column")
+    except InputError as error:
+        return replace(row, error=str(error))
+    return _row(row.place, row.cells[key], row.cells)
 
 
 def _parse_csv(text: str, name: str, names: Sequence[str], delimiters: str, quote: str | None = '"') -> ClaimTable:

@@ -9,6 +9,7 @@ from .batching import each
 from .documents import MAX_DOCUMENT_CHARS, Document, as_documents
 from .errors import InputError, require_text
 from .search import Evidence
+from .sentences import has_words
 
 MAX_CLAIM_CHARS = 10_000
 
@@ -23,7 +24,7 @@ class Claim:
 
     @property
     def has_evidence(self) -> bool:
-        return any(character.isalnum() for item in self.evidence or [] for character in item["text"])
+        return any(has_words(item["text"]) for item in self.evidence or [])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Any
 from .batching import each, is_single
 from .embedder import Embedder
 from .errors import InputError, require_text
-from .sentences import split_sentences, unwrap
+from .sentences import has_words, split_sentences, unwrap
 
 MAX_DOCUMENT_CHARS = 5_000_000
 MAX_NAME_CHARS = 10_000
@@ -113,7 +113,7 @@ def _locate(document: Document) -> Iterator[tuple[str, int | None]]:
         return
     for start, end in split_sentences(document.text):
         sentence = document.text[start:end]
-        if any(map(str.isalnum, sentence)):  # a rule of dashes is not evidence
+        if has_words(sentence):
             yield sentence, start
 
 

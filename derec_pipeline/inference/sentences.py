@@ -28,6 +28,11 @@ def unwrap(text: str) -> str:
     return " ".join(text.split())
 
 
+def has_words(text: str) -> bool:
+    """A rule of dashes or an invisible character is not evidence."""
+    return any(map(str.isalnum, text))
+
+
 def split_sentences(text: str) -> Iterator[Span]:
     """Yield spans that cover every visible character once, however the text is wrapped."""
     visible = (match.start() for match in _VISIBLE.finditer(text))
