@@ -172,7 +172,8 @@ def test_an_nli_model_decides_nothing_without_evidence(verify, own):
 def test_a_trained_model_reports_its_own_labels_and_that_it_had_no_evidence(trained):
     verify = load(trained)
     result = verify({"claim": CLAIMS[0], "evidence": []})
-    expected = verify.model(**verify.tokenizer(CLAIMS[0], return_tensors="pt")).logits.softmax(-1)[0].tolist()
+    inputs = verify.tokenizer(CLAIMS[0], return_tensors="pt").to(verify.device)
+    expected = verify.model(**inputs).logits.softmax(-1)[0].tolist()
     assert result["scores"] == approximately(dict(zip(["false", "half", "true"], expected, strict=True)))
     assert result["evidence"] == []
 
