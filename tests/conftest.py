@@ -1,12 +1,19 @@
+import io
+import sys
+
+import datasets
 import pytest
 import tiny
 from huggingface_hub import constants
 from hypothesis import settings
 
 import derec_pipeline
+from derec_pipeline.cli import main
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
+datasets.disable_progress_bars()
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +22,39 @@ def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("assets")
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(folder))
     monkeypatch.setenv("HF_ASSETS_CACHE", str(folder))
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", folder / "datasets")
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(folder / "datasets"))
     return folder
+
+
+@pytest.fixture
+def derec(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        capsys.readouterr()
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def build(derec, embedder):
+    """Run `derec dataset`, which must succeed, into the folder `out`, and return what it said."""
+
+    def run(source, *options, name="tiny"):
+        code, _, said = derec(
+            "dataset", source, "-o", "out", "--embedder", embedder, *(["--name", name] if name else []), *options
+        )
+        assert code == 0, said
+        return said
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from derec_pipeline.files.claims import read_claims
@@ -48,7 +49,7 @@ def test_the_claim_column_can_be_named(tmp_path):
         ("a.csv", 'id,claim\n1,ok\n2,"never closed\n3,lost', "line 3 has a stray quote"),
         ("a.csv", "id,claim\n", "no claims"),
         ("a.txt", "\n", "empty"),
-        ("a.xlsx", "PK", "txt, CSV or JSONL"),
+        ("a.ods", "PK", "txt, CSV, xlsx or JSONL"),
     ],
 )
 def test_an_ambiguous_file_is_refused_by_name(tmp_path, name, text, message):
@@ -73,3 +74,23 @@ def test_a_bad_row_keeps_its_place(tmp_path, name, text, message):
     bad, good = read(tmp_path, name, text)
     assert (bad.place, good.claim, good.error) == (f"{name} line 2", "Good.", None)
     assert message in bad.error
+
+
+def test_a_workbook_gives_its_one_sheet_of_claims(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes"])
+    sheet = workbook.create_sheet("May")
+    for row in (["Checked in May"], ["id", "Claim"], ["007", 'It is "grey",\nsurely.'], [], [8, "It moved."]):
+        sheet.append(row)
+    workbook.save(path := tmp_path / "claims.xlsx")
+    assert [row.cells for row in read_claims(path).rows] == [
+        {"id": "007", "Claim": 'It is "grey",\nsurely.'},
+        {"id": "8", "Claim": "It moved."},
+    ]
+    workbook.copy_worksheet(sheet)
+    workbook.save(path)
+    with pytest.raises(ValueError, match="'May' and 'May Copy' each hold claims"):
+        read_claims(path)
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(ValueError, match="cannot be opened as a workbook"):
+        read_claims(path)

@@ -29,8 +29,8 @@ def test_the_wheel_is_one_typed_package_that_verifies_a_claim(tmp_path, nli, emb
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         names = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    modules = {path.relative_to(ROOT).as_posix() for path in (ROOT / "derec_pipeline").rglob("*.py")}
-    assert names == modules | {"derec_pipeline/py.typed"}
+    files = [path for path in (ROOT / "derec_pipeline").rglob("*.*") if path.suffix != ".pyc"]
+    assert names == {path.relative_to(ROOT).as_posix() for path in files}
 
     command = [
         "-m",
@@ -44,7 +44,7 @@ def test_the_wheel_is_one_typed_package_that_verifies_a_claim(tmp_path, nli, emb
         "--embedder",
         embedder,
     ]
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), os.getenv("PYTHONPATH", "")])}
     assert "It moved. [library.txt]" in subprocess.check_output(
         [sys.executable, *command], cwd=tmp_path, env=environment, text=True
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..inference.errors import InputError, first_line
-from . import index, verify
+from . import dataset, index, verify
 from .options import Parser
 from .terminal import note
 
@@ -16,8 +16,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="derec", description="Verify claims against your own documents.")
     parser.add_argument("--version", action="version", version=f"derec {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    verify.add_command(commands)
-    index.add_command(commands)
+    for command in (verify, index, dataset):
+        command.add_command(commands)
     arguments = parser.parse_args(argv)
     try:
         with warnings.catch_warnings():

@@ -1,8 +1,9 @@
 """What the commands share: argument parsing and preparing to load models."""
 
 import argparse
+import csv
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..inference.errors import InputError, first_line
 from .terminal import printable
@@ -19,11 +20,27 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def names(text: str) -> list[str]:
+    """A list with commas. A name that has one goes in double quotes."""
+    found = [name.strip() for name in next(csv.reader([" ".join(text.split())], skipinitialspace=True))]
+    if not found or not all(found):
+        raise argparse.ArgumentTypeError(f"give names with commas between them, not {text!r}")
+    return found
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--embedder", help="minilm, nomic, qwen or any sentence-transformers model (default: the index's, else minilm)"
     )
     parser.add_argument("--device", help="cpu, cuda, cuda:1, mps... (default: a GPU if there is one)")
+
+
+def add_claims_options(parser: Any) -> None:
+    """For a file of labelled claims."""
+    add = parser.add_argument
+    add("--corpus", metavar="PATH", help="an index, or a file or folder of documents, for all the claims")
+    add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
+    add("--label-column", metavar="NAME", help="where the labels are (default: label, claim_label, verdict or rating)")
 
 
 def prepare_models(device: str | None) -> None:

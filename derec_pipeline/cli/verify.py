@@ -15,10 +15,9 @@ from tqdm import tqdm
 
 from .. import load
 from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
-from ..files.columns import find_column
 from ..files.documents import read_documents
 from ..files.results import Result, check_output, results_file
-from ..files.text import parse_json, read_stream
+from ..files.text import read_stream
 from ..inference.claims import Refusal
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.corpus import locate_corpus
@@ -36,7 +35,7 @@ def add_command(commands: Any) -> None:
     )
     add = parser.add_argument
     add("claim", nargs="*", metavar="CLAIM", help="a claim, in quotes")
-    add("--claims", metavar="FILE", help="a txt, CSV or JSONL file of claims, or - for standard input")
+    add("--claims", metavar="FILE", help="a txt, CSV, xlsx or JSONL file of claims, or - for standard input")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
     add("--corpus", metavar="PATH", help="an index, or a txt, Markdown or JSONL file, or a folder of them")
     add("--json", action="store_true", help="print one JSON result a line")
@@ -62,7 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = [_input(row, searching=path is not None) for row in table.rows if not row.error]
     if path is None and arguments.model is None and all(len(value) == 1 for value in inputs):
         raise InputError("There is nothing to check the claims against: give your documents with --corpus.")
-    corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=claims_file)
+    leave_out = [claims_file] if claims_file else []
+    corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=leave_out)
     verify = _load(arguments, corpus)
 
     counts: Counter[str | None] = Counter()
@@ -109,14 +109,8 @@ def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result |
 
 def _input(row: ClaimRow, searching: bool) -> dict[str, Any]:
     """With a corpus, a column named `evidence` or `documents` is the user's own business."""
-    record = {"claim": row.claim}
-    for name in () if searching else ("evidence", "documents"):
-        if (key := find_column(row.cells, [name])) is not None:
-            record[name] = cell = row.cells[key]
-            if isinstance(cell, str) and cell.startswith("["):  # a list in a CSV cell
-                with suppress(InputError):
-                    record[name] = parse_json(cell)
-    return record
+    own = {} if searching else {name: row.own(name) for name in ("evidence", "documents")}
+    return {"claim": row.claim} | {name: value for name, value in own.items() if value is not None}
 
 
 def _load(arguments: argparse.Namespace, corpus: Any) -> Any:

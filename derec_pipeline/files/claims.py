@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -12,9 +13,11 @@ from typing import Any
 from ..inference.claims import require_claim
 from ..inference.errors import InputError
 from .columns import find_column
+from .spreadsheet import sheets_as_csv
 from .text import JSONL_SUFFIXES, MAX_FILE_BYTES, numbered_lines, parse_json, read_text
 
-_CLAIM_COLUMNS = ("claim", "claims", "statement", "text")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", *JSONL_SUFFIXES)
+CLAIM_COLUMNS = ("claim", "claims", "statement", "text")
 _DELIMITERS = ",;\t"
 _ROWS_ABOVE_HEADER = 20
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
@@ -26,6 +29,19 @@ class ClaimRow:
     claim: str
     cells: dict[str, Any]
     error: str | None = None
+
+    def cell(self, *names: str) -> Any:
+        """The value in the first of these columns that the row has."""
+        key = find_column(self.cells, names)
+        return None if key is None else self.cells[key]
+
+    def own(self, name: str) -> Any:
+        """Its `evidence` or `documents`, which a CSV cell may hold as a JSON list."""
+        cell = self.cell(name)
+        if isinstance(cell, str) and cell.startswith("["):
+            with suppress(InputError):
+                return parse_json(cell)
+        return cell
 
 
 @dataclass
@@ -39,8 +55,10 @@ def read_claims(path: Path, column: str | None = None) -> ClaimTable:
     """A row that cannot be used keeps its place, with an error."""
     suffix = path.suffix.lower()
     try:
-        if suffix not in ("", ".txt", ".csv", ".tsv", *JSONL_SUFFIXES):
-            raise InputError("save it as txt, CSV or JSONL")
+        if suffix not in ("", ".txt", *TABLE_SUFFIXES):
+            raise InputError("save it as txt, CSV, xlsx or JSONL")
+        if suffix == ".xlsx":
+            return parse_claims(_claims_sheet(path, column), path.name, ".csv", column)
         return parse_claims(read_text(path), path.name, suffix, column)
     except InputError as error:
         raise InputError(f"Cannot read claims from {path}: {error}.") from None
@@ -48,7 +66,7 @@ def read_claims(path: Path, column: str | None = None) -> ClaimTable:
 
 def parse_claims(text: str, name: str, suffix: str = "", column: str | None = None) -> ClaimTable:
     """Without a suffix, text that starts like JSON is JSONL, and any other is CSV if a column is named, else lines."""
-    names = [column] if column else _CLAIM_COLUMNS
+    names = [column] if column else CLAIM_COLUMNS
     if not text.strip():
         raise InputError("it is empty")
     if not suffix:
@@ -67,6 +85,14 @@ def parse_claims(text: str, name: str, suffix: str = "", column: str | None = No
     if not table.rows:
         raise InputError("it has a header and no claims")
     return table
+
+
+def _claims_sheet(path: Path, column: str | None) -> str:
+    sheets = sheets_as_csv(path)
+    found = [name for name, text in sheets.items() if _header(text, ",", [column] if column else CLAIM_COLUMNS)]
+    if len(found) > 1:
+        raise InputError(f"the sheets {' and '.join(map(repr, found))} each hold claims: save one in a file of its own")
+    return sheets[found[0]] if found else next(iter(sheets.values()), "")
 
 
 def plain_claim(text: str, place: str) -> ClaimRow:

@@ -28,8 +28,8 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
 
 
-def read_documents(*paths: Path, report: Report = _warn, leave_out: os.stat_result | None = None) -> DocumentFiles:
-    """Sources are relative to the folder that holds all of `paths`. `leave_out` is a file to pass over in a folder."""
+def read_documents(*paths: Path, report: Report = _warn, leave_out: Sequence[os.stat_result] = ()) -> DocumentFiles:
+    """Sources are relative to the folder that holds all of `paths`. `leave_out` are files of claims."""
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist: give a file or folder of documents.")
@@ -65,21 +65,21 @@ def is_results_file(path: Path) -> bool:
         return f'"{RESULT_PREFIX}label":'.encode() in file.readline(_MAX_DOCUMENT_BYTES)
 
 
-def _files(path: Path, report: Report, leave_out: os.stat_result | None) -> Sequence[Path]:
+def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result]) -> Sequence[Path]:
     if not path.is_dir():
         return [path]
     files = []
     others: Counter[str] = Counter()
     for folder, subfolders, names in os.walk(path, onerror=lambda e: report(f"Skipped {e.filename}: {e.strerror}")):
-        subfolders[:] = sorted(n for n in subfolders if not _hidden(n) and not is_index(Path(folder, n)))
+        subfolders[:] = sorted(n for n in subfolders if not is_hidden(n) and not is_index(Path(folder, n)))
         for link in filter(Path.is_symlink, (Path(folder, name) for name in subfolders)):
             report(f"Skipped {link.relative_to(path)}: links to folders are not followed")
-        for file in sorted(Path(folder, name) for name in names if not _hidden(name)):
+        for file in sorted(Path(folder, name) for name in names if not is_hidden(name)):
             if file.suffix.lower() not in _SUFFIXES:
                 others[file.suffix.lower() or "no extension"] += 1
             elif not file.is_file():
                 report(f"Skipped {file.relative_to(path)}: it is a broken link or not a regular file")
-            elif leave_out is not None and os.path.samestat(file.stat(), leave_out):
+            elif any(os.path.samestat(file.stat(), other) for other in leave_out):
                 report(f"Skipped {file.relative_to(path)}: it holds the claims, which are no evidence for themselves")
             else:
                 files.append(file)
@@ -89,7 +89,7 @@ def _files(path: Path, report: Report, leave_out: os.stat_result | None) -> Sequ
     return files
 
 
-def _hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 

@@ -56,13 +56,13 @@ def as_claim(value: Any) -> Claim:
     if "claim" not in value:
         raise InputError(f"an input record needs the key 'claim', and this one has {list(value)!r:.200}")
     text = require_claim(value["claim"])
-    evidence = None if value.get("evidence") is None else _as_evidence(value["evidence"])
+    evidence = None if value.get("evidence") is None else as_evidence(value["evidence"])
     if not evidence and value.get("documents") is not None:
         return Claim(text, documents=as_documents(value["documents"]))
     return Claim(text, evidence)
 
 
-def _as_evidence(values: Any) -> list[Evidence]:
+def as_evidence(values: Any) -> list[Evidence]:
     evidence = []
     for value in each(values):
         record = value if isinstance(value, Mapping) else {"text": value}

@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 import warnings
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,7 @@ def open_corpus(corpus: Any, embedder: Embedder, insist: bool, **loading: Any) -
             return EvidenceIndex.open(path, embedder if insist else None, **loading)
         corpus = read_files(path)
     if isinstance(corpus, DocumentFiles):
-        return _cached_index(corpus, embedder)
+        return _cached_copy(corpus, embedder)
     if not isinstance(corpus, EvidenceIndex):
         return EvidenceIndex.build(corpus, embedder=embedder)
     if insist:
@@ -61,25 +62,34 @@ def open_corpus(corpus: Any, embedder: Embedder, insist: bool, **loading: Any) -
     return corpus
 
 
-def _cached_index(files: DocumentFiles, embedder: Embedder) -> EvidenceIndex:
-    """Keep an index of these files among the Hugging Face assets, so that only what changes is embedded again.
-
-    The caller gets a copy, which neither changes the cache nor is changed by a later run.
-    """
-    from huggingface_hub import constants
-
-    key = hashlib.sha256(ascii((FORMAT_VERSION, files.path.resolve(), embedder.settings)).encode()).hexdigest()
-    folder = Path(constants.HF_ASSETS_CACHE, "derec", key[:24])
+def _cached_copy(files: DocumentFiles, embedder: Embedder) -> EvidenceIndex:
+    """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
+    folder = cache_folder(files.path.resolve(), embedder.settings)
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
-        with folder_lock(folder):
-            try:
-                index = EvidenceIndex.build(files, folder / "index", embedder)
-            except UnusableIndexError:
-                shutil.rmtree(folder / "index")
-                index = EvidenceIndex.build(files, folder / "index", embedder)
-            with closing(index):
-                return index._in_memory()
+        with cached_index(folder, files, embedder) as index:
+            return index._copy(None)
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
         return EvidenceIndex.build(files, embedder=embedder)
+
+
+def cache_folder(*key: object) -> Path:
+    """A place among the Hugging Face assets."""
+    from huggingface_hub import constants
+
+    digest = hashlib.sha256(ascii((FORMAT_VERSION, *key)).encode()).hexdigest()
+    return Path(constants.HF_ASSETS_CACHE, "derec", digest[:24])
+
+
+@contextmanager
+def cached_index(folder: Path, documents: Any, embedder: Embedder) -> Iterator[EvidenceIndex]:
+    """An index of exactly these documents, for which only what has changed since the last run is embedded."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
+    with folder_lock(folder):
+        try:
+            index = EvidenceIndex.build(documents, folder / "index", embedder)
+        except UnusableIndexError:
+            shutil.rmtree(folder / "index")
+            index = EvidenceIndex.build(documents, folder / "index", embedder)
+        with closing(index):
+            yield index

@@ -25,10 +25,11 @@ class Document:
     title: str | None
     text: str
     given_sentences: tuple[str, ...] | None = None
+    keep_whole: bool = False  # given sentences are not split even where the embedder reads only their start
 
     @cached_property
     def digest(self) -> str:
-        return _hash(self.title, self.text, self.given_sentences)
+        return _hash(self.title, self.text, self.given_sentences, *["whole"] * self.keep_whole)
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def as_document(value: Any) -> Document:
     elif text is None:
         raise InputError("the document has neither 'text' nor 'sentences'")
     text = require_text(text, "the document", MAX_DOCUMENT_CHARS)
-    return Document(source or _hash(title, text)[:16], title, text, sentences)
+    keep_whole = sentences is not None and bool(record.get("keep_whole"))
+    return Document(source or _hash(title, text)[:16], title, text, sentences, keep_whole)
 
 
 def as_documents(values: Any) -> list[Document]:
@@ -98,8 +100,10 @@ def split_document(document: Document, embedder: Embedder) -> list[tuple[Sentenc
     """Return each sentence with the passage that is embedded for it, split further where the embedder would cut it."""
     located = list(_locate(document))
     heading = embedder.heading(document.title)
+    texts = [text for text, _ in located]
+    fitted = [[(0, len(text))] for text in texts] if document.keep_whole else embedder.fit(texts, heading)
     result = []
-    for (text, offset), spans in zip(located, embedder.fit([text for text, _ in located], heading), strict=True):
+    for (text, offset), spans in zip(located, fitted, strict=True):
         for start, end in spans:
             where = (None, None) if offset is None else (offset + start, offset + end)
             sentence = Sentence(text[start:end], document.source, document.title, *where)

@@ -19,7 +19,7 @@ from .documents import Document, Sentence, as_documents, read_files, split_docum
 from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, require_positive
 from .presets import DEFAULT_EMBEDDER, EmbedderSettings
-from .search import Evidence, FlatSearch, top_evidence
+from .search import Evidence, FlatSearch, nearest_among, top_evidence
 from .store import FILE_NAME, Store
 
 _LOCK_NAME = "write.lock"
@@ -112,9 +112,7 @@ class EvidenceIndex:
         k = require_positive(k, "k")
         results: list[list[Evidence]] = []
         for chunk in chunks(map(require_claim, each(claims)), 4_096):
-            queries = self._embedder.embed_claims(chunk)
-            with self._store.transaction():
-                results += top_evidence(self._current_search(queries.shape[1]), queries, k, self._look_up)
+            results += self._nearest(self._embedder.embed_claims(chunk), k)
         return results
 
     def document(self, source: str) -> str:
@@ -131,8 +129,17 @@ class EvidenceIndex:
     def __len__(self) -> int:
         return self._store.count_sentences()
 
-    def _in_memory(self) -> Self:
-        return type(self)(self._store.copy_to_memory(), self._embedder, None)
+    def _nearest(self, queries: np.ndarray, k: int) -> list[list[Evidence]]:
+        with self._store.transaction():
+            return top_evidence(self._current_search(queries.shape[1]), queries, k, self._look_up)
+
+    def _nearest_within(self, sources: Sequence[str], query: np.ndarray, k: int) -> list[Evidence]:
+        with self._store.transaction():
+            ids, vectors = self._store.vectors(len(query), sources)
+            return nearest_among(self._store.sentences(ids), vectors, query, k)
+
+    def _copy(self, folder: Path | None) -> Self:
+        return type(self)(self._store.copy(folder), self._embedder, folder)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -146,10 +153,10 @@ class EvidenceIndex:
         removed = stored.keys() - {document.source for document in documents} if drop_others else set()
         if not changed and not removed and self._store.get("generation"):
             return
-        split = {document: split_document(document, self._embedder) for document in _progress("Splitting", changed)}
+        split = {document: split_document(document, self._embedder) for document in progress("Splitting", changed)}
         passages = dict.fromkeys(passage for pairs in split.values() for _, passage in pairs)
         missing = self._store.without_vectors(passages)
-        with _progress("Embedding", missing, "sentence") as bar:
+        with progress("Embedding", missing, "sentence") as bar:
             for chunk in chunks(missing, _PASSAGES_PER_COMMIT):
                 self._store.add_vectors(chunk, self._embedder.embed_passages(chunk))
                 bar.update(len(chunk))
@@ -159,14 +166,8 @@ class EvidenceIndex:
         generation = self._store.get("generation")
         if self._flat is None or generation != self._generation:
             self._flat = None
-            self._sentence_ids = []
-
-            def blocks() -> Iterator[np.ndarray]:
-                for ids, vectors in self._store.vector_blocks(dimension):
-                    self._sentence_ids += ids
-                    yield vectors
-
-            self._flat, self._generation = FlatSearch(blocks(), dimension), generation
+            self._sentence_ids, vectors = self._store.vectors(dimension)
+            self._flat, self._generation = FlatSearch(vectors), generation
         return self._flat
 
     def _look_up(self, rows: list[int]) -> dict[int, Sentence]:
@@ -181,7 +182,7 @@ def _documents(value: Any) -> list[Document]:
     return as_documents(read_files(value) if isinstance(value, str | os.PathLike) else value)
 
 
-def _progress(description: str, items: Sequence[Any], unit: str = "document") -> Any:
+def progress(description: str, items: Sequence[Any], unit: str = "document") -> Any:
     return tqdm(items, description, unit=unit, disable=None, delay=1, smoothing=0)
 
 

@@ -21,11 +21,10 @@ from .embedder import Embedder
 from .errors import InputError, require_known, require_positive
 from .index import EvidenceIndex
 from .presets import DEFAULT_EMBEDDER
-from .search import search_own_documents
+from .search import DEFAULT_TOP_K, search_own_documents
 
 Result = dict[str, Any]
 
-DEFAULT_TOP_K = 10
 _CPU_BATCH_SIZE = 32
 _GPU_BATCH_SIZE = 256
 

@@ -13,27 +13,21 @@ from .sentences import unwrap
 
 Evidence = dict[str, Any]
 
+DEFAULT_TOP_K = 10
 _MAX_SCORES_AT_ONCE = 2**25
 
 
 class FlatSearch:
-    """Exact inner-product search: a FAISS flat index, or a torch matrix product where FAISS is absent or unsafe."""
+    """Exact inner-product search: FAISS's flat search, or a torch matrix product where FAISS is absent or unsafe."""
 
-    def __init__(self, blocks: Iterable[np.ndarray], dimension: int) -> None:
-        faiss = _faiss()
-        self._index = faiss.IndexFlatIP(dimension) if faiss else None
-        if self._index is None:
-            self._vectors = np.concatenate([np.empty((0, dimension), np.float32), *blocks])
-            self.size = len(self._vectors)
-        else:
-            for block in blocks:
-                self._index.add(block)
-            self.size = self._index.ntotal
+    def __init__(self, vectors: np.ndarray) -> None:
+        self._vectors = vectors
+        self.size = len(vectors)
 
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Scores and rows, best first. `depth` must not exceed `size`, past which FAISS pads with -1."""
-        if self._index is not None:
-            return self._index.search(queries, depth)
+        if faiss := _faiss():  # what IndexFlatIP.search runs, without that index's copy of the vectors
+            return faiss.knn(queries, self._vectors, depth, faiss.METRIC_INNER_PRODUCT)
         import torch
 
         vectors = torch.from_numpy(self._vectors)
@@ -103,10 +97,9 @@ def search_own_documents(
         for document in sorted(own, key=lambda document: document.source):
             for sentence, passage in split[document]:
                 first.setdefault(row_of[passage], sentence)
-        flat = FlatSearch([vectors[list(first)]], vectors.shape[1])
-        results += top_evidence(flat, query[None], k, _among(list(first.values())))
+        results.append(nearest_among(list(first.values()), vectors[list(first)], query, k))
     return results
 
 
-def _among(sentences: Sequence[Sentence]) -> Callable[[list[int]], dict[int, Sentence]]:
-    return lambda rows: {row: sentences[row] for row in rows}
+def nearest_among(sentences: Sequence[Sentence], vectors: np.ndarray, query: np.ndarray, k: int) -> list[Evidence]:
+    return top_evidence(FlatSearch(vectors), query[None], k, lambda rows: {row: sentences[row] for row in rows})[0]

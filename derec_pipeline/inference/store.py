@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from .batching import chunks
 from .documents import Document, Sentence
 from .errors import StorageError, UnusableIndexError
 
@@ -76,8 +75,8 @@ class Store:
             with self._db:
                 yield
 
-    def copy_to_memory(self) -> "Store":
-        copy = Store(None, create=True)
+    def copy(self, folder: Path | None) -> "Store":
+        copy = Store(folder, create=True)
         with self._lock, self._explained():
             self._db.backup(copy._db)
         return copy
@@ -130,19 +129,24 @@ class Store:
             self._db.execute("DELETE FROM vectors WHERE id NOT IN (SELECT vector_id FROM sentences)")
             self.set(generation=(self.get("generation") or 0) + 1)
 
-    def vector_blocks(self, dimension: int) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
-        """Every vector in use, with the id of its first sentence by source name. Call inside a transaction."""
-        rows = self._db.execute(
-            """SELECT (SELECT s.id FROM sentences s JOIN documents d ON d.id = s.document_id
-                       WHERE s.vector_id = v.id ORDER BY d.source, s.id LIMIT 1), v.vector
-               FROM vectors v ORDER BY v.id"""
-        )
-        for block in chunks((row for row in rows if row[0] is not None), 8_192):
-            ids, blobs = zip(*block, strict=True)
-            data = b"".join(blobs)
-            if len(data) != len(ids) * dimension * _VECTOR.itemsize:
-                raise self._damaged("its vectors have the wrong size")
-            yield ids, np.frombuffer(data, _VECTOR).reshape(len(ids), dimension)
+    def vectors(self, dimension: int, sources: Sequence[str] | None = None) -> tuple[list[int], np.ndarray]:
+        """Every vector in use, or those of `sources`, each with the id of its first sentence by source name."""
+        with self.transaction():
+            if sources is None:
+                count = self._one("SELECT count(*) FROM vectors")
+                rows = self._db.execute(
+                    """SELECT (SELECT s.id FROM sentences s JOIN documents d ON d.id = s.document_id
+                               WHERE s.vector_id = v.id ORDER BY d.source, s.id LIMIT 1), v.vector
+                       FROM vectors v ORDER BY v.id"""
+                )
+                return self._stacked((row for row in rows if row[0] is not None), count, dimension)
+            own = self._db.execute(
+                """SELECT s.id, v.vector FROM documents d JOIN sentences s ON s.document_id = d.id
+                   JOIN vectors v ON v.id = s.vector_id
+                   WHERE d.source IN (SELECT value FROM json_each(?)) ORDER BY d.source, s.id""",
+                (json.dumps(sources),),
+            ).fetchall()
+            return self._stacked(own, len(own), dimension)
 
     def sentences(self, ids: Sequence[int]) -> list[Sentence]:
         with self.transaction():
@@ -153,6 +157,17 @@ class Store:
                 (json.dumps(ids),),
             )
             return [Sentence(*row) for row in rows]
+
+    def _stacked(self, rows: Iterable[tuple[int, bytes]], most: int, dimension: int) -> tuple[list[int], np.ndarray]:
+        """Fill one array in place: joining blocks would hold a large index twice."""
+        ids: list[int] = []
+        vectors = np.empty((most, dimension), _VECTOR)
+        for sentence_id, blob in rows:
+            if len(blob) != dimension * _VECTOR.itemsize:
+                raise self._damaged("its vectors have the wrong size")
+            vectors[len(ids)] = np.frombuffer(blob, _VECTOR)
+            ids.append(sentence_id)
+        return ids, vectors[: len(ids)]
 
     def _one(self, query: str, *arguments: Any) -> Any:
         return next(iter(self._db.execute(query, arguments).fetchall()), [None])[0]

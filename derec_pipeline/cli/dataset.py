@@ -1,0 +1,106 @@
+"""`derec dataset`"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
+from ..data.own_claims import ClaimsOptions
+from ..data.records import SPLIT_NAMES, SPLITS
+from ..data.retrieval import SCOPES, Retrieval
+from ..data.sources import open_source
+from ..inference.errors import InputError
+from .options import add_claims_options, add_model_options, names, positive, prepare_models
+from .terminal import note
+
+
+def add_command(commands: Any) -> None:
+    parser = commands.add_parser(
+        "dataset",
+        help="build a dataset with evidence columns for load_dataset",
+        description="Retrieve evidence for RAWFC, LIAR-RAW or your own labelled claims, and write a dataset that "
+        "load_dataset reads. Each embedder and setting becomes a config in the same folder.",
+    )
+    add = parser.add_argument
+    add("source", nargs="?", metavar="SOURCE", help="a folder, zip or URL of a benchmark, a claims file, or a dataset")
+    add("--output", "-o", type=Path, metavar="DIR", help="the dataset's folder (required)")
+    add("--benchmark", choices=BENCHMARKS, help="what the source must hold (default: told by its layout)")
+    add("--name", help="the config's (default: after the embedder and the settings)")
+    add_model_options(parser)
+    add("--top-k", "-k", type=positive, default=Retrieval.top_k, metavar="K", help="sentences a claim (default: 10)")
+    add("--scope", choices=SCOPES, help="search all reports of the split (default), or the claim's own")
+    add("--drop-fact-checks", action="store_true", help="drop reports that are fact-checks or copies of the dataset")
+    add("--keep-repeats", action="store_true", help="let copies of a sentence each take a place, as the paper's code")
+    add("--no-prompts", action="store_true", help="embed without the embedder's prompts, as the paper's code")
+    add("--embedding", action="store_true", help="add each claim's vector as a column")
+    add("--save-index", nargs="*", type=_split, metavar="SPLIT", help="save these splits' indexes (alone: all)")
+    add("--skip-malformed", action="store_true", help="name, count and leave out malformed records, and go on")
+    own = parser.add_argument_group("your own claims")
+    add_claims_options(own)
+    add = own.add_argument
+    add("--labels", type=names, metavar="A,B,C", help="the labels in id order (default: all that occur, sorted)")
+    add("--shares", type=_shares, default=ClaimsOptions.shares, metavar="80/10/10", help="for claims without a split")
+    add("--seed", type=int, default=ClaimsOptions.seed, help="for that split (default: 0)")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.source is None:
+        raise InputError(
+            f"There is no source. {WHERE_TO_GET}, and give the folder or the zip, or give your own claims."
+        )
+    if arguments.output is None:
+        raise InputError("There is nowhere to write the dataset: give a folder with --output.")
+    options = ClaimsOptions(**{name: getattr(arguments, name) for name in ClaimsOptions.__dataclass_fields__})
+    with open_source(arguments.source, arguments.benchmark, options) as source:
+        from ..data.build import build_dataset
+
+        prepare_models(arguments.device)
+        retrieval = Retrieval(
+            arguments.top_k,
+            arguments.scope or source.scope,
+            arguments.drop_fact_checks,
+            arguments.keep_repeats,
+            not arguments.no_prompts,
+        )
+        built = build_dataset(
+            source,
+            arguments.output,
+            arguments.embedder,
+            retrieval,
+            name=arguments.name,
+            embedding=arguments.embedding,
+            save_index=[] if arguments.save_index is None else arguments.save_index or list(source.splits),
+            device=arguments.device,
+        )
+    config = built.record["configs"][built.config]
+    fate = "dropped" if retrieval.drop_fact_checks else "kept"
+    wording = {
+        "claims": "claims",
+        "reports": "reports",
+        "sentences": "sentences",
+        "fact-check": f"fact-checks {fate}",
+        "dataset copy": f"copies of the dataset {fate}",
+        "without evidence": "claims without evidence",
+        "in an earlier split": "claims that an earlier split has too",
+    }
+    for split, counts in config["counts"].items():
+        note(f"{split}: " + ", ".join(f"{words} {counts[key]:,}" for key, words in wording.items() if counts.get(key)))
+    note(f"Labels: {', '.join(config['labels'])}")
+    for path in config["indexes"].values():
+        note(f"Saved the index {arguments.output / path}")
+    note(f"Built the dataset. Load it with load_dataset({str(arguments.output.resolve())!r}, {built.config!r})")
+    return 0
+
+
+def _split(text: str) -> str:
+    if text not in SPLIT_NAMES:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(SPLITS)}, not {text!r}")
+    return SPLIT_NAMES[text]
+
+
+def _shares(text: str) -> tuple[int, ...]:
+    parts = text.split("/")
+    if len(parts) != len(SPLITS) or not all(part.isdecimal() for part in parts) or not any(map(int, parts)):
+        raise argparse.ArgumentTypeError(f"give the shares of train, validation and test as in 80/10/10, not {text!r}")
+    return tuple(map(int, parts))

@@ -1,0 +1,79 @@
+"""A dataset's folder. Its card lists every file, so replacing the card is what commits a build."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+from ..files.documents import is_hidden
+from ..inference.errors import InputError
+from ..inference.index import folder_lock
+from ..inference.store import FILE_NAME
+from .card import CARD_NAME, FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, render_card, split_card
+from .records import Row
+
+_WORK = ".derec"  # load_dataset passes over hidden folders
+
+
+def read_record(card: Path) -> Row | None:
+    """What the card says was built: {} if the first build has not finished, and None if the card is not ours."""
+    try:
+        record = split_card(card.read_text(encoding="utf-8-sig"))[0].get(RECORD_KEY)
+    except (FileNotFoundError, NotADirectoryError, UnicodeError, yaml.YAMLError):
+        return None
+    if record and (not isinstance(record, dict) or record.get("format") != FORMAT_VERSION):
+        raise InputError(f"{card} is not in dataset format {FORMAT_VERSION}: upgrade derec-pipeline.")
+    return record
+
+
+def require_dataset_place(folder: Path, name: str) -> Row:
+    """The record of what is there already."""
+    record = read_record(folder / CARD_NAME)
+    if record is None and folder.exists() and (folder.is_file() or not all(map(is_hidden, os.listdir(folder)))):
+        raise InputError(f"{folder} exists and is not a DeReC dataset: choose a new or empty folder.")
+    if record and record["name"] != name:
+        raise InputError(f"{folder} holds the dataset {record['name']}, not {name}: choose another folder.")
+    return record or {}
+
+
+@contextmanager
+def staging_area(folder: Path) -> Iterator[Path]:
+    """Where one build at a time lays out its files, as they will lie in `folder`."""
+    staging = folder / _WORK / "staging"
+    staging.parent.mkdir(parents=True, exist_ok=True)
+    with folder_lock(staging.parent):
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir()
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def commit(folder: Path, staging: Path, record: Row, before: Row) -> None:
+    card = folder / CARD_NAME
+    if not card.exists():  # without a card, load_dataset would take whichever files had arrived for the whole
+        _put(_written(staging / CARD_NAME, UNFINISHED_CARD), card)
+    text = render_card(record, card.read_text(encoding="utf-8-sig") if before else "")
+    for file in sorted([*staging.rglob("*.parquet"), *staging.rglob(FILE_NAME)]):
+        _put(file, folder / file.relative_to(staging))
+    _put(_written(staging / CARD_NAME, text), card)
+    outdated = set(listed_files(before)) - set(listed_files(record))
+    for file in folder.glob("data/*/*.parquet"):
+        if file.relative_to(folder).as_posix() in outdated:
+            file.unlink()
+
+
+def _written(path: Path, text: str) -> Path:
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def _put(file: Path, target: Path) -> None:
+    with file.open("rb+") as opened:
+        os.fsync(opened.fileno())
+    target.parent.mkdir(parents=True, exist_ok=True)
+    file.replace(target)

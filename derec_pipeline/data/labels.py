@@ -1,0 +1,66 @@
+"""Labels as people type them, and a split that keeps their shares."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..inference.errors import InputError, require_text
+from ..inference.sentences import unwrap
+from .records import SPLITS, TEST, TRAIN, VALIDATION
+
+MAX_LABELS = 100
+_MAX_LABEL_CHARS = 200
+
+
+def spelled(value: Any) -> str:
+    """A cell as a label: a boolean is "true" or "false", 1.0 is "1", and "None" or "NA" is a label like any other."""
+    if isinstance(value, int | float):
+        value = str(value).lower() if value == value else None
+    text = require_text("" if value is None else value, "the label", _MAX_LABEL_CHARS)
+    text = unwrap("".join(c for c in unicodedata.normalize("NFC", text) if unicodedata.category(c) != "Cf"))
+    if not text:
+        raise InputError("it has no label")
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def label_key(value: Any) -> str:
+    return spelled(value).casefold()
+
+
+def label_names(typed: Iterable[str]) -> list[str]:
+    """In numeric, then alphabetical order. A label keeps its capitals only if every row spells it alike."""
+    spellings = defaultdict(set)
+    for label in typed:
+        spellings[label_key(label)].add(label)
+    order = sorted(spellings, key=lambda key: (0, int(key)) if re.fullmatch(r"-?\d+", key) else (1, key))
+    return [min(spellings[key]) if len(spellings[key]) == 1 else min(spellings[key]).lower() for key in order]
+
+
+def claim_key(claim: str) -> str:
+    return unwrap(claim).casefold()
+
+
+def stratified_split(claims: Sequence[str], labels: Sequence[Any], shares: Sequence[float], seed: int) -> list[str]:
+    """The split of each row, whatever their order. Rows with one claim stay together, so that none leaks.
+
+    A label with enough claims is in every split that has a share.
+    """
+    groups: dict[str, Counter[Any]] = defaultdict(Counter)
+    for claim, label in zip(claims, labels, strict=True):
+        groups[claim_key(claim)][label] += 1
+    by_label = defaultdict(list)
+    for key in sorted(groups, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()):
+        by_label[max(sorted(groups[key]), key=groups[key].__getitem__)].append(key)
+    share = {split: part / sum(shares) for split, part in zip(SPLITS, shares, strict=True) if part}
+    split_of: dict[str, str] = {}
+    for keys in by_label.values():
+        places = [TRAIN] if TRAIN in share else []
+        wanted = {split: max(1, round(len(keys) * share[split])) for split in (TEST, VALIDATION) if split in share}
+        places += list(wanted)
+        places += [split for split, count in wanted.items() for _ in range(count - 1)]
+        places += places[:1] * len(keys)
+        split_of.update(zip(keys, places, strict=False))
+    return [split_of[claim_key(claim)] for claim in claims]

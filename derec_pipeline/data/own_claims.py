@@ -1,0 +1,157 @@
+"""A user's own labelled claims, with a corpus or with documents for each claim."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..files.claims import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
+from ..files.columns import find_column
+from ..files.documents import read_documents
+from ..inference.claims import as_evidence
+from ..inference.corpus import locate_corpus
+from ..inference.documents import MAX_DOCUMENT_CHARS, Document, as_document, as_documents
+from ..inference.errors import InputError, require_text
+from ..inference.index import is_index
+from .labels import MAX_LABELS, label_key, label_names, spelled, stratified_split
+from .records import SPLIT_NAMES, SPLITS, LabelledClaim, Source, report_row
+
+_LABEL_COLUMNS = ("label", "claim_label", "verdict", "rating")
+_ID_COLUMNS = ("id", "claim_id", "event_id")
+_EXPLAIN_COLUMNS = ("explain", "explanation")
+
+
+@dataclass(frozen=True)
+class ClaimsOptions:
+    corpus: str | None = None
+    claim_column: str | None = None
+    label_column: str | None = None
+    labels: Sequence[str] | None = None
+    shares: Sequence[float] = (80, 10, 10)
+    seed: int = 0
+    skip_malformed: bool = False
+
+
+def claim_files(path: Path) -> dict[Path, str | None]:
+    """A claims file, or those in a folder that are named after a split, each with that split."""
+    if not path.is_dir():
+        return {path: None} if path.suffix.lower() in TABLE_SUFFIXES else {}
+    tables = sorted(file for file in path.iterdir() if file.suffix.lower() in TABLE_SUFFIXES)
+    named: dict[Path, str | None] = {f: SPLIT_NAMES[f.stem.lower()] for f in tables if f.stem.lower() in SPLIT_NAMES}
+    if len(set(named.values())) < len(named):
+        raise InputError(f"{path} has two files for one split among {', '.join(f.name for f in named)}: keep one.")
+    return named
+
+
+def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source:
+    source = Source(path.resolve().stem, identity, [], {})
+    files = claim_files(path)
+    rows = [(row, split) for file, split in files.items() for row in read_claims(file, options.claim_column).rows]
+    columns = {key.strip().casefold() for row, _ in rows for key in row.cells}
+    label_column = find_column(columns, [options.label_column] if options.label_column else _LABEL_COLUMNS)
+    if label_column is None:
+        raise InputError(
+            f"{path.name} has no {options.label_column or 'label'!r} column among {sorted(columns)!r:.200}: "
+            "name it with --label-column."
+        )
+    if options.corpus is None and not columns & {"documents", "evidence"}:
+        raise InputError(f"{path.name} has no 'documents' or 'evidence' column: give the documents with --corpus.")
+    if options.corpus is None and "documents" not in columns:
+        source.scope = "claim"  # as in the pipeline, evidence that is given is not searched for elsewhere
+    allowed = options.labels and {label_key(label) for label in options.labels}
+    claim_column = find_column(columns, [options.claim_column] if options.claim_column else CLAIM_COLUMNS)
+
+    claims, splits = [], []
+    taken: dict[str, Document] = {}
+    for number, (row, split) in enumerate(rows, 1):
+        try:
+            if row.error:
+                raise InputError(row.error)
+            claim = _claim(row, str(number), label_column, claim_column or "", options.corpus is None, taken)
+            if allowed and label_key(claim.label) not in allowed:
+                raise InputError(f"its label {claim.label!r} is not among --labels")
+            splits.append(split or (_split(row) if "split" in columns else None))
+            claims.append(claim)
+        except InputError as error:
+            source.refuse(row.place + _named(row), error, options.skip_malformed)
+
+    _unify_labels(source, claims, options.labels)
+    if None in splits:
+        texts, labels = [claim.claim for claim in claims], [claim.label for claim in claims]
+        splits = list(stratified_split(texts, labels, options.shares, options.seed))
+        source.seeded_split = {"seed": options.seed, "shares": list(options.shares)}
+    for split in (split for split in SPLITS if split in splits):
+        source.splits[split] = [claim for claim, own in zip(claims, splits, strict=True) if own == split]
+    if options.corpus is not None:
+        _add_corpus(source, locate_corpus(options.corpus), list(files))
+    return source
+
+
+def _claim(
+    row: ClaimRow, number: str, label_column: str, claim_column: str, own_reports: bool, taken: dict[str, Document]
+) -> LabelledClaim:
+    claim_id = _text(row.cell(*_ID_COLUMNS)) or number
+    used = {find_column(row.cells, names) for names in ([claim_column], [label_column], _ID_COLUMNS, _EXPLAIN_COLUMNS)}
+    used |= {find_column(row.cells, [name]) for name in ["split", *["documents", "evidence"] * own_reports]}
+    others = {key: value for key, value in row.cells.items() if key not in used}
+    label, explain = spelled(row.cell(label_column)), _text(row.cell(*_EXPLAIN_COLUMNS))
+    claim = LabelledClaim(claim_id, row.claim.strip(), label, explain, json.dumps(others) if others else None)
+    for position, document in enumerate(_documents(row, claim_id) if own_reports else [], 1):
+        if taken.setdefault(document.source, document) != document:  # claims often number their documents alike
+            document = replace(document, source=f"{document.source} ({row.place}, {position})")
+        claim.reports.append(report_row(document))
+    return claim
+
+
+def _documents(row: ClaimRow, claim_id: str) -> list[Document]:
+    """As in the pipeline, a row's evidence comes before its documents, and each piece of it stays whole."""
+    evidence, documents = row.own("evidence"), row.own("documents")
+    grouped = defaultdict(list)
+    for item in [] if evidence is None else as_evidence(evidence):
+        grouped[item["source"] or claim_id, item["title"]].append(item["text"])
+    if not grouped:
+        return [] if documents in (None, "") else as_documents(documents)
+    return [
+        as_document({"source": source, "title": title, "sentences": texts, "keep_whole": True})
+        for (source, title), texts in grouped.items()
+    ]
+
+
+def _split(row: ClaimRow) -> str:
+    name = str(row.cell("split") or "").strip().lower()
+    if name not in SPLIT_NAMES:
+        raise InputError(f"its split {name!r:.60} is not train, validation or test")
+    return SPLIT_NAMES[name]
+
+
+def _text(cell: Any) -> str | None:
+    if cell is None or cell != cell or cell == "":
+        return None
+    return require_text(cell if isinstance(cell, str) else json.dumps(cell), "a cell", MAX_DOCUMENT_CHARS)
+
+
+def _named(row: ClaimRow) -> str:
+    ids = (value for key, value in row.cells.items() if key.strip().casefold() in _ID_COLUMNS)
+    return next((f" (id {value!s:.60})" for value in ids), "")
+
+
+def _unify_labels(source: Source, claims: list[LabelledClaim], given: Sequence[str] | None) -> None:
+    source.labels = list(map(spelled, given)) if given else label_names(claim.label for claim in claims)
+    name_of = {label_key(label): label for label in source.labels}
+    if len(name_of) < len(source.labels):
+        raise InputError(f"--labels names a label twice in {source.labels}: give each once.")
+    if len(name_of) > MAX_LABELS:
+        raise InputError(f"There are {len(name_of):,} labels and the limit is {MAX_LABELS}: check --label-column.")
+    for claim in claims:
+        claim.label = name_of[label_key(claim.label)]
+
+
+def _add_corpus(source: Source, corpus: Path, claim_files: list[Path]) -> None:
+    source.identity = str(corpus.resolve())
+    if is_index(corpus):
+        source.index = str(corpus)
+        return
+    documents = read_documents(corpus, leave_out=[file.stat() for file in claim_files]).documents
+    source.corpus = map(report_row, documents)

@@ -1,0 +1,59 @@
+"""Labelled claims and their reports, in the one form that every source is read into."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..inference.documents import Document
+from ..inference.errors import InputError
+
+SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")
+CORPUS = "corpus"  # stands for a split where all the claims share one corpus
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["validation", "val", "valid", "dev"], VALIDATION),
+    **dict.fromkeys(["test", "testing"], TEST),
+}
+
+Row = dict[str, Any]
+
+
+@dataclass
+class LabelledClaim:
+    id: str
+    claim: str
+    label: str
+    explain: str | None = None
+    metadata: str | None = None  # the record's other fields, as JSON
+    reports: list[Row] = field(default_factory=list)
+
+
+@dataclass
+class Source:
+    """Each split's claims are read once, as a stream. `skipped` is complete only after that."""
+
+    name: str
+    identity: str  # what the cached vectors are filed under
+    labels: list[str]
+    splits: dict[str, Iterable[LabelledClaim]]
+    corpus: Iterable[Row] | None = None
+    index: str | None = None  # a stored index, in place of `corpus`
+    benchmark: str | None = None
+    scope: str = "split"
+    seeded_split: Row | None = None
+    skipped: int = 0
+
+    def refuse(self, place: str, reason: object, skip: bool) -> None:
+        """Stop at a malformed record or, if asked to, name it and count it."""
+        if not skip:
+            raise InputError(f"Cannot use {place}: {reason}. Mend it, or leave it out with --skip-malformed.") from None
+        warnings.warn(f"Skipped {place}: {reason}", stacklevel=2)
+        self.skipped += 1
+
+
+def report_row(document: Document, **details: Any) -> Row:
+    """A row of the config `reports`, which is itself a document for an `EvidenceIndex`."""
+    sentences = None if document.given_sentences is None else list(document.given_sentences)
+    own = {"source": document.source, "title": document.title, "text": document.text}
+    return own | {"sentences": sentences, "keep_whole": document.keep_whole} | details

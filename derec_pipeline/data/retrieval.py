@@ -1,0 +1,90 @@
+"""The evidence column of one split, by the search that the pipeline uses."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..inference.batching import chunks
+from ..inference.documents import Document
+from ..inference.embedder import Embedder
+from ..inference.index import EvidenceIndex, progress
+from ..inference.search import DEFAULT_TOP_K, Evidence
+from ..inference.sentences import unwrap
+from .records import Row
+
+SCOPES = ("split", "claim")
+_CLAIMS_PER_FILE = 512
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """Cards store these fields, so their names are fixed."""
+
+    top_k: int = DEFAULT_TOP_K
+    scope: str = "split"
+    drop_fact_checks: bool = False
+    keep_repeats: bool = False
+    prompts: bool = True
+
+    @property
+    def suffix(self) -> str:
+        """What a config's name has after the embedder's."""
+        parts = {
+            f"-k{self.top_k}": self.top_k != DEFAULT_TOP_K,
+            "-own-reports": self.scope == "claim",
+            "-no-fact-checks": self.drop_fact_checks,
+            "-repeats": self.keep_repeats,
+            "-no-prompts": not self.prompts,
+        }
+        return "".join(part for part, applies in parts.items() if applies)
+
+
+def claim_vectors(claims: Sequence[str], embedder: Embedder, identity: object, cache: Path) -> np.ndarray:
+    """Saved in blocks as they are made. `identity` stands for the embedder's weights and prompts."""
+    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+    blocks = []
+    with progress("Embedding claims", claims, "claim") as bar:
+        for block in chunks(claims, _CLAIMS_PER_FILE):
+            path = cache / f"claims-{hashlib.sha256(json.dumps([identity, block]).encode()).hexdigest()[:24]}.npy"
+            try:
+                blocks.append(np.load(path))
+            except (EOFError, OSError, ValueError):  # missing, or cut short by a kill
+                blocks.append(embedder.embed_claims(block))
+                np.save(path, blocks[-1])
+            bar.update(len(block))
+    return np.concatenate(blocks)
+
+
+def find_evidence(
+    index: EvidenceIndex, rows: Sequence[Row], queries: np.ndarray, retrieval: Retrieval
+) -> list[list[Evidence]]:
+    if retrieval.scope == "split":
+        return index._nearest(queries, retrieval.top_k)
+    return [
+        index._nearest_within(row["report_sources"], query, retrieval.top_k)
+        for row, query in zip(rows, queries, strict=True)
+    ]
+
+
+def with_repeats(
+    found: list[list[Evidence]], rows: Sequence[Row], documents: Iterable[Document], retrieval: Retrieval
+) -> list[list[Evidence]]:
+    """Let each copy of a sentence take a place, as it does in an index that holds them all."""
+    wanted = {unwrap(item["text"]) for evidence in found for item in evidence}
+    copies = defaultdict(list)
+    for document in sorted(documents, key=lambda document: document.source):
+        for text in document.given_sentences or ():
+            if (key := unwrap(text)) in wanted:
+                copies[key].append({"text": text, "source": document.source})
+    repeated = []
+    for row, evidence in zip(rows, found, strict=True):
+        own = set(row["report_sources"]) if retrieval.scope == "claim" else None
+        every = (item | copy for item in evidence for copy in copies[unwrap(item["text"])])
+        in_scope = (item for item in every if own is None or item["source"] in own)
+        repeated.append(next(chunks(in_scope, retrieval.top_k), []))
+    return repeated

@@ -1,0 +1,58 @@
+"""The columns of a dataset, and its Parquet files."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from datasets import ClassLabel, Features, List, Value
+
+from ..inference.batching import chunks
+from .records import Row
+
+_ROWS_PER_GROUP = 1_000
+_TEXT = Value("string")
+
+REPORT_COLUMNS = Features(
+    {
+        **dict.fromkeys(["source", "claim_id", "report_id", "link", "domain", "title", "text"], _TEXT),
+        "sentences": List(_TEXT),
+        "keep_whole": Value("bool"),
+        "is_evidence": List(Value("bool")),
+        "is_repeat": List(Value("bool")),
+        "flagged": _TEXT,
+    }
+)
+
+
+def claim_columns(labels: list[str], dimension: int | None) -> Features:
+    offsets = dict.fromkeys(["start", "end"], Value("int64"))
+    evidence = List({"text": _TEXT, "score": Value("float64"), "source": _TEXT, "title": _TEXT} | offsets)
+    columns = {"id": _TEXT, "claim": _TEXT, "label": ClassLabel(names=labels), "evidence": evidence}
+    if dimension:
+        columns["embedding"] = List(Value("float32"), length=dimension)
+    return Features(columns | {"explain": _TEXT, "report_sources": List(_TEXT), "metadata": _TEXT})
+
+
+def write_table(folder: Path, split: str, rows: Iterable[Row], columns: Features) -> Path | None:
+    """The file is named after its content, so it never replaces one that a reader has open. None without rows."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path, schema = folder / split, columns.arrow_schema
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for group in chunks(rows, _ROWS_PER_GROUP):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+    with path.open("rb") as written:
+        if not pq.read_metadata(written).num_rows:
+            return None
+        written.seek(0)
+        digest = hashlib.file_digest(written, "sha256").hexdigest()
+    return path.replace(folder / f"{split}-{digest[:16]}.parquet")
+
+
+def read_table(path: Path | None, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
+    if path is not None:
+        with path.open("rb") as file:
+            for batch in pq.ParquetFile(file).iter_batches(_ROWS_PER_GROUP, columns=columns):
+                yield from batch.to_pylist()
