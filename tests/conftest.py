@@ -1,9 +1,12 @@
 import io
+import json
+import random
 import sys
 
 import datasets
 import pytest
 import tiny
+from accelerate.state import AcceleratorState
 from huggingface_hub import constants
 from hypothesis import settings
 
@@ -53,6 +56,39 @@ def build(derec, embedder):
         )
         assert code == 0, said
         return said
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerate():
+    """Accelerate keeps the first precision and device of a process."""
+    yield
+    AcceleratorState._reset_state(reset_partial_state=True)
+
+
+@pytest.fixture(scope="session")
+def learnable(tmp_path_factory, embedder):
+    """A dataset of 33, 9 and 7 claims whose label only the evidence tells."""
+    folder = tmp_path_factory.mktemp("learnable")
+    generator = random.Random(0)
+    with (folder / "claims.jsonl").open("w") as file:
+        for number, split in enumerate(["train"] * 33 + ["validation"] * 9 + ["test"] * 7):
+            label, word = [("true", "bridge"), ("false", "ferry"), ("half", "library")][number % 3]
+            claim = " ".join(generator.choices(["it", "is", "on", "in", "may", "the"], k=generator.randint(6, 9)))
+            evidence = [f"{word} " * generator.randint(8, 20), word]
+            print(json.dumps({"claim": claim, "label": label, "split": split, "evidence": evidence}), file=file)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(constants, "HF_ASSETS_CACHE", str(folder / "cache"))
+        arguments = [folder / "claims.jsonl", "-o", folder / "data", "--embedder", embedder, "-k", 4, "--save-index"]
+        assert main(["dataset", *map(str, arguments), "--name", "tiny"]) == 0
+    return folder / "data"
+
+
+@pytest.fixture
+def train(derec, learnable, nli):
+    def run(*options, output="run", model=nli, data=learnable):
+        return derec("train", data, "-o", output, "--model", model, "--device", "cpu", *options)
 
     return run
 

@@ -127,7 +127,7 @@ def test_stopping_at_any_step_of_the_commit_leaves_what_was_there(build, derec, 
         build(raw.write_rawfc(raw.records(seed=1)))
     before = rebuilding and raw.rows()
     raw.write_rawfc(raw.records())
-    put = folder._put
+    put = folder.put
     for allowed in range(7):
         steps = iter(range(allowed))
 
@@ -136,14 +136,14 @@ def test_stopping_at_any_step_of_the_commit_leaves_what_was_there(build, derec, 
                 raise KeyboardInterrupt
             put(*arguments)
 
-        monkeypatch.setattr(folder, "_put", stopping)
+        monkeypatch.setattr(folder, "put", stopping)
         assert derec("dataset", "raw", "-o", "out", "--embedder", embedder, "--name", "tiny")[0] == 130
         if rebuilding:
             assert raw.rows() == before
         else:
             with pytest.raises(FileNotFoundError):
                 load_dataset("out")
-    monkeypatch.setattr(folder, "_put", put)
+    monkeypatch.setattr(folder, "put", put)
     build("raw")
     assert raw.rows() != before
     assert len(list(Path("out").rglob("*.parquet"))) == 6

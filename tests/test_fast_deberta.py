@@ -6,7 +6,7 @@ from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.classifier_input import ClassifierInput
 from derec_pipeline.inference.fast_deberta import FastDeberta, covers
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+DEVICES = ["cpu", pytest.param("cuda", marks=tiny.NEEDS_GPU)]
 
 
 def ragged(lengths, device="cpu"):
@@ -48,9 +48,54 @@ def test_half_precision_stays_near_float32(dtype, device):
     torch.testing.assert_close(fast(**inputs).float(), expected, atol=0.1, rtol=0)
 
 
+def gradients(model, forward):
+    model.zero_grad()
+    torch.manual_seed(0)
+    forward().square().sum().backward()
+    return {name: p.grad for name, p in model.named_parameters()}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("lengths", [[1], [512, 5, 300], [33, 30]])
+@pytest.mark.parametrize("settings", [{}, {"position_buckets": -1, "position_biased_input": True}], ids=str)
+def test_gradients_equal_stock(settings, lengths, device):
+    model = tiny.classifier(**settings, **tiny.NO_DROPOUT)[0].to(device).train()
+    inputs = ragged(lengths, device)
+    expected = gradients(model, lambda: model(**inputs).logits)
+    found = gradients(model, lambda: FastDeberta(model, 512)(**inputs))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_gradient_checkpointing_runs_layers_again_with_the_same_dropout(device):
+    model = tiny.classifier()[0].to(device).train()
+    inputs, fast, calls = ragged([40, 9], device), FastDeberta(model, 512), []
+    expected = gradients(model, lambda: fast(**inputs))
+    model.activation_checkpointing_enable()
+    model.deberta.encoder.layer[0].intermediate.register_forward_hook(lambda *_: calls.append(1))
+    torch.testing.assert_close(gradients(model, lambda: fast(**inputs)), expected, atol=1e-4, rtol=1e-3)
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_each_dropout_spreads_the_logits_as_it_does_in_stock(device):
+    model = tiny.classifier(**tiny.NO_DROPOUT)[0].to(device).train()
+    inputs, fast = {name: t.repeat(20, 1) for name, t in ragged([12], device).items()}, FastDeberta(model, 512)
+    torch.manual_seed(0)
+    for name, module in model.named_modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.3
+            with torch.no_grad():
+                ours = torch.cat([fast(**inputs) for _ in range(40)]).std(0).mean()
+                stock = torch.cat([model(**inputs).logits for _ in range(40)]).std(0).mean()
+            assert 0.7 < ours / stock < 1.4, name
+            module.p = 0.0
+
+
 def test_changed_weights_are_noticed():
     model = tiny.classifier()[0]
     inputs, fast = ragged([40, 9]), FastDeberta(model, 512)
+    fast = torch.no_grad()(fast.__call__)  # with gradients, nothing is kept between calls
     before = fast(**inputs)
     model(**inputs).logits.sum().backward()
     torch.optim.SGD(model.deberta.encoder.rel_embeddings.parameters(), lr=5).step()

@@ -20,6 +20,8 @@ CLAIMS = ["The bridge opened in 1932.", "The boat is not electric at all.", "The
 WORDS = sorted({word.strip(".").lower() for document in DOCUMENTS for word in document["text"].split()})
 CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 
 def deberta_tokenizer():

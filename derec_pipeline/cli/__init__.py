@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..inference.errors import InputError, first_line
-from . import dataset, index, verify
+from . import dataset, evaluate, index, reproduce, train, verify
 from .options import Parser
 from .terminal import note
 
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="derec", description="Verify claims against your own documents.")
     parser.add_argument("--version", action="version", version=f"derec {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for command in (verify, index, dataset):
+    for command in (verify, index, dataset, train, evaluate, reproduce):
         command.add_command(commands)
     arguments = parser.parse_args(argv)
     try:
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        note(f"derec: {error if isinstance(error, InputError) else first_line(error)}")
+        note(f"derec: {error if isinstance(error, InputError) else first_line(error)}", from_every_process=True)
         return 2
     except KeyboardInterrupt:
         note("derec: interrupted")

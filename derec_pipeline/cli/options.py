@@ -5,7 +5,9 @@ import csv
 import sys
 from typing import Any, NoReturn
 
-from ..inference.errors import InputError, first_line
+from .. import load
+from ..inference.classifier_input import INPUT_FORMATS
+from ..inference.errors import InputError, first_line, loading
 from .terminal import printable
 
 
@@ -17,6 +19,12 @@ class Parser(argparse.ArgumentParser):
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"give a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def whole(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**32:
+        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {2**32 - 1}, not {text!r}")
     return int(text)
 
 
@@ -32,7 +40,41 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--embedder", help="minilm, nomic, qwen or any sentence-transformers model (default: the index's, else minilm)"
     )
+    add_device_option(parser)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1, mps... (default: a GPU if there is one)")
+
+
+def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10)")
+    add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
+    add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
+    add("--labels", type=names, metavar="A,B,C", help="for a checkpoint saved without them, in id order")
+    add_model_options(parser)
+    add("--dtype", choices=["float32", "bfloat16", "float16"], help="the classifier's (default: float32 on a CPU)")
+    add("--batch-size", type=positive, metavar="N", help="claims verified together (default: 32, or 256 on a GPU)")
+
+
+def load_pipeline(arguments: argparse.Namespace, corpus: Any) -> Any:
+    given = ("embedder", "input_format", "labels", "device", "dtype", "top_k", "batch_size")
+    options = {name: value for name in given if (value := getattr(arguments, name)) is not None}
+    with loading(arguments.model or "the default model"):
+        return load(arguments.model, corpus=corpus, **options)
+
+
+def add_label_map_option(parser: argparse.ArgumentParser) -> None:
+    about = "which of the model's labels each of yours is, where the names do not say"
+    parser.add_argument("--label-map", type=_pairs, metavar="1=supported,0=refuted", help=about)
+
+
+def _pairs(text: str) -> dict[str, str]:
+    pairs = [pair.rpartition("=")[::2] for pair in names(text)]
+    if not all(part.strip() for pair in pairs for part in pair):
+        raise argparse.ArgumentTypeError(f"give pairs as in 1=supported,0=refuted, not {text!r}")
+    return {label.strip(): name.strip() for label, name in pairs}
 
 
 def add_claims_options(parser: Any) -> None:

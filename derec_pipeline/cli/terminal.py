@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from rich.console import Console
@@ -11,6 +12,7 @@ from tqdm import tqdm
 
 from ..inference.checkpoint import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
+from ..processes import is_main_process
 
 _COLOURS = {SUPPORTED: "green", REFUTED: "red", NOT_ENOUGH_EVIDENCE: "yellow"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,8 +23,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", unwrap(text))
 
 
-def note(message: str) -> None:
-    tqdm.write(printable(message), file=sys.stderr)
+def note(message: str, from_every_process: bool = False) -> None:
+    if from_every_process or is_main_process():
+        tqdm.write(printable(message), file=sys.stderr)
+
+
+def say_lines(lines: Iterable[str]) -> None:
+    """Lines whose spaces lay out a table."""
+    say("\n".join(_UNPRINTABLE.sub("\ufffd", line) for line in lines))
 
 
 def say(text: str) -> None:

@@ -10,20 +10,17 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from tqdm import tqdm
 
-from .. import load
 from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
 from ..files.documents import read_documents
 from ..files.results import Result, check_output, results_file
 from ..files.text import read_stream
 from ..inference.claims import Refusal
-from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.corpus import locate_corpus
-from ..inference.errors import InputError, StorageError, first_line
+from ..inference.errors import InputError
 from ..inference.index import is_index
-from .options import add_model_options, positive, prepare_models
+from .options import add_pipeline_options, load_pipeline, positive, prepare_models
 from .terminal import note, render_verdict, say
 
 
@@ -41,12 +38,7 @@ def add_command(commands: Any) -> None:
     add("--json", action="store_true", help="print one JSON result a line")
     add("--output", "-o", type=Path, metavar="FILE", help="write your columns and the results to a .csv or .jsonl file")
     add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
-    add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10)")
-    add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
-    add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
-    add_model_options(parser)
-    add("--dtype", choices=["float32", "bfloat16", "float16"], help="the classifier's (default: float32 on a CPU)")
-    add("--batch-size", type=positive, metavar="N", help="claims verified together (default: 32, or 256 on a GPU)")
+    add_pipeline_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -63,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("There is nothing to check the claims against: give your documents with --corpus.")
     leave_out = [claims_file] if claims_file else []
     corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=leave_out)
-    verify = _load(arguments, corpus)
+    prepare_models(arguments.device)
+    verify = load_pipeline(arguments, corpus)
 
     counts: Counter[str | None] = Counter()
     output = results_file(arguments.output, table, verify.labels) if arguments.output else nullcontext()
@@ -111,21 +104,6 @@ def _input(row: ClaimRow, searching: bool) -> dict[str, Any]:
     """With a corpus, a column named `evidence` or `documents` is the user's own business."""
     own = {} if searching else {name: row.own(name) for name in ("evidence", "documents")}
     return {"claim": row.claim} | {name: value for name, value in own.items() if value is not None}
-
-
-def _load(arguments: argparse.Namespace, corpus: Any) -> Any:
-    prepare_models(arguments.device)
-    names = ("embedder", "input_format", "device", "dtype", "top_k", "batch_size")
-    options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    try:
-        return load(arguments.model, corpus=corpus, **options)
-    except (InputError, StorageError):
-        raise
-    except (OSError, SafetensorError, ValueError) as error:
-        raise InputError(
-            f"Cannot load {arguments.model or 'the default model'}: check its name and your connection "
-            f"({first_line(error)})"
-        ) from error
 
 
 def _results(table: ClaimTable, verified: Iterator[Result]) -> Iterator[tuple[ClaimRow, Result]]:

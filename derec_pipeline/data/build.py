@@ -34,6 +34,7 @@ class Built:
     config: str
     record: Row
     seconds: dict[str, float]  # spent in this run on "embed" and on "retrieve"
+    cached: bool  # whether an earlier run had left vectors, so that embedding took less than its full time
 
 
 @dataclass
@@ -106,13 +107,14 @@ def build_dataset(
         warnings.warn(f"These configs were built from other data, so build them again: {outdated}", stacklevel=2)
     if warning := count_warning(record, name):
         warnings.warn(warning, stacklevel=2)
-    return Built(name, record, builder.seconds)
+    return Built(name, record, builder.seconds, builder.cached)
 
 
 class _Builder:
     def __init__(self, source: Source, embedder: Embedder, retrieval: Retrieval, embedding: bool, folder: Path) -> None:
         self.files: dict[str, Path] = {}
         self.seconds = {"embed": 0.0, "retrieve": 0.0}
+        self.cached = False
         self._source, self._embedder, self._retrieval = source, embedder, retrieval
         self._embedding, self._folder = embedding, folder
         self._cache_key = (source.identity, source.benchmark, embedder.settings)  # before loading fills the settings in
@@ -122,6 +124,7 @@ class _Builder:
     ) -> Iterator[EvidenceIndex]:
         """Write the splits that search this part's reports, then yield their index while it is still open."""
         cache = cache_folder(*self._cache_key, key)
+        self.cached |= cache.exists()
         rows = read_table(part.reports, ["source", "title", "text", "sentences", "keep_whole", "flagged"])
         documents = [as_document(row) for row in rows if not (row["flagged"] and self._retrieval.drop_fact_checks)]
         with ExitStack() as stack:

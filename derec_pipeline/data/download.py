@@ -26,14 +26,18 @@ READ_ERRORS = (EOFError, OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _MAX_DEPTH = 4
 
 
-def is_url(source: str) -> bool:
+def _is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
+
+
+def source_identity(source: str) -> str:
+    return source if _is_url(source) else os.path.realpath(os.path.expanduser(source))
 
 
 @contextmanager
 def local_copy(source: str) -> Iterator[Path]:
     """A URL is fetched anew on every run, so a changed download is never missed."""
-    if not is_url(source):
+    if not _is_url(source):
         path = Path(os.path.expanduser(source))
         if not source or not path.exists():
             raise InputError(f"{source!r} does not exist: give a folder, a zip, a claims file or a URL.")

@@ -56,11 +56,11 @@ def staging_area(folder: Path) -> Iterator[Path]:
 def commit(folder: Path, staging: Path, record: Row, before: Row) -> None:
     card = folder / CARD_NAME
     if not card.exists():  # without a card, load_dataset would take whichever files had arrived for the whole
-        _put(_written(staging / CARD_NAME, UNFINISHED_CARD), card)
+        put(_written(staging / CARD_NAME, UNFINISHED_CARD), card)
     text = render_card(record, card.read_text(encoding="utf-8-sig") if before else "")
     for file in sorted([*staging.rglob("*.parquet"), *staging.rglob(FILE_NAME)]):
-        _put(file, folder / file.relative_to(staging))
-    _put(_written(staging / CARD_NAME, text), card)
+        put(file, folder / file.relative_to(staging))
+    put(_written(staging / CARD_NAME, text), card)
     outdated = set(listed_files(before)) - set(listed_files(record))
     for file in folder.glob("data/*/*.parquet"):
         if file.relative_to(folder).as_posix() in outdated:
@@ -72,7 +72,8 @@ def _written(path: Path, text: str) -> Path:
     return path
 
 
-def _put(file: Path, target: Path) -> None:
+def put(file: Path, target: Path) -> None:
+    """Replace `target` in one step, with a file that has reached the disk."""
     with file.open("rb+") as opened:
         os.fsync(opened.fileno())
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,18 +1,26 @@
-"""Labels as people type them, and a split that keeps their shares."""
+"""Labels as people type them, what they mean to a model, and a split that keeps their shares."""
 
 import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..inference.checkpoint import REFUTED, SUPPORTED, nli_label
 from ..inference.errors import InputError, require_text
 from ..inference.sentences import unwrap
 from .records import SPLITS, TEST, TRAIN, VALIDATION
 
 MAX_LABELS = 100
 _MAX_LABEL_CHARS = 200
+_TRUTH = {
+    **dict.fromkeys(["true", "yes", "correct"], 1.0),
+    "mostly-true": 0.75,
+    **dict.fromkeys(["half", "half-true", "mixed", "mixture", "disputed", "partially-supported"], 0.5),
+    **dict.fromkeys(["barely-true", "mostly-false"], 0.25),
+    **dict.fromkeys(["false", "no", "incorrect", "pants-fire", "pants-on-fire"], 0.0),
+}
 
 
 def spelled(value: Any) -> str:
@@ -37,6 +45,32 @@ def label_names(typed: Iterable[str]) -> list[str]:
         spellings[label_key(label)].add(label)
     order = sorted(spellings, key=lambda key: (0, int(key)) if re.fullmatch(r"-?\d+", key) else (1, key))
     return [min(spellings[key]) if len(spellings[key]) == 1 else min(spellings[key]).lower() for key in order]
+
+
+def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, str]) -> list[dict[int, float]]:
+    """For each label, the classes among a model's `known` that it stands for, with their shares.
+
+    A label is the class that `stated` says, or the class of its own name, or a point on the way from refuted to
+    supported. One that is none of these gets {}.
+    """
+    position = {label_key(nli_label(name)): i for i, name in enumerate(known)}
+    stated = {label_key(label): name for label, name in stated.items()}
+    if unknown := stated.keys() - set(map(label_key, labels)):
+        raise InputError(f"--label-map names {min(unknown)!r}, which is not among the labels {', '.join(labels)}.")
+    found = []
+    for key in map(label_key, labels):
+        name = label_key(nli_label(stated.get(key, key)))
+        truth = _TRUTH.get(re.sub(r"[\s_]+", "-", name))
+        if name in position:
+            found.append({position[name]: 1.0})
+        elif key in stated:
+            raise InputError(f"--label-map names {stated[key]!r}, which is not among the model's {', '.join(known)}.")
+        elif truth is not None and {SUPPORTED, REFUTED} <= position.keys():
+            shares = {position[SUPPORTED]: truth, position[REFUTED]: 1 - truth}
+            found.append({i: share for i, share in shares.items() if share})
+        else:
+            found.append({})
+    return found
 
 
 def claim_key(claim: str) -> str:

@@ -98,21 +98,22 @@ def _claim(
     others = {key: value for key, value in row.cells.items() if key not in used}
     label, explain = spelled(row.cell(label_column)), _text(row.cell(*_EXPLAIN_COLUMNS))
     claim = LabelledClaim(claim_id, row.claim.strip(), label, explain, json.dumps(others) if others else None)
-    for position, document in enumerate(_documents(row, claim_id) if own_reports else [], 1):
+    if own_reports:
+        claim.given = {"evidence": row.own("evidence") or [], "documents": row.own("documents") or None}
+    for position, document in enumerate(_documents(claim), 1):
         if taken.setdefault(document.source, document) != document:  # claims often number their documents alike
             document = replace(document, source=f"{document.source} ({row.place}, {position})")
         claim.reports.append(report_row(document))
     return claim
 
 
-def _documents(row: ClaimRow, claim_id: str) -> list[Document]:
+def _documents(claim: LabelledClaim) -> list[Document]:
     """As in the pipeline, a row's evidence comes before its documents, and each piece of it stays whole."""
-    evidence, documents = row.own("evidence"), row.own("documents")
     grouped = defaultdict(list)
-    for item in [] if evidence is None else as_evidence(evidence):
-        grouped[item["source"] or claim_id, item["title"]].append(item["text"])
+    for item in as_evidence(claim.given.get("evidence", [])):
+        grouped[item["source"] or claim.id, item["title"]].append(item["text"])
     if not grouped:
-        return [] if documents in (None, "") else as_documents(documents)
+        return as_documents(claim.given.get("documents") or [])
     return [
         as_document({"source": source, "title": title, "sentences": texts, "keep_whole": True})
         for (source, title), texts in grouped.items()
@@ -153,5 +154,5 @@ def _add_corpus(source: Source, corpus: Path, claim_files: list[Path]) -> None:
     if is_index(corpus):
         source.index = str(corpus)
         return
-    documents = read_documents(corpus, leave_out=[file.stat() for file in claim_files]).documents
-    source.corpus = map(report_row, documents)
+    source.files = read_documents(corpus, leave_out=[file.stat() for file in claim_files])
+    source.corpus = map(report_row, source.files.documents)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..inference.documents import Document
+from ..inference.documents import Document, DocumentFiles
 from ..inference.errors import InputError
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")
@@ -27,6 +27,7 @@ class LabelledClaim:
     explain: str | None = None
     metadata: str | None = None  # the record's other fields, as JSON
     reports: list[Row] = field(default_factory=list)
+    given: Row = field(default_factory=dict)  # a claims file's `evidence` and `documents`, as the pipeline takes them
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Source:
     labels: list[str]
     splits: dict[str, Iterable[LabelledClaim]]
     corpus: Iterable[Row] | None = None
+    files: DocumentFiles | None = None  # what `corpus` was read from
     index: str | None = None  # a stored index, in place of `corpus`
     benchmark: str | None = None
     scope: str = "split"

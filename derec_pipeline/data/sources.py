@@ -8,7 +8,7 @@ from pathlib import Path
 from ..inference.errors import InputError
 from .benchmarks import read_benchmark
 from .card import CARD_NAME, REPORTS
-from .download import is_url, local_copy, open_files
+from .download import local_copy, open_files, source_identity
 from .folder import read_record
 from .own_claims import ClaimsOptions, claim_files, read_own_claims
 from .records import CORPUS, LabelledClaim, Row, Source
@@ -17,7 +17,7 @@ from .records import CORPUS, LabelledClaim, Row, Source
 @contextmanager
 def open_source(location: str, benchmark: str | None, options: ClaimsOptions) -> Iterator[Source]:
     with local_copy(location) as path:
-        identity = location if is_url(location) else str(path.resolve())
+        identity = source_identity(location)
         record = read_record(path / CARD_NAME)
         if not record and not benchmark and claim_files(path):
             yield read_own_claims(path, identity, options)

@@ -1,6 +1,6 @@
 """What a checkpoint's config says, under the key "derec", about how to use it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,8 +31,18 @@ class CheckpointSettings:
         return sorted(self.labels) == sorted(NLI_LABELS)
 
 
-def read_settings(config: Any, input_format: str | None = None) -> CheckpointSettings:
-    """A checkpoint without a record is taken for NLI only if its label names say so."""
+def nli_label(name: str) -> str:
+    """One of `NLI_LABELS` if `name` is a usual name for it, else `name`."""
+    return _NLI_NAMES.get("".join(filter(str.isalpha, name.lower())), name)
+
+
+def read_settings(
+    config: Any, input_format: str | None = None, labels: Sequence[str] | None = None
+) -> CheckpointSettings:
+    """A checkpoint without a record is taken for NLI only if its label names say so.
+
+    One without label names is taken for the work of the paper's code, once `labels` names them.
+    """
     record = getattr(config, CONFIG_KEY, None) or {}
     if not isinstance(record, Mapping):
         raise InputError(f"The entry {CONFIG_KEY!r} in the config of {config.name_or_path} must be an object.")
@@ -42,13 +52,27 @@ def read_settings(config: Any, input_format: str | None = None) -> CheckpointSet
         raise InputError(
             f"{config.name_or_path} is a {saved_as[0]}, not a classifier: use an NLI or trained checkpoint."
         )
-    mapped = [_NLI_NAMES.get("".join(filter(str.isalpha, name.lower())), name) for name in names]
+    unnamed = names[0] == "LABEL_0"
+    if labels is not None:
+        if not isinstance(labels, list | tuple) or [type(label) for label in labels] != [str] * len(names):
+            raise InputError(f"{config.name_or_path} has {len(names)} classes: name each, in id order, not {labels!r}.")
+        names = list(labels)
+        record = {key: value for key, value in record.items() if key != "labels"}
+    mapped = list(map(nli_label, names))
     has_nli_names = sorted(mapped) == sorted(NLI_LABELS)
     own_names = "input_format" in record and "entailment" not in map(str.lower, names)
     labels = list(record.get("labels") or (mapped if has_nli_names and not own_names else names))
     if len(names) < 2 or len(set(labels)) != len(labels) or len(labels) != len(names):
         raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {labels}.")
     input_format = input_format or record.get("input_format") or ("nli" if has_nli_names else None)
+    if input_format is None and unnamed:
+        if names[0] == "LABEL_0":
+            raise InputError(
+                f"{config.name_or_path} has the labels {', '.join(names)} and records no input format. If the paper's "
+                "code saved it, name its labels in id order (--labels false,half,true, or labels=[...]). Otherwise "
+                "give the input format that it was trained on too (paper, nli or authors)."
+            )
+        input_format = "authors"
     if input_format is None:
         raise InputError(
             f"{config.name_or_path} has the labels {', '.join(names)}, which are not those of three-way NLI, and "

@@ -8,35 +8,37 @@ import torch
 from .batching import batches_by_length
 from .classifier_input import MAX_TOKENS, ClassifierInput
 from .errors import InputError
-from .fast_deberta import FastDeberta, covers
+from .fast_deberta import FastDeberta, aligned, covers
 
 # Larger batches leave a CPU's caches and run slower.
 _CPU_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 16_384
 
 
-class Classifier:
+class Classifier(torch.nn.Module):
+    """Calling it is one pass over a padded batch, for training. `logits` batches any number of inputs."""
+
     def __init__(self, model: Any, tokenizer: Any, fast: bool = True) -> None:
+        super().__init__()
         # From a folder without tokenizer files, transformers makes one that reads every word as unknown.
         if len(tokenizer) < len(tokenizer.all_special_ids) + 5:
             raise InputError(f"{model.name_or_path} has no tokenizer: save the model's tokenizer in the same folder.")
-        self._model = model
+        self.model = model
         self._pad_id = tokenizer.pad_token_id or 0
         self._takes_token_types = "token_type_ids" in tokenizer.model_input_names
         positions = getattr(model.config, "max_position_embeddings", None) or MAX_TOKENS
         self.window = min(MAX_TOKENS, tokenizer.model_max_length, positions)
-        self._fast = FastDeberta(model, self.window) if fast and covers(model) else None
+        self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
+
+    def forward(self, **tensors: torch.Tensor) -> torch.Tensor:
+        return self.fast(**tensors) if self.fast else self.model(**tensors).logits
 
     @torch.inference_mode()
     def logits(self, inputs: Sequence[ClassifierInput]) -> torch.Tensor:
         """One float32 row for each input, in their order, on the CPU."""
-        model = self._model.eval()
-        budget = _CPU_TOKEN_BUDGET if model.device.type == "cpu" else _GPU_TOKEN_BUDGET
-        batches = list(batches_by_length([len(item.input_ids) for item in inputs], budget))
-        outputs = []
-        for batch in batches:
-            tensors = self._pad([inputs[position] for position in batch])
-            outputs.append(self._fast(**tensors) if self._fast else model(**tensors).logits)
+        model = self.model.eval()
+        batches = self.batches(inputs)
+        outputs = [self(**self.pad([inputs[position] for position in batch])) for batch in batches]
         logits = torch.empty(len(inputs), model.config.num_labels)
         if outputs:
             logits[[position for batch in batches for position in batch]] = torch.cat(outputs).float().cpu()
@@ -44,11 +46,22 @@ class Classifier:
             raise InputError(f"The classifier gave scores that are not numbers in {model.dtype}: try dtype float32.")
         return logits
 
-    def _pad(self, inputs: Sequence[ClassifierInput]) -> dict[str, torch.Tensor]:
+    def batches(self, inputs: Sequence[ClassifierInput]) -> list[list[int]]:
+        budget = _CPU_TOKEN_BUDGET if self.model.device.type == "cpu" else _GPU_TOKEN_BUDGET
+        if self.model.config.is_encoder_decoder:  # BART and T5 refuse a batch whose rows differ in their separators
+            budget = 1
+        return list(batches_by_length([len(item.input_ids) for item in inputs], budget))
+
+    def pad(self, inputs: Sequence[ClassifierInput]) -> dict[str, torch.Tensor]:
+        device = self.model.device
         length = max(len(item.input_ids) for item in inputs)
+        if self.fast and device.type == "cuda":
+            length = min(aligned(length), self.window)
 
         def padded(rows: list[list[int]], value: int) -> torch.Tensor:
-            return torch.tensor([row + [value] * (length - len(row)) for row in rows], device=self._model.device)
+            tensor = torch.tensor([row + [value] * (length - len(row)) for row in rows])
+            # From pinned memory, the copy does not wait for the GPU's earlier work.
+            return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
         tensors = {
             "input_ids": padded([item.input_ids for item in inputs], self._pad_id),

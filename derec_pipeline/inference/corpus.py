@@ -24,7 +24,7 @@ def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) 
     local = Path(os.path.expanduser(path))
     if os.fspath(path) and os.path.exists(local):
         return local.parent if local.name == FILE_NAME else local
-    if not isinstance(path, str) or not _REPOSITORY.fullmatch(path) or local.parent.is_dir():
+    if not isinstance(path, str) or not is_repository_name(path):
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
     from huggingface_hub import hf_hub_download
 
@@ -35,6 +35,11 @@ def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) 
             f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
             f"check the name ({first_line(error)})"
         ) from error
+
+
+def is_repository_name(name: str) -> bool:
+    """Whether a path that does not exist could be on the Hub. Inside a folder that exists, it is a slip."""
+    return bool(_REPOSITORY.fullmatch(name)) and not Path(name).parent.is_dir()
 
 
 def named_corpus(name: str, checkpoint: str, local_files_only: bool) -> Path:

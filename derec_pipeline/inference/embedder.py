@@ -11,10 +11,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 
 from .batching import batches_by_length, chunks
-from .errors import InputError, first_line
+from .errors import InputError, loading
 from .presets import EmbedderSettings, as_settings
 from .sentences import Span, split_evenly, unwrap
 
@@ -149,7 +148,7 @@ class Embedder:
                     settings.model, revision=settings.revision, local_files_only=self._local_files_only
                 )
                 settings = replace(settings, revision=commit.resolved)
-        try:
+        with loading(f"the embedder {settings.model}"):
             model = SentenceTransformer(
                 settings.model,
                 revision=settings.revision,
@@ -159,10 +158,6 @@ class Embedder:
                 # Whatever the classifier runs in: vectors must agree across machines, and float16 ruins gte-Qwen2's.
                 model_kwargs={"dtype": torch.float32},
             )
-        except (OSError, SafetensorError, ValueError) as error:
-            raise InputError(
-                f"Cannot load the embedder {settings.model}: check its name and your connection ({first_line(error)})"
-            ) from error
         self.settings = _with_own_prompts(settings, model)
         _configure(model, self.settings)
         return model

@@ -1,7 +1,10 @@
 """What is raised for input that cannot be used."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
+
+from safetensors import SafetensorError
 
 
 class InputError(ValueError):
@@ -18,6 +21,17 @@ class StorageError(OSError):
 
 def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+@contextmanager
+def loading(name: object) -> Iterator[None]:
+    """Turn the many ways in which a model fails to load into one message."""
+    try:
+        yield
+    except (InputError, StorageError):
+        raise
+    except (OSError, SafetensorError, ValueError) as error:
+        raise InputError(f"Cannot load {name}: check its name and your connection ({first_line(error)})") from error
 
 
 def require_positive(value: object, name: str) -> int:

@@ -11,6 +11,11 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
+from torch.utils.checkpoint import checkpoint
+
+Tables = tuple[Tensor, Tensor]
+
+_ALIGNMENT = 8  # a GPU's fast matrix kernels need sizes that are multiples of this
 
 
 def covers(model: Any) -> bool:
@@ -29,76 +34,84 @@ def covers(model: Any) -> bool:
 
 
 class FastDeberta:
-    """Logits for right-padded inputs of up to `window` tokens. For inference only: it leaves out attention dropout."""
+    """Logits for right-padded inputs of up to `window` tokens. It trains too, with each of the model's dropouts."""
 
     def __init__(self, model: Any, window: int) -> None:
         self._model = model
-        self._window = window
-        self._tables: list[tuple[Tensor, Tensor]] = []
-        self._weights_seen: list[tuple[int, int]] = []
+        encoder = model.deberta.encoder
+        span = encoder.rel_embeddings.num_embeddings // 2
+        # Stock buckets, from the encoder: the offsets i - j of the last query, then those of the first.
+        buckets = encoder.get_rel_pos(torch.empty(window + _ALIGNMENT, 0))[0]
+        self._rows = (torch.cat([buckets[-1], buckets[0, 1:]]) + span).clamp(0, 2 * span - 1)
+        self._kept: dict[Any, tuple[Any, Tables]] = {}
 
-    @torch.inference_mode()
     def __call__(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None) -> Tensor:
-        deberta = self._model.deberta
-        hidden = deberta.embeddings(input_ids=input_ids, token_type_ids=token_type_ids, mask=attention_mask)
+        model, device = self._model, input_ids.device.type
+        encoder = model.deberta.encoder
+        hidden = model.deberta.embeddings(input_ids=input_ids, token_type_ids=token_type_ids, mask=attention_mask)
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else hidden.dtype
         # Half of the least value, so that adding scores to it cannot overflow.
-        padding = (1 - attention_mask.to(hidden.dtype))[:, None, None, :] * (torch.finfo(hidden.dtype).min / 2)
-        layers = deberta.encoder.layer
-        for layer, tables in zip(layers, self._offset_tables(), strict=True):
-            wanted = hidden[:, :1] if layer is layers[-1] else hidden
-            context = _attend(layer.attention.self, wanted, hidden, *tables, padding)
-            attended = layer.attention.output(context, wanted)
-            hidden = layer.output(layer.intermediate(attended), attended)
-        return self._model.classifier(self._model.pooler(hidden))
+        padding = (1 - attention_mask.to(dtype))[:, None, None, :] * (torch.finfo(dtype).min / 2)
+        self._rows = self._rows.to(input_ids.device)
+        offsets = encoder.get_rel_embedding()
+        shared = [p for child in encoder.children() if child is not encoder.layer for p in child.parameters()]
+        for layer in encoder.layer:
+            tables = self._tables(layer.attention.self, offsets, shared, hidden.shape[1], dtype)
+            arguments = (layer, hidden[:, :1] if layer is encoder.layer[-1] else hidden, hidden, tables, padding)
+            if encoder.gradient_checkpointing and layer.training:
+                hidden = checkpoint(_run_layer, *arguments, use_reentrant=False)
+            else:
+                hidden = _run_layer(*arguments)
+        return model.classifier(model.dropout(model.pooler(hidden)))
 
-    def _offset_tables(self) -> list[tuple[Tensor, Tensor]]:
-        """For each layer, the scaled keys of the offsets from `window - 1` down, and their queries from the other end.
-
-        They are made again whenever the weights have been trained, loaded, moved or cast.
-        """
-        encoder = self._model.deberta.encoder
-        weights = [(p.data_ptr(), 0 if p.is_inference() else p._version) for p in encoder.parameters()]
-        if weights != self._weights_seen:
-            embeddings = encoder.get_rel_embedding()
-            span = len(embeddings) // 2
-            # Stock buckets, from the encoder: the offsets i - j of the last query, then those of the first.
-            buckets = encoder.get_rel_pos(embeddings.new_empty(self._window, 0))[0]
-            rows = (torch.cat([buckets[-1], buckets[0, 1:]]) + span).clamp(0, 2 * span - 1)
-            self._tables = []
-            for layer in encoder.layer:
-                attention = layer.attention.self
-                keys, queries = (
-                    _split_heads(attention, project(embeddings)[None])[0] * _scale(attention)
-                    for project in (attention.key_proj, attention.query_proj)
-                )
-                self._tables.append((keys[:, rows], queries[:, rows.flip(0)]))
-            self._weights_seen = weights
-        return self._tables
+    def _tables(self, attention: Any, offsets: Tensor, shared: list[Tensor], length: int, dtype: Any) -> Tables:
+        """A layer's tables are kept until its weights are trained, loaded, moved or cast."""
+        weights = [*shared, *attention.parameters()]
+        if attention.training or (torch.is_grad_enabled() and any(p.requires_grad for p in weights)):
+            unused = len(self._rows) // 2 - length - _ALIGNMENT + 1
+            return _project(attention, offsets, self._rows[unused : len(self._rows) - unused])
+        state = [dtype, *((p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights)]
+        if attention not in self._kept or self._kept[attention][0] != state:
+            self._kept[attention] = state, _project(attention, offsets, self._rows)
+        return self._kept[attention][1]
 
 
-def _attend(
-    attention: Any, wanted: Tensor, hidden: Tensor, offset_keys: Tensor, offset_queries: Tensor, padding: Tensor
-) -> Tensor:
-    """Attention from the leading tokens `wanted` to all of `hidden`."""
+def _project(attention: Any, offsets: Tensor, rows: Tensor) -> Tables:
+    """The scaled keys of the offsets from the largest down, and their queries from the other end."""
+    offsets = attention.pos_dropout(offsets)
+    keys = (attention.key_proj(offsets) * _scale(attention)).index_select(0, rows)
+    queries = (attention.query_proj(offsets) * _scale(attention)).index_select(0, rows.flip(0))
+    return _split_heads(attention, keys[None])[0].contiguous(), _split_heads(attention, queries[None])[0].contiguous()
+
+
+def _run_layer(layer: Any, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor) -> Tensor:
+    """The new states of the leading tokens `wanted`, which attend to all of `hidden`."""
+    attention = layer.attention.self
     query = _split_heads(attention, attention.query_proj(wanted))
     key = _split_heads(attention, attention.key_proj(hidden))
     value = _split_heads(attention, attention.value_proj(hidden))
-    bias = _offset_scores(query, offset_keys, key.shape[2]) + padding
-    bias += _offset_scores(key, offset_queries, query.shape[2]).mT
-    context = scaled_dot_product_attention(query, key, value, attn_mask=bias, scale=_scale(attention))
-    return context.transpose(1, 2).flatten(2)
+    bias = _offset_scores(query, tables[0], key.shape[2]) + padding
+    bias += _offset_scores(key, tables[1], query.shape[2]).mT
+    dropout = attention.dropout.p if attention.training else 0.0
+    context = scaled_dot_product_attention(query, key, value, bias, dropout, scale=_scale(attention))
+    attended = layer.attention.output(context.transpose(1, 2).flatten(2), wanted)
+    return layer.output(layer.intermediate(attended), attended)
 
 
 def _offset_scores(tokens: Tensor, table: Tensor, columns: int) -> Tensor:
     """Return [batch, head, row, column]: token `row` times the entry `column - row` places from the table's middle."""
     batch, heads, rows, size = tokens.shape
-    middle, width = table.shape[1] // 2, rows + columns - 1
+    first, width = table.shape[1] // 2 - rows + 1, aligned(rows + columns - 1)
     by_head = tokens.transpose(0, 1).reshape(heads, batch * rows, size)
-    scores = torch.bmm(by_head, table[:, middle - rows + 1 : middle + columns].mT)
+    scores = torch.bmm(by_head, table[:, first : first + width].mT)
     # Each row starts one place further left than the row above it.
     return scores.as_strided(
         (batch, heads, rows, columns), (rows * width, batch * rows * width, width - 1, 1), rows - 1
     )
+
+
+def aligned(size: int) -> int:
+    return size + -size % _ALIGNMENT
 
 
 def _split_heads(attention: Any, states: Tensor) -> Tensor:

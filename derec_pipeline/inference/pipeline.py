@@ -36,6 +36,7 @@ class FactVerificationPipeline(Pipeline):
         corpus: An index, a file or folder of documents, a list of documents, or a Hub repository holding an index.
         embedder: "minilm", "nomic", "qwen" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli" or "authors", in place of what the checkpoint records.
+        labels: Names for the classes, in id order. The paper's code saves none.
         fast: False runs DeBERTa through its stock forward pass.
     """
 
@@ -57,12 +58,13 @@ class FactVerificationPipeline(Pipeline):
         corpus: Any = None,
         embedder: Any = None,
         input_format: str | None = None,
+        labels: list[str] | None = None,
         fast: bool = True,
         dtype: Any = None,
         local_files_only: bool = False,
         **options: Any,
     ) -> None:
-        self._settings = read_settings(model.config, input_format)
+        self._settings = read_settings(model.config, input_format, labels)
         super().__init__(model=model, tokenizer=tokenizer, **options)
         if self._batch_size is not None:
             require_positive(self._batch_size, "batch_size")
@@ -180,7 +182,7 @@ class FactVerificationPipeline(Pipeline):
         if unknown:
             raise TypeError(
                 f"Unknown option {', '.join(map(repr, unknown))}: a call takes top_k, batch_size and on_error, and "
-                "creating the pipeline also takes corpus, embedder, input_format, fast, device and dtype."
+                "creating the pipeline also takes corpus, embedder, input_format, labels, fast, device and dtype."
             )
         if on_error is not None:
             require_known([on_error], ["raise", "report"], "on_error")

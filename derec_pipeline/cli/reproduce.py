@@ -1,0 +1,55 @@
+"""`derec reproduce`"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
+from ..data.download import local_copy, open_files, source_identity
+from ..inference.errors import InputError
+from ..processes import is_main_process
+from ..reproduce import RECIPES, RESULTS_NAME, Experiment, Recipe, render_results, reproduce
+from ..training.settings import RunOptions
+from .options import names, prepare_models, whole
+from .terminal import note, say_lines
+from .train import add_training_options, with_given
+
+
+def add_command(commands: Any) -> None:
+    parser = commands.add_parser(
+        "reproduce",
+        help="run the paper's experiment from the raw download",
+        description="Build the dataset, train and evaluate, and print quality and time beside the paper's. Run again, "
+        "it reuses the stages that are finished.",
+    )
+    add = parser.add_argument
+    add("source", nargs="?", metavar="SOURCE", help="RAWFC or LIAR-RAW as a folder, a zip or a URL")
+    add("--output", "-o", type=Path, default=Path("reproduction"), metavar="DIR", help="default: reproduction")
+    add("--recipe", choices=RECIPES, default="nomic", help="the paper's two, or small models (default: nomic)")
+    add("--benchmark", choices=BENCHMARKS, help="what the source must hold (default: told by its layout)")
+    add("--seeds", type=_seeds, default=[0], metavar="0,1,2", help="train once with each (default: 0)")
+    add("--as-authors", action="store_true", help="the input format, no prompts and the repeats of the authors' code")
+    add("--embedder", help="in place of the recipe's")
+    add_training_options(parser, None)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.source is None:
+        raise InputError(f"There is no source. {WHERE_TO_GET}, and give the folder or the zip.")
+    recipe = RECIPES[arguments.recipe]
+    recipe = Recipe(arguments.embedder or recipe.embedder, with_given(recipe.training, arguments))
+    options = with_given(RunOptions(), arguments)
+    experiment = Experiment(arguments.recipe, recipe, arguments.as_authors, arguments.seeds, options)
+    with local_copy(arguments.source) as path, open_files(path) as files:
+        prepare_models(arguments.device)
+        identity = source_identity(arguments.source)
+        results = reproduce(files, identity, arguments.benchmark, arguments.output, experiment, note)
+    if is_main_process():
+        say_lines(render_results(results))
+    note(f"The results are in {arguments.output / RESULTS_NAME}")
+    return 0
+
+
+def _seeds(text: str) -> list[int]:
+    return list(dict.fromkeys(map(whole, names(text))))

@@ -1,0 +1,91 @@
+"""`derec train`"""
+
+import argparse
+import math
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from ..data.loading import load_evidence_dataset
+from ..inference.classifier_input import INPUT_FORMATS
+from ..training.settings import RunOptions, TrainingSettings
+from .options import add_device_option, add_label_map_option, names, positive, prepare_models, whole
+from .terminal import note
+
+
+def add_command(commands: Any) -> None:
+    parser = commands.add_parser(
+        "train",
+        help="fine-tune a classifier on a dataset with evidence",
+        description="Fine-tune a classifier and keep its best epoch by validation macro-F1. Run again, the same "
+        "command resumes a run that was stopped. For several GPUs or machines, start it with `accelerate launch`.",
+    )
+    add = parser.add_argument
+    add("dataset", metavar="DATASET", help="a folder that `derec dataset` built, or its Hub repository")
+    add("--output", "-o", required=True, type=Path, metavar="DIR", help="the checkpoint's folder")
+    add("--config", help="the dataset's config (default: its first)")
+    add("--input-format", choices=INPUT_FORMATS, help="default: the model's own if its head is kept, else paper")
+    add_label_map_option(parser)
+    add("--seed", type=whole, help="default: 0")
+    add("--corpus", metavar="INDEX", help="an index for the checkpoint to name as its corpus")
+    add("--overwrite", action="store_true", help="replace a finished run, or an unfinished one with other settings")
+    add_training_options(parser, TrainingSettings())
+    parser.set_defaults(run=run)
+
+
+def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSettings | None) -> None:
+    def add(flag: str, about: str, **options: Any) -> None:
+        default = "the recipe's" if defaults is None else getattr(defaults, flag[2:].replace("-", "_"))
+        parser.add_argument(flag, help=f"{about} (default: {default or 'none'})", **options)
+
+    add("--model", "any model with a sequence-classification form")
+    add("--epochs", "passes over the train split", type=positive, metavar="N")
+    add("--batch-size", "claims in a step, over all processes", type=positive, metavar="N")
+    add("--gradient-accumulation", "batches that make up one step", type=positive, metavar="N")
+    add("--learning-rate", "AdamW's, at its peak", type=_amount, metavar="RATE")
+    add("--warmup", "the share of steps before that peak", type=_share, metavar="SHARE")
+    add("--weight-decay", "for weight matrices", type=_amount, metavar="RATE")
+    add("--max-grad-norm", "clip gradients to this, or 0 not to", type=_amount, metavar="NORM")
+    add("--freeze", "freeze the embeddings and this many lower layers", type=whole, metavar="LAYERS")
+    add("--balance-classes", "give rare labels more weight in the loss", action=argparse.BooleanOptionalAction)
+    add("--patience", "stop after this many epochs without a better one", type=positive, metavar="N")
+    other = parser.add_argument
+    other("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")
+    other("--gradient-checkpointing", action="store_true", help="take less memory and more time")
+    other("--report-to", type=names, metavar="TRACKERS", help="Accelerate's trackers, such as tensorboard,wandb")
+    other("--save-every", type=_amount, metavar="SECONDS", help="to resume from (default: as often as is cheap)")
+    add_device_option(parser)
+
+
+def with_given(defaults: Any, arguments: argparse.Namespace) -> Any:
+    """A copy of these settings with those that the command line gives."""
+    given = {field.name: getattr(arguments, field.name, None) for field in fields(defaults)}
+    return replace(defaults, **{name: value for name, value in given.items() if value is not None})
+
+
+def run(arguments: argparse.Namespace) -> int:
+    dataset = load_evidence_dataset(arguments.dataset, arguments.config)
+    prepare_models(arguments.device)
+    from ..training.train import train
+
+    settings, options = with_given(TrainingSettings(), arguments), with_given(RunOptions(), arguments)
+    history = train(dataset, arguments.output, settings, options, note)
+    if warning := dataset.about.get("warning"):
+        note(warning)
+    note(f"Saved epoch {history['best_epoch']} in {arguments.output}. Score it with `derec evaluate`.")
+    return 0
+
+
+def _amount(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"give a number of at least 0, not {text!r}")
+
+
+def _share(text: str) -> float:
+    if _amount(text) >= 1:
+        raise argparse.ArgumentTypeError(f"give a share below 1, not {text!r}")
+    return float(text)

@@ -1,0 +1,106 @@
+"""Open a dataset with evidence columns, from a folder or the Hub, for training and evaluation."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..inference.claims import as_evidence
+from ..inference.corpus import is_repository_name
+from ..inference.errors import InputError, first_line
+from .card import CARD_NAME, count_warning
+from .folder import read_record
+from .labels import label_key, label_names, spelled
+from .records import SPLIT_NAMES, Row
+
+_COLUMNS = ("id", "claim", "label", "evidence", "embedding")  # and never `explain`
+
+
+@dataclass
+class EvidenceDataset:
+    """Rows have an `id`, a `claim`, the id of their `label`, and what the pipeline takes beside a claim."""
+
+    labels: list[str]
+    splits: dict[str, list[Row]]
+    about: Row  # its name, its config and how that was built, as checkpoints and metrics record them
+
+    def digest(self, *splits: str) -> str:
+        digest = hashlib.sha256(json.dumps(self.labels).encode())
+        for row in (row for split in splits for row in self.splits.get(split, [])):
+            digest.update(json.dumps([row["claim"], row["label"], evidence_texts(row)]).encode())
+        return digest.hexdigest()[:16]
+
+
+def evidence_texts(row: Row) -> list[str]:
+    return [item["text"] for item in as_evidence(row.get("evidence") or [])]
+
+
+def load_evidence_dataset(
+    location: str, config: str | None = None, preferred: Callable[[], str | None] = lambda: None
+) -> EvidenceDataset:
+    """Without `config`, it is the `preferred` one if the dataset has that, or else the default one."""
+    record = _record(location)
+    import datasets
+
+    datasets.disable_progress_bars()
+    configs = record.get("configs", {})
+    if configs and config is None:
+        config = next(name for name in (preferred(), *configs) if name in configs)
+    if configs and config not in configs:
+        raise InputError(f"{location} has no config {config!r} with evidence: choose from {', '.join(configs)}.")
+    path = os.path.expanduser(location)
+    try:
+        # An absolute path, or a folder named "csv" or "json" would be taken for that loader.
+        loaded = datasets.load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
+    except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+        raise InputError(
+            f"Cannot load the dataset {location}: give one that `derec dataset` built ({first_line(error)})"
+        ) from error
+    tables = {SPLIT_NAMES.get(name, name): table for name, table in loaded.items()}
+    first = next(iter(tables.values()))
+    if missing := {"claim", "label", "evidence"} - set(first.column_names):
+        raise InputError(f"{location} has no column {min(missing)!r}: build a dataset from it with `derec dataset`.")
+    columns = [name for name in _COLUMNS if name in first.column_names]
+    splits = {name: table.select_columns(columns).to_list() for name, table in tables.items()}
+    labels = _labels(splits, getattr(first.features["label"], "names", None))
+
+    about = {"name": record.get("name") or Path(os.path.abspath(path)).name, "config": config}
+    if configs:
+        about |= {key: value for key, value in configs[config].items() if key not in ("files", "indexes", "labels")}
+        about |= {"benchmark": record["benchmark"], "warning": count_warning(record, str(config))}
+    return EvidenceDataset(labels, splits, about)
+
+
+def _record(location: str) -> Row:
+    path = Path(os.path.expanduser(location))
+    if path.is_file():
+        raise InputError(f"{location} is a file: build a dataset from it with `derec dataset`, and give that folder.")
+    if not path.is_dir():
+        if not is_repository_name(location):
+            raise InputError(f"The dataset {location!r} does not exist: give a folder that `derec dataset` built.")
+        from huggingface_hub import hf_hub_download
+
+        try:
+            path = Path(hf_hub_download(location, CARD_NAME, repo_type="dataset")).parent
+        except (OSError, ValueError):
+            return {}  # load_dataset says why, or manages without a card
+    return read_record(path / CARD_NAME) or {}
+
+
+def _labels(splits: dict[str, list[Row]], names: list[str] | None) -> list[str]:
+    """Give every row an id and a label id. A label of -1 is how `datasets` hides one."""
+    rows: list[Row] = []
+    for split, own in splits.items():
+        for number, row in enumerate(own, 1):
+            row.setdefault("id", str(number))
+            if row["label"] in (None, "") or (names and row["label"] < 0):
+                raise InputError(f"The claim {row['id']} of the {split} split has no label: label it or remove it.")
+        rows += own
+    if names is None:
+        names = label_names(spelled(row["label"]) for row in rows)
+        ids = {label_key(name): position for position, name in enumerate(names)}
+        for row in rows:
+            row["label"] = ids[label_key(row["label"])]
+    return names

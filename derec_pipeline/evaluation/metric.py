@@ -1,0 +1,71 @@
+"""An `evaluate` metric that needs no network. It imports nothing of ours, so `evaluate.load` takes this file too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import datasets
+import evaluate
+import numpy as np
+
+RESAMPLES = 2_000
+OVERALL = ("accuracy", "precision", "recall", "f1")
+_OF_A_CLASS = OVERALL[1:]
+
+
+class FactVerification(evaluate.Metric):
+    def _info(self) -> Any:
+        return evaluate.MetricInfo(
+            description="Accuracy, and macro and per-class precision, recall and F1, with 95% bootstrap intervals.",
+            citation="",
+            inputs_description="`predictions` and `references` are label ids, and `labels` their names. A prediction "
+            "past `labels` is wrong, and adds no class to the macro averages.",
+            features=datasets.Features(dict.fromkeys(["predictions", "references"], datasets.Value("int64"))),
+        )
+
+    def _compute(
+        self, predictions: Sequence[int], references: Sequence[int], labels: Sequence[str] | None = None
+    ) -> dict[str, Any]:
+        if labels is None:
+            labels = [str(label) for label in range(max([*predictions, *references]) + 1)]
+        if min([*predictions, *references]) < 0 or max(references) >= len(labels):
+            raise ValueError(f"Label ids must run from 0 to {len(labels) - 1}.")
+        found = scores(references, predictions, len(labels))
+        spread = {key: interval(values) for key, values in resampled(references, predictions, len(labels)).items()}
+        matrix = _confusion(references, predictions, len(labels), max(len(labels), max(predictions) + 1))
+        per_class = {
+            label: {key: float(found[f"class_{key}"][i]) for key in _OF_A_CLASS}
+            | {"support": int(matrix[i].sum())}
+            | {"intervals": {key: [end[i] for end in spread[f"class_{key}"]] for key in _OF_A_CLASS}}
+            for i, label in enumerate(labels)
+        }
+        overall: dict[str, Any] = {key: float(found[key]) for key in OVERALL}
+        intervals = {key: spread[key] for key in OVERALL}
+        return overall | {"intervals": intervals, "per_class": per_class, "confusion_matrix": matrix.tolist()}
+
+
+def scores(references: Any, predictions: Any, classes: int) -> dict[str, np.ndarray]:
+    """Macro averages are over the classes that occur or are predicted, and 0 / 0 is 0."""
+    matrix = _confusion(references, np.minimum(predictions, classes), classes, classes + 1)
+    right, actual, predicted = matrix.diagonal(), matrix.sum(1), matrix.sum(0)[:classes]
+    found = {"accuracy": right.sum() / actual.sum()}
+    for key, total in zip(_OF_A_CLASS, (predicted, actual, (predicted + actual) / 2), strict=True):
+        found[f"class_{key}"] = right / np.where(total, total, 1)
+        found[key] = found[f"class_{key}"][predicted + actual > 0].mean()
+    return found
+
+
+def resampled(references: Any, predictions: Any, classes: int) -> dict[str, np.ndarray]:
+    """Scores on resamples of the claims. Every call draws the same ones, so two models' can be subtracted."""
+    references, predictions, generator = np.asarray(references), np.asarray(predictions), np.random.default_rng(0)
+    draws = (generator.integers(len(references), size=len(references)) for _ in range(RESAMPLES))
+    found = [scores(references[draw], predictions[draw], classes) for draw in draws]
+    return {key: np.array([sample[key] for sample in found]) for key in found[0]}
+
+
+def interval(values: np.ndarray) -> list[Any]:
+    return np.percentile(values, [2.5, 97.5], axis=0).tolist()
+
+
+def _confusion(references: Any, predictions: Any, rows: int, columns: int) -> np.ndarray:
+    cells = np.asarray(references) * columns + np.asarray(predictions)
+    return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)

@@ -1,0 +1,91 @@
+"""An evaluation as tables of text, and as files."""
+
+import json
+import warnings
+from pathlib import Path
+
+from ..data.folder import put
+from ..data.records import Row
+from ..inference.errors import InputError
+
+METRICS_NAME, PREDICTIONS_NAME, PICTURE_NAME = "metrics.json", "predictions.jsonl", "confusion-matrix.png"
+_MEASURES = {"accuracy": "Accuracy", "precision": "Macro-P", "recall": "Macro-R", "f1": "Macro-F1"}
+
+
+def require_report_place(folder: Path) -> None:
+    """An earlier evaluation is replaced, but not a user's file of the same name."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
+        raise InputError(f"Cannot write the evaluation to {folder}: give a folder, not a file.")
+    taken = [name for name in (METRICS_NAME, PREDICTIONS_NAME) if (folder / name).exists()]
+    if taken and not (
+        (folder / METRICS_NAME).is_file() and b'"baselines_fitted"' in (folder / METRICS_NAME).read_bytes()
+    ):
+        raise InputError(f"{folder / taken[0]} is not from an evaluation: choose another folder.")
+
+
+def write_report(folder: Path, metrics: Row, predictions: list[Row]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / ".partial"
+    _draw_confusion_matrix(metrics, partial)
+    put(partial, folder / PICTURE_NAME)
+    partial.write_text("".join(json.dumps(row) + "\n" for row in predictions))
+    write_json(folder / METRICS_NAME, metrics)
+    put(partial, folder / PREDICTIONS_NAME)
+
+
+def write_json(path: Path, value: Row) -> None:
+    partial = path.with_name(f".{path.name}")
+    partial.write_text(json.dumps(value, indent=2) + "\n")
+    put(partial, path)
+
+
+def render_metrics(metrics: Row) -> list[str]:
+    """Lines of text, in percent."""
+    about, found = metrics["dataset"], metrics["scores"]
+    name = about["name"] + (f" ({about['config']})" if about.get("config") else "")
+    lines = [f"{name}, {metrics['split']}: {metrics['claims']:,} claims. Percent, with 95% intervals.", ""]
+    rows = [[key, *(with_interval(own, measure) for measure in _MEASURES)] for key, own in found.items()]
+    lines += [*table([["", *_MEASURES.values()], *rows]), ""]
+    rows = [
+        [label, *(with_interval(own, measure) for measure in ("precision", "recall", "f1")), f"{own['support']:,}"]
+        for label, own in found["model"]["per_class"].items()
+    ]
+    lines += [*table([["The model on", "Precision", "Recall", "F1", "Claims"], *rows]), ""]
+    if gain := metrics.get("gain_over_claim_only"):
+        low, high = (100 * end for end in gain["interval"])
+        lines.append(f"Macro-F1 over the claim-only baseline: {100 * gain['f1']:+.1f} ({low:+.1f} to {high:+.1f}).")
+    return [*lines, f"The baselines were fitted {metrics['baselines_fitted']}.", *metrics["warnings"]]
+
+
+def with_interval(scores: Row, measure: str) -> str:
+    low, high = scores["intervals"][measure]
+    return f"{100 * scores[measure]:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+
+
+def table(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _draw_confusion_matrix(metrics: Row, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    matrix = metrics["scores"]["model"]["confusion_matrix"]
+    height, width = len(matrix), len(matrix[0])
+    figure = Figure((3 + 0.7 * width, 2.5 + 0.6 * height), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(matrix, cmap="Blues", vmin=0)
+    names = [label[:30] for label in metrics["predicted_labels"]]
+    axes.set_xticks(range(width), names[:width], rotation=30, ha="right", parse_math=False)
+    axes.set_yticks(range(height), names[:height], parse_math=False)
+    axes.set(xlabel="Predicted", ylabel="Labelled")
+    about = metrics["dataset"]
+    remark = "\n(not the full benchmark)" if about.get("warning") else ""
+    axes.set_title(f"{about['name']:.40}, {metrics['split']}{remark}", parse_math=False)
+    largest = max(map(max, matrix))
+    for row, counts in enumerate(matrix):
+        for column, count in enumerate(counts):
+            axes.text(column, row, str(count), ha="center", va="center", c="white" if count > largest / 2 else "black")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a label in a script that the font lacks
+        figure.savefig(path, format="png", dpi=150)

@@ -1,0 +1,1 @@
+"""Fine-tune a classifier on a dataset with evidence columns, through Accelerate."""

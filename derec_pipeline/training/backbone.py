@@ -1,0 +1,96 @@
+"""The model that training starts from: its head fitted to the labels, and its lower part frozen."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+from ..data.labels import meanings
+from ..inference.checkpoint import CONFIG_KEY, NLI_LABELS, nli_label
+from ..inference.errors import InputError, loading
+from .settings import TrainingSettings
+
+
+def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, Any, str]:
+    """The model in float32, its tokenizer, and the input format to train it on."""
+    torch.manual_seed(settings.seed)
+    with loading(settings.model):
+        config = AutoConfig.from_pretrained(settings.model, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(settings.model, trust_remote_code=False)
+        model, info = AutoModelForSequenceClassification.from_pretrained(
+            settings.model, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    record = getattr(config, CONFIG_KEY, None) or {}
+    known = record.get("labels") or [str(config.id2label[i]) for i in range(config.num_labels)]
+    name, old = [(n, module) for n, module in model.named_modules() if isinstance(module, torch.nn.Linear)][-1]
+    if old.out_features != len(known):
+        raise InputError(f"Cannot find the head of {settings.model}: its last linear layer does not give its classes.")
+    shares = meanings(labels, known, settings.label_map)
+    keep = f"{name}.weight" not in info["missing_keys"] and sum(map(bool, shares)) >= 2
+    model.set_submodule(name, _head(old, shares if keep else None, len(labels)))
+    if known[0] != "LABEL_0":
+        warnings.warn(_account(labels, known, shares, keep), stacklevel=2)
+
+    config = model.config
+    config.id2label, config.label2id = dict(enumerate(labels)), {label: i for i, label in enumerate(labels)}
+    config.problem_type, model.num_labels = "single_label_classification", len(labels)
+    for key in ("auto_map", "custom_pipelines"):  # they name code that the new checkpoint does not carry
+        vars(config).pop(key, None)
+    if tokenizer.pad_token is None:  # decoders
+        tokenizer.pad_token = tokenizer.eos_token
+    if getattr(config, "pad_token_id", None) is None:
+        config.pad_token_id = tokenizer.pad_token_id
+    if settings.freeze is not None:
+        _freeze(model, settings.freeze)
+    own_format = record.get("input_format") or ("nli" if set(map(nli_label, known)) == set(NLI_LABELS) else None)
+    return model, tokenizer, settings.input_format or (keep and own_format) or "paper"
+
+
+def _head(old: torch.nn.Linear, shares: list[dict[int, float]] | None, size: int) -> torch.nn.Linear:
+    """Each label starts as its mix of the old classes. One without a meaning starts as their mean."""
+    head = torch.nn.Linear(old.in_features, size, bias=old.bias is not None)
+    if shares is not None:
+        classes = range(old.out_features)
+        mix = torch.tensor([[own.get(i, 0.0) if own else 1 / len(classes) for i in classes] for own in shares])
+        head.load_state_dict({name: mix @ value for name, value in old.state_dict().items()})
+    return head
+
+
+def _account(labels: list[str], known: list[str], shares: list[dict[int, float]], keep: bool) -> str:
+    if not keep:
+        return (
+            f"The model's head is replaced, since the labels are not its {', '.join(known)}. "
+            "To keep what it knows, say which is which with --label-map."
+        )
+    starts = (" + ".join(known[i] for i in own) or "all classes" for own in shares)
+    return "The model's head is kept: " + ", ".join(f"{a} starts as {b}" for a, b in zip(labels, starts, strict=True))
+
+
+def _freeze(model: Any, count: int) -> None:
+    """Leave only the layers above `count`, the pooler and the head to learn.
+
+    What all layers share, such as DeBERTa's offsets, is frozen too, or gradients would have to pass through them all.
+    """
+    layers = list(_layers(model.base_model))
+    if count > len(layers):
+        raise InputError(f"Cannot freeze {count} layers: {model.name_or_path} has {len(layers)}.")
+    model.base_model.requires_grad_(False)
+    for module in (*layers[count:], getattr(model.base_model, "pooler", None)):
+        if module is not None:
+            module.requires_grad_(True)
+
+
+def _layers(module: torch.nn.Module) -> Iterator[torch.nn.Module]:
+    for child in module.children():
+        yield from child if isinstance(child, torch.nn.ModuleList) else _layers(child)
+
+
+def start_training(model: Any) -> None:
+    """Switch dropout on, except in frozen modules, which have nothing to learn from it and run faster without."""
+    model.train()
+    for module in model.modules():
+        learning = [parameter.requires_grad for parameter in module.parameters()]
+        if learning and not any(learning):
+            module.eval()

@@ -1,0 +1,70 @@
+"""One optimiser step, and the state that steps change."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from torch.nn.functional import cross_entropy
+
+from ..data.records import Row
+from ..inference.batching import chunks
+from ..inference.classifier import Classifier
+from ..inference.classifier_input import ClassifierInput
+from .settings import TrainingSettings
+
+Example = tuple[ClassifierInput, int]
+
+
+class Learner:
+    """A step's claims are dealt out to the processes, so their number changes the speed and not the result."""
+
+    def __init__(
+        self, classifier: Classifier, accelerator: Any, settings: TrainingSettings, class_weights: Sequence[float]
+    ) -> None:
+        self._classifier, self._accelerator, self._settings = classifier, accelerator, settings
+        self._class_weights = torch.tensor(class_weights, device=accelerator.device)
+        self._prepared = accelerator.prepare(classifier)
+        self.weights = {name: p for name, p in classifier.model.named_parameters() if p.requires_grad}
+        groups = [
+            {"params": [p for p in self.weights.values() if p.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [p for p in self.weights.values() if p.ndim <= 1], "weight_decay": 0.0},
+        ]
+        fused = accelerator.device.type in ("cpu", "cuda") or None
+        self._optimizer = accelerator.prepare(torch.optim.AdamW(groups, fused=fused))
+
+    def step(self, examples: Sequence[Example], learning_rate: float) -> torch.Tensor:
+        """Return this process's part of the mean loss, or NaN if the gradients are not finite. It does not wait."""
+        accelerator, count = self._accelerator, self._accelerator.num_processes
+        own = examples[accelerator.process_index :: count]
+        # A process without claims must still join in the exchange of gradients.
+        own, share = (own, 1 / len(examples)) if own else (examples[:1], 0.0)
+        batches = self._classifier.batches([item for item, _ in own])
+        passes = [part for batch in batches for part in chunks(batch, self._settings.batch_size)]
+        total = torch.zeros((), device=accelerator.device)
+        for positions in passes:
+            inputs, labels = zip(*(own[position] for position in positions), strict=True)
+            with nullcontext() if positions is passes[-1] else accelerator.no_sync(self._prepared):
+                logits = self._prepared(**self._classifier.pad(inputs))
+                targets = torch.tensor(labels).to(logits.device, non_blocking=True)
+                loss = cross_entropy(logits.float(), targets, self._class_weights, reduction="sum") * share
+                accelerator.backward(loss * count)  # the processes' gradients are averaged
+            total += loss.detach()
+        norm = accelerator.clip_grad_norm_(self.weights.values(), self._settings.max_grad_norm or torch.inf)
+        for group in self._optimizer.param_groups:
+            group["lr"] = learning_rate
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        # In fp16 an overflow is routine, and the scaler has skipped the step.
+        return total if accelerator.scaler else total + norm * 0
+
+    def state(self) -> Row:
+        scaler = self._accelerator.scaler
+        weights = {name: p.detach() for name, p in self.weights.items()}
+        return {"weights": weights, "optimizer": self._optimizer.state_dict(), "scaler": scaler and scaler.state_dict()}
+
+    def restore(self, state: Row) -> None:
+        self._classifier.model.load_state_dict(state["weights"], strict=False)
+        self._optimizer.load_state_dict(state["optimizer"])
+        if state["scaler"]:
+            self._accelerator.scaler.load_state_dict(state["scaler"])

@@ -1,0 +1,131 @@
+"""Epochs of steps, each followed by validation, until they run out or stop helping."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from accelerate.utils import gather_object
+from tqdm.auto import tqdm
+
+from ..data.records import Row
+from ..evaluation.metric import scores
+from ..inference.classifier import Classifier
+from ..inference.errors import InputError
+from ..processes import shared_map
+from .backbone import start_training
+from .learner import Example, Learner
+from .run_folder import RunFolder
+from .schedule import epoch_steps, learning_rate
+from .settings import TrainingSettings
+
+_GPU_STEPS_PER_REPORT = 20  # reading the loss makes the host wait for the GPU
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    loss_sum: float = 0.0  # over this epoch's steps
+    seconds: float = 0.0
+    epochs: list[Row] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+
+
+class Loop:
+    def __init__(
+        self,
+        classifier: Classifier,
+        train: Sequence[Example],
+        validation: Sequence[Example],
+        settings: TrainingSettings,
+        accelerator: Any,
+        report: Callable[[str], None],
+    ) -> None:
+        self._classifier, self._train, self._validation = classifier, train, validation
+        self._settings, self._accelerator, self._report = settings, accelerator, report
+        counts, self._classes = Counter(label for _, label in train), classifier.model.config.num_labels
+        weights = [len(train) / len(counts) / max(counts[label], 1) for label in range(self._classes)]
+        self._learner = Learner(
+            classifier, accelerator, settings, weights if settings.balance_classes else [1.0] * len(weights)
+        )
+        self._per_epoch = math.ceil(len(train) / (settings.batch_size * settings.gradient_accumulation))
+        self._total = self._per_epoch * settings.epochs
+        self._progress = Progress()
+
+    def resume(self, state: Row | None) -> None:
+        if state:
+            self._learner.restore(state)
+            self._progress = Progress(**state["progress"])
+            self._report(f"Resuming after step {self._progress.step:,} of {self._total:,}")
+        if len(set(gather_object([self._progress.step]))) > 1:
+            raise InputError("The processes found different runs to resume: give an output folder that they all share.")
+
+    def run(self, folder: RunFolder) -> Progress:
+        """Leave the model with the weights of its best epoch."""
+        progress, settings = self._progress, self._settings
+        self._started = time.perf_counter() - progress.seconds
+        hidden = None if self._accelerator.is_main_process else True
+        with tqdm(desc="Training", total=self._total, initial=progress.step, unit="step", disable=hidden) as bar:
+            while len(progress.epochs) < settings.epochs:
+                if settings.patience and len(progress.epochs) - progress.best_epoch >= settings.patience:
+                    self._report(f"Stopping early: no epoch since number {progress.best_epoch} has done better")
+                    break
+                self._train_epoch(folder, bar)
+                self._validate()
+                self._save_if_due(folder)
+        self._classifier.model.load_state_dict(progress.best_weights, strict=False)
+        return progress
+
+    def _train_epoch(self, folder: RunFolder, bar: Any) -> None:
+        progress, accelerator, epoch = self._progress, self._accelerator, len(self._progress.epochs)
+        steps = epoch_steps([len(item.input_ids) for item, _ in self._train], self._settings, epoch)
+        steps_per_report = 1 if accelerator.device.type == "cpu" else _GPU_STEPS_PER_REPORT
+        start_training(self._classifier.model)
+        losses = []
+        for positions in steps[progress.step - epoch * self._per_epoch :]:
+            # Seeded anew, so that dropout needs no saved state.
+            torch.manual_seed(hash((self._settings.seed, progress.step, accelerator.process_index)))
+            rate = learning_rate(self._settings, progress.step, self._total)
+            losses.append(self._learner.step([self._train[position] for position in positions], rate))
+            progress.step += 1
+            bar.update()
+            if len(losses) == steps_per_report or positions is steps[-1]:
+                loss = accelerator.reduce(torch.stack(losses).sum(), "sum").item()
+                if not math.isfinite(loss):
+                    raise InputError(
+                        f"The loss or its gradient is not a number by step {progress.step:,}, so training stopped "
+                        "without a checkpoint: lower --learning-rate, or try --mixed-precision no."
+                    )
+                progress.loss_sum += loss
+                bar.set_postfix(loss=f"{loss / len(losses):.3f}")
+                accelerator.log({"loss": loss / len(losses), "learning_rate": rate}, step=progress.step)
+                losses = []
+                self._save_if_due(folder)
+
+    def _validate(self) -> None:
+        progress = self._progress
+        inputs, labels = zip(*self._validation, strict=True)
+        predicted = shared_map(lambda own: self._classifier.logits(own).argmax(-1).tolist(), inputs, self._accelerator)
+        found = scores(labels, predicted, self._classes)
+        epoch = {
+            "epoch": len(progress.epochs) + 1,
+            "train_loss": progress.loss_sum / self._per_epoch,
+            "validation_accuracy": float(found["accuracy"]),
+            "validation_f1": float(found["f1"]),
+        }
+        if all(epoch["validation_f1"] > earlier["validation_f1"] for earlier in progress.epochs):
+            progress.best_epoch = len(progress.epochs) + 1
+            progress.best_weights = {name: p.detach().to("cpu", copy=True) for name, p in self._learner.weights.items()}
+        progress.epochs.append(epoch)
+        progress.loss_sum = 0.0
+        self._accelerator.log(epoch, step=progress.step)
+        self._report("Epoch {epoch}: loss {train_loss:.3f}, validation macro-F1 {validation_f1:.1%}".format(**epoch))
+
+    def _save_if_due(self, folder: RunFolder) -> None:
+        self._progress.seconds = time.perf_counter() - self._started
+        if self._accelerator.is_main_process and folder.save_is_due():
+            folder.save_state(self._learner.state() | {"progress": vars(self._progress)})

@@ -1,0 +1,110 @@
+"""A run's folder. While it trains, it holds one file to resume from. Only a finished run looks like a checkpoint."""
+
+import json
+import os
+import pickle
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from ..data.folder import put
+from ..data.records import Row
+from ..files.documents import is_hidden
+from ..inference.errors import InputError, first_line
+
+HISTORY_NAME = "training.json"
+_PROGRESS = "in-progress"
+_STATE_NAME = "state.pt"
+_CONFIG_NAME = "config.json"
+_TIME_PER_SAVE = 50  # saving is to take one part in this many of the time
+_ASSUMED_BYTES_A_SECOND = 500e6
+_MAX_SECONDS_UNSAVED = 600
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / _CONFIG_NAME).is_file() and (folder / HISTORY_NAME).is_file()
+
+
+def require_run_place(folder: Path, overwrite: bool) -> None:
+    if not folder.exists() or (folder / _PROGRESS / _STATE_NAME).exists():
+        return
+    if is_finished(folder):
+        if not overwrite:
+            raise InputError(f"{folder} holds a finished run: choose another folder, or replace it with --overwrite.")
+    elif folder.is_file() or not ((folder / _PROGRESS).is_dir() or all(map(is_hidden, os.listdir(folder)))):
+        raise InputError(f"{folder} exists and is not a training run: choose a new or empty folder.")
+
+
+class RunFolder:
+    """`identity` is everything that decides the result. Every process reads, and the main one writes."""
+
+    def __init__(self, path: Path, identity: Row, save_every: float | None, weight_bytes: int) -> None:
+        self.path = path
+        self._identity = identity
+        self._state = path / _PROGRESS / _STATE_NAME
+        self._save_every = save_every
+        self._save_seconds = 4 * weight_bytes / _ASSUMED_BYTES_A_SECOND  # weights, two moments, the best weights
+        self._saved_at = time.monotonic()
+
+    def load_state(self, overwrite: bool) -> Row | None:
+        if not self._state.exists():
+            return None
+        try:
+            state = torch.load(self._state, map_location="cpu", weights_only=True)
+            changed = [key for key, value in self._identity.items() if state["identity"].get(key) != value]
+        except (EOFError, KeyError, OSError, RuntimeError, pickle.UnpicklingError) as error:
+            problem = f"whose saved state is damaged ({first_line(error):.100}):"
+        else:
+            if not changed:
+                return state
+            was = ", ".join(f"{key} {state['identity'].get(key)!r:.60}" for key in changed)
+            problem = f"with other settings ({was}): repeat those to resume it, or"
+        if overwrite:
+            return None
+        raise InputError(f"{self.path} holds an unfinished run {problem} start again with --overwrite.")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        self._state.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"Another run is training into {self.path}: wait for it, or choose another folder."
+            ) from None
+        with lock:
+            yield
+
+    def save_is_due(self) -> bool:
+        usual = min(_TIME_PER_SAVE * self._save_seconds, _MAX_SECONDS_UNSAVED)
+        return time.monotonic() - self._saved_at >= (usual if self._save_every is None else self._save_every)
+
+    def save_state(self, state: Row) -> None:
+        start = time.monotonic()
+        partial = self._state.with_suffix(".partial")
+        with partial.open("wb") as file:
+            try:
+                torch.save(state | {"identity": self._identity}, file)
+            except RuntimeError as error:  # how torch reports a full disk
+                raise OSError(f"Cannot write {partial}: free some space and run again to resume.") from error
+        put(partial, self._state)
+        self._saved_at = time.monotonic()
+        self._save_seconds = self._saved_at - start
+
+    def finish(self, model: Any, tokenizer: Any, history: Row) -> None:
+        """The config comes last, and nothing loads the folder without it."""
+        staging = self._state.parent / "checkpoint"
+        shutil.rmtree(staging, ignore_errors=True)
+        model.save_pretrained(staging, max_shard_size="1000GB")
+        tokenizer.save_pretrained(staging)
+        (staging / HISTORY_NAME).write_text(json.dumps(history, indent=2) + "\n")
+        (self.path / _CONFIG_NAME).unlink(missing_ok=True)
+        for file in sorted(staging.iterdir(), key=lambda file: file.name == _CONFIG_NAME):
+            put(file, self.path / file.name)
+        shutil.rmtree(self._state.parent)

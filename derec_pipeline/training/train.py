@@ -1,0 +1,109 @@
+"""From a dataset to a checkpoint that records how to use it and how it was made."""
+
+import os
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from ..data.labels import stratified_split
+from ..data.loading import EvidenceDataset, evidence_texts
+from ..data.records import TRAIN, VALIDATION, Row
+from ..inference.checkpoint import CONFIG_KEY, CheckpointSettings
+from ..inference.claims import require_claim
+from ..inference.classifier import Classifier
+from ..inference.classifier_input import InputFormat
+from ..inference.corpus import named_corpus
+from ..inference.errors import InputError
+from ..processes import start_accelerator
+from .backbone import load_backbone
+from .learner import Example
+from .loop import Loop
+from .run_folder import RunFolder, require_run_place
+from .settings import RunOptions, TrainingSettings
+
+
+def train(
+    dataset: EvidenceDataset,
+    output: Path,
+    settings: TrainingSettings,
+    options: RunOptions,
+    report: Callable[[str], None],
+) -> Row:
+    """Train, or resume an unfinished run of the same settings and data. Return the run's history."""
+    require_run_place(output, options.overwrite)
+    splits = _splits(dataset, report)
+    corpus = options.corpus and _corpus_name(options.corpus)
+    accelerator = _accelerator(output, settings, options)
+    model, tokenizer, input_format = load_backbone(settings, dataset.labels)
+    if options.gradient_checkpointing:
+        if not model.supports_gradient_checkpointing:
+            raise InputError(f"{settings.model} has no gradient checkpointing: leave that option out.")
+        model.activation_checkpointing_enable()
+        model.disable_input_require_grads()  # or gradients would pass through the frozen layers
+    classifier = Classifier(model, tokenizer)
+    layout = InputFormat(input_format, tokenizer, classifier.window)
+    examples = [[_example(row, layout) for row in rows] for rows in splits]
+
+    settings = replace(settings, input_format=input_format, mixed_precision=accelerator.mixed_precision)
+    identity = asdict(settings) | {
+        "revision": getattr(model.config, "_commit_hash", None),
+        "data": dataset.digest(TRAIN, VALIDATION),
+    }
+    folder = RunFolder(
+        output, identity, options.save_every, sum(p.nbytes for p in model.parameters() if p.requires_grad)
+    )
+    loop = Loop(classifier, examples[0], examples[1], settings, accelerator, report)
+    with folder.claimed() if accelerator.is_main_process else nullcontext():
+        loop.resume(folder.load_state(options.overwrite))
+        accelerator.init_trackers("derec", {key: str(value) for key, value in identity.items()})
+        try:
+            progress = loop.run(folder)
+        finally:
+            for tracker in accelerator.trackers:
+                tracker.finish()
+        history = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
+        about = dataset.about
+        usage = CheckpointSettings(input_format, dataset.labels, about.get("embedder"), about.get("top_k"), corpus)
+        training = identity | {"dataset": about, "best_epoch": progress.best_epoch}
+        setattr(model.config, CONFIG_KEY, asdict(usage) | {"training": training})
+        if accelerator.is_main_process:
+            folder.finish(model, tokenizer, history)
+    accelerator.wait_for_everyone()
+    return history
+
+
+def _splits(dataset: EvidenceDataset, report: Callable[[str], None]) -> tuple[list[Row], list[Row]]:
+    rows, held = dataset.splits.get(TRAIN, []), dataset.splits.get(VALIDATION, [])
+    if len({row["label"] for row in rows}) < 2:
+        raise InputError(f"Training needs a train split with two or more labels, and {dataset.about['name']} has none.")
+    if not held:
+        places = stratified_split([row["claim"] for row in rows], [row["label"] for row in rows], (9, 1, 0), seed=0)
+        rows, held = ([r for r, own in zip(rows, places, strict=True) if own == split] for split in (TRAIN, VALIDATION))
+        if not held:
+            raise InputError("There are too few claims to hold any out for validation: add more.")
+        report(f"There is no validation split, so {len(held):,} claims of train are held out as one")
+    return rows, held
+
+
+def _example(row: Row, layout: InputFormat) -> Example:
+    try:
+        return layout.encode(require_claim(row["claim"]), evidence_texts(row)), row["label"]
+    except InputError as error:
+        raise InputError(f"Cannot train on the claim {row['id']}: {error}.") from None
+
+
+def _corpus_name(corpus: str) -> str:
+    path = named_corpus(corpus, ".", local_files_only=False)
+    return str(path.absolute()) if os.path.exists(os.path.expanduser(corpus)) else corpus
+
+
+def _accelerator(output: Path, settings: TrainingSettings, options: RunOptions) -> Any:
+    from accelerate.tracking import get_available_trackers
+
+    available = [str(name) for name in get_available_trackers()]
+    if missing := [name for name in options.report_to or [] if isinstance(name, str) and name not in available]:
+        raise InputError(f"The tracker {missing[0]!r} is not installed: install it, or choose from {available}.")
+    trackers = {"log_with": options.report_to, "project_dir": output / "logs"} if options.report_to else {}
+    return start_accelerator(options.device, settings.mixed_precision, **trackers)

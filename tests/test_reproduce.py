@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import pytest
+import raw
+from sentence_transformers import SentenceTransformer
+
+from derec_pipeline import load
+from derec_pipeline.training.learner import Learner
+
+
+@pytest.fixture
+def reproduce(derec, nli, embedder):
+    SentenceTransformer(embedder, prompts={"query": "boat "}).save("prompted")
+
+    def run(*options):
+        code, table, said = derec("reproduce", "raw", "--model", nli, "--embedder", "prompted", "--epochs", 1, *options)
+        assert code == 0, said
+        return table, said, json.loads(Path("reproduction/results.json").read_text())
+
+    return run
+
+
+def test_a_recipe_prints_its_figures_beside_the_papers_and_reuses_finished_stages(reproduce, monkeypatch):
+    raw.write_liar_raw(raw.records(["true", "false"]))
+    table, _, results = reproduce("--recipe", "qwen", "--seeds", "3,4")
+    f1 = [100 * run["metrics"]["scores"]["model"]["f1"] for run in results["runs"]]
+    for text in (
+        "Seed 4",
+        f"{sum(f1) / 2:.1f} (sd",
+        "Baseline: claim-only",
+        "33.13",
+        "224:27",
+        "not the full LIAR-RAW",
+    ):
+        assert text in table
+    assert "not the paper's models" in table
+    assert "DeReC-nomic" not in table
+    with monkeypatch.context() as patch:
+        patch.delattr(Learner, "step")
+        assert reproduce("--recipe", "qwen", "--seeds", "3,4")[2] == results
+    assert [
+        line.split()[2] for line in reproduce("--recipe", "qwen", "--seeds", "4,5")[1].splitlines() if "Reusing" in line
+    ] == ["dataset", "checkpoint"]
+    assert "Reusing the checkpoint" not in reproduce("--recipe", "qwen", "--seeds", 3, "--learning-rate", 0.1)[1]
+    raw.write_liar_raw(raw.records(["true", "false"], seed=1))
+    assert "Reusing" not in reproduce("--recipe", "qwen", "--seeds", 3)[1]
+
+
+def test_as_authors_switches_the_format_the_prompts_and_the_repeats(reproduce):
+    records = raw.records()
+    records["test"][0]["reports"] = [raw.report(["it is may ."] * 2)]
+    raw.write_rawfc(records)
+    found = []
+    for options in ([], ["--as-authors"]):
+        table, _, results = reproduce(*options)
+        run = Path("reproduction", results["runs"][0]["checkpoint"])
+        record = load(run).model.config.derec
+        evidence = json.loads((run / "evaluation/predictions.jsonl").read_text().splitlines()[0])["evidence"]
+        repeats = [item["text"] for item in evidence].count("it is may .")
+        found.append((results["as_authors"], record["input_format"], record["embedder"]["query_prompt"], repeats))
+        assert "64.61" in table
+    assert found == [(False, "paper", "boat ", 1), (True, "authors", "", 2)]
+
+
+def test_a_download_without_a_test_split_is_refused(derec):
+    assert "github.com" in derec("reproduce")[2]
+    assert "no validation split" in derec("reproduce", raw.write_rawfc({"train": raw.records()["train"]}))[2]
