@@ -5,7 +5,6 @@ same vectors go through one bare FAISS search for each split. It needs about 4 G
 """
 
 import argparse
-import json
 import multiprocessing
 import os
 import resource
@@ -15,43 +14,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from generated import WORDS, write_benchmark
 
 from derec_pipeline.data.benchmarks import BENCHMARKS
 from derec_pipeline.data.records import SPLITS
 
 LIAR_RAW = BENCHMARKS["liar-raw"]
-WORDS = [f"w{number}" for number in range(30_000)]
 DIMENSION = 768
-
-
-def generate(folder: Path, scale: float) -> None:
-    """Each claim shares a topic's words with its reports. No sentence repeats, which is the costliest case."""
-    random = np.random.default_rng(0)
-
-    def text(topic: np.ndarray, words: int) -> str:
-        chosen = [*random.choice(topic, words // 3), *random.integers(len(WORDS), size=words - words // 3)]
-        return " ".join(WORDS[number] for number in chosen) + " ."
-
-    for position, name in enumerate(["train", "val", "test"]):
-        claims, reports, sentences = (round(counts[position] * scale) for counts in LIAR_RAW.counts.values())
-        sizes = np.diff(np.linspace(0, sentences, reports + 1).astype(int))
-        with (folder / f"{name}.json").open("w") as file:
-            for number, own in enumerate(np.array_split(sizes, claims)):
-                topic = random.integers(len(WORDS), size=30)
-                record = {
-                    "event_id": f"{name}-{number}.json",
-                    "claim": text(topic, 18),
-                    "label": LIAR_RAW.labels[number % len(LIAR_RAW.labels)],
-                    "explain": text(topic, 80),
-                    "reports": [report([text(topic, 28) for _ in range(size)]) for size in own],
-                }
-                file.write(("," if number else "[") + json.dumps(record, indent=4))
-            file.write("]")
-
-
-def report(sentences: list[str]) -> dict[str, object]:
-    tokenized = [{"sent": sentence, "is_evidence": 0} for sentence in sentences]
-    return {"report_id": 0, "link": "", "content": "\n ".join(sentences), "domain": "", "tokenized": tokenized}
 
 
 def build(folder: Path) -> tuple[dict[str, float], int]:
@@ -104,8 +73,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["HF_ASSETS_CACHE"] = str(folder / "assets")
-        (folder / "raw").mkdir()
-        generate(folder / "raw", scale)
+        write_benchmark("liar-raw", folder / "raw", scale, mean_words=28)
         claims, _, sentences = (round(sum(counts) * scale) for counts in LIAR_RAW.counts.values())
         size = (folder / "raw" / "train.json").stat().st_size
         print(f"{claims:,} claims, {sentences:,} sentences, train.json {size / 1e6:.0f} MB", flush=True)

@@ -6,10 +6,11 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from .data.benchmarks import read_benchmark
 from .data.download import Files
-from .data.records import SPLITS, TEST, Row
+from .data.records import SPLITS, TEST, Row, Source
 from .data.retrieval import Retrieval
 from .evaluation.report import METRICS_NAME, table, with_interval, write_json, write_report
 from .inference.errors import InputError
@@ -80,7 +81,8 @@ def reproduce(
     settings = experiment.recipe.training
     settings = replace(settings, input_format="authors") if experiment.as_authors else settings
     accelerator = start_accelerator(experiment.options.device, settings.mixed_precision)
-    folder, built = _dataset(files, identity, benchmark, output, experiment, report)
+    source = read_benchmark(files, identity, benchmark, skip_malformed=False)
+    folder, built = _dataset(source, files, output, experiment, accelerator, report)
     dataset = load_evidence_dataset(str(folder), built["config"])
     runs = []
     for seed in experiment.seeds:
@@ -115,22 +117,22 @@ def reproduce(
 
 
 def _dataset(
-    files: Files,
-    identity: str,
-    benchmark: str | None,
-    output: Path,
-    experiment: Experiment,
-    report: Callable[[str], None],
+    source: Source, files: Files, output: Path, experiment: Experiment, accelerator: Any, report: Callable[[str], None]
 ) -> tuple[Path, Row]:
     """Of several processes, the first to get here builds it and the others find it finished."""
     from .data.build import build_dataset
 
-    source = read_benchmark(files, identity, benchmark, skip_malformed=False)
     if missing := [split for split in SPLITS if split not in source.splits]:
         raise InputError(f"The source has no {missing[0]} split: give the whole download of {source.name}.")
     retrieval = Retrieval(keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
     embedder = as_settings(experiment.recipe.embedder)
-    key = [asdict(embedder), asdict(retrieval), *(_file_digest(files, p) for p in sorted(files) if p.suffix == ".json")]
+    bf16 = accelerator.mixed_precision == "bf16"
+    key = [
+        asdict(embedder),
+        asdict(retrieval),
+        bf16,
+        *(_file_digest(files, p) for p in sorted(files) if p.suffix == ".json"),
+    ]
     folder = output / "datasets" / f"{source.benchmark}-{_digest(key)}"
     stage = folder / ".stage.json"
     folder.mkdir(parents=True, exist_ok=True)
@@ -138,8 +140,8 @@ def _dataset(
         if stage.exists():
             report(f"Reusing the dataset {folder}")
         else:
-            device = experiment.options.device
-            built = build_dataset(source, folder, experiment.recipe.embedder, retrieval, embedding=True, device=device)
+            options: Row = {"embedding": True, "device": str(accelerator.device), "bf16": bf16}
+            built = build_dataset(source, folder, experiment.recipe.embedder, retrieval, **options)
             write_json(stage, {"config": built.config, "seconds": built.seconds, "cached": built.cached})
     return folder, json.loads(stage.read_text())
 

@@ -159,6 +159,15 @@ def test_what_counts_as_a_fact_check(link, text, expected):
     assert gives_answer_away({"source": "1#1", "link": link, "text": text, "sentences": None}) == expected
 
 
+def test_bf16_moves_the_scores_a_little_and_its_index_opens_in_float32(build, records):
+    build(raw.write_rawfc(records))
+    build("raw", "--bf16", "--save-index", name="fast")
+    exact, fast = ([e["score"] for row in raw.rows(n)["train"] for e in row["evidence"]] for n in ("tiny", "fast"))
+    assert exact != fast == pytest.approx(exact, abs=0.01)
+    assert "| Sentences embedded in | bf16" in raw.card()
+    assert len(EvidenceIndex.open("out/indexes/fast/test").search("It is.")) == 10
+
+
 def test_no_prompts_embeds_without_the_models_own(derec, embedder, tmp_path, records):
     SentenceTransformer(embedder, prompts={"query": "boat ", "document": "ferry "}).save("prompted")
     raw.write_rawfc(records)

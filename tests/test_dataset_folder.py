@@ -104,7 +104,7 @@ from derec_pipeline.inference import embedder, index
 index._PASSAGES_PER_COMMIT, calls, embed = 4, [], embedder.Embedder.embed_passages
 def dying(self, passages):
     calls.extend(passages)
-    return embed(self, passages) if len(calls) <= 1 + 30 + 4 else os.kill(os.getpid(), signal.SIGKILL)
+    return embed(self, passages) if len(calls) <= 30 + 4 else os.kill(os.getpid(), signal.SIGKILL)
 embedder.Embedder.embed_passages = dying
 main(["dataset", "raw", "-o", "out", "--embedder", {embedder!r}])
 """

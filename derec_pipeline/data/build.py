@@ -56,6 +56,7 @@ def build_dataset(
     embedding: bool = False,
     save_index: Sequence[str] = (),
     device: str | None = None,
+    bf16: bool = False,
 ) -> Built:
     """Add a config to the dataset in `output`, or replace it. Until the last step, readers see what was there."""
     _require_possible(source, retrieval, save_index)
@@ -65,7 +66,7 @@ def build_dataset(
         stored = None
         if source.index:
             stored = stack.enter_context(closing(EvidenceIndex.open(source.index, embedder, device=device)))
-        model = stored._embedder if stored is not None else Embedder(_settings(embedder, retrieval), device)
+        model = stored._embedder if stored is not None else Embedder(_settings(embedder, retrieval), device, bf16=bf16)
         name = _config_name(name, model.settings, retrieval, before)
         earlier = before.get("configs", {}).get(name, {})
         parts = _read(source, staging / "data" / REPORTS)
@@ -85,6 +86,7 @@ def build_dataset(
         config = {
             "embedder": asdict(model.settings),
             **asdict(retrieval),
+            "bf16": model.bf16,
             "labels": source.labels,
             "embedding": embedding,
             "seeded_split": source.seeded_split,
@@ -117,7 +119,8 @@ class _Builder:
         self.cached = False
         self._source, self._embedder, self._retrieval = source, embedder, retrieval
         self._embedding, self._folder = embedding, folder
-        self._cache_key = (source.identity, source.benchmark, embedder.settings)  # before loading fills the settings in
+        # Taken before loading fills the settings in.
+        self._cache_key = (source.identity, source.benchmark, embedder.settings, embedder.bf16)
 
     def build(
         self, key: str, part: _Part, served: dict[str, _Part], index: EvidenceIndex | None

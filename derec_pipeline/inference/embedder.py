@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -25,9 +25,13 @@ _PROBE = "The committee did not approve the 12 new bridges that were proposed in
 
 
 class Embedder:
-    """A sentence-transformers model with its prompts. It loads on first use, and threads may share it."""
+    """A sentence-transformers model with its prompts. It loads on first use, and threads may share it.
 
-    def __init__(self, embedder: Any, device: Any = None, local_files_only: bool = False) -> None:
+    With `bf16`, a corpus's passages are embedded in mixed precision. Claims and the fingerprint never are.
+    """
+
+    def __init__(self, embedder: Any, device: Any = None, local_files_only: bool = False, bf16: bool = False) -> None:
+        self.bf16 = bf16
         self._device = device
         self._local_files_only = local_files_only
         self._lock = threading.RLock()  # tokenizers keep padding and truncation as shared state
@@ -72,7 +76,10 @@ class Embedder:
         return result
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
-        return self._embed(passages, self.model.encode_document, self.settings.document_prompt)
+        import torch
+
+        with torch.autocast(self.model.device.type, torch.bfloat16) if self.bf16 else nullcontext():
+            return self._embed(passages, self.model.encode_document, self.settings.document_prompt)
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         """A claim longer than the model's window is the mean of its parts, so that none of it is ignored."""
@@ -86,7 +93,10 @@ class Embedder:
     @cached_property
     def fingerprint(self) -> np.ndarray:
         """A fixed sentence as a claim and as a passage. Unlike a name, it changes with weights, prompts and pooling."""
-        return np.concatenate([self.embed_claims([_PROBE]), self.embed_passages([_PROBE])])
+        as_claim = self.embed_claims([_PROBE])
+        return np.concatenate(
+            [as_claim, self._embed([_PROBE], self.model.encode_document, self.settings.document_prompt)]
+        )
 
     @property
     def _window(self) -> int:
@@ -121,15 +131,19 @@ class Embedder:
             return [len(ids) for batch in encoded for ids in batch["input_ids"]]
 
     def _embed(self, texts: Sequence[str], encode: Any, prompt: str | None) -> np.ndarray:
+        import torch
+        from torch.nn.functional import normalize
+
         budget = _CPU_TOKEN_BUDGET if self.model.device.type == "cpu" else _GPU_TOKEN_BUDGET
         inputs: list[Any] = [self._as_text(text) for text in texts]
         if {"image", "audio", "video"} & set(self.model.modalities):
             inputs = [{"text": text} for text in inputs]  # or a string that looks like a picture's address is fetched
-        options = {"prompt": prompt, "normalize_embeddings": True, "show_progress_bar": False}
+        # Vectors stay on the device until the end, so that a GPU works on one batch while the next is tokenized.
+        options = {"prompt": prompt, "convert_to_tensor": True, "show_progress_bar": False}
         batches = list(batches_by_length(self._lengths(texts), budget))
         with self._lock:
             encoded = [encode([inputs[i] for i in batch], batch_size=len(batch), **options) for batch in batches]
-        vectors = np.concatenate(encoded, dtype=np.float32)[np.argsort(np.concatenate(batches))]
+        vectors = normalize(torch.cat(encoded).float()).cpu().numpy()[np.argsort(np.concatenate(batches))]
         if not np.isfinite(vectors).all():
             raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
         return vectors

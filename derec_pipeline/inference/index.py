@@ -24,6 +24,7 @@ from .store import FILE_NAME, Store
 
 _LOCK_NAME = "write.lock"
 _PASSAGES_PER_COMMIT = 512
+_GPU_PASSAGES_PER_COMMIT = 16_384
 # The distance between two runs of one embedder on different hardware is far below this.
 _FINGERPRINT_TOLERANCE = 5e-3
 
@@ -157,7 +158,8 @@ class EvidenceIndex:
         passages = dict.fromkeys(passage for pairs in split.values() for _, passage in pairs)
         missing = self._store.without_vectors(passages)
         with progress("Embedding", missing, "sentence") as bar:
-            for chunk in chunks(missing, _PASSAGES_PER_COMMIT):
+            on_cpu = not missing or self._embedder.model.device.type == "cpu"
+            for chunk in chunks(missing, _PASSAGES_PER_COMMIT if on_cpu else _GPU_PASSAGES_PER_COMMIT):
                 self._store.add_vectors(chunk, self._embedder.embed_passages(chunk))
                 bar.update(len(chunk))
         self._store.change(split, removed)
@@ -167,7 +169,7 @@ class EvidenceIndex:
         if self._flat is None or generation != self._generation:
             self._flat = None
             self._sentence_ids, vectors = self._store.vectors(dimension)
-            self._flat, self._generation = FlatSearch(vectors), generation
+            self._flat, self._generation = FlatSearch(vectors, self._embedder.model.device), generation
         return self._flat
 
     def _look_up(self, rows: list[int]) -> dict[int, Sentence]:

@@ -18,22 +18,27 @@ _MAX_SCORES_AT_ONCE = 2**25
 
 
 class FlatSearch:
-    """Exact inner-product search: FAISS's flat search, or a torch matrix product where FAISS is absent or unsafe."""
+    """Exact inner-product search by FAISS. A torch product does it on a GPU, and where FAISS is absent or unsafe."""
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        self._vectors = vectors
+    def __init__(self, vectors: np.ndarray, device: Any = None) -> None:
+        import torch
+
+        self._vectors = torch.from_numpy(vectors)
         self.size = len(vectors)
+        # Most of a GPU's memory is left to the models.
+        if device is not None and device.type == "cuda" and vectors.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
+            self._vectors = self._vectors.to(device)
 
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Scores and rows, best first. `depth` must not exceed `size`, past which FAISS pads with -1."""
-        if faiss := _faiss():  # what IndexFlatIP.search runs, without that index's copy of the vectors
-            return faiss.knn(queries, self._vectors, depth, faiss.METRIC_INNER_PRODUCT)
         import torch
 
-        vectors = torch.from_numpy(self._vectors)
-        blocks = torch.from_numpy(queries).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
+        vectors = self._vectors
+        if vectors.is_cpu and (faiss := _faiss()):  # what IndexFlatIP.search runs, without its copy of the vectors
+            return faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
+        blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
         scores, rows = zip(*((block @ vectors.T).topk(depth) for block in blocks), strict=True)
-        return torch.cat(scores).numpy(), torch.cat(rows).numpy()
+        return torch.cat(scores).cpu().numpy(), torch.cat(rows).cpu().numpy()
 
 
 def _faiss() -> Any:

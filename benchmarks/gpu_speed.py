@@ -1,0 +1,187 @@
+"""Check and time the CUDA path at the paper's shapes, with random weights and generated text. It needs no network.
+
+steps  classifying and training DeBERTa-v3-large on 512 tokens, beside stock transformers and FlashDeBERTa if installed
+job    `derec reproduce` on a RAWFC of full size with nomic, five epochs, and the stock way of embedding and searching
+"""
+
+import argparse
+import copy
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from generated import WORDS, write_benchmark
+from sentence_transformers import SentenceTransformer
+
+from derec_pipeline.inference.classifier import Classifier
+from derec_pipeline.inference.classifier_input import ClassifierInput
+from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.processes import start_accelerator
+from derec_pipeline.training.learner import Learner
+from derec_pipeline.training.settings import TrainingSettings
+
+LARGE = {
+    **{"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096},
+    **{"relative_attention": True, "share_att_key": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 256},
+    **{"norm_rel_ebd": "layer_norm", "position_biased_input": False, "pooler_hidden_size": 1024, "vocab_size": 128_100},
+}
+AUTHORS = "the authors' method: float32, batches of 8"
+RATE = 5e-6
+
+
+def deberta() -> tuple[Any, Any]:
+    pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "▁", "▁.", *(f"▁{word}" for word in WORDS)]
+    torch.manual_seed(0)
+    with torch.device("cuda"):
+        config = transformers.AutoConfig.for_model("deberta-v2", num_labels=3, **LARGE)
+        model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    return model, transformers.DebertaV2Tokenizer(vocab=[(piece, -1.0) for piece in pieces])
+
+
+def flash_deberta(model: Any) -> Any:
+    try:
+        from flashdeberta import FlashDebertaV2ForSequenceClassification
+    except ImportError:
+        return None
+    with torch.device("cuda"):
+        rival = FlashDebertaV2ForSequenceClassification(copy.deepcopy(model.config))
+    rival.load_state_dict(model.state_dict())
+    return rival.eval()
+
+
+def race(title: str, contestants: dict[str, Callable[[], Any]], rounds: int, remarks: dict[str, str]) -> None:
+    """The contestants take turns. The first is the baseline."""
+    seconds: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(rounds):
+        for name, run in contestants.items():
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            run()
+            torch.cuda.synchronize()
+            seconds[name].append(time.perf_counter() - start)
+    medians = {name: statistics.median(own) for name, own in seconds.items()}
+    print(f"\n{title}")
+    for name, median in medians.items():
+        print(f"  {name:<46}{median:8.3f} s {next(iter(medians.values())) / median:6.2f}x  {remarks.get(name, '')}")
+
+
+@torch.inference_mode()
+def classify(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
+    def stock(model: Any, size: int) -> Callable[[], torch.Tensor]:
+        batches = ids.cuda().split(size)
+        return lambda: torch.cat([model(b, attention_mask=torch.ones_like(b)).logits for b in batches]).float().cpu()
+
+    half = copy.deepcopy(model).bfloat16()
+    inputs = [ClassifierInput(row, [0] * len(row), 0) for row in ids.tolist()]
+    exact, fast, rival = Classifier(model, tokenizer), Classifier(half, tokenizer), flash_deberta(model)
+    contestants = {AUTHORS: stock(model, 8), "stock, bf16, batches of 32": stock(half, 32)}
+    contestants |= {"FlashDeBERTa, bf16, batches of 32": stock(rival.bfloat16(), 32)} if rival else {}
+    contestants |= {"DeReC, float32": lambda: exact.logits(inputs), "DeReC, bf16": lambda: fast.logits(inputs)}
+    logits = {name: run() for name, run in contestants.items()}
+    remarks = {name: f"logits within {(own - logits[AUTHORS]).abs().max():.1e}" for name, own in logits.items()}
+    race(f"Classify {len(ids)} claims", contestants, 3, remarks)
+
+
+def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
+    labels = torch.arange(len(ids)) % 3
+    accelerator = start_accelerator("cuda", "bf16")
+
+    def stock(model: Any, bf16: bool) -> Callable[[], None]:
+        optimizer = torch.optim.AdamW(model.train().parameters(), RATE, fused=bf16 or None)
+
+        def steps() -> None:
+            for batch, targets in zip(ids.cuda().split(8), labels.cuda().split(8), strict=True):
+                with torch.autocast("cuda", torch.bfloat16, enabled=bf16):
+                    loss = model(batch, attention_mask=torch.ones_like(batch), labels=targets).loss
+                loss.backward()
+                optimizer.step()
+                optimizer.zero_grad()
+
+        return steps
+
+    def ours(model: Any, checkpointing: bool) -> Callable[[], Any]:
+        if checkpointing:
+            model.activation_checkpointing_enable()
+        learner = Learner(Classifier(model.train(), tokenizer), accelerator, TrainingSettings(), [1.0] * 3)
+        examples = [(ClassifierInput(row, [0] * len(row), 0), n % 3) for n, row in enumerate(ids.tolist())]
+        return lambda: [learner.step(examples[start : start + 8], RATE) for start in range(0, len(examples), 8)]
+
+    makers: dict[str, Callable[[], Any]] = {
+        AUTHORS: lambda: stock(copy.deepcopy(model), bf16=False),
+        "stock, bf16, fused AdamW": lambda: stock(copy.deepcopy(model), bf16=True),
+        "FlashDeBERTa, bf16, fused AdamW": lambda: (rival := flash_deberta(model)) and stock(rival, bf16=True),
+        "DeReC, bf16": lambda: ours(copy.deepcopy(model), checkpointing=False),
+        "DeReC, bf16, gradient checkpointing": lambda: ours(copy.deepcopy(model), checkpointing=True),
+    }
+    contestants, remarks = {}, {}
+    for name, make in makers.items():
+        before = torch.cuda.memory_allocated()
+        torch.cuda.reset_peak_memory_stats()
+        if run := make():
+            run()
+            contestants[name], remarks[name] = run, f"peak {(torch.cuda.max_memory_allocated() - before) / 1e9:.1f} GB"
+    race(f"Train {len(ids) // 8} steps of 8 claims", contestants, 3, remarks)
+
+
+def job(folder: Path, model: Any, tokenizer: Any, scale: float) -> None:
+    model.save_pretrained(folder / "deberta")
+    tokenizer.save_pretrained(folder / "deberta")
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *WORDS]
+    transformers.BertTokenizer(vocab={token: i for i, token in enumerate(tokens)}).save_pretrained(folder / "nomic")
+    with torch.device("cuda"):
+        transformers.AutoModel.from_config(transformers.NomicBertConfig()).save_pretrained(folder / "nomic")
+    write_benchmark("rawfc", folder / "raw", scale, mean_words=48)
+
+    reports = [
+        report for file in sorted(folder.glob("raw/train/*")) for report in json.loads(file.read_text())["reports"]
+    ]
+    sample = [sentence["sent"] for report in reports for sentence in report["tokenized"]][:16_384]
+    stock = SentenceTransformer(str(folder / "nomic"))
+    exact, fast = Embedder(folder / "nomic"), Embedder(folder / "nomic", bf16=True)
+    cosine = (exact.embed_passages(sample[:2_000]) * fast.embed_passages(sample[:2_000])).sum(1).min()
+    stock.encode(sample[:500])
+    contestants = {
+        "the authors' method: float32, batches of 32": lambda: stock.encode(sample),
+        "DeReC, float32": lambda: exact.embed_passages(sample),
+        "DeReC, bf16": lambda: fast.embed_passages(sample),
+    }
+    race(f"Embed {len(sample):,} sentences", contestants, 1, {"DeReC, bf16": f"least cosine to float32 {cosine:.5f}"})
+
+    print("\nThe whole job", flush=True)
+    command = [sys.executable, "-m", "derec_pipeline", "reproduce", "raw", "--model", "deberta", "--embedder", "nomic/"]
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, env=os.environ | {"HF_ASSETS_CACHE": str(folder / "cache")}, check=True)
+    print(f"From the command to the table: {time.perf_counter() - start:.0f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", choices=["steps", "job"])
+    parser.add_argument("--scale", type=float, default=1.0, help="the job's share of RAWFC's size")
+    arguments = parser.parse_args()
+    if not torch.cuda.is_available():
+        parser.error("this benchmark needs a CUDA GPU")
+    transformers.logging.disable_progress_bar()
+    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {os.cpu_count()} processor cores")
+    model, tokenizer = deberta()
+    if arguments.only != "job":
+        ids = torch.randint(5, len(tokenizer), (128, 512))
+        classify(model, tokenizer, ids)
+        train(model, tokenizer, ids[:40])
+        torch.cuda.empty_cache()
+    if arguments.only != "steps":
+        with tempfile.TemporaryDirectory() as folder:
+            job(Path(folder), model, tokenizer, arguments.scale)
+
+
+if __name__ == "__main__":
+    main()
