@@ -31,7 +31,7 @@ def start_accelerator(device: str | None, mixed_precision: str | None = None, **
     if cpu and mixed_precision == "fp16":
         raise InputError("Mixed precision in fp16 needs a GPU: use bf16, or leave the option out.")
     handlers = [
-        DistributedDataParallelKwargs(broadcast_buffers=False, find_unused_parameters=True),
+        DistributedDataParallelKwargs(find_unused_parameters=True),
         InitProcessGroupKwargs(timeout=timedelta(hours=6)),  # a slow process's share of an evaluation
     ]
     return Accelerator(cpu=cpu, mixed_precision=mixed_precision, kwargs_handlers=handlers, **options)

@@ -12,13 +12,13 @@ from .data.benchmarks import read_benchmark
 from .data.download import Files
 from .data.records import SPLITS, TEST, Row, Source
 from .data.retrieval import Retrieval
-from .evaluation.report import METRICS_NAME, table, with_interval, write_json, write_report
+from .evaluation.report import METRICS_NAME, table, with_interval, write_report
+from .files.writing import digest, write_json
 from .inference.errors import InputError
 from .inference.index import folder_lock
 from .inference.presets import as_settings
+from .training.run_folder import EVALUATIONS, is_finished, read_history
 from .training.settings import RunOptions, TrainingSettings
-
-RESULTS_NAME = "results.json"
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,19 @@ class Recipe:
 
 
 # The paper names the model. The rest is what its authors' code and later work use.
-_PAPER = TrainingSettings("microsoft/deberta-v3-large", "paper", epochs=5, learning_rate=5e-6, warmup=0.0)
+_PAPER = TrainingSettings("microsoft/deberta-v3-large", input_format="paper", epochs=5, learning_rate=5e-6, warmup=0.0)
 RECIPES = {
     "nomic": Recipe("nomic", _PAPER),
     "qwen": Recipe("qwen", _PAPER),
     "cpu": Recipe(
         "minilm",
         TrainingSettings(
-            "cross-encoder/nli-deberta-v3-small", "paper", epochs=2, learning_rate=5e-5, freeze=4, balance_classes=True
+            "cross-encoder/nli-deberta-v3-small",
+            input_format="paper",
+            epochs=1,
+            learning_rate=5e-5,
+            freeze=4,
+            balance_classes=True,
         ),
     ),
 }
@@ -75,32 +80,35 @@ def reproduce(
     from .data.loading import load_evidence_dataset
     from .evaluation.evaluate import evaluate
     from .processes import start_accelerator
-    from .training.run_folder import HISTORY_NAME, is_finished
+    from .training.backbone import pinned
     from .training.train import train
 
     settings = experiment.recipe.training
     settings = replace(settings, input_format="authors") if experiment.as_authors else settings
     accelerator = start_accelerator(experiment.options.device, settings.mixed_precision)
     source = read_benchmark(files, identity, benchmark, skip_malformed=False)
+    if missing := [split for split in SPLITS if split not in source.splits]:
+        raise InputError(f"The source has no {missing[0]} split: give the whole download of {source.name}.")
+    settings = pinned(settings)  # a wrong name is found before hours of embedding
     folder, built = _dataset(source, files, output, experiment, accelerator, report)
     dataset = load_evidence_dataset(str(folder), built["config"])
     runs = []
     for seed in experiment.seeds:
         own = replace(settings, seed=seed, mixed_precision=accelerator.mixed_precision)
-        run = output / "runs" / f"{experiment.name}-seed{seed}-{_digest([asdict(own), dataset.digest(*SPLITS)])}"
+        run = output / "runs" / f"{experiment.name}-seed{seed}-{digest([asdict(own), dataset.digest(*SPLITS)])}"
         if is_finished(run):
             report(f"Reusing the checkpoint {run}")
         else:
             train(dataset, run, own, experiment.options, report)
-        evaluated = (run / "evaluation" / METRICS_NAME).exists()
+        evaluated = (run / EVALUATIONS / METRICS_NAME).exists()
         accelerator.wait_for_everyone()
         if not evaluated:
-            evaluation = evaluate(load(run, device=accelerator.device), dataset, TEST, {}, accelerator)
+            evaluation = evaluate(load(run, device=accelerator.device), dataset, TEST, accelerator)
             if accelerator.is_main_process:
-                write_report(run / "evaluation", evaluation.metrics, evaluation.predictions)
+                write_report(run / EVALUATIONS, evaluation.metrics, evaluation.predictions)
             accelerator.wait_for_everyone()
-        metrics, history = (json.loads((run / n).read_text()) for n in (f"evaluation/{METRICS_NAME}", HISTORY_NAME))
-        seconds = {"train": history["seconds"], "evaluate": metrics["seconds"]}
+        metrics = json.loads((run / EVALUATIONS / METRICS_NAME).read_text())
+        seconds = {"train": read_history(run)["seconds"], "evaluate": metrics["seconds"]}
         runs.append(
             {"seed": seed, "checkpoint": run.relative_to(output).as_posix(), "seconds": seconds, "metrics": metrics}
         )
@@ -112,8 +120,12 @@ def reproduce(
         "runs": runs,
     }
     if accelerator.is_main_process:
-        write_json(output / RESULTS_NAME, results)
+        write_json(results_path(output, results), results)
     return results
+
+
+def results_path(output: Path, results: Row) -> Path:
+    return output / f"{results['dataset']['benchmark']}-{results['recipe']}{'-as-authors' * results['as_authors']}.json"
 
 
 def _dataset(
@@ -122,8 +134,6 @@ def _dataset(
     """Of several processes, the first to get here builds it and the others find it finished."""
     from .data.build import build_dataset
 
-    if missing := [split for split in SPLITS if split not in source.splits]:
-        raise InputError(f"The source has no {missing[0]} split: give the whole download of {source.name}.")
     retrieval = Retrieval(keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
     embedder = as_settings(experiment.recipe.embedder)
     bf16 = accelerator.mixed_precision == "bf16"
@@ -131,9 +141,9 @@ def _dataset(
         asdict(embedder),
         asdict(retrieval),
         bf16,
-        *(_file_digest(files, p) for p in sorted(files) if p.suffix == ".json"),
+        *(_file_digest(files, p) for p in source.paths),
     ]
-    folder = output / "datasets" / f"{source.benchmark}-{_digest(key)}"
+    folder = output / "datasets" / f"{source.benchmark}-{digest(key)}"
     stage = folder / ".stage.json"
     folder.mkdir(parents=True, exist_ok=True)
     with folder_lock(folder.parent):
@@ -147,15 +157,11 @@ def _dataset(
 
 
 def _file_digest(files: Files, path: PurePosixPath) -> str:
-    digest = hashlib.sha256(ascii(path.parts[-2:]).encode())
+    content = hashlib.sha256(ascii(path.parts[-2:]).encode())
     with files[path]() as stream:
         while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:10]
+            content.update(block)
+    return content.hexdigest()
 
 
 def render_results(results: Row) -> list[str]:
@@ -200,4 +206,8 @@ def render_results(results: Row) -> list[str]:
         or results["recipe"] == "cpu"
     ):
         lines.append("These are not the paper's models, so its figures are only for orientation.")
+    usual = asdict(paper.training).items()
+    same = ("model", "revision", "input_format", "seed", "mixed_precision")
+    if changed := [f"{key} {training[key]}" for key, value in usual if key not in same and training[key] != value]:
+        lines.append(f"These settings are not the recipe's: {', '.join(changed)}.")
     return lines + runs[0]["metrics"]["warnings"]

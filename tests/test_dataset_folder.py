@@ -128,7 +128,7 @@ def test_stopping_at_any_step_of_the_commit_leaves_what_was_there(build, derec, 
     before = rebuilding and raw.rows()
     raw.write_rawfc(raw.records())
     put = folder.put
-    for allowed in range(7):
+    for allowed in range(6):
         steps = iter(range(allowed))
 
         def stopping(*arguments, steps=steps):

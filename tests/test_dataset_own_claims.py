@@ -70,7 +70,10 @@ def test_given_evidence_stays_whole_and_with_its_claim_in_files_named_after_spli
         'Claim;Rating;Evidence\nIt is.;Yes;It is grey. It moved.\nGo.;No;"[""a"", ""b""]"'
     )
     jsonl([{"claim": "It is.", "rating": "No", "evidence": [{"text": "c", "source": "s"}]}], "mine/test.jsonl")
-    assert "claims that an earlier split has too 1" in build("mine", "--labels", "Yes, No")
+    Path("mine/eval.csv").touch()
+    said = build("mine", "--labels", "Yes, No")
+    for text in ("claims that an earlier split has too 1", "Yes 1, No 2", "['eval.csv']"):
+        assert text in said
     assert [[(r["label"], {e["text"] for e in r["evidence"]}) for r in own] for own in raw.rows().values()] == [
         [(0, {"It is grey. It moved."}), (1, {"a", "b"})],
         [(1, {"c"})],
@@ -114,6 +117,7 @@ def test_numbers_are_ordered_as_numbers_and_invisible_characters_do_not_count():
         ({"claim": None}, [], "the claim is empty"),
         ({"split": "holdout"}, [], "its split 'holdout' is not"),
         ({"documents": [3]}, [], "a document is a string or a record"),
+        ({"evidence": "['a' 'b']"}, [], "a list that is not JSON"),
         ({"label": "c"}, ["--labels", "a,b"], "'c' is not among --labels"),
         ({}, ["--label-column", "truth"], "no 'truth' column"),
         ({}, ["--labels", "a,A"], "twice"),

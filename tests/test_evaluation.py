@@ -71,9 +71,56 @@ def test_the_evaluations_predictions_are_the_pipelines(train, derec, learnable):
         assert text in table
     assert imread("scores/confusion-matrix.png").std() > 0
     assert (
-        "33 of these claims are in the train split"
-        in derec("evaluate", learnable, "--model", "run", "--split", "train")[1]
+        "33 of these claims were used to train" in derec("evaluate", learnable, "--model", "run", "--split", "train")[1]
     )
+
+
+def test_a_class_of_two_claims_stays_in_every_resample():
+    found = metric.FactVerification(keep_in_memory=True).compute(
+        predictions=[0] * 100 + [1] * 98 + [0, 0, 3], references=[0] * 100 + [1] * 98 + [2, 2, 3]
+    )
+    assert found["intervals"]["f1"] == pytest.approx([0.75, 0.75], abs=0.01)
+    assert found["per_class"]["3"]["intervals"]["f1"] == [1, 1]
+
+
+def test_what_makes_a_score_misleading_is_said(train, derec, learnable):
+    train("--epochs", 1, "--corpus", learnable / "indexes/tiny/test")
+    rows = [json.loads(line) for line in (learnable.parent / "claims.jsonl").read_text().splitlines()]
+    chosen = [
+        rows[0],
+        rows[1] | {"evidence": []},
+        rows[35],
+        rows[-1],
+        rows[-1] | {"claim": "it " * 700},
+        rows[2] | {"label": ""},
+    ]
+    Path("c.jsonl").write_text(
+        "\n".join(json.dumps({k: row[k] for k in ("claim", "label", "evidence")}) for row in chosen)
+    )
+    assert json.loads(derec("evaluate", "c.jsonl", "--model", "run", "--skip-malformed", "--top-k", 1, "--json")[1])[
+        "warnings"
+    ] == [
+        "2 of these claims were used to train the model, so its score is too high.",
+        "1 of these claims were used to choose the model's epoch.",
+        "1 of these claims have no evidence.",
+        "3 of these claims have more evidence than the model's top k, and it was cut.",
+        "2 malformed records were left out.",
+    ]
+    Path("bare.csv").write_text("claim,label\nIt is.,true\n")
+    assert derec("evaluate", "bare.csv", "--model", "run")[0] == 0
+    assert len(predictions("run/evaluation/bare-test")[0]["evidence"]) == 4
+    train("--epochs", 1, "--overwrite")
+    assert not Path("run/evaluation").exists()
+
+
+def test_labels_are_matched_by_their_own_names_first_and_merged_only_when_asked(derec, nli, embedder, tmp_path):
+    labels = ["neutral", "not enough info", "refuted", "supported"]
+    own = tiny.save_classifier(tmp_path / "own", labels=labels, derec={"input_format": "paper"})
+    Path("c.csv").write_text("claim,label,evidence\n" + "".join(f"It is {label}.,{label},a\n" for label in labels))
+    options = ["evaluate", "c.csv", "--embedder", embedder, "--json", "--model"]
+    assert json.loads(derec(*options, own)[1])["run_with"]["labels"] == {label: label for label in labels}
+    merged = json.loads(derec(*options, nli, "--label-map", "neutral=neutral,not enough info=not-enough-evidence")[1])
+    assert merged["scores"]["model"]["per_class"]["neutral or not enough info"]["support"] == 2
 
 
 def test_an_untuned_nli_model_is_scored_on_a_claims_file(derec, nli, embedder, folder):

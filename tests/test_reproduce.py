@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import raw
+import tiny
 from sentence_transformers import SentenceTransformer
 
 from derec_pipeline import load
@@ -14,9 +15,9 @@ def reproduce(derec, nli, embedder):
     SentenceTransformer(embedder, prompts={"query": "boat "}).save("prompted")
 
     def run(*options):
-        code, table, said = derec("reproduce", "raw", "--model", nli, "--embedder", "prompted", "--epochs", 1, *options)
+        code, table, said = derec("reproduce", ".", "--model", nli, "--embedder", "prompted", "--epochs", 1, *options)
         assert code == 0, said
-        return table, said, json.loads(Path("reproduction/results.json").read_text())
+        return table, said, json.loads(Path(said.split()[-1]).read_text())
 
     return run
 
@@ -35,6 +36,7 @@ def test_a_recipe_prints_its_figures_beside_the_papers_and_reuses_finished_stage
     ):
         assert text in table
     assert "not the paper's models" in table
+    assert "not the recipe's: epochs 1." in table
     assert "DeReC-nomic" not in table
     with monkeypatch.context() as patch:
         patch.delattr(Learner, "step")
@@ -43,6 +45,9 @@ def test_a_recipe_prints_its_figures_beside_the_papers_and_reuses_finished_stage
         line.split()[2] for line in reproduce("--recipe", "qwen", "--seeds", "4,5")[1].splitlines() if "Reusing" in line
     ] == ["dataset", "checkpoint"]
     assert "Reusing the checkpoint" not in reproduce("--recipe", "qwen", "--seeds", 3, "--learning-rate", 0.1)[1]
+    for spread in (0.1, 0.2):
+        tiny.save_classifier("mine", layer_norm_eps=spread)
+        assert "Reusing the checkpoint" not in reproduce("--recipe", "qwen", "--model", "mine")[1]
     raw.write_liar_raw(raw.records(["true", "false"], seed=1))
     assert "Reusing" not in reproduce("--recipe", "qwen", "--seeds", 3)[1]
 
@@ -61,6 +66,11 @@ def test_as_authors_switches_the_format_the_prompts_and_the_repeats(reproduce):
         found.append((results["as_authors"], record["input_format"], record["embedder"]["query_prompt"], repeats))
         assert "64.61" in table
     assert found == [(False, "paper", "boat ", 1), (True, "authors", "", 2)]
+
+
+def test_a_wrong_model_is_found_before_anything_is_built(derec):
+    assert "Cannot load raw" in derec("reproduce", raw.write_rawfc(raw.records()), "--model", "raw")[2]
+    assert not Path("reproduction").exists()
 
 
 def test_a_download_without_a_test_split_is_refused(derec):

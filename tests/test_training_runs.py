@@ -51,6 +51,7 @@ main(sys.argv[1:])
     arguments = ["train", learnable, "-o", "run", "--model", nli, "--device", "cpu", *OPTIONS]
     assert subprocess.run([sys.executable, "-c", script, *arguments]).returncode == -signal.SIGKILL
     assert not Path("run/config.json").exists()
+    assert "unfinished run" in train(model="run", output="other")[2]
     assert "Resuming after step 7 of 15" in train(*OPTIONS)[2]
     train(*OPTIONS, output="unbroken")
     assert result("run") == result("unbroken")

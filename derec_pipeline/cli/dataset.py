@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
+from ..data.card import count_warning
 from ..data.own_claims import ClaimsOptions
 from ..data.records import SPLIT_NAMES, SPLITS
 from ..data.retrieval import SCOPES, Retrieval
 from ..data.sources import open_source
 from ..inference.errors import InputError
-from .options import add_claims_options, add_model_options, names, positive, prepare_models
+from .options import add_claims_options, add_model_options, add_skip_option, names, positive, prepare_models
 from .terminal import note
 
 
@@ -35,7 +36,7 @@ def add_command(commands: Any) -> None:
     add("--no-prompts", action="store_true", help="embed without the embedder's prompts, as the paper's code")
     add("--embedding", action="store_true", help="add each claim's vector as a column")
     add("--save-index", nargs="*", type=_split, metavar="SPLIT", help="save these splits' indexes (alone: all)")
-    add("--skip-malformed", action="store_true", help="name, count and leave out malformed records, and go on")
+    add_skip_option(parser)
     own = parser.add_argument_group("your own claims")
     add_claims_options(own)
     add = own.add_argument
@@ -52,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.output is None:
         raise InputError("There is nowhere to write the dataset: give a folder with --output.")
-    options = ClaimsOptions(**{name: getattr(arguments, name) for name in ClaimsOptions.__dataclass_fields__})
+    options = ClaimsOptions(
+        **{name: getattr(arguments, name) for name in ClaimsOptions.__dataclass_fields__ if name in arguments}
+    )
     with open_source(arguments.source, arguments.benchmark, options) as source:
         from ..data.build import build_dataset
 
@@ -88,7 +91,11 @@ def run(arguments: argparse.Namespace) -> int:
     }
     for split, counts in config["counts"].items():
         note(f"{split}: " + ", ".join(f"{words} {counts[key]:,}" for key, words in wording.items() if counts.get(key)))
-    note(f"Labels: {', '.join(config['labels'])}")
+    note("Labels: " + ", ".join(map("{} {:,}".format, config["labels"], built.claims_by_label)))
+    if warning := count_warning(built.record, built.config):
+        note(warning)
+    if retrieval.scope == "claim":
+        note("Each claim was searched for in its own reports only")
     for path in config["indexes"].values():
         note(f"Saved the index {arguments.output / path}")
     note(f"Built the dataset. Load it with load_dataset({str(arguments.output.resolve())!r}, {built.config!r})")

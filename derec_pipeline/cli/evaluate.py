@@ -2,19 +2,28 @@
 
 import argparse
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any
 
 from .. import _DEFAULT_MODEL
-from ..data.loading import EvidenceDataset, load_evidence_dataset
+from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_dataset
 from ..data.own_claims import ClaimsOptions, claim_files
 from ..data.records import SPLIT_NAMES, TEST
-from ..evaluation.claims_file import read_labelled_claims
 from ..evaluation.report import render_metrics, require_report_place, write_report
 from ..inference.checkpoint import CONFIG_KEY
 from ..inference.errors import InputError, loading
 from ..processes import start_accelerator
-from .options import add_claims_options, add_label_map_option, add_pipeline_options, load_pipeline, prepare_models
+from ..training.run_folder import EVALUATIONS, is_finished
+from .options import (
+    add_claims_options,
+    add_label_map_option,
+    add_pipeline_options,
+    add_skip_option,
+    load_pipeline,
+    prepare_models,
+)
 from .terminal import note, say_lines
 
 
@@ -32,37 +41,55 @@ def add_command(commands: Any) -> None:
     add("--output", "-o", type=Path, metavar="DIR", help="write the metrics, predictions and confusion matrix here")
     add("--json", action="store_true", help="print the metrics as JSON")
     add_label_map_option(parser)
+    add_skip_option(parser)
     add_pipeline_options(parser)
     add_claims_options(parser.add_argument_group("a file of claims"))
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.output:
-        require_report_place(arguments.output)
     dataset, corpus = _data(arguments)
     split = SPLIT_NAMES.get(arguments.split, arguments.split)
     if not dataset.splits.get(split):
         raise InputError(f"{arguments.data} has no {split} split: choose --split from {', '.join(dataset.splits)}.")
+    output = arguments.output
+    if (
+        output is None
+        and arguments.model
+        and is_finished(Path(arguments.model))
+        and os.access(arguments.model, os.W_OK)
+    ):
+        name = "-".join(filter(None, [dataset.about["name"], dataset.about.get("config"), split]))
+        output = Path(arguments.model, EVALUATIONS, re.sub(r"[^\w-]", "-", name)[:200])
+    if output:
+        require_report_place(output)
     prepare_models(arguments.device)
     from ..evaluation.evaluate import evaluate
 
     accelerator = start_accelerator(arguments.device)
     arguments.device = str(accelerator.device)
-    evaluation = evaluate(load_pipeline(arguments, corpus), dataset, split, arguments.label_map or {}, accelerator)
+    verify = load_pipeline(arguments, corpus)
+    evaluation = evaluate(verify, dataset, split, accelerator, arguments.label_map, arguments.skip_malformed)
     if accelerator.is_main_process:
         say_lines([json.dumps(evaluation.metrics)] if arguments.json else render_metrics(evaluation.metrics))
-        if arguments.output:
-            write_report(arguments.output, evaluation.metrics, evaluation.predictions)
-            note(f"The metrics, predictions and confusion matrix are in {arguments.output}")
+        if output:
+            write_report(output, evaluation.metrics, evaluation.predictions)
+            note(f"The metrics, predictions and confusion matrix are in {output}")
     return 0
 
 
 def _data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Any]:
     path = Path(arguments.data)
     if path.is_file() or claim_files(path):
-        options = ClaimsOptions(arguments.corpus, arguments.claim_column, arguments.label_column, shares=(0, 0, 1))
-        return read_labelled_claims(path, options)
+        options = ClaimsOptions(
+            arguments.corpus,
+            arguments.claim_column,
+            arguments.label_column,
+            shares=(0, 0, 1),
+            skip_malformed=arguments.skip_malformed,
+            needs_documents=False,
+        )
+        return load_claims_file(path, options)
     if given := [name for name in ("corpus", "embedder", "claim_column", "label_column") if getattr(arguments, name)]:
         raise InputError(f"--{given[0].replace('_', '-')} is for a file of claims: a dataset has its evidence already.")
     return load_evidence_dataset(arguments.data, arguments.config, lambda: _trained_on(arguments.model)), None

@@ -77,6 +77,10 @@ def _pairs(text: str) -> dict[str, str]:
     return {label.strip(): name.strip() for label, name in pairs}
 
 
+def add_skip_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--skip-malformed", action="store_true", help="name, count and leave out unusable records")
+
+
 def add_claims_options(parser: Any) -> None:
     """For a file of labelled claims."""
     add = parser.add_argument

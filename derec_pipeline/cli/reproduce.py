@@ -8,7 +8,7 @@ from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
 from ..data.download import local_copy, open_files, source_identity
 from ..inference.errors import InputError
 from ..processes import is_main_process
-from ..reproduce import RECIPES, RESULTS_NAME, Experiment, Recipe, render_results, reproduce
+from ..reproduce import RECIPES, Experiment, Recipe, render_results, reproduce, results_path
 from ..training.settings import RunOptions
 from .options import names, prepare_models, whole
 from .terminal import note, say_lines
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         results = reproduce(files, identity, arguments.benchmark, arguments.output, experiment, note)
     if is_main_process():
         say_lines(render_results(results))
-    note(f"The results are in {arguments.output / RESULTS_NAME}")
+    note(f"The results are in {results_path(arguments.output, results)}")
     return 0
 
 

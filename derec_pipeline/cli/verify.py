@@ -50,8 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
         check_output(arguments.output, claims_file, path)
-    inputs = [_input(row, searching=path is not None) for row in table.rows if not row.error]
-    if path is None and arguments.model is None and all(len(value) == 1 for value in inputs):
+    inputs = list(_inputs(table, searching=path is not None))
+    if path is None and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
         raise InputError("There is nothing to check the claims against: give your documents with --corpus.")
     leave_out = [claims_file] if claims_file else []
     corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=leave_out)
@@ -100,10 +100,15 @@ def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result |
     return table, file
 
 
-def _input(row: ClaimRow, searching: bool) -> dict[str, Any]:
-    """With a corpus, a column named `evidence` or `documents` is the user's own business."""
-    own = {} if searching else {name: row.own(name) for name in ("evidence", "documents")}
-    return {"claim": row.claim} | {name: value for name, value in own.items() if value is not None}
+def _inputs(table: ClaimTable, searching: bool) -> Iterator[dict[str, Any]]:
+    """One for each row without an error. With a corpus, `evidence` and `documents` are the user's own business."""
+    for row in (row for row in table.rows if not row.error):
+        try:
+            own = {} if searching else {name: row.own(name) for name in ("evidence", "documents")}
+        except InputError as error:
+            row.error = str(error)
+        else:
+            yield {"claim": row.claim} | {name: value for name, value in own.items() if value is not None}
 
 
 def _results(table: ClaimTable, verified: Iterator[Result]) -> Iterator[tuple[ClaimRow, Result]]:

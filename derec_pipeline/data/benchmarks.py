@@ -61,6 +61,7 @@ def differences(benchmark: str, counts: dict[str, Row]) -> list[str]:
 def read_benchmark(files: Files, identity: str, wanted: str | None, skip_malformed: bool) -> Source:
     key, splits = _locate(files, wanted)
     source = Source(BENCHMARKS[key].name, identity, list(BENCHMARKS[key].labels), {}, benchmark=key)
+    source.paths = sorted(path for paths in splits.values() for path in paths)
     source.splits = {s: _claims(source, files, sorted(splits[s]), skip_malformed) for s in SPLITS if s in splits}
     return source
 
@@ -71,7 +72,7 @@ def _locate(files: Files, wanted: str | None) -> tuple[str, dict[str, list[PureP
     for path in (path for path in files if path.suffix.lower() == ".json"):
         if split := SPLIT_NAMES.get(path.parent.name.lower()):
             found["rawfc", path.parent.parent][split].append(path)
-        elif split := SPLIT_NAMES.get(path.stem.lower()):
+        elif path.stem.lower() != "training" and (split := SPLIT_NAMES.get(path.stem.lower())):  # that is a run's
             found["liar-raw", path.parent][split].append(path)
     places = [place for place in found if wanted in (None, place[0])]
     if len(places) > 1:

@@ -1,7 +1,5 @@
 """Build one config of a dataset: check every record, then embed and retrieve split by split, then commit."""
 
-import hashlib
-import json
 import re
 import time
 import warnings
@@ -12,13 +10,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
 
+from ..files.writing import digest
 from ..inference.corpus import cache_folder, cached_index
 from ..inference.documents import as_document
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.index import EvidenceIndex
 from ..inference.presets import DEFAULT_EMBEDDER, PRESETS, EmbedderSettings, as_settings
-from .card import FORMAT_VERSION, REPORTS, count_warning
+from .card import FORMAT_VERSION, REPORTS
 from .fact_checks import DATASET_COPY, FACT_CHECK, gives_answer_away
 from .folder import commit, require_dataset_place, staging_area
 from .labels import claim_key
@@ -34,6 +33,7 @@ class Built:
     config: str
     record: Row
     seconds: dict[str, float]  # spent in this run on "embed" and on "retrieve"
+    claims_by_label: list[int]
     cached: bool  # whether an earlier run had left vectors, so that embedding took less than its full time
 
 
@@ -70,7 +70,7 @@ def build_dataset(
         name = _config_name(name, model.settings, retrieval, before)
         earlier = before.get("configs", {}).get(name, {})
         parts = _read(source, staging / "data" / REPORTS)
-        data = _digest([source.labels, *([part.rows, part.reports and part.reports.name] for part in parts.values())])
+        data = digest([source.labels, *([part.rows, part.reports and part.reports.name] for part in parts.values())])
 
         builder = _Builder(source, model, retrieval, embedding, staging / "data" / name)
         indexes = {}
@@ -107,9 +107,8 @@ def build_dataset(
         commit(output, staging, record, before)
     if outdated := [key for key, other in record["configs"].items() if other["data"] != data]:
         warnings.warn(f"These configs were built from other data, so build them again: {outdated}", stacklevel=2)
-    if warning := count_warning(record, name):
-        warnings.warn(warning, stacklevel=2)
-    return Built(name, record, builder.seconds, builder.cached)
+    labelled = Counter(row["label"] for part in parts.values() for row in part.rows)
+    return Built(name, record, builder.seconds, [labelled[i] for i in range(len(source.labels))], builder.cached)
 
 
 class _Builder:
@@ -235,7 +234,3 @@ def _config_name(given: str | None, embedder: EmbedderSettings, retrieval: Retri
     if not given and name in configs and (other := configs[name]["embedder"]["model"]) != embedder.model:
         raise InputError(f"The config {name!r} was built with {other}: give --name to add another or to replace it.")
     return name
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

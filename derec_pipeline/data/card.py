@@ -1,6 +1,5 @@
 """The dataset card: the configs that `load_dataset` reads, our record of how each was built, and both in prose."""
 
-import hashlib
 import json
 import re
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import jinja2
 import yaml
 
+from ..files.writing import digest
 from .benchmarks import BENCHMARKS, differences
 from .records import Row
 
@@ -56,7 +56,7 @@ def render_card(record: Row, earlier: str = "") -> str:
         {
             "config_name": name,
             # The cache of load_dataset does not look at the files, but it does at this.
-            "description": f"content {hashlib.sha256(json.dumps(files).encode()).hexdigest()[:16]}",
+            "description": f"content {digest(files)}",
             "data_files": [{"split": split, "path": path} for split, path in files.items()],
         }
         for name, files in _files_by_config(record).items()

@@ -83,8 +83,8 @@ def open_files(path: Path) -> Iterator[Files]:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile:
         raise InputError(
-            f"{path.name} is not a whole zip file: give the download as a folder or a zip, or your own claims as "
-            "CSV, xlsx or JSONL."
+            f"{path.name} is not a whole zip file: give RAWFC or LIAR-RAW as the folder or zip that holds its splits. "
+            "Your own claims go to `derec dataset` as CSV, xlsx or JSONL."
         ) from None
     with archive:
         named = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist() if not m.is_dir()}

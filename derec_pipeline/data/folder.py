@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from ..files.documents import is_hidden
+from ..files.writing import put, write_whole
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
 from ..inference.store import FILE_NAME
@@ -56,25 +57,12 @@ def staging_area(folder: Path) -> Iterator[Path]:
 def commit(folder: Path, staging: Path, record: Row, before: Row) -> None:
     card = folder / CARD_NAME
     if not card.exists():  # without a card, load_dataset would take whichever files had arrived for the whole
-        put(_written(staging / CARD_NAME, UNFINISHED_CARD), card)
+        write_whole(card, UNFINISHED_CARD)
     text = render_card(record, card.read_text(encoding="utf-8-sig") if before else "")
     for file in sorted([*staging.rglob("*.parquet"), *staging.rglob(FILE_NAME)]):
         put(file, folder / file.relative_to(staging))
-    put(_written(staging / CARD_NAME, text), card)
+    write_whole(card, text)
     outdated = set(listed_files(before)) - set(listed_files(record))
     for file in folder.glob("data/*/*.parquet"):
         if file.relative_to(folder).as_posix() in outdated:
             file.unlink()
-
-
-def _written(path: Path, text: str) -> Path:
-    path.write_text(text, encoding="utf-8")
-    return path
-
-
-def put(file: Path, target: Path) -> None:
-    """Replace `target` in one step, with a file that has reached the disk."""
-    with file.open("rb+") as opened:
-        os.fsync(opened.fileno())
-    target.parent.mkdir(parents=True, exist_ok=True)
-    file.replace(target)

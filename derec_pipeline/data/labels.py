@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..files.writing import digest
 from ..inference.checkpoint import REFUTED, SUPPORTED, nli_label
 from ..inference.errors import InputError, require_text
 from ..inference.sentences import unwrap
@@ -54,12 +55,14 @@ def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, s
     supported. One that is none of these gets {}.
     """
     position = {label_key(nli_label(name)): i for i, name in enumerate(known)}
+    position |= {label_key(name): i for i, name in enumerate(known)}
     stated = {label_key(label): name for label, name in stated.items()}
     if unknown := stated.keys() - set(map(label_key, labels)):
         raise InputError(f"--label-map names {min(unknown)!r}, which is not among the labels {', '.join(labels)}.")
     found = []
     for key in map(label_key, labels):
-        name = label_key(nli_label(stated.get(key, key)))
+        name = label_key(stated.get(key, key))
+        name = name if name in position else nli_label(name)
         truth = _TRUTH.get(re.sub(r"[\s_]+", "-", name))
         if name in position:
             found.append({position[name]: 1.0})
@@ -75,6 +78,11 @@ def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, s
 
 def claim_key(claim: str) -> str:
     return unwrap(claim).casefold()
+
+
+def claim_hash(claim: str) -> str:
+    """Enough to know a claim again without keeping its text."""
+    return digest(claim_key(claim))
 
 
 def stratified_split(claims: Sequence[str], labels: Sequence[Any], shares: Sequence[float], seed: int) -> list[str]:

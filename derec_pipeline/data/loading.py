@@ -1,18 +1,19 @@
 """Open a dataset with evidence columns, from a folder or the Hub, for training and evaluation."""
 
-import hashlib
-import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from ..files.writing import digest
 from ..inference.claims import as_evidence
 from ..inference.corpus import is_repository_name
 from ..inference.errors import InputError, first_line
 from .card import CARD_NAME, count_warning
 from .folder import read_record
 from .labels import label_key, label_names, spelled
+from .own_claims import ClaimsOptions, read_own_claims
 from .records import SPLIT_NAMES, Row
 
 _COLUMNS = ("id", "claim", "label", "evidence", "embedding")  # and never `explain`
@@ -27,10 +28,8 @@ class EvidenceDataset:
     about: Row  # its name, its config and how that was built, as checkpoints and metrics record them
 
     def digest(self, *splits: str) -> str:
-        digest = hashlib.sha256(json.dumps(self.labels).encode())
-        for row in (row for split in splits for row in self.splits.get(split, [])):
-            digest.update(json.dumps([row["claim"], row["label"], evidence_texts(row)]).encode())
-        return digest.hexdigest()[:16]
+        rows = (row for split in splits for row in self.splits.get(split, []))
+        return digest([self.labels, *([row["claim"], row["label"], evidence_texts(row)] for row in rows)])
 
 
 def evidence_texts(row: Row) -> list[str]:
@@ -73,6 +72,17 @@ def load_evidence_dataset(
     return EvidenceDataset(labels, splits, about)
 
 
+def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, Any]:
+    """Labelled claims as `derec verify` would take them, and the corpus to search for them, if any."""
+    source = read_own_claims(path, "", options)
+    splits: dict[str, list[Row]] = {
+        split: [{"id": c.id, "claim": c.claim, "label": source.labels.index(c.label)} | c.given for c in claims]
+        for split, claims in source.splits.items()
+    }
+    about = {"name": source.name, "skipped": source.skipped}
+    return EvidenceDataset(source.labels, splits, about), source.index or source.files
+
+
 def _record(location: str) -> Row:
     path = Path(os.path.expanduser(location))
     if path.is_file():
@@ -90,9 +100,12 @@ def _record(location: str) -> Row:
 
 
 def _labels(splits: dict[str, list[Row]], names: list[str] | None) -> list[str]:
-    """Give every row an id and a label id. A label of -1 is how `datasets` hides one."""
+    """Give every row an id and a label id. A split whose labels are all hidden, as -1, is left out."""
     rows: list[Row] = []
-    for split, own in splits.items():
+    for split, own in list(splits.items()):
+        if names and all(row["label"] == -1 for row in own):
+            del splits[split]
+            continue
         for number, row in enumerate(own, 1):
             row.setdefault("id", str(number))
             if row["label"] in (None, "") or (names and row["label"] < 0):

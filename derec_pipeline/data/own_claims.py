@@ -1,6 +1,7 @@
 """A user's own labelled claims, with a corpus or with documents for each claim."""
 
 import json
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any
 
 from ..files.claims import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
 from ..files.columns import find_column
-from ..files.documents import read_documents
+from ..files.documents import is_hidden, read_documents
 from ..inference.claims import as_evidence
 from ..inference.corpus import locate_corpus
 from ..inference.documents import MAX_DOCUMENT_CHARS, Document, as_document, as_documents
@@ -32,33 +33,43 @@ class ClaimsOptions:
     shares: Sequence[float] = (80, 10, 10)
     seed: int = 0
     skip_malformed: bool = False
+    needs_documents: bool = True  # False where a checkpoint may name a corpus
 
 
 def claim_files(path: Path) -> dict[Path, str | None]:
     """A claims file, or those in a folder that are named after a split, each with that split."""
     if not path.is_dir():
         return {path: None} if path.suffix.lower() in TABLE_SUFFIXES else {}
-    tables = sorted(file for file in path.iterdir() if file.suffix.lower() in TABLE_SUFFIXES)
+    tables = _tables(path)
     named: dict[Path, str | None] = {f: SPLIT_NAMES[f.stem.lower()] for f in tables if f.stem.lower() in SPLIT_NAMES}
     if len(set(named.values())) < len(named):
         raise InputError(f"{path} has two files for one split among {', '.join(f.name for f in named)}: keep one.")
     return named
 
 
+def _tables(folder: Path) -> list[Path]:
+    return sorted(f for f in folder.iterdir() if f.suffix.lower() in TABLE_SUFFIXES and not is_hidden(f.name))
+
+
 def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source:
     source = Source(path.resolve().stem, identity, [], {})
     files = claim_files(path)
+    if path.is_dir() and (others := [f.name for f in _tables(path) if f not in files]):
+        warnings.warn(f"Passed over files that are not named train, validation or test: {others}", stacklevel=2)
     rows = [(row, split) for file, split in files.items() for row in read_claims(file, options.claim_column).rows]
     columns = {key.strip().casefold() for row, _ in rows for key in row.cells}
     label_column = find_column(columns, [options.label_column] if options.label_column else _LABEL_COLUMNS)
     if label_column is None:
+        if broken := next((row for row, _ in rows if row.error), None):
+            source.refuse(broken.place, broken.error, skip=False)
         raise InputError(
             f"{path.name} has no {options.label_column or 'label'!r} column among {sorted(columns)!r:.200}: "
             "name it with --label-column."
         )
-    if options.corpus is None and not columns & {"documents", "evidence"}:
+    own_reports = options.corpus is None and bool(columns & {"documents", "evidence"})
+    if options.corpus is None and not own_reports and options.needs_documents:
         raise InputError(f"{path.name} has no 'documents' or 'evidence' column: give the documents with --corpus.")
-    if options.corpus is None and "documents" not in columns:
+    if own_reports and "evidence" in columns:
         source.scope = "claim"  # as in the pipeline, evidence that is given is not searched for elsewhere
     allowed = options.labels and {label_key(label) for label in options.labels}
     claim_column = find_column(columns, [options.claim_column] if options.claim_column else CLAIM_COLUMNS)
@@ -69,7 +80,7 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
         try:
             if row.error:
                 raise InputError(row.error)
-            claim = _claim(row, str(number), label_column, claim_column or "", options.corpus is None, taken)
+            claim = _claim(row, str(number), label_column, claim_column or "", own_reports, taken)
             if allowed and label_key(claim.label) not in allowed:
                 raise InputError(f"its label {claim.label!r} is not among --labels")
             splits.append(split or (_split(row) if "split" in columns else None))
@@ -82,6 +93,8 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
         texts, labels = [claim.claim for claim in claims], [claim.label for claim in claims]
         splits = list(stratified_split(texts, labels, options.shares, options.seed))
         source.seeded_split = {"seed": options.seed, "shares": list(options.shares)}
+    elif options.needs_documents and (options.seed, options.shares) != (ClaimsOptions.seed, ClaimsOptions.shares):
+        warnings.warn("The claims come with their splits, so --seed and --shares are not used", stacklevel=2)
     for split in (split for split in SPLITS if split in splits):
         source.splits[split] = [claim for claim, own in zip(claims, splits, strict=True) if own == split]
     if options.corpus is not None:

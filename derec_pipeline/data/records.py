@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from ..inference.documents import Document, DocumentFiles
@@ -45,6 +46,7 @@ class Source:
     scope: str = "split"
     seeded_split: Row | None = None
     skipped: int = 0
+    paths: list[PurePosixPath] = field(default_factory=list)  # of a benchmark's records
 
     def refuse(self, place: str, reason: object, skip: bool) -> None:
         """Stop at a malformed record or, if asked to, name it and count it."""

@@ -1,7 +1,5 @@
 """The evidence column of one split, by the search that the pipeline uses."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..files.writing import digest
 from ..inference.batching import chunks
 from ..inference.documents import Document
 from ..inference.embedder import Embedder
@@ -50,7 +49,7 @@ def claim_vectors(claims: Sequence[str], embedder: Embedder, identity: object, c
     blocks = []
     with progress("Embedding claims", claims, "claim") as bar:
         for block in chunks(claims, _CLAIMS_PER_FILE):
-            path = cache / f"claims-{hashlib.sha256(json.dumps([identity, block]).encode()).hexdigest()[:24]}.npy"
+            path = cache / f"claims-{digest([identity, block])}.npy"
             try:
                 blocks.append(np.load(path))
             except (EOFError, OSError, ValueError):  # missing, or cut short by a kill

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from datasets import ClassLabel, Features, List, Value
 
 from ..inference.batching import chunks
+from ..inference.errors import InputError, first_line
 from .records import Row
 
 _ROWS_PER_GROUP = 1_000
@@ -52,7 +53,11 @@ def write_table(folder: Path, split: str, rows: Iterable[Row], columns: Features
 
 
 def read_table(path: Path | None, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
-    if path is not None:
+    if path is None:
+        return
+    try:
         with path.open("rb") as file:
             for batch in pq.ParquetFile(file).iter_batches(_ROWS_PER_GROUP, columns=columns):
                 yield from batch.to_pylist()
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} is damaged ({first_line(error)}): copy or build the dataset again.") from None

@@ -1,20 +1,24 @@
 """Run the pipeline itself over a split, so that what is scored is what users get."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..data.labels import claim_key, meanings
-from ..data.loading import EvidenceDataset
-from ..data.records import TRAIN, Row
-from ..inference.checkpoint import CONFIG_KEY
+from ..data.labels import claim_hash, label_key, meanings
+from ..data.loading import EvidenceDataset, evidence_texts
+from ..data.records import TRAIN, VALIDATION, Row, Source
+from ..files.writing import digest
+from ..inference.checkpoint import CONFIG_KEY, nli_label
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.presets import as_settings
 from ..processes import shared_map
+from ..training.run_folder import read_history
 from .baselines import baselines
 from .metric import FactVerification, interval, resampled
 
@@ -28,14 +32,19 @@ class Evaluation:
 
 
 def evaluate(
-    verify: Any, dataset: EvidenceDataset, split: str, label_map: Mapping[str, str], accelerator: Any
+    verify: Any,
+    dataset: EvidenceDataset,
+    split: str,
+    accelerator: Any,
+    label_map: Mapping[str, str] | None = None,
+    skip_malformed: bool = False,
 ) -> Evaluation:
+    label_map = label_map or {}
+    meanings(dataset.labels, verify.labels, label_map)  # checks the map
+    dataset, label_map = _merged(_usable(verify, dataset, split, skip_malformed), label_map)
     rows, labels = dataset.splits[split], dataset.labels
     id_of = _label_ids(labels, verify.labels, label_map)
     names = labels + [label for label, position in id_of.items() if position >= len(labels)]
-    for row in rows:  # before any time is spent on the others
-        if reason := getattr(verify._check(row, None), "reason", None):
-            raise InputError(f"Cannot evaluate the claim {row['id']}: {reason}.")
 
     def verified(own: Sequence[Row]) -> list[Row]:
         hidden = None if accelerator.is_main_process else True
@@ -59,6 +68,13 @@ def evaluate(
     found = {name: metric.compute(predictions=p, references=references, labels=labels) for name, p in predicted.items()}
     metrics = {
         "model": verify.model.name_or_path,
+        "head": head_digest(verify.model),
+        "run_with": {
+            "input_format": verify._format.name,
+            "most_sentences": max(len(result["evidence"]) for result in results),
+            "dtype": str(verify.model.dtype).removeprefix("torch."),
+            "labels": {label: names[position] for label, position in id_of.items()},
+        },
         "dataset": dataset.about,
         "split": split,
         "claims": len(rows),
@@ -66,7 +82,7 @@ def evaluate(
         "predicted_labels": names,
         "scores": found,
         "baselines_fitted": fitted,
-        "warnings": _warnings(verify, dataset, split, id_of),
+        "warnings": _warnings(verify, dataset, split, id_of, results),
         "seconds": seconds,
     }
     if "claim-only" in predicted:
@@ -78,6 +94,38 @@ def evaluate(
         for row, position, result in zip(rows, predicted[MODEL], results, strict=True)
     ]
     return Evaluation(metrics, predictions)
+
+
+def head_digest(model: Any) -> str:
+    """Tells these weights from others, whatever precision they were loaded in."""
+    return digest([p for p in model.parameters() if p.ndim == 2][-1].detach().bfloat16().tolist())
+
+
+def _usable(verify: Any, dataset: EvidenceDataset, split: str, skip: bool) -> EvidenceDataset:
+    """Check every claim before any time is spent on the first."""
+    source = Source("", "", [], {}, skipped=dataset.about.get("skipped", 0))
+    rows = []
+    for row in dataset.splits[split]:
+        if reason := getattr(verify._check(row, None), "reason", None):
+            source.refuse(f"the claim {row['id']}", reason, skip)
+        else:
+            rows.append(row)
+    if not rows:
+        raise InputError(f"No claim of the {split} split can be used: mend those that are named above.")
+    return replace(dataset, splits=dataset.splits | {split: rows}, about=dataset.about | {"skipped": source.skipped})
+
+
+def _merged(dataset: EvidenceDataset, label_map: Mapping[str, str]) -> tuple[EvidenceDataset, dict[str, str]]:
+    """Labels that the user maps to one class of the model become one label."""
+    target = {label_key(label): nli_label(label_key(name)) for label, name in label_map.items()}
+    groups: dict[Any, list[str]] = {}
+    for position, label in enumerate(dataset.labels):
+        groups.setdefault(target.get(label_key(label), position), []).append(label)
+    labels = [" or ".join(group) for group in groups.values()]
+    new_id = {dataset.labels.index(label): i for i, group in enumerate(groups.values()) for label in group}
+    splits = {name: [row | {"label": new_id[row["label"]]} for row in rows] for name, rows in dataset.splits.items()}
+    stated = {label: key for label, key in zip(labels, groups, strict=True) if isinstance(key, str)}
+    return EvidenceDataset(labels, splits, dataset.about), stated
 
 
 def _label_ids(labels: list[str], known: list[str], label_map: Mapping[str, str]) -> dict[str, int]:
@@ -93,14 +141,17 @@ def _label_ids(labels: list[str], known: list[str], label_map: Mapping[str, str]
         )
     extra = iter(range(len(labels), len(labels) + len(known)))
     # Of several that mean one class, such as false and pants-fire, the one that was asked for, then the plainest.
-    asked = {claim_key(label) for label in label_map}
     return {
-        name: min(own, key=lambda i: (claim_key(labels[i]) not in asked, len(labels[i]))) if own else next(extra)
+        name: min(own, key=lambda i: (labels[i] not in label_map, labels[i] != name, len(labels[i])))
+        if own
+        else next(extra)
         for name, own in matches.items()
     }
 
 
-def _warnings(verify: Any, dataset: EvidenceDataset, split: str, id_of: dict[str, int]) -> list[str]:
+def _warnings(
+    verify: Any, dataset: EvidenceDataset, split: str, id_of: dict[str, int], results: list[Row]
+) -> list[str]:
     about, record = dataset.about, getattr(verify.model.config, CONFIG_KEY, None) or {}
     found = [about["warning"]] if about.get("warning") else []
     if never := [label for position, label in enumerate(dataset.labels) if position not in id_of.values()]:
@@ -113,8 +164,17 @@ def _warnings(verify: Any, dataset: EvidenceDataset, split: str, id_of: dict[str
             changed.append("embedder")
         if changed:
             found.append(f"The model was trained on evidence that was retrieved with another {', '.join(changed)}.")
-    if "training" in record:
-        seen = {claim_key(row["claim"]) for row in dataset.splits.get(TRAIN, [])}
-        if count := sum(claim_key(row["claim"]) in seen for row in dataset.splits[split]):
-            found.append(f"{count:,} of these claims are in the train split: a model trained on it has seen them.")
-    return found
+    rows = dataset.splits[split]
+    # A checkpoint from the Hub does not say which claims it saw, so the train split stands in for them.
+    train = [claim_hash(row["claim"]) for row in dataset.splits.get(TRAIN, []) if "training" in record]
+    seen = read_history(Path(verify.model.name_or_path)).get("claims", {TRAIN: train})
+    hashes = Counter(claim_hash(row["claim"]) for row in rows)
+    found_less = (len(ours["evidence"]) < len(evidence_texts(row)) for row, ours in zip(rows, results, strict=True))
+    counts = {
+        "were used to train the model, so its score is too high": sum(hashes[h] for h in set(seen[TRAIN])),
+        "were used to choose the model's epoch": sum(hashes[h] for h in set(seen.get(VALIDATION, []))),
+        "have no evidence": sum(not result["evidence"] for result in results),
+        "have more evidence than the model's top k, and it was cut": sum(found_less),
+    }
+    found += [f"{count:,} of these claims {what}." for what, count in counts.items() if count]
+    return found + ([f"{about['skipped']:,} malformed records were left out."] if about.get("skipped") else [])

@@ -43,14 +43,20 @@ class FactVerification(evaluate.Metric):
         return overall | {"intervals": intervals, "per_class": per_class, "confusion_matrix": matrix.tolist()}
 
 
-def scores(references: Any, predictions: Any, classes: int) -> dict[str, np.ndarray]:
-    """Macro averages are over the classes that occur or are predicted, and 0 / 0 is 0."""
+def scores(references: Any, predictions: Any, classes: int, whole: Any = None) -> dict[str, np.ndarray]:
+    """Macro averages are over the classes that occur or are predicted, and 0 / 0 is 0.
+
+    A resample takes those classes from the scores of the `whole` sample, and also the scores that it cannot tell.
+    """
     matrix = _confusion(references, np.minimum(predictions, classes), classes, classes + 1)
     right, actual, predicted = matrix.diagonal(), matrix.sum(1), matrix.sum(0)[:classes]
     found = {"accuracy": right.sum() / actual.sum()}
+    found["counted"] = whole["counted"] if whole else predicted + actual > 0
     for key, total in zip(_OF_A_CLASS, (predicted, actual, (predicted + actual) / 2), strict=True):
-        found[f"class_{key}"] = right / np.where(total, total, 1)
-        found[key] = found[f"class_{key}"][predicted + actual > 0].mean()
+        found[f"class_{key}"] = np.where(
+            total, right / np.where(total, total, 1), whole[f"class_{key}"] if whole else 0
+        )
+        found[key] = found[f"class_{key}"][found["counted"]].mean()
     return found
 
 
@@ -58,8 +64,9 @@ def resampled(references: Any, predictions: Any, classes: int) -> dict[str, np.n
     """Scores on resamples of the claims. Every call draws the same ones, so two models' can be subtracted."""
     references, predictions, generator = np.asarray(references), np.asarray(predictions), np.random.default_rng(0)
     draws = (generator.integers(len(references), size=len(references)) for _ in range(RESAMPLES))
-    found = [scores(references[draw], predictions[draw], classes) for draw in draws]
-    return {key: np.array([sample[key] for sample in found]) for key in found[0]}
+    whole = scores(references, predictions, classes)
+    found = [scores(references[draw], predictions[draw], classes, whole) for draw in draws]
+    return {key: np.array([sample[key] for sample in found]) for key in whole.keys() - {"counted"}}
 
 
 def interval(values: np.ndarray) -> list[Any]:

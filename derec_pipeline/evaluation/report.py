@@ -1,11 +1,12 @@
 """An evaluation as tables of text, and as files."""
 
+import io
 import json
 import warnings
 from pathlib import Path
 
-from ..data.folder import put
 from ..data.records import Row
+from ..files.writing import write_json, write_whole
 from ..inference.errors import InputError
 
 METRICS_NAME, PREDICTIONS_NAME, PICTURE_NAME = "metrics.json", "predictions.jsonl", "confusion-matrix.png"
@@ -25,18 +26,9 @@ def require_report_place(folder: Path) -> None:
 
 def write_report(folder: Path, metrics: Row, predictions: list[Row]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / ".partial"
-    _draw_confusion_matrix(metrics, partial)
-    put(partial, folder / PICTURE_NAME)
-    partial.write_text("".join(json.dumps(row) + "\n" for row in predictions))
+    write_whole(folder / PICTURE_NAME, _confusion_picture(metrics))
     write_json(folder / METRICS_NAME, metrics)
-    put(partial, folder / PREDICTIONS_NAME)
-
-
-def write_json(path: Path, value: Row) -> None:
-    partial = path.with_name(f".{path.name}")
-    partial.write_text(json.dumps(value, indent=2) + "\n")
-    put(partial, path)
+    write_whole(folder / PREDICTIONS_NAME, "".join(json.dumps(row) + "\n" for row in predictions))
 
 
 def render_metrics(metrics: Row) -> list[str]:
@@ -67,7 +59,7 @@ def table(rows: list[list[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _draw_confusion_matrix(metrics: Row, path: Path) -> None:
+def _confusion_picture(metrics: Row) -> bytes:
     from matplotlib.figure import Figure
 
     matrix = metrics["scores"]["model"]["confusion_matrix"]
@@ -88,4 +80,5 @@ def _draw_confusion_matrix(metrics: Row, path: Path) -> None:
             axes.text(column, row, str(count), ha="center", va="center", c="white" if count > largest / 2 else "black")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a label in a script that the font lacks
-        figure.savefig(path, format="png", dpi=150)
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=150)
+    return picture.getvalue()

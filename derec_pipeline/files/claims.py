@@ -20,6 +20,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", *JSONL_SUFFIXES)
 CLAIM_COLUMNS = ("claim", "claims", "statement", "text")
 _DELIMITERS = ",;\t"
 _ROWS_ABOVE_HEADER = 20
+_LIST_START = re.compile(r"""\[\s*['"{]""")
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
 
 
@@ -41,6 +42,8 @@ class ClaimRow:
         if isinstance(cell, str) and cell.startswith("["):
             with suppress(InputError):
                 return parse_json(cell)
+            if _LIST_START.match(cell):
+                raise InputError(f"its {name!r} is a list that is not JSON: write it with json.dumps, or use JSONL")
         return cell
 
 

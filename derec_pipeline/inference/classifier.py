@@ -26,7 +26,7 @@ class Classifier(torch.nn.Module):
         self.model = model
         self._pad_id = tokenizer.pad_token_id or 0
         self._takes_token_types = "token_type_ids" in tokenizer.model_input_names
-        positions = getattr(model.config, "max_position_embeddings", None) or MAX_TOKENS
+        positions = max(0, getattr(model.config, "max_position_embeddings", None) or 0) or MAX_TOKENS  # XLNet's is -1
         self.window = min(MAX_TOKENS, tokenizer.model_max_length, positions)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
 

@@ -1,10 +1,13 @@
 """What is raised for input that cannot be used."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 
 from safetensors import SafetensorError
+
+IN_PROGRESS = "in-progress"  # the folder in which training keeps its state
 
 
 class InputError(ValueError):
@@ -31,6 +34,8 @@ def loading(name: object) -> Iterator[None]:
     except (InputError, StorageError):
         raise
     except (OSError, SafetensorError, ValueError) as error:
+        if os.path.isdir(os.path.join(str(name), IN_PROGRESS)):
+            raise InputError(f"{name} is an unfinished run: repeat its `derec train` command to finish it.") from error
         raise InputError(f"Cannot load {name}: check its name and your connection ({first_line(error)})") from error
 
 

@@ -1,39 +1,62 @@
 """The model that training starts from: its head fitted to the labels, and its lower part frozen."""
 
+import hashlib
+import os
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import resolve_revision
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from ..data.labels import meanings
+from ..files.writing import digest
 from ..inference.checkpoint import CONFIG_KEY, NLI_LABELS, nli_label
 from ..inference.errors import InputError, loading
 from .settings import TrainingSettings
+
+
+def pinned(settings: TrainingSettings) -> TrainingSettings:
+    """The settings with the model's commit, or its folder's content, so that other weights make another run."""
+    folder = Path(os.path.expanduser(settings.model))
+    with loading(settings.model):
+        if not folder.is_dir():
+            revision = resolve_revision(settings.model).resolved
+            AutoConfig.from_pretrained(settings.model, revision=revision, trust_remote_code=False)
+            return replace(settings, revision=revision)
+        AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    hashes = []
+    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*"), folder / "config.json"]):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return replace(settings, model=str(folder.resolve()), revision=digest(hashes))
 
 
 def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, Any, str]:
     """The model in float32, its tokenizer, and the input format to train it on."""
     torch.manual_seed(settings.seed)
     with loading(settings.model):
-        config = AutoConfig.from_pretrained(settings.model, trust_remote_code=False)
-        tokenizer = AutoTokenizer.from_pretrained(settings.model, trust_remote_code=False)
+        options = {"revision": settings.revision, "trust_remote_code": False}
+        tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         model, info = AutoModelForSequenceClassification.from_pretrained(
-            settings.model, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            settings.model, dtype=torch.float32, output_loading_info=True, **options
         )
+    config = model.config
     record = getattr(config, CONFIG_KEY, None) or {}
     known = record.get("labels") or [str(config.id2label[i]) for i in range(config.num_labels)]
     name, old = [(n, module) for n, module in model.named_modules() if isinstance(module, torch.nn.Linear)][-1]
     if old.out_features != len(known):
         raise InputError(f"Cannot find the head of {settings.model}: its last linear layer does not give its classes.")
     shares = meanings(labels, known, settings.label_map)
-    keep = f"{name}.weight" not in info["missing_keys"] and sum(map(bool, shares)) >= 2
+    has_head = f"{name}.weight" not in info["missing_keys"]
+    keep = has_head and sum(map(bool, shares)) >= 2
     model.set_submodule(name, _head(old, shares if keep else None, len(labels)))
-    if known[0] != "LABEL_0":
+    if has_head:
         warnings.warn(_account(labels, known, shares, keep), stacklevel=2)
 
-    config = model.config
     config.id2label, config.label2id = dict(enumerate(labels)), {label: i for i, label in enumerate(labels)}
     config.problem_type, model.num_labels = "single_label_classification", len(labels)
     for key in ("auto_map", "custom_pipelines"):  # they name code that the new checkpoint does not carry

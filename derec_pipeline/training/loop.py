@@ -98,7 +98,8 @@ class Loop:
                 if not math.isfinite(loss):
                     raise InputError(
                         f"The loss or its gradient is not a number by step {progress.step:,}, so training stopped "
-                        "without a checkpoint: lower --learning-rate, or try --mixed-precision no."
+                        "without a checkpoint: start again with --overwrite and a lower --learning-rate, or "
+                        "--mixed-precision no."
                     )
                 progress.loss_sum += loss
                 bar.set_postfix(loss=f"{loss / len(losses):.3f}")

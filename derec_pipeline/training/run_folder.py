@@ -10,16 +10,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 from filelock import FileLock, Timeout
 
-from ..data.folder import put
 from ..data.records import Row
 from ..files.documents import is_hidden
-from ..inference.errors import InputError, first_line
+from ..files.writing import put, write_json
+from ..inference.errors import IN_PROGRESS, InputError, first_line
 
 HISTORY_NAME = "training.json"
-_PROGRESS = "in-progress"
+EVALUATIONS = "evaluation"
 _STATE_NAME = "state.pt"
 _CONFIG_NAME = "config.json"
 _TIME_PER_SAVE = 50  # saving is to take one part in this many of the time
@@ -31,13 +30,17 @@ def is_finished(folder: Path) -> bool:
     return (folder / _CONFIG_NAME).is_file() and (folder / HISTORY_NAME).is_file()
 
 
+def read_history(folder: Path) -> Row:
+    return json.loads((folder / HISTORY_NAME).read_text()) if is_finished(folder) else {}
+
+
 def require_run_place(folder: Path, overwrite: bool) -> None:
-    if not folder.exists() or (folder / _PROGRESS / _STATE_NAME).exists():
+    if not folder.exists() or (folder / IN_PROGRESS / _STATE_NAME).exists():
         return
     if is_finished(folder):
         if not overwrite:
             raise InputError(f"{folder} holds a finished run: choose another folder, or replace it with --overwrite.")
-    elif folder.is_file() or not ((folder / _PROGRESS).is_dir() or all(map(is_hidden, os.listdir(folder)))):
+    elif folder.is_file() or not ((folder / IN_PROGRESS).is_dir() or all(map(is_hidden, os.listdir(folder)))):
         raise InputError(f"{folder} exists and is not a training run: choose a new or empty folder.")
 
 
@@ -47,12 +50,14 @@ class RunFolder:
     def __init__(self, path: Path, identity: Row, save_every: float | None, weight_bytes: int) -> None:
         self.path = path
         self._identity = identity
-        self._state = path / _PROGRESS / _STATE_NAME
+        self._state = path / IN_PROGRESS / _STATE_NAME
         self._save_every = save_every
         self._save_seconds = 4 * weight_bytes / _ASSUMED_BYTES_A_SECOND  # weights, two moments, the best weights
         self._saved_at = time.monotonic()
 
     def load_state(self, overwrite: bool) -> Row | None:
+        import torch
+
         if not self._state.exists():
             return None
         try:
@@ -86,6 +91,8 @@ class RunFolder:
         return time.monotonic() - self._saved_at >= (usual if self._save_every is None else self._save_every)
 
     def save_state(self, state: Row) -> None:
+        import torch
+
         start = time.monotonic()
         partial = self._state.with_suffix(".partial")
         with partial.open("wb") as file:
@@ -103,8 +110,10 @@ class RunFolder:
         shutil.rmtree(staging, ignore_errors=True)
         model.save_pretrained(staging, max_shard_size="1000GB")
         tokenizer.save_pretrained(staging)
-        (staging / HISTORY_NAME).write_text(json.dumps(history, indent=2) + "\n")
+        write_json(staging / HISTORY_NAME, history)
         (self.path / _CONFIG_NAME).unlink(missing_ok=True)
+        if (self.path / EVALUATIONS).exists():  # of the weights that are being replaced
+            (self.path / EVALUATIONS).rename(self.path / f"earlier-evaluation-{time.time_ns()}")
         for file in sorted(staging.iterdir(), key=lambda file: file.name == _CONFIG_NAME):
             put(file, self.path / file.name)
         shutil.rmtree(self._state.parent)

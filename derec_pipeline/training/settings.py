@@ -11,6 +11,7 @@ class TrainingSettings:
     """Checkpoints store these fields, so their names are fixed. A run resumes only under the same ones."""
 
     model: str = _DEFAULT_MODEL
+    revision: str | None = None  # filled in when training starts
     input_format: str | None = None  # the model's own if its head is kept, else "paper"
     label_map: dict[str, str] = field(default_factory=dict)
     epochs: int = 3

@@ -7,17 +7,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..data.labels import stratified_split
+from ..data.labels import claim_hash, stratified_split
 from ..data.loading import EvidenceDataset, evidence_texts
 from ..data.records import TRAIN, VALIDATION, Row
 from ..inference.checkpoint import CONFIG_KEY, CheckpointSettings
 from ..inference.claims import require_claim
 from ..inference.classifier import Classifier
 from ..inference.classifier_input import InputFormat
-from ..inference.corpus import named_corpus
+from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
+from ..inference.index import is_index
 from ..processes import start_accelerator
-from .backbone import load_backbone
+from .backbone import load_backbone, pinned
 from .learner import Example
 from .loop import Loop
 from .run_folder import RunFolder, require_run_place
@@ -36,6 +37,7 @@ def train(
     splits = _splits(dataset, report)
     corpus = options.corpus and _corpus_name(options.corpus)
     accelerator = _accelerator(output, settings, options)
+    settings = pinned(settings)
     model, tokenizer, input_format = load_backbone(settings, dataset.labels)
     if options.gradient_checkpointing:
         if not model.supports_gradient_checkpointing:
@@ -47,10 +49,7 @@ def train(
     examples = [[_example(row, layout) for row in rows] for rows in splits]
 
     settings = replace(settings, input_format=input_format, mixed_precision=accelerator.mixed_precision)
-    identity = asdict(settings) | {
-        "revision": getattr(model.config, "_commit_hash", None),
-        "data": dataset.digest(TRAIN, VALIDATION),
-    }
+    identity = asdict(settings) | {"data": dataset.digest(TRAIN, VALIDATION)}
     folder = RunFolder(
         output, identity, options.save_every, sum(p.nbytes for p in model.parameters() if p.requires_grad)
     )
@@ -63,7 +62,9 @@ def train(
         finally:
             for tracker in accelerator.trackers:
                 tracker.finish()
-        history = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
+        history: Row = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
+        seen = ([claim_hash(row["claim"]) for row in rows] for rows in splits)
+        history["claims"] = dict(zip((TRAIN, VALIDATION), seen, strict=True))
         about = dataset.about
         usage = CheckpointSettings(input_format, dataset.labels, about.get("embedder"), about.get("top_k"), corpus)
         training = identity | {"dataset": about, "best_epoch": progress.best_epoch}
@@ -95,7 +96,8 @@ def _example(row: Row, layout: InputFormat) -> Example:
 
 
 def _corpus_name(corpus: str) -> str:
-    path = named_corpus(corpus, ".", local_files_only=False)
+    if not is_index(path := locate_corpus(corpus)):
+        raise InputError(f"The corpus {corpus!r} is not an index: make one with `derec index`.")
     return str(path.absolute()) if os.path.exists(os.path.expanduser(corpus)) else corpus
 
 
