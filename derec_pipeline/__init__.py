@@ -46,10 +46,17 @@ def load(model: Any = None, **options: Any) -> "FactVerificationPipeline":
     )
 
 
+def _publish(*arguments: Any, **options: Any) -> None:
+    from .hub.checkpoint import write_checkpoint
+
+    write_checkpoint(*arguments, **options)
+
+
 def _register(module: ModuleType) -> None:
     from transformers import AutoModelForSequenceClassification
     from transformers.pipelines import PIPELINE_REGISTRY
 
+    vars(module)["publisher"] = _publish
     PIPELINE_REGISTRY.register_pipeline(
         _TASK,
         pipeline_class=module.FactVerificationPipeline,

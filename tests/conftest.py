@@ -7,7 +7,7 @@ import datasets
 import pytest
 import tiny
 from accelerate.state import AcceleratorState
-from huggingface_hub import constants
+from huggingface_hub import HfApi, constants
 from hypothesis import settings
 
 import derec_pipeline
@@ -58,6 +58,13 @@ def build(derec, embedder):
         return said
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_uploads(monkeypatch):
+    """Only a process that is pointed at the stand-in Hub may upload."""
+    for method in ("create_repo", "create_commit"):
+        monkeypatch.setattr(HfApi, method, lambda *_, **__: pytest.fail("a test tried to upload"))
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..inference.errors import InputError, first_line
-from . import dataset, evaluate, index, reproduce, train, verify
+from . import dataset, evaluate, index, push, reproduce, serve, train, verify
 from .options import Parser
 from .terminal import note
 
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="derec", description="Verify claims against your own documents.")
     parser.add_argument("--version", action="version", version=f"derec {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for command in (verify, index, dataset, train, evaluate, reproduce):
+    for command in (verify, index, dataset, train, evaluate, reproduce, push, serve):
         command.add_command(commands)
     arguments = parser.parse_args(argv)
     try:

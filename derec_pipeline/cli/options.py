@@ -47,10 +47,11 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1, mps... (default: a GPU if there is one)")
 
 
-def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
+def add_pipeline_options(parser: Any, model: bool = True) -> None:
     add = parser.add_argument
     add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10)")
-    add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
+    if model:
+        add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
     add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
     add("--labels", type=names, metavar="A,B,C", help="for a checkpoint saved without them, in id order")
     add_model_options(parser)

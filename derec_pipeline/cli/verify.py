@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
 from ..files.documents import read_documents
+from ..files.report import describe
 from ..files.results import Result, check_output, results_file
 from ..files.text import read_stream
 from ..inference.claims import Refusal
@@ -36,7 +37,13 @@ def add_command(commands: Any) -> None:
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
     add("--corpus", metavar="PATH", help="an index, or a txt, Markdown or JSONL file, or a folder of them")
     add("--json", action="store_true", help="print one JSON result a line")
-    add("--output", "-o", type=Path, metavar="FILE", help="write your columns and the results to a .csv or .jsonl file")
+    add(
+        "--output",
+        "-o",
+        type=Path,
+        metavar="FILE",
+        help="write your columns and the results to a .csv, .jsonl or .html file",
+    )
     add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
     add_pipeline_options(parser)
     parser.set_defaults(run=run)
@@ -59,7 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
     verify = load_pipeline(arguments, corpus)
 
     counts: Counter[str | None] = Counter()
-    output = results_file(arguments.output, table, verify.labels) if arguments.output else nullcontext()
+    about = describe(verify, arguments.corpus)
+    output = results_file(arguments.output, table, verify.labels, about) if arguments.output else nullcontext()
     with output as write:
         results = _results(table, verify(iter(inputs), on_error="report"))
         for row, result in tqdm(

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import yaml
 
+from ..cards import CARD_NAME, split_card
 from ..files.documents import is_hidden
 from ..files.writing import put, write_whole
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
 from ..inference.store import FILE_NAME
-from .card import CARD_NAME, FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, render_card, split_card
+from .card import FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, render_card
 from .records import Row
 
 _WORK = ".derec"  # load_dataset passes over hidden folders

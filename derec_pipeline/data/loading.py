@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..cards import CARD_NAME
 from ..files.writing import digest
 from ..inference.claims import as_evidence
-from ..inference.corpus import is_repository_name
+from ..inference.corpus import named_embedder
 from ..inference.errors import InputError, first_line
-from .card import CARD_NAME, count_warning
+from ..inference.hub import is_repository_name
+from .card import count_warning
 from .folder import read_record
 from .labels import label_key, label_names, spelled
 from .own_claims import ClaimsOptions, read_own_claims
@@ -65,9 +67,10 @@ def load_evidence_dataset(
     splits = {name: table.select_columns(columns).to_list() for name, table in tables.items()}
     labels = _labels(splits, getattr(first.features["label"], "names", None))
 
-    about = {"name": record.get("name") or Path(os.path.abspath(path)).name, "config": config}
+    about: Row = {"name": record.get("name") or Path(os.path.abspath(path)).name, "config": config}
     if configs:
         about |= {key: value for key, value in configs[config].items() if key not in ("files", "indexes", "labels")}
+        about["embedder"] = named_embedder(about["embedder"], path, local_files_only=False, repo_type="dataset")
         about |= {"benchmark": record["benchmark"], "warning": count_warning(record, str(config))}
     return EvidenceDataset(labels, splits, about)
 

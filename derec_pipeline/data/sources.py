@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from ..cards import CARD_NAME
 from ..inference.errors import InputError
 from .benchmarks import read_benchmark
-from .card import CARD_NAME, REPORTS
+from .card import REPORTS
 from .download import local_copy, open_files, source_identity
 from .folder import read_record
 from .own_claims import ClaimsOptions, claim_files, read_own_claims

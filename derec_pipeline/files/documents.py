@@ -60,9 +60,10 @@ def read_documents(*paths: Path, report: Report = _warn, leave_out: Sequence[os.
 
 
 def is_results_file(path: Path) -> bool:
-    """Our own JSONL results, which are no evidence even when they are saved among the documents."""
+    """Our own JSONL results or report, which are no evidence even when they are saved among the documents."""
     with path.open("rb") as file:
-        return f'"{RESULT_PREFIX}label":'.encode() in file.readline(_MAX_DOCUMENT_BYTES)
+        first = file.readline(_MAX_DOCUMENT_BYTES)
+    return f'"{RESULT_PREFIX}label":'.encode() in first or b'<meta name="generator" content="DeReC">' in first
 
 
 def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result]) -> Sequence[Path]:

@@ -14,7 +14,9 @@ from ..inference.sentences import unwrap
 from .claims import ClaimRow, ClaimTable
 from .columns import RESULT_PREFIX
 from .documents import is_results_file
+from .report import render_report
 from .text import JSONL_SUFFIXES
+from .writing import write_whole
 
 Result = dict[str, Any]
 
@@ -25,8 +27,8 @@ _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
 def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None) -> None:
     """Refuse, before any work is done, a results file that cannot be written or would replace an input."""
-    if path.suffix.lower() not in (".csv", *JSONL_SUFFIXES):
-        raise InputError(f"Cannot write results to {path}: end its name in .csv or .jsonl.")
+    if path.suffix.lower() not in (".csv", ".html", *JSONL_SUFFIXES):
+        raise InputError(f"Cannot write results to {path}: end its name in .csv, .jsonl or .html.")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write results to {path}: name a file in a folder that exists.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
@@ -41,7 +43,17 @@ def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None)
 
 
 @contextmanager
-def results_file(path: Path, table: ClaimTable, labels: Sequence[str]) -> Iterator[Callable[[ClaimRow, Result], Any]]:
+def results_file(
+    path: Path, table: ClaimTable, labels: Sequence[str], about: dict[str, str] | None = None
+) -> Iterator[Callable[[ClaimRow, Result], Any]]:
+    if path.suffix.lower() == ".html":
+        finished: list[tuple[ClaimRow, Result]] = []
+        try:
+            yield lambda row, result: finished.append((row, result))
+        finally:
+            if finished:
+                write_whole(path, render_report(finished, len(table.rows), about or {}))
+        return
     is_csv = path.suffix.lower() == ".csv"
     # Without the byte-order mark, Excel reads a CSV file in the system's own code page.
     encoding = "utf-8-sig" if is_csv else "utf-8"

@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-import re
 import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,42 +12,51 @@ from typing import Any
 from .documents import DocumentFiles, read_files
 from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
+from .hub import fetch_folder, inside_checkpoint, is_repository_name
 from .index import EvidenceIndex, folder_lock, is_index, require_same_embedder
 from .store import FILE_NAME, FORMAT_VERSION
 
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-
 
 def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) -> Path:
-    """The file or folder itself, or else the downloaded copy of the Hub repository of that name."""
+    """The file or folder itself, or else a downloaded index: a Hub dataset repository, or a folder in one."""
     local = Path(os.path.expanduser(path))
     if os.fspath(path) and os.path.exists(local):
         return local.parent if local.name == FILE_NAME else local
-    if not isinstance(path, str) or not is_repository_name(path):
+    repository, inside = "/".join(local.parts[:2]), "/".join(local.parts[2:])
+    if not isinstance(path, str) or not is_repository_name(repository) or ".." in local.parts:
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
-    from huggingface_hub import hf_hub_download
-
     try:
-        return Path(hf_hub_download(path, FILE_NAME, repo_type="dataset", local_files_only=local_files_only)).parent
+        if is_index(fetched := fetch_folder(repository, inside, "dataset", local_files_only)):
+            return fetched
+        reason = f"it has no {FILE_NAME}"
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
-            f"check the name ({first_line(error)})"
-        ) from error
+        reason = first_line(error)
+    raise InputError(
+        f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
+        f"check the name ({reason})"
+    )
 
 
-def is_repository_name(name: str) -> bool:
-    """Whether a path that does not exist could be on the Hub. Inside a folder that exists, it is a slip."""
-    return bool(_REPOSITORY.fullmatch(name)) and not Path(name).parent.is_dir()
+def is_on_hub(corpus: Any) -> bool:
+    return isinstance(corpus, str) and not os.path.exists(os.path.expanduser(corpus))
 
 
 def named_corpus(name: str, checkpoint: str, local_files_only: bool) -> Path:
     """The index that a checkpoint names. Never loose documents, or a stranger's config could have any folder read."""
-    beside = Path(checkpoint, name)
-    path = beside if is_index(beside) else locate_corpus(name, local_files_only)
+    path = Path(checkpoint, name)
+    if not is_index(path):
+        own = name.startswith("./")
+        path = inside_checkpoint(checkpoint, name, local_files_only) if own else locate_corpus(name, local_files_only)
     if not is_index(path):
         raise InputError(f"{checkpoint} names the corpus {name!r}, which is not an index: pass a corpus of your own.")
     return path
+
+
+def named_embedder(record: Any, checkpoint: str, local_files_only: bool, repo_type: str = "model") -> Any:
+    """The embedder that a checkpoint or a dataset records, which may lie inside it."""
+    if isinstance(record, Mapping) and str(record.get("model")).startswith("./"):
+        return {**record, "model": str(inside_checkpoint(checkpoint, record["model"], local_files_only, repo_type))}
+    return record
 
 
 def open_corpus(corpus: Any, embedder: Embedder, insist: bool, **loading: Any) -> EvidenceIndex:

@@ -215,7 +215,7 @@ def _embedder_for(store: Store, requested: Any, device: Any, local_files_only: b
         requested = Embedder(requested, device, local_files_only)
     record = store.get("embedder")
     embedder = requested or Embedder(
-        DEFAULT_EMBEDDER if record is None else EmbedderSettings(**record), device, local_files_only
+        DEFAULT_EMBEDDER if record is None else _stored_embedder(store), device, local_files_only
     )
     if record is None:
         fingerprint = embedder.fingerprint.tolist()  # loading also settles the revision and the prompts
@@ -225,8 +225,19 @@ def _embedder_for(store: Store, requested: Any, device: Any, local_files_only: b
     return embedder
 
 
+def _stored_embedder(store: Store) -> EmbedderSettings:
+    """A published index may have its embedder beside it."""
+    try:
+        settings = EmbedderSettings(**store.get("embedder"))
+    except TypeError as error:
+        raise UnusableIndexError(f"The index {store.name} has settings that this release lacks ({error}).") from None
+    if settings.model.startswith("./"):
+        return replace(settings, model=os.path.abspath(Path(store.folder or "", settings.model)))
+    return settings
+
+
 def require_same_embedder(store: Store, embedder: Embedder) -> None:
-    stored = EmbedderSettings(**store.get("embedder"))
+    stored = _stored_embedder(store)
     if not embedder.settings.contradicts(stored):
         if embedder.settings.model == stored.model and embedder.settings.revision is None:
             embedder.settings = replace(embedder.settings, revision=stored.revision)

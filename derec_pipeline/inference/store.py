@@ -46,6 +46,7 @@ class Store:
     """Documents, their sentences, and one vector for each distinct passage. `folder` None keeps them in memory."""
 
     def __init__(self, folder: Path | None, create: bool = False) -> None:
+        self.folder = folder
         self.name = "in memory" if folder is None else f"at {folder}"
         self._lock = threading.RLock()
         address = ":memory:"

@@ -1,6 +1,5 @@
 """From a dataset to a checkpoint that records how to use it and how it was made."""
 
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict, replace
@@ -14,7 +13,7 @@ from ..inference.checkpoint import CONFIG_KEY, CheckpointSettings
 from ..inference.claims import require_claim
 from ..inference.classifier import Classifier
 from ..inference.classifier_input import InputFormat
-from ..inference.corpus import locate_corpus
+from ..inference.corpus import is_on_hub, locate_corpus
 from ..inference.errors import InputError
 from ..inference.index import is_index
 from ..processes import start_accelerator
@@ -98,7 +97,7 @@ def _example(row: Row, layout: InputFormat) -> Example:
 def _corpus_name(corpus: str) -> str:
     if not is_index(path := locate_corpus(corpus)):
         raise InputError(f"The corpus {corpus!r} is not an index: make one with `derec index`.")
-    return str(path.absolute()) if os.path.exists(os.path.expanduser(corpus)) else corpus
+    return corpus if is_on_hub(corpus) else str(path.absolute())
 
 
 def _accelerator(output: Path, settings: TrainingSettings, options: RunOptions) -> Any:

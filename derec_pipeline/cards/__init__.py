@@ -1,0 +1,42 @@
+"""Cards for the Hub: a YAML header, and prose from one of the templates here."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+CARD_NAME = "README.md"
+OWN_NOTES = "<!-- DeReC writes the text above again each time. What you add below is kept. -->"
+_FRONT_MATTER = re.compile(r"---[^\S\n]*\n(.*?)\n---[^\S\n]*(?:\n|$)", re.DOTALL)
+
+
+def split_card(text: str) -> tuple[dict[str, Any], str]:
+    found = _FRONT_MATTER.match(text)
+    header = found and yaml.safe_load(found[1])
+    return (header, text[found.end() :]) if found and isinstance(header, dict) else ({}, text)
+
+
+def card_text(header: dict[str, Any], template: str, context: dict[str, Any], earlier_body: str = "") -> str:
+    """The user's own notes are carried over from the earlier card."""
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(
+        loader=loader, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"code": _code, "number": "{:,}".format}
+    prose = environment.get_template(f"{template}.md").render(context)
+    notes = earlier_body.rpartition(OWN_NOTES)[2] if OWN_NOTES in earlier_body else "\n"
+    # Through JSON, so that no two entries share an object and YAML needs no aliases.
+    plain = json.loads(json.dumps(header, default=str))
+    return f"---\n{yaml.safe_dump(plain, sort_keys=False, width=10**9)}---\n{prose}\n\n{OWN_NOTES}{notes}"
+
+
+def _code(value: Any) -> str:
+    """Users' text as a code span on one line, which neither Markdown nor a table reads as markup."""
+    text = json.dumps(str(value), ensure_ascii=False)
+    text = text if str(value) != str(value).strip() or value == "" else text[1:-1]
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " * (len(fence) > 1)
+    return f"{fence}{padding}{text}{padding}{fence}".replace("|", "\\|")

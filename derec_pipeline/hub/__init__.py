@@ -1,0 +1,1 @@
+"""Lay out checkpoints, datasets, indexes and Spaces as Hub repositories."""

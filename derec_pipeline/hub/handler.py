@@ -1,0 +1,17 @@
+"""Serves a DeReC checkpoint on Inference Endpoints. It is copied into the repository, and needs only the code there."""
+
+from typing import Any
+
+from transformers import pipeline
+
+
+class EndpointHandler:
+    def __init__(self, path: str = "") -> None:
+        self.verify = pipeline("derec-fact-verification", model=path or ".", trust_remote_code=True)
+
+    def __call__(self, data: dict[str, Any]) -> Any:
+        """`inputs` is a claim or a list of them, and `parameters` may hold `top_k`. A bad claim gets an `error`."""
+        parameters = data.get("parameters") or {}
+        if "inputs" not in data or not isinstance(parameters, dict) or parameters.keys() - {"top_k"}:
+            raise ValueError('Send {"inputs": a claim or a list of claims}, and optionally "parameters": {"top_k": 5}.')
+        return self.verify(data["inputs"], on_error="report", **parameters)

@@ -1,0 +1,17 @@
+"""What a repository must install, from the package's own requirements."""
+
+import re
+from importlib.metadata import requires
+
+# What the code that travels with a checkpoint imports, and what its tokenizer needs.
+_INFERENCE = {"filelock", "protobuf", "sentence-transformers", "sentencepiece", "sentencex", "torch", "transformers"}
+
+
+def package_requirements() -> list[str]:
+    """Those of a plain install, with FAISS."""
+    stated = requires("derec-pipeline") or []
+    return [line.partition(";")[0].strip() for line in stated if "extra" not in line or '"cpu"' in line]
+
+
+def inference_requirements() -> list[str]:
+    return [line for line in package_requirements() if re.split(r"[^\w-]", line)[0] in _INFERENCE]

@@ -1,0 +1,46 @@
+"""Copy an index and a local embedder into a folder that works on another machine."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from .embedder import Embedder
+from .index import EvidenceIndex, require_index_place
+from .presets import EmbedderSettings
+
+CORPUS_FOLDER, EMBEDDER_FOLDER = "corpus", "embedder"
+
+
+def bundle_index(index: EvidenceIndex, folder: Path) -> EmbedderSettings:
+    """Return the embedder as the copy records it."""
+    require_index_place(folder)
+    with _replacing(folder) as fresh, closing(index._store.copy(fresh)) as copy:
+        recorded = bundle_embedder(index._embedder, fresh)
+        copy.set(embedder=asdict(recorded))
+    return recorded
+
+
+def bundle_embedder(embedder: Embedder, folder: Path) -> EmbedderSettings:
+    """A published embedder stays a name. Any other is saved beside what needs it."""
+    if embedder.settings.model and not os.path.isabs(embedder.settings.model):
+        return embedder.settings
+    with _replacing(folder / EMBEDDER_FOLDER) as fresh:
+        embedder.model.save(str(fresh), create_model_card=False)
+    return replace(embedder.settings, model=f"./{EMBEDDER_FOLDER}")
+
+
+@contextmanager
+def _replacing(folder: Path) -> Iterator[Path]:
+    """Fill a new folder first, since what is being copied may be in the old one."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as parent:
+        fresh = Path(parent, "new")
+        fresh.mkdir()
+        yield fresh
+        for path in sorted(path for path in fresh.rglob("*") if path.is_file()):
+            target = folder / path.relative_to(fresh)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(path, target)

@@ -1,0 +1,62 @@
+"""What is refused before Gradio sees it."""
+
+import contextlib
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_REQUEST_BYTES = 10_000_000
+# The page gives out no file, so it needs none of the routes that read one or fetch an address.
+_CLOSED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|deep_link|stream/|run-history|process_recording|vibe)")
+
+
+class Guard:
+    """`is_own_host` keeps out a foreign site that has pointed its name at this machine."""
+
+    def __init__(self, app: ASGIApp, is_own_host: Callable[[str], bool]) -> None:
+        self._app, self._is_own_host = app, is_own_host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def refuse(status: int, reason: str) -> None:
+            await JSONResponse({"error": reason}, status)(scope, receive, send)
+
+        headers = Headers(scope=scope)
+        if not self._is_own_host(re.sub(r":\d+$", "", headers.get("host", "")).strip("[]")):
+            return await refuse(400, "This server answers only to localhost: start it with --host to serve others.")
+        if _CLOSED.match(scope["path"]):
+            return await refuse(403, "This server gives out no files.")
+        stated, body, more = headers.get("content-length", ""), bytearray(), True
+        while more:
+            message = {} if stated.isdecimal() and int(stated) > MAX_REQUEST_BYTES else await receive()
+            body += message.get("body", b"")
+            if not message or len(body) > MAX_REQUEST_BYTES:
+                return await refuse(413, f"The request is over the limit of {MAX_REQUEST_BYTES / 1e6:g} MB: send less.")
+            more = message.get("more_body", False)
+        if _names_an_address(body):
+            return await refuse(400, "Files are not fetched from addresses: upload the file.")
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, replay, send)
+
+
+def _names_an_address(body: bytearray) -> bool:
+    """Gradio downloads a file whose record has a URL for its path."""
+    found = []
+
+    def inspect(record: dict[str, Any]) -> None:
+        found.append("meta" in record and "://" in str(record.get("path")))
+
+    with contextlib.suppress(RecursionError, ValueError):
+        json.loads(body, object_hook=inspect)
+    return any(found)

@@ -1,0 +1,71 @@
+"""The page's layout, and the API beside it."""
+
+from html import escape
+from typing import Any
+
+import gradio as gr
+
+from ..files.report import render_verdicts, style
+from ..inference.batching import each
+from ..inference.errors import InputError
+from .requests import MAX_CLAIMS, answer, answer_form, downloads, read_form
+
+CSS = (
+    style()
+    + """
+.notice { margin: 0 0 12px; padding: 10px 14px; border-radius: 8px; background: #fdf3d7; color: #4d3800; }
+.downloads { margin: 0 0 12px; font-size: 14px; }
+.prose .downloads a { margin-left: 10px; padding: 0; text-decoration: underline; }
+.empty-results { padding: 64px 16px; border: 1px dashed #aab2bf; border-radius: 8px; text-align: center; }
+"""
+)
+_UPLOAD_SECONDS = 3_600
+
+
+def build_page(verify: Any, about: dict[str, str]) -> Any:
+    has_corpus = verify.index is not None
+
+    def check(typed: str | None, claims_file: str | None, pasted: str | None, files: list[str] | None) -> str:
+        try:
+            table, documents, remarks = read_form(typed or "", claims_file, pasted or "", files)
+            verdicts = answer_form(verify, table, documents)
+        except InputError as error:
+            return _notice(str(error))
+        used = about | ({"Corpus": f"Your own documents ({len(documents)})"} if documents else {})
+        files_of_results = downloads(table, verdicts, verify.labels, used).items()
+        links = "".join(f'<a download="{name}" href="{url}">{name}</a>' for name, url in files_of_results)
+        heading = f'<p class="downloads">Searched: {escape(used["Corpus"])}. Download:{links}</p>'
+        return "".join([*map(_notice, remarks), heading, render_verdicts(verdicts)])
+
+    def api(claims: Any, documents: Any = None, top_k: Any = None) -> list[dict[str, Any]]:
+        """Verify a claim or a list of claims, against `documents` if given, else against the corpus."""
+        try:
+            return answer(verify, list(each(claims)), documents, top_k)
+        except InputError as error:
+            raise gr.Error(str(error), print_exception=False) from None
+
+    # Uploads are the only files that the server holds.
+    with gr.Blocks(title="DeReC", analytics_enabled=False, delete_cache=(600, _UPLOAD_SECONDS)) as page:
+        facts = " · ".join(f"{key}: {escape(value)}" for key, value in about.items())
+        gr.HTML(f"<h1>Check claims against documents</h1><p>{facts}</p>", padding=False)
+        with gr.Row():
+            with gr.Column(scale=2):
+                typed = gr.Textbox(label="Claims", info=f"One on each line, up to {MAX_CLAIMS}", lines=4, max_lines=12)
+                with gr.Accordion("Upload claims: txt, CSV, xlsx or JSONL", open=False):
+                    claims_file = gr.File(label="Claims file", height=150, elem_id="claims-file")
+                with gr.Accordion("Use your own documents" + " instead" * has_corpus, open=not has_corpus):
+                    pasted = gr.Textbox(label="Paste a document", lines=5, max_lines=12)
+                    label = "Or upload txt, Markdown or JSONL"
+                    files = gr.File(label=label, file_count="multiple", height=150, elem_id="document-files")
+                button = gr.Button("Verify", variant="primary")
+            with gr.Column(scale=3):
+                empty = '<p class="empty-results">Each verdict appears here with the sentences behind it.</p>'
+                results = gr.HTML(empty, padding=False, elem_id="results")
+        inputs = [typed, claims_file, pasted, files]
+        gr.on([button.click, typed.submit], check, inputs, results, api_name="check", api_visibility="undocumented")
+        gr.api(api, api_name="verify")
+    return page.queue(api_open=True, max_size=64, default_concurrency_limit=4)
+
+
+def _notice(message: str) -> str:
+    return f'<p class="notice" role="alert">{escape(message)}</p>'

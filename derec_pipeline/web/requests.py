@@ -1,0 +1,91 @@
+"""What a visitor can ask for. Nothing is kept between requests, and no text is ever taken for a path."""
+
+import base64
+import copy
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..files.claims import ClaimRow, ClaimTable, parse_claims, read_claims
+from ..files.documents import read_documents
+from ..files.report import Verdicts
+from ..files.results import Result, results_file
+from ..inference.claims import Refusal
+from ..inference.documents import Document, as_document, as_documents
+from ..inference.errors import InputError, require_positive
+from ..inference.index import EvidenceIndex
+
+MAX_CLAIMS = 200
+MAX_DOCUMENT_CHARS = 1_000_000
+MAX_TOP_K = 50
+_DOWNLOADS = {"results.csv": "text/csv", "results.jsonl": "application/jsonl", "report.html": "text/html"}
+
+
+def answer(verify: Any, claims: Sequence[Any], documents: Any = None, top_k: int | None = None) -> list[Result]:
+    """Verify claims against `documents` if there are any, else against the corpus."""
+    if len(claims) > MAX_CLAIMS:
+        raise InputError(f"There are {len(claims):,} claims and the limit is {MAX_CLAIMS}: send fewer at a time.")
+    if top_k is not None and require_positive(top_k, "top_k") > MAX_TOP_K:
+        raise InputError(f"top_k can be at most {MAX_TOP_K}.")
+    shared = as_documents(documents or [])
+    size = sum(len(document.text) for document in shared) + sum(len(str(c)) for c in claims if isinstance(c, dict))
+    if size > MAX_DOCUMENT_CHARS:
+        raise InputError(f"The documents have {size:,} characters and the limit is {MAX_DOCUMENT_CHARS:,}: send less.")
+    if shared:
+        verify = copy.copy(verify)  # it shares the models and their lock, and gets an index that only this request sees
+        verify.index = EvidenceIndex.build(shared, embedder=verify._embedder)
+    return verify(list(claims), top_k=top_k, on_error="report")
+
+
+def read_form(
+    typed: str, claims_file: str | None, pasted: str, files: Sequence[str] | None
+) -> tuple[ClaimTable, list[Document], list[str]]:
+    """The claims, the visitor's documents, and remarks on what could not be read."""
+    table = ClaimTable()
+    documents: list[Document] = []
+    remarks: list[str] = []
+    with tempfile.TemporaryDirectory() as name:
+        try:
+            if claims_file:
+                table = read_claims(Path(shutil.copy(claims_file, name)))
+            if files:
+                (folder := Path(name, "uploads")).mkdir()
+                for number, file in enumerate(map(Path, files), 1):
+                    taken = (folder / file.name).exists()
+                    shutil.copyfile(file, folder / (f"{file.stem} ({number}){file.suffix}" if taken else file.name))
+                documents = read_documents(folder, report=remarks.append).documents
+        except InputError as error:
+            raise InputError(" ".join([str(error).replace(f"{name}/", ""), *remarks])) from None
+    if typed.strip():
+        table = replace(table, rows=parse_claims(typed, "Typed", ".txt").rows + table.rows)
+    if not table.rows:
+        raise InputError("Type a claim, or upload a file of claims.")
+    if pasted.strip():
+        documents.append(as_document({"text": pasted, "source": "Pasted text"}))
+    return table, documents, remarks
+
+
+def answer_form(verify: Any, table: ClaimTable, documents: list[Document]) -> Verdicts:
+    if verify.index is None and not documents:
+        raise InputError("There is nothing to check the claims against: paste or upload documents.")
+    results = answer(verify, [row.claim for row in table.rows], documents)
+
+    def own(row: ClaimRow, result: Result) -> Result:
+        return Refusal(row.claim, None, row.error).result() if row.error else result
+
+    return [(row, own(row, result)) for row, result in zip(table.rows, results, strict=True)]
+
+
+def downloads(table: ClaimTable, verdicts: Verdicts, labels: list[str], about: dict[str, str]) -> dict[str, str]:
+    """Each results file as a data URL, so that the server keeps none and has none to give to someone else."""
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, kind in _DOWNLOADS.items():
+            with results_file(Path(folder, name), table, labels, about) as write:
+                for row, result in verdicts:
+                    write(row, result)
+            found[name] = f"data:{kind};base64,{base64.b64encode(Path(folder, name).read_bytes()).decode()}"
+    return found

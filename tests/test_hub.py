@@ -1,0 +1,179 @@
+"""The real client against a stand-in. `publisher` has our package, and `stranger` cannot import it."""
+
+import json
+import re
+import shutil
+
+import pytest
+import tiny
+from huggingface_hub import ModelCard
+from stand_in_hub import TOKEN, hub_user, running_hub
+from tiny import CLAIMS, DOCUMENTS, approximately
+
+from derec_pipeline import EvidenceIndex, load
+
+pytestmark = pytest.mark.xdist_group("hub")
+
+REMOTE = """
+from transformers import pipeline
+verify = pipeline("derec-fact-verification", model=model, trust_remote_code=True, **options)
+answer = verify(claims)
+"""
+
+
+@pytest.fixture(scope="module")
+def hub():
+    with running_hub() as hub:
+        yield hub
+
+
+@pytest.fixture(scope="module")
+def publisher(hub, tmp_path_factory):
+    with hub_user(hub, tmp_path_factory.mktemp("publisher")) as run:
+        run("import derec_pipeline, os; from derec_pipeline.cli import main")
+        yield run
+
+
+@pytest.fixture(scope="module")
+def stranger(hub, tmp_path_factory):
+    with hub_user(hub, tmp_path_factory.mktemp("stranger")) as run:
+        run("import sys; sys.modules['derec_pipeline'] = None")
+        yield run
+
+
+@pytest.fixture
+def command(publisher):
+    def run(*arguments, status=0):
+        code, said = publisher("answer = main(arguments)", arguments=list(map(str, arguments)))
+        assert code == status, said
+        return said
+
+    return run
+
+
+def files(hub, name, kind="model"):
+    return hub.repositories[kind, name]["files"]
+
+
+def test_an_nli_model_with_a_corpus_gives_the_same_verdicts_to_a_stranger(
+    hub, command, publisher, stranger, nli, embedder, folder, tmp_path
+):
+    local = shutil.copytree(embedder, tmp_path / "local")
+    assert f"{hub.url}/me/packaged" in command("push", nli, "me/packaged", "--corpus", folder, "--embedder", local)
+    shutil.rmtree(local)
+    assert hub.repositories["model", "me/packaged"]["private"]
+    expected = approximately(load(nli, corpus=folder, embedder=embedder)(CLAIMS))
+    assert stranger(REMOTE, model="me/packaged", claims=CLAIMS, options={})[0] == expected
+    own = stranger(REMOTE, options={"corpus": DOCUMENTS[:1]})[0]
+    assert own == approximately(load(nli, corpus=DOCUMENTS[:1], embedder=embedder)(CLAIMS))
+
+    card = ModelCard(files(hub, "me/packaged")["README.md"].decode())
+    usage = re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1]
+    result, printed = stranger(f"{usage}\nanswer = result")
+    assert card.data.widget[0]["text"] == result["claim"]
+    assert {item["label"]: item["score"] for item in card.data.widget[0]["output"]} == approximately(result["scores"])
+    assert result["label"] in printed
+
+    endpoint = """
+import runpy, huggingface_hub
+path = huggingface_hub.snapshot_download("me/packaged")
+handler = runpy.run_path(path + "/handler.py")["EndpointHandler"](path)
+answer = [handler({"inputs": claims}), handler({"inputs": [" ", claims[0]], "parameters": {"top_k": 2}})]
+"""
+    every, (refused, short) = stranger(endpoint)[0]
+    assert (every, refused["error"], len(short["evidence"])) == (expected, "the claim is empty", 2)
+
+    files(hub, "me/packaged")["pipeline.py"] = b"raise SystemError('ran')"
+    assert publisher("answer = derec_pipeline.load('me/packaged')(claims)", claims=CLAIMS)[0] == expected
+
+
+def test_an_index_and_a_model_that_names_it_load_by_their_ids(
+    hub, command, publisher, stranger, nli, embedder, tmp_path, verify
+):
+    EvidenceIndex.build(DOCUMENTS, tmp_path / "index", embedder)
+    command("push", tmp_path / "index", "me/archive")
+    command("push", nli, "me/naming", "--corpus", "me/archive")
+    assert not [name for name in files(hub, "me/naming") if name.startswith("corpus/")]
+    assert stranger(REMOTE, model="me/naming", claims=CLAIMS, options={})[0] == approximately(verify(CLAIMS))
+    found = publisher("answer = derec_pipeline.load(model, corpus='me/archive')(claims)", model=nli, claims=CLAIMS)[0]
+    assert found == approximately(verify(CLAIMS))
+    assert b"12 sentences of 3 documents" in files(hub, "me/archive", "dataset")["README.md"]
+
+
+def test_a_dataset_loads_by_its_id_and_trains(hub, command, stranger, learnable, nli, tmp_path):
+    command("push", learnable, "me/data", "--license", "cc0-1.0")
+    card = files(hub, "me/data", "dataset")["README.md"].decode()
+    assert "license: cc0-1.0" in card
+    usage = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
+    pushed = stranger(f"{usage}\nanswer = dataset['test'].to_list()")[0]
+    assert pushed == stranger("answer = load_dataset(path)['test'].to_list()", path=learnable)[0]
+    command(
+        "train",
+        "me/data",
+        "-o",
+        tmp_path / "run",
+        "--model",
+        nli,
+        "--epochs",
+        1,
+        "--corpus",
+        "me/data/indexes/tiny/test",
+    )
+    command("push", tmp_path / "run", "me/trained")
+    expected = load(tmp_path / "run", corpus=learnable / "indexes/tiny/test")(CLAIMS)
+    assert stranger(REMOTE, model="me/trained", claims=CLAIMS, options={})[0] == approximately(expected)
+
+
+def test_a_pipeline_pushes_itself_with_or_without_the_package(hub, publisher, stranger, nli, embedder, verify):
+    push = "derec_pipeline.load(model, corpus=documents, embedder=embedder).push_to_hub(name, **options)"
+    publisher(push, model=nli, documents=DOCUMENTS, embedder=embedder, name="me/pipe", options={})
+    stranger(REMOTE + "verify.push_to_hub('me/copy')", model="me/pipe", claims=CLAIMS, options={})
+    assert stranger(REMOTE, model="me/copy")[0] == approximately(verify(CLAIMS))
+    assert {"README.md", "handler.py", "requirements.txt"} <= files(hub, "me/pipe").keys()
+    assert [hub.repositories["model", name]["private"] for name in ("me/pipe", "me/copy")] == [True, True]
+    publisher(push, name="me/open", options={"private": False, "corpus": False})
+    assert "the corpus is left out" in publisher(push, options={})[1]
+    assert "corpus/index.sqlite" not in files(hub, "me/open")
+
+
+def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
+    push = ["push", nli, "me/again", "--embedder", embedder]
+    command(*push, "--corpus", folder, "--public")
+    assert "is public: add --public" in command(*push, status=2)
+    there = files(hub, "me/again")
+    there["notes.txt"] = b"Mine."
+    before, hub.refuse_blobs = dict(there), True
+    said = command(*push, "--public", status=2)
+    hub.refuse_blobs = False
+    assert "Cannot upload to me/again" in said.splitlines()[-1]
+    assert there == before
+    command(*push, "--public")
+    command(*push, "--dry-run", tmp_path / "dry")
+    written = {p.relative_to(tmp_path / "dry").as_posix(): p.read_bytes() for p in (tmp_path / "dry").rglob("*.*")}
+    assert there == written | {"notes.txt": b"Mine."}
+
+
+@pytest.mark.parametrize("token", ["", "hf_wrong"])
+def test_a_missing_login_gets_one_line(publisher, command, nli, embedder, token):
+    publisher("os.environ['HF_TOKEN'] = token", token=token)
+    said = command("push", nli, "me/never", "--embedder", embedder, status=2)
+    publisher("os.environ['HF_TOKEN'] = token", token=TOKEN)
+    assert ("hf auth login" in said, said.count("\n")) == (True, 1)
+
+
+def test_an_index_cannot_switch_remote_code_on(embedder, tmp_path, derec):
+    EvidenceIndex.build(DOCUMENTS, "index", embedder)
+    derec("push", "index", "me/index", "--dry-run", "copy")
+    (tmp_path / "copy/embedder/theirs.py").write_text("open('ran', 'w')\nclass Module: pass")
+    modules = tmp_path / "copy/embedder/modules.json"
+    modules.write_text(json.dumps([module | {"type": "theirs.Module"} for module in json.loads(modules.read_text())]))
+    with pytest.raises(ValueError, match="Cannot load the embedder"):
+        EvidenceIndex.open("copy")
+    store = EvidenceIndex.open("index")._store
+    store.set(embedder=store.get("embedder") | {"model": str(modules.parent), "trust_remote_code": True})
+    with pytest.raises(ValueError, match="trust_remote_code"):
+        EvidenceIndex.open("index")
+    model = tiny.save_classifier(tmp_path / "model", derec={"embedder": {"model": "a/b", "trust_remote_code": True}})
+    with pytest.raises(ValueError, match="Unknown embedder setting"):
+        load(model)
+    assert not (tmp_path / "ran").exists()
