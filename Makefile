@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/derec verify --claims examples/claims.txt --corpus examples/articles
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,8 +12,6 @@ from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex, load
 
-pytestmark = pytest.mark.xdist_group("hub")
-
 REMOTE = """
 from transformers import pipeline
 verify = pipeline("derec-fact-verification", model=model, trust_remote_code=True, **options)

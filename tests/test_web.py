@@ -20,8 +20,6 @@ from tiny import CLAIMS, WORDS, approximately
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.web.server import serve
 
-pytestmark = pytest.mark.xdist_group("web")
-
 MARKUP = "<img src=x onerror='document.title=1'><script>document.title=1</script> ${7*7} {{7*7}} **it**."
 
 

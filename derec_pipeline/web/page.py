@@ -13,9 +13,10 @@ from .requests import MAX_CLAIMS, answer, answer_form, downloads, read_form
 CSS = (
     style()
     + """
+.html-container { padding: 0 !important; }
 .notice { margin: 0 0 12px; padding: 10px 14px; border-radius: 8px; background: #fdf3d7; color: #4d3800; }
 .downloads { margin: 0 0 12px; font-size: 14px; }
-.prose .downloads a { margin-left: 10px; padding: 0; text-decoration: underline; }
+.prose .downloads a { margin-left: 6px; padding: 0; text-decoration: underline; }
 .empty-results { padding: 64px 16px; border: 1px dashed #aab2bf; border-radius: 8px; text-align: center; }
 """
 )
@@ -33,8 +34,8 @@ def build_page(verify: Any, about: dict[str, str]) -> Any:
             return _notice(str(error))
         used = about | ({"Corpus": f"Your own documents ({len(documents)})"} if documents else {})
         files_of_results = downloads(table, verdicts, verify.labels, used).items()
-        links = "".join(f'<a download="{name}" href="{url}">{name}</a>' for name, url in files_of_results)
-        heading = f'<p class="downloads">Searched: {escape(used["Corpus"])}. Download:{links}</p>'
+        links = " ".join(f'<a download="{name}" href="{url}">{name}</a>' for name, url in files_of_results)
+        heading = f'<p class="downloads">Searched: {escape(used["Corpus"])}. Download: {links}</p>'
         return "".join([*map(_notice, remarks), heading, render_verdicts(verdicts)])
 
     def api(claims: Any, documents: Any = None, top_k: Any = None) -> list[dict[str, Any]]:
@@ -49,8 +50,8 @@ def build_page(verify: Any, about: dict[str, str]) -> Any:
         facts = " · ".join(f"{key}: {escape(value)}" for key, value in about.items())
         gr.HTML(f"<h1>Check claims against documents</h1><p>{facts}</p>", padding=False)
         with gr.Row():
-            with gr.Column(scale=2):
-                typed = gr.Textbox(label="Claims", info=f"One on each line, up to {MAX_CLAIMS}", lines=4, max_lines=12)
+            with gr.Column(scale=1):
+                typed = gr.Textbox(label="Claims", info=f"One on each line, up to {MAX_CLAIMS}", lines=5, max_lines=12)
                 with gr.Accordion("Upload claims: txt, CSV, xlsx or JSONL", open=False):
                     claims_file = gr.File(label="Claims file", height=150, elem_id="claims-file")
                 with gr.Accordion("Use your own documents" + " instead" * has_corpus, open=not has_corpus):
@@ -58,7 +59,7 @@ def build_page(verify: Any, about: dict[str, str]) -> Any:
                     label = "Or upload txt, Markdown or JSONL"
                     files = gr.File(label=label, file_count="multiple", height=150, elem_id="document-files")
                 button = gr.Button("Verify", variant="primary")
-            with gr.Column(scale=3):
+            with gr.Column(scale=2):
                 empty = '<p class="empty-results">Each verdict appears here with the sentences behind it.</p>'
                 results = gr.HTML(empty, padding=False, elem_id="results")
         inputs = [typed, claims_file, pasted, files]
