@@ -37,6 +37,8 @@ def load(model: Any = None, **options: Any) -> "FactVerificationPipeline":
         raise ValueError("load() never runs a checkpoint's code: use transformers.pipeline to trust remote code.")
     if isinstance(model, os.PathLike):
         model = os.fspath(model)
+    if download := {name: options[name] for name in ("revision", "token") if name in options}:
+        options["download"] = download
     return pipeline(
         _TASK,
         model=_DEFAULT_MODEL if model is None else model,
@@ -47,16 +49,18 @@ def load(model: Any = None, **options: Any) -> "FactVerificationPipeline":
 
 
 def _publish(*arguments: Any, **options: Any) -> None:
-    from .hub.checkpoint import write_checkpoint
+    from .hub.checkpoint import complete_checkpoint
 
-    write_checkpoint(*arguments, **options)
+    complete_checkpoint(*arguments, **options)
 
 
 def _register(module: ModuleType) -> None:
     from transformers import AutoModelForSequenceClassification
     from transformers.pipelines import PIPELINE_REGISTRY
 
-    vars(module)["publisher"] = _publish
+    from .inference import saving
+
+    saving.publisher = _publish
     PIPELINE_REGISTRY.register_pipeline(
         _TASK,
         pipeline_class=module.FactVerificationPipeline,

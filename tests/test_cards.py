@@ -19,7 +19,7 @@ def test_a_card_holds_the_runs_own_figures_and_nothing_private_travels(train, de
     for name in ("optimizer.pt", "token", ".env", "in-progress/state.pt"):
         Path("run", name).parent.mkdir(exist_ok=True)
         Path("run", name).write_text("hf_secret")
-    Path("run/README.md").write_text("---\nlanguage: en\n---\nMy notes.\n")
+    Path("run/README.md").write_text("---\nlanguage: en\ntags: news\n---\nMy notes.\n")
     assert derec("push", "run", "me/model", "--dry-run", "repo", "--license", "mit", "--example", CLAIMS[1])[0] == 0
     for file in (path for path in Path("repo").rglob("*") if path.is_file()):
         assert b"hf_secret" not in file.read_bytes()
@@ -38,6 +38,16 @@ def test_a_card_holds_the_runs_own_figures_and_nothing_private_travels(train, de
         load("run")(CLAIMS[1])["scores"]
     )
     assert load("repo")(CLAIMS) == approximately(load("run")(CLAIMS))
+    assert card.data.tags == ["news", "fact-checking", "derec"]
+    derec("push", "repo", "me/model", "--dry-run", "again", "--example", "Zoë's 🔥")
+    again = ModelCard.load("again/README.md")
+    assert (again.data.eval_results, again.text.count("My notes.")) == (card.data.eval_results, 1)
+    assert 'verify("Zoë\'s 🔥")' in again.text
+    for changed in (["--top-k", 1], ["--input-format", "authors"]):
+        assert "the card leaves it out" in derec("push", "run", "me/model", "--dry-run", changed[1], *changed)[2]
+    assert "would become public" in derec("push", "run", "me/model", "--dry-run", "open", "--public")[2]
+    assert derec("push", "run", "me/model", "--dry-run", "open", "--public", "--no-corpus")[0] == 0
+    assert not list(Path("open").rglob("*.sqlite"))
 
 
 def test_an_evaluation_of_other_weights_never_reaches_a_card(train, derec, learnable):

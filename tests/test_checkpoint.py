@@ -79,3 +79,18 @@ make(sys.argv[2])
     assert {path.name for path in (tmp_path / "saved-again").iterdir()} == set(os.listdir(tmp_path / "saved"))
     assert "needs the derec-pipeline package" in done.stderr
     assert json.loads(done.stdout) == approximately(verify(CLAIMS))
+
+
+def test_saving_copies_the_corpus_says_so_and_leaves_the_users_folders_alone(nli, embedder, folder, tmp_path):
+    saved = tmp_path / "saved"
+    saved.mkdir()
+    with pytest.warns(UserWarning, match="full text"):
+        load(nli, embedder=embedder, corpus=folder.rename(saved / "corpus")).save_pretrained(saved)
+    assert len(os.listdir(saved / "corpus")) == 3
+    moved = load(saved.rename(tmp_path / "moved"))
+    with pytest.warns(UserWarning, match="full text"):
+        moved.save_pretrained(tmp_path / "moved")
+    moved.index.add(["It is new."])
+    assert len(load(tmp_path / "moved").index) == 13
+    moved.save_pretrained(tmp_path / "bare", corpus=False)
+    assert load(tmp_path / "bare").index is None

@@ -91,14 +91,16 @@ def test_an_index_and_a_model_that_names_it_load_by_their_ids(
     EvidenceIndex.build(DOCUMENTS, tmp_path / "index", embedder)
     command("push", tmp_path / "index", "me/archive")
     command("push", nli, "me/naming", "--corpus", "me/archive")
-    assert not [name for name in files(hub, "me/naming") if name.startswith("corpus/")]
+    assert not [name for name in files(hub, "me/naming") if name.startswith("derec-corpus/")]
     assert stranger(REMOTE, model="me/naming", claims=CLAIMS, options={})[0] == approximately(verify(CLAIMS))
     found = publisher("answer = derec_pipeline.load(model, corpus='me/archive')(claims)", model=nli, claims=CLAIMS)[0]
     assert found == approximately(verify(CLAIMS))
+    changed = "v = derec_pipeline.load('me/naming'); v.index = v.index._copy(None); v.index.remove('ferry')"
+    assert publisher(f"{changed}; v.save_pretrained('less'); answer = len(derec_pipeline.load('less').index)")[0] == 8
     assert b"12 sentences of 3 documents" in files(hub, "me/archive", "dataset")["README.md"]
 
 
-def test_a_dataset_loads_by_its_id_and_trains(hub, command, stranger, learnable, nli, tmp_path):
+def test_a_dataset_loads_by_its_id_and_trains(hub, command, publisher, stranger, learnable, nli, tmp_path):
     command("push", learnable, "me/data", "--license", "cc0-1.0")
     card = files(hub, "me/data", "dataset")["README.md"].decode()
     assert "license: cc0-1.0" in card
@@ -117,7 +119,10 @@ def test_a_dataset_loads_by_its_id_and_trains(hub, command, stranger, learnable,
         "--corpus",
         "me/data/indexes/tiny/test",
     )
+    command("evaluate", "me/data", "--model", tmp_path / "run")
     command("push", tmp_path / "run", "me/trained")
+    publisher("derec_pipeline.load('me/trained').push_to_hub('me/trained')")
+    assert b"Baseline: claim-only" in files(hub, "me/trained")["README.md"]
     expected = load(tmp_path / "run", corpus=learnable / "indexes/tiny/test")(CLAIMS)
     assert stranger(REMOTE, model="me/trained", claims=CLAIMS, options={})[0] == approximately(expected)
 
@@ -131,7 +136,13 @@ def test_a_pipeline_pushes_itself_with_or_without_the_package(hub, publisher, st
     assert [hub.repositories["model", name]["private"] for name in ("me/pipe", "me/copy")] == [True, True]
     publisher(push, name="me/open", options={"private": False, "corpus": False})
     assert "the corpus is left out" in publisher(push, options={})[1]
-    assert "corpus/index.sqlite" not in files(hub, "me/open")
+    assert "derec-corpus/index.sqlite" not in files(hub, "me/open")
+    with pytest.raises(AssertionError, match="exists and is public"):
+        publisher(push, options={"private": True})
+    publisher("derec_pipeline.load('me/pipe').save_pretrained('saved', push_to_hub=True, repo_id='me/saved')")
+    assert stranger(REMOTE, model="me/saved")[0] == approximately(verify(CLAIMS))
+    login = "t = os.environ.pop('HF_TOKEN'); v = derec_pipeline.load('me/copy', token=t); os.environ['HF_TOKEN'] = t"
+    assert publisher(f"{login}; answer = len(v.index)")[0] == 12
 
 
 def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
@@ -149,6 +160,11 @@ def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
     command(*push, "--dry-run", tmp_path / "dry")
     written = {p.relative_to(tmp_path / "dry").as_posix(): p.read_bytes() for p in (tmp_path / "dry").rglob("*.*")}
     assert there == written | {"notes.txt": b"Mine."}
+    there["README.md"] = there["README.md"].replace(b"---\n", b"---\nlicense: mit\n", 1) + b"Added on the Hub."
+    for _ in range(2):
+        command(*push, "--public")
+    card = ModelCard(there["README.md"].decode())
+    assert (card.data.license, card.text.count("Added on the Hub.")) == ("mit", 1)
 
 
 @pytest.mark.parametrize("token", ["", "hf_wrong"])
@@ -162,8 +178,8 @@ def test_a_missing_login_gets_one_line(publisher, command, nli, embedder, token)
 def test_an_index_cannot_switch_remote_code_on(embedder, tmp_path, derec):
     EvidenceIndex.build(DOCUMENTS, "index", embedder)
     derec("push", "index", "me/index", "--dry-run", "copy")
-    (tmp_path / "copy/embedder/theirs.py").write_text("open('ran', 'w')\nclass Module: pass")
-    modules = tmp_path / "copy/embedder/modules.json"
+    (tmp_path / "copy/derec-embedder/theirs.py").write_text("open('ran', 'w')\nclass Module: pass")
+    modules = tmp_path / "copy/derec-embedder/modules.json"
     modules.write_text(json.dumps([module | {"type": "theirs.Module"} for module in json.loads(modules.read_text())]))
     with pytest.raises(ValueError, match="Cannot load the embedder"):
         EvidenceIndex.open("copy")

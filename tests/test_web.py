@@ -49,7 +49,7 @@ def request(port, path, body=None, **headers):
 
 
 def api(port, *data):
-    status, text = request(port, "/gradio_api/api/verify", json.dumps({"data": [*data, None, None][:3]}))
+    status, text = request(port, "/gradio_api/api/verify", json.dumps({"data": data}))
     return json.loads(text)["data"][0] if status == 200 else text
 
 
@@ -146,6 +146,11 @@ def test_what_is_too_large_is_refused_before_any_model_runs(port, monkeypatch):
     assert "the limit is 200" in api(port, ["It is."] * 201)
     assert "the limit is 1,000,000" in api(port, "It is.", ["a" * 1_000_001])
     assert "the limit is 1,000,000" in api(port, {"claim": "It is.", "documents": ["a" * 1_000_001]})
+    assert "the limit is 1,000,000" in api(port, "It is.", {"text": "a", "sentences": ["a" * 1_000_001]})
+    assert (
+        "over the limit of 1 MB"
+        in request(port, "/gradio_api/api/check", json.dumps({"data": ["a\n" * 600_000, None, "", None]}))[1]
+    )
     assert "at most 50" in api(port, "It is.", None, 51)
 
 

@@ -2,11 +2,14 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import yaml
+
+from ..inference.errors import InputError, first_line
 
 CARD_NAME = "README.md"
 OWN_NOTES = "<!-- DeReC writes the text above again each time. What you add below is kept. -->"
@@ -19,13 +22,29 @@ def split_card(text: str) -> tuple[dict[str, Any], str]:
     return (header, text[found.end() :]) if found and isinstance(header, dict) else ({}, text)
 
 
+def earlier_cards(folder: Path | None, published: str) -> tuple[dict[str, Any], str]:
+    """The header keys and the user's own words of the card on the Hub and of the one in `folder`, whose keys win."""
+    path = folder and folder / CARD_NAME
+    header: dict[str, Any] = {}
+    notes = ""
+    for text in (published, path.read_text(encoding="utf-8-sig", errors="replace") if path and path.is_file() else ""):
+        try:
+            own_header, body = split_card(text)
+        except yaml.YAMLError as error:
+            raise InputError(f"The header of a {CARD_NAME} is not YAML ({first_line(error)}): mend it.") from None
+        header |= own_header
+        own = body.rpartition(OWN_NOTES)[2].strip()
+        notes = own if notes in own else notes if own in notes else f"{notes}\n\n{own}"
+    return header, OWN_NOTES + (f"\n\n{notes}\n" if notes else "\n")
+
+
 def card_text(header: dict[str, Any], template: str, context: dict[str, Any], earlier_body: str = "") -> str:
     """The user's own notes are carried over from the earlier card."""
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
         loader=loader, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"code": _code, "number": "{:,}".format}
+    environment.filters |= {"code": _code, "number": "{:,}".format, "quoted": partial(json.dumps, ensure_ascii=False)}
     prose = environment.get_template(f"{template}.md").render(context)
     notes = earlier_body.rpartition(OWN_NOTES)[2] if OWN_NOTES in earlier_body else "\n"
     # Through JSON, so that no two entries share an object and YAML needs no aliases.

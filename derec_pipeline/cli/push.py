@@ -10,8 +10,9 @@ from typing import Any
 
 from ..cards import CARD_NAME
 from ..data.folder import read_record
+from ..inference.corpus import is_on_hub
 from ..inference.errors import IN_PROGRESS, InputError
-from ..inference.hub import is_public, upload
+from ..inference.hub import Destination, look_up, upload
 from ..inference.index import is_index
 from ..inference.store import FILE_NAME
 from .options import add_pipeline_options, load_pipeline, prepare_models
@@ -57,48 +58,66 @@ def run(arguments: argparse.Namespace) -> int:
     if path.exists() and not is_data and not (path / "config.json").exists() and not (path / IN_PROGRESS).exists():
         raise InputError(f"{path} is not a checkpoint, a dataset or an index: give a folder that DeReC wrote.")
     repo_type = "dataset" if is_data else "space" if arguments.space else "model"
-    if target is None and is_public(name, repo_type) and not arguments.public:
+    there = look_up(name, repo_type) if target is None else Destination(name)
+    if there.public and not arguments.public:
         raise InputError(f"{name} exists and is public: add --public to publish there, or choose another name.")
+    if there.public is False and arguments.public:
+        note(f"{name} exists and stays private: make it public in its settings on the Hub")
     if target is not None and target.exists() and (target.is_file() or os.listdir(target)):
         raise InputError(f"{target} is not empty: give --dry-run a new folder.")
 
     prepare_models(arguments.device)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        replaces = _write_data(arguments, folder) if is_data else _write_pipeline(arguments, folder)
+        replaces = (_write_data if is_data else _write_pipeline)(arguments, folder, there)
         if target is not None:
             shutil.copytree(folder, target, dirs_exist_ok=True)
             note(f"The {repo_type} repository {name} is in {target}. Nothing was uploaded.")
             return 0
-        upload(folder, name, repo_type, not arguments.public, replaces)
-    say(f"{constants.ENDPOINT}/{constants.REPO_TYPES_URL_PREFIXES.get(repo_type, '')}{name}")
+        upload(folder, there.name, repo_type, not arguments.public, replaces)
+    say(f"{constants.ENDPOINT}/{constants.REPO_TYPES_URL_PREFIXES.get(repo_type, '')}{there.name}")
     return 0
 
 
-def _write_data(arguments: argparse.Namespace, folder: Path) -> Sequence[str]:
+def _write_data(arguments: argparse.Namespace, folder: Path, there: Destination) -> Sequence[str]:
     """Each writer returns the patterns of the files that an earlier push may have left."""
     from ..hub.data import DATASET_FILES, INDEX_FILES, write_dataset, write_index
 
     write, replaces = (write_index, INDEX_FILES) if is_index(arguments.path) else (write_dataset, DATASET_FILES)
-    write(Path(arguments.path), folder, arguments.repository, arguments.license)
+    write(Path(arguments.path), folder, there, _stated(arguments))
+    note("The repository holds the full text of the documents")
     return replaces
 
 
-def _write_pipeline(arguments: argparse.Namespace, folder: Path) -> Sequence[str]:
-    from ..hub.checkpoint import write_checkpoint
+def _write_pipeline(arguments: argparse.Namespace, folder: Path, there: Destination) -> Sequence[str]:
+    from ..hub.checkpoint import complete_checkpoint
     from ..hub.model_card import CardOptions
     from ..hub.space import SPACE_FILES, write_space
-    from ..inference.pipeline import CHECKPOINT_FILES
+    from ..inference.saving import CHECKPOINT_FILES
 
-    if arguments.no_corpus and (arguments.corpus or arguments.space):
-        raise InputError("--no-corpus goes with neither --corpus nor --space: leave one out.")
+    if arguments.no_corpus and arguments.corpus:
+        raise InputError("--no-corpus and --corpus contradict each other: leave one out.")
+    if arguments.space and (arguments.no_corpus or arguments.example or arguments.evaluation):
+        raise InputError("--no-corpus, --example and --evaluation are for a model's repository: leave them out.")
     arguments.model = arguments.path
     verify = load_pipeline(arguments, [] if arguments.no_corpus else arguments.corpus)
+    unasked = not (arguments.corpus or arguments.no_corpus or (arguments.space and is_on_hub(arguments.path)))
+    if arguments.public and unasked and verify._copies_corpus():
+        raise InputError(
+            f"{arguments.path} names a corpus, whose full text would become public: give it as --corpus to "
+            f"publish it ({verify.index._folder}), or give --no-corpus."
+        )
     if arguments.space:
-        write_space(verify, folder, arguments.repository, arguments.corpus, arguments.license)
+        write_space(verify, folder, there, arguments.corpus, _stated(arguments))
     else:
-        card = CardOptions(arguments.license, arguments.example, arguments.evaluation)
-        write_checkpoint(verify, folder, arguments.repository, card, corpus=not arguments.no_corpus)
+        verify._save(folder, corpus=not arguments.no_corpus)
+        complete_checkpoint(
+            verify, folder, there, CardOptions(arguments.license, arguments.example, arguments.evaluation)
+        )
     if any(folder.rglob(FILE_NAME)):
         note(f"The repository holds the full text of the corpus: {len(verify.index):,} sentences")
     return SPACE_FILES if arguments.space else CHECKPOINT_FILES
+
+
+def _stated(arguments: argparse.Namespace) -> dict[str, str]:
+    return {"license": arguments.license} if arguments.license else {}

@@ -83,6 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
             elif not write:
                 say(render_verdict(result, arguments.show))
     summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in counts.most_common())
+    if arguments.output and arguments.output.suffix.lower() == ".html" and any(len(r.cells) > 1 for r in table.rows):
+        note("The report shows the other columns of your claims too: look at them before you pass it on")
     note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
     return 1 if counts[None] else 0
 

@@ -1,6 +1,6 @@
 """The dataset card: the configs that `load_dataset` reads, our record of how each was built, and both in prose."""
 
-from ..cards import card_text, split_card
+from ..cards import card_text
 from ..files.writing import digest
 from .benchmarks import BENCHMARKS, differences
 from .records import Row
@@ -32,9 +32,9 @@ def count_warning(record: Row, config: str) -> str | None:
     return None
 
 
-def render_card(record: Row, earlier: str = "", repository: str | None = None, license: str | None = None) -> str:
+def render_card(record: Row, earlier: tuple[Row, str], repository: str | None = None) -> str:
     """The header's other keys, such as a licence, and the user's own notes are carried over from `earlier`."""
-    header, body = split_card(earlier)
+    header, body = earlier
     configs: list[Row] = [
         {
             "config_name": name,
@@ -48,7 +48,6 @@ def render_card(record: Row, earlier: str = "", repository: str | None = None, l
     warnings = {name: warning for name in record["configs"] if (warning := count_warning(record, name))}
     title = record["name"] + (" (not the full benchmark)" if warnings else "")
     header = {"task_categories": ["text-classification"], "tags": ["fact-checking", "derec"]} | header
-    header |= {"license": license} if license else {}
     header |= {"pretty_name": title, "configs": configs, RECORD_KEY: record}
 
     context = record | {

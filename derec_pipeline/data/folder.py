@@ -59,7 +59,7 @@ def commit(folder: Path, staging: Path, record: Row, before: Row) -> None:
     card = folder / CARD_NAME
     if not card.exists():  # without a card, load_dataset would take whichever files had arrived for the whole
         write_whole(card, UNFINISHED_CARD)
-    text = render_card(record, card.read_text(encoding="utf-8-sig") if before else "")
+    text = render_card(record, split_card(card.read_text(encoding="utf-8-sig") if before else ""))
     for file in sorted([*staging.rglob("*.parquet"), *staging.rglob(FILE_NAME)]):
         put(file, folder / file.relative_to(staging))
     write_whole(card, text)

@@ -70,7 +70,7 @@ def load_evidence_dataset(
     about: Row = {"name": record.get("name") or Path(os.path.abspath(path)).name, "config": config}
     if configs:
         about |= {key: value for key, value in configs[config].items() if key not in ("files", "indexes", "labels")}
-        about["embedder"] = named_embedder(about["embedder"], path, local_files_only=False, repo_type="dataset")
+        about["embedder"] = named_embedder(about["embedder"], path, repo_type="dataset")
         about |= {"benchmark": record["benchmark"], "warning": count_warning(record, str(config))}
     return EvidenceDataset(labels, splits, about)
 

@@ -6,32 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..files.report import public_name
-from ..inference.checkpoint import CONFIG_KEY
-from .model_card import CardOptions, write_model_card
+from ..files.writing import write_json
+from ..inference.hub import Destination
+from .model_card import CardOptions, without_paths, write_model_card
 from .requirements import inference_requirements
 
 
-def write_checkpoint(
-    verify: Any,
-    folder: Path,
-    repository: str,
-    card: CardOptions | None = None,
-    corpus: bool = True,
-    tags: Sequence[str] = (),
-    **saving: Any,
+def complete_checkpoint(
+    verify: Any, folder: Path, there: Destination, card: CardOptions | None = None, tags: Sequence[str] = ()
 ) -> None:
-    save_without_paths(verify, folder, corpus, **saving)
+    """Add the card and the files of an Inference Endpoint to the pipeline that is saved in `folder`."""
+    hide_paths(folder)
     shutil.copyfile(Path(__file__).with_name("handler.py"), folder / "handler.py")
     (folder / "requirements.txt").write_text("\n".join(inference_requirements()) + "\n")
-    write_model_card(verify, folder, repository, card or CardOptions(), tags)
+    write_model_card(verify, folder, there, card or CardOptions(), tags)
 
 
-def save_without_paths(verify: Any, folder: Path, corpus: bool = True, **saving: Any) -> None:
+def hide_paths(folder: Path) -> None:
     """The record of training names local models by their paths, which are nobody else's business."""
-    verify.save_pretrained(folder, corpus, **saving)
-    config = json.loads((folder / "config.json").read_text())
-    if training := config[CONFIG_KEY].get("training"):
-        for holder in filter(None, (training, training["dataset"].get("embedder"))):
-            holder["model"] = public_name(holder["model"])
-        (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")
+    write_json(folder / "config.json", without_paths(json.loads((folder / "config.json").read_text())))

@@ -4,13 +4,15 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from ..cards import CARD_NAME, card_text, split_card
+from ..cards import CARD_NAME, card_text, earlier_cards
 from ..data.card import listed_files, render_card
 from ..data.folder import read_record
+from ..data.records import Row
 from ..inference.bundling import EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
+from ..inference.hub import Destination
 from ..inference.index import EvidenceIndex
 from ..inference.store import FORMAT_VERSION
 
@@ -18,16 +20,16 @@ DATASET_FILES = ("data/*.parquet", "indexes/*", "embedders/*")
 INDEX_FILES = (f"{EMBEDDER_FOLDER}/*",)
 
 
-def write_index(path: Path, folder: Path, repository: str, license: str | None) -> None:
+def write_index(path: Path, folder: Path, there: Destination, stated: Row) -> None:
     with closing(EvidenceIndex.open(path, device="cpu")) as index:
-        context = {"repository": repository, "sentences": len(index), "documents": len(index._store.digests())}
+        context = {"repository": there.name, "sentences": len(index), "documents": len(index._store.digests())}
         context |= {"embedder": bundle_index(index, folder), "version": FORMAT_VERSION}
-    header, body = split_card((path / CARD_NAME).read_text(encoding="utf-8-sig") if (path / CARD_NAME).exists() else "")
-    header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | ({"license": license} if license else {})
+    header, body = earlier_cards(path, there.card)
+    header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | stated
     (folder / CARD_NAME).write_text(card_text(header, "index", context, body), encoding="utf-8")
 
 
-def write_dataset(path: Path, folder: Path, repository: str, license: str | None) -> None:
+def write_dataset(path: Path, folder: Path, there: Destination, stated: Row) -> None:
     record = read_record(path / CARD_NAME)
     if not record:
         raise InputError(f"The build of {path} did not finish: run it again.")
@@ -42,8 +44,8 @@ def write_dataset(path: Path, folder: Path, repository: str, license: str | None
         with closing(EvidenceIndex.open(path / name, device="cpu")) as index:
             bundle_index(index, folder / name)
     for name, config in record["configs"].items():
-        embedder = Embedder(named_embedder(config["embedder"], str(path), local_files_only=True), "cpu")
+        embedder = Embedder(named_embedder(config["embedder"], str(path)), "cpu")
         if bundle_embedder(embedder, folder / "embedders" / name).model.startswith("./"):
             config["embedder"]["model"] = f"./embedders/{name}/{EMBEDDER_FOLDER}"
-    earlier = (path / CARD_NAME).read_text(encoding="utf-8-sig")
-    (folder / CARD_NAME).write_text(render_card(record, earlier, repository, license), encoding="utf-8")
+    header, body = earlier_cards(path, there.card)
+    (folder / CARD_NAME).write_text(render_card(record, (header | stated, body), there.name), encoding="utf-8")

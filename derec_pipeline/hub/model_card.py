@@ -8,12 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..cards import CARD_NAME, OWN_NOTES, card_text, split_card
+from ..cards import CARD_NAME, card_text, earlier_cards
 from ..data.records import Row
 from ..evaluation.evaluate import head_digest
 from ..evaluation.report import METRICS_NAME, PICTURE_NAME, with_interval
 from ..files.report import public_name
+from ..files.writing import write_json
+from ..inference.batching import each
+from ..inference.bundling import CORPUS_FOLDER, EMBEDDER_FOLDER
+from ..inference.corpus import is_on_hub
 from ..inference.errors import InputError
+from ..inference.hub import Destination, explained, fetch_folder
 from ..inference.search import DEFAULT_TOP_K
 from ..inference.sentences import unwrap
 from ..training.run_folder import EVALUATIONS, read_history
@@ -31,25 +36,18 @@ class CardOptions:
     evaluations: Sequence[Path] = ()
 
 
-def write_model_card(verify: Any, folder: Path, repository: str, options: CardOptions, tags: Sequence[str]) -> None:
-    """`folder` holds the saved pipeline. A card in the checkpoint's own folder gives its header keys and its notes."""
+def write_model_card(verify: Any, folder: Path, there: Destination, options: CardOptions, tags: Sequence[str]) -> None:
+    """`folder` holds the saved pipeline. The evaluations go there too, so that it can be published again from there."""
     record = json.loads((folder / "config.json").read_text())["derec"]
-    origin, training = Path(verify.model.name_or_path), record.get("training")
-    own_card = origin / CARD_NAME
-    header, body = split_card(own_card.read_text(encoding="utf-8-sig") if own_card.is_file() else "")
-    if body.strip() and OWN_NOTES not in body:
-        body = f"{OWN_NOTES}\n\n{body}"
-    found = _evaluations(
-        verify,
-        options.evaluations or sorted(p.parent for p in origin.glob(f"{EVALUATIONS}/**/{METRICS_NAME}")),
-        bool(options.evaluations),
-    )
-    pictures = [
-        f"confusion-matrix-{n}.png" if (path / PICTURE_NAME).is_file() else None for n, path in enumerate(found, 1)
-    ]
-    for path, picture in zip(found, pictures, strict=True):
-        if picture:
-            shutil.copyfile(path / PICTURE_NAME, folder / picture)
+    origin, training, repository = Path(verify.model.name_or_path), record.get("training"), there.name
+    header, body = earlier_cards(origin, there.card)
+    found = _evaluations(verify, options.evaluations, record)
+    pictures = []
+    for number, (path, metrics) in enumerate(found.items(), 1):
+        (copy := folder / EVALUATIONS / str(number)).mkdir(parents=True)
+        write_json(copy / METRICS_NAME, without_paths(metrics))
+        has_picture = (path / PICTURE_NAME).is_file() and shutil.copyfile(path / PICTURE_NAME, copy / PICTURE_NAME)
+        pictures.append(f"{EVALUATIONS}/{number}/{PICTURE_NAME}" if has_picture else None)
     history = read_history(origin)
     validation = history["epochs"][history["best_epoch"] - 1] if history else None
     base = training["model"] if training else public_name(verify.model.name_or_path)
@@ -59,7 +57,7 @@ def write_model_card(verify: Any, folder: Path, repository: str, options: CardOp
     header |= {
         "library_name": "transformers",
         "pipeline_tag": "text-classification",
-        "tags": list(dict.fromkeys([*header.get("tags", []), "fact-checking", "derec", *tags])),
+        "tags": list(dict.fromkeys([*each(header.get("tags") or []), "fact-checking", "derec", *tags])),
         "widget": list(map(_widget, inputs, verify(inputs))),
     }
     header |= {"license": options.license} if options.license else {}
@@ -92,20 +90,37 @@ def write_model_card(verify: Any, folder: Path, repository: str, options: CardOp
     (folder / CARD_NAME).write_text(card_text(header, "model", context, body), encoding="utf-8")
 
 
-def _evaluations(verify: Any, folders: Sequence[Path], insist: bool) -> dict[Path, Row]:
+def without_paths(value: Any) -> Any:
+    """A record in which each local model is named by its folder alone."""
+    if not isinstance(value, dict):
+        return value
+    name = value.get("model", "")
+    local = isinstance(name, str) and name and not name.startswith((f"./{CORPUS_FOLDER}", f"./{EMBEDDER_FOLDER}"))
+    return {key: without_paths(item) for key, item in value.items()} | ({"model": public_name(name)} if local else {})
+
+
+def _evaluations(verify: Any, given: Sequence[Path], record: Row) -> dict[Path, Row]:
+    """Those of these weights, in this input format, with no more sentences than the checkpoint will read."""
+    own = Path(verify.model.name_or_path, EVALUATIONS)
+    if not given and "training" in record and is_on_hub(verify.model.name_or_path):
+        with explained(f"fetch the evaluations of {verify.model.name_or_path}"):
+            own = fetch_folder(verify.model.name_or_path, EVALUATIONS)
     found = {}
-    for folder in folders:
+    for folder in given or sorted(path.parent for path in own.rglob(METRICS_NAME)):
         try:
             metrics = json.loads((folder / METRICS_NAME).read_text())
-            same = metrics["head"] == head_digest(verify.model)
+            run = metrics["run_with"]
+            same = (metrics["head"], run["input_format"]) == (head_digest(verify.model), record["input_format"])
+            same &= run["most_sentences"] <= (record["top_k"] or run["most_sentences"])
         except (KeyError, OSError, TypeError, ValueError):
             same = False
+        problem = f"{folder} holds no evaluation of these weights and settings"
         if same:
             found[folder] = metrics
-        elif insist:
-            raise InputError(f"{folder} holds no evaluation of these weights: write one with `derec evaluate`.")
+        elif given:
+            raise InputError(f"{problem}: write one with `derec evaluate`.")
         else:
-            warnings.warn(f"{folder} holds no evaluation of these weights, so the card leaves it out", stacklevel=2)
+            warnings.warn(f"{problem}, so the card leaves it out", stacklevel=2)
     return found
 
 

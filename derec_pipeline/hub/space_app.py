@@ -10,4 +10,4 @@ from derec_pipeline.web.server import serve
 if __name__ == "__main__":
     os.chdir(Path(__file__).parent)
     settings = json.loads(Path("derec.json").read_text())
-    serve(derec_pipeline.load(settings["model"], corpus=settings["corpus"]), settings["about"]).block_thread()
+    serve(derec_pipeline.load(**settings["load"]), settings["about"]).block_thread()

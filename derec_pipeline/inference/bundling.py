@@ -8,15 +8,17 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from .embedder import Embedder
-from .index import EvidenceIndex, require_index_place
+from .index import EvidenceIndex
 from .presets import EmbedderSettings
 
-CORPUS_FOLDER, EMBEDDER_FOLDER = "corpus", "embedder"
+# Named so that they are never a folder of the user's own.
+CORPUS_FOLDER, EMBEDDER_FOLDER = "derec-corpus", "derec-embedder"
 
 
 def bundle_index(index: EvidenceIndex, folder: Path) -> EmbedderSettings:
     """Return the embedder as the copy records it."""
-    require_index_place(folder)
+    if index._folder is not None and index._folder.resolve() == folder.resolve():
+        return EmbedderSettings(**index._store.get("embedder"))
     with _replacing(folder) as fresh, closing(index._store.copy(fresh)) as copy:
         recorded = bundle_embedder(index._embedder, fresh)
         copy.set(embedder=asdict(recorded))

@@ -17,7 +17,7 @@ from .index import EvidenceIndex, folder_lock, is_index, require_same_embedder
 from .store import FILE_NAME, FORMAT_VERSION
 
 
-def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) -> Path:
+def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False, token: Any = None) -> Path:
     """The file or folder itself, or else a downloaded index: a Hub dataset repository, or a folder in one."""
     local = Path(os.path.expanduser(path))
     if os.fspath(path) and os.path.exists(local):
@@ -26,7 +26,8 @@ def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False) 
     if not isinstance(path, str) or not is_repository_name(repository) or ".." in local.parts:
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
     try:
-        if is_index(fetched := fetch_folder(repository, inside, "dataset", local_files_only)):
+        fetched = fetch_folder(repository, inside, repo_type="dataset", local_files_only=local_files_only, token=token)
+        if is_index(fetched):
             return fetched
         reason = f"it has no {FILE_NAME}"
     except (OSError, ValueError) as error:
@@ -41,21 +42,22 @@ def is_on_hub(corpus: Any) -> bool:
     return isinstance(corpus, str) and not os.path.exists(os.path.expanduser(corpus))
 
 
-def named_corpus(name: str, checkpoint: str, local_files_only: bool) -> Path:
+def named_corpus(name: str, checkpoint: str, revision: str | None = None, **download: Any) -> Path:
     """The index that a checkpoint names. Never loose documents, or a stranger's config could have any folder read."""
     path = Path(checkpoint, name)
-    if not is_index(path):
-        own = name.startswith("./")
-        path = inside_checkpoint(checkpoint, name, local_files_only) if own else locate_corpus(name, local_files_only)
+    if not is_index(path) and name.startswith("./") and not os.path.isdir(checkpoint):
+        path = inside_checkpoint(checkpoint, name, revision=revision, **download)
+    elif not is_index(path):
+        path = locate_corpus(name, **download)
     if not is_index(path):
         raise InputError(f"{checkpoint} names the corpus {name!r}, which is not an index: pass a corpus of your own.")
     return path
 
 
-def named_embedder(record: Any, checkpoint: str, local_files_only: bool, repo_type: str = "model") -> Any:
+def named_embedder(record: Any, checkpoint: str, **download: Any) -> Any:
     """The embedder that a checkpoint or a dataset records, which may lie inside it."""
     if isinstance(record, Mapping) and str(record.get("model")).startswith("./"):
-        return {**record, "model": str(inside_checkpoint(checkpoint, record["model"], local_files_only, repo_type))}
+        return {**record, "model": str(inside_checkpoint(checkpoint, record["model"], **download))}
     return record
 
 

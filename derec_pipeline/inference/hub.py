@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,15 @@ from typing import Any
 from .errors import InputError, first_line
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_DATA_FILES = ("*.sqlite", "*.json", "*.safetensors", "*.txt", "*.model", "*.jinja")  # never code, and never a pickle
+_DATA_FILES = (
+    "*.sqlite",
+    "*.json",
+    "*.safetensors",
+    "*.txt",
+    "*.model",
+    "*.jinja",
+    "*.png",
+)  # never code, and never a pickle
 
 
 def is_repository_name(name: str) -> bool:
@@ -19,38 +28,47 @@ def is_repository_name(name: str) -> bool:
     return bool(_REPOSITORY.fullmatch(name)) and not Path(name).parent.is_dir()
 
 
-def fetch_folder(repository: str, folder: str, repo_type: str, local_files_only: bool) -> Path:
+def fetch_folder(repository: str, folder: str, **download: Any) -> Path:
     from huggingface_hub import snapshot_download
 
     patterns = [f"{folder}/{pattern}".lstrip("/") for pattern in _DATA_FILES]
-    options: dict[str, Any] = {"repo_type": repo_type, "allow_patterns": patterns, "local_files_only": local_files_only}
-    return Path(snapshot_download(repository, **options), folder)
+    return Path(snapshot_download(repository, allow_patterns=patterns, **download), folder)
 
 
-def inside_checkpoint(checkpoint: str, name: str, local_files_only: bool, repo_type: str = "model") -> Path:
+def inside_checkpoint(checkpoint: str, name: str, **download: Any) -> Path:
     """A folder that travels with a checkpoint or a dataset, which names it as "./folder"."""
     if ".." in Path(name).parts:
         raise InputError(f"{checkpoint} names {name!r}, which is outside it: give your own corpus and embedder.")
     if os.path.isdir(checkpoint):
         return Path(checkpoint, name).absolute()
     with explained(f"fetch {name} from {checkpoint}"):
-        return fetch_folder(checkpoint, Path(name).as_posix(), repo_type, local_files_only)
+        folder = fetch_folder(checkpoint, Path(name).as_posix(), **download)
+    if not folder.is_dir():
+        raise InputError(f"Cannot fetch {name} from {checkpoint}: check your connection, or run `hf auth login`.")
+    return folder
 
 
-def is_public(repo_id: str, repo_type: str, token: Any = None) -> bool:
-    """False for a repository that does not exist yet."""
+@dataclass(frozen=True)
+class Destination:
+    name: str  # with its owner
+    public: bool | None = None  # None if it does not exist yet
+    card: str = ""
+
+
+def look_up(repo_id: str, repo_type: str, token: Any = None) -> Destination:
     from huggingface_hub import HfApi, get_token
-    from huggingface_hub.errors import RepositoryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError, RepositoryNotFoundError
 
     if not isinstance(token, str) and get_token() is None:
         raise InputError("You are not logged in to the Hub: run `hf auth login`, or set HF_TOKEN to a write token.")
     api = HfApi(token=token)
     with explained(f"reach {repo_id}"):
-        try:
-            name = repo_id if "/" in repo_id else f"{api.whoami()['name']}/{repo_id}"
-            return api.repo_info(name, repo_type=repo_type).private is False
-        except RepositoryNotFoundError:
-            return False
+        found = Destination(repo_id if "/" in repo_id else f"{api.whoami()['name']}/{repo_id}")
+        with suppress(EntryNotFoundError, RepositoryNotFoundError):
+            found = replace(found, public=api.repo_info(found.name, repo_type=repo_type).private is False)
+            card = Path(api.hf_hub_download(found.name, "README.md", repo_type=repo_type))
+            found = replace(found, card=card.read_text(encoding="utf-8-sig", errors="replace"))
+    return found
 
 
 def upload(

@@ -1,45 +1,33 @@
 """The transformers pipeline: retrieve, classify, report."""
 
-import os
-import tempfile
 import threading
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import Pipeline
-from transformers.dynamic_module_utils import custom_object_save
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .batching import chunks, each, is_single
-from .bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
-from .checkpoint import CONFIG_KEY, NOT_ENOUGH_EVIDENCE, read_settings
+from .checkpoint import NOT_ENOUGH_EVIDENCE, read_settings
 from .claims import Claim, Refusal, as_claim
 from .classifier import Classifier
 from .classifier_input import ClassifierInput, InputFormat
 from .corpus import is_on_hub, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, require_known, require_positive
-from .hub import is_public, upload
 from .index import EvidenceIndex
 from .presets import DEFAULT_EMBEDDER
+from .saving import SavedPipeline
 from .search import DEFAULT_TOP_K, search_own_documents
 
 Result = dict[str, Any]
 
 _CPU_BATCH_SIZE = 32
 _GPU_BATCH_SIZE = 256
-# What an earlier upload may have left, and a new one replaces.
-CHECKPOINT_FILES = (f"{CORPUS_FOLDER}/*", f"{EMBEDDER_FOLDER}/*", "model*.safetensors*", "confusion-matrix-*.png")
-
-# Set by the installed package: it saves a pipeline with a card and the files of an Inference Endpoint.
-publisher: Callable[..., None] | None = None
 
 
-class FactVerificationPipeline(Pipeline):
+class FactVerificationPipeline(SavedPipeline):
     """Gives each claim a verdict and the sentences behind it. Threads may share one.
 
     Args:
@@ -72,6 +60,7 @@ class FactVerificationPipeline(Pipeline):
         fast: bool = True,
         dtype: Any = None,
         local_files_only: bool = False,
+        download: dict[str, Any] | None = None,  # the revision and the token, which pipeline() does not pass on
         **options: Any,
     ) -> None:
         self._settings = read_settings(model.config, input_format, labels)
@@ -93,19 +82,19 @@ class FactVerificationPipeline(Pipeline):
 
         loading = {"device": self.device, "local_files_only": local_files_only}
         checkpoint = model.name_or_path
-        recorded = (
-            named_embedder(self._settings.embedder, checkpoint, local_files_only) if embedder is None else embedder
-        )
+        download = {"local_files_only": local_files_only} | (download or {})
+        recorded = named_embedder(self._settings.embedder, checkpoint, **download) if embedder is None else embedder
         self._embedder = Embedder(DEFAULT_EMBEDDER if recorded is None else recorded, **loading)
-        self._hub_corpus = corpus if is_on_hub(corpus) else None
+        hub_name = corpus if is_on_hub(corpus) else None
         if corpus is None and (named := self._settings.corpus):
-            corpus = named_corpus(named, checkpoint, local_files_only)
+            corpus = named_corpus(named, checkpoint, **download)
             travels = named.startswith("./") or corpus == Path(checkpoint, named)
-            self._hub_corpus = named if is_on_hub(named) and not travels else None
+            hub_name = named if is_on_hub(named) and not travels else None
         self.index: EvidenceIndex | None = None
         if corpus is not None:
             self.index = open_corpus(corpus, self._embedder, insist=embedder is not None, **loading)
             self._embedder = self.index._embedder
+        self._hub_corpus = {self._corpus_state(): hub_name}  # the name holds only until the index is changed
 
     @property
     def labels(self) -> list[str]:
@@ -182,52 +171,6 @@ class FactVerificationPipeline(Pipeline):
                 {"claim": claim.text, "label": label, "score": scores[label], "scores": scores, "evidence": evidence}
             )
         return results
-
-    def save_pretrained(self, save_directory: str | os.PathLike[str], corpus: bool = True, **options: Any) -> None:
-        """Save the classifier with this code, a record of how to use it, and a copy of the corpus, text included.
-
-        A corpus or an embedder from the Hub is only named. `corpus=False` leaves the corpus out.
-        """
-        folder = Path(save_directory)
-        name = self._hub_corpus if corpus else None
-        if corpus and name is None and self.index is not None:
-            name, embedder = f"./{CORPUS_FOLDER}", bundle_index(self.index, folder / CORPUS_FOLDER)
-            if embedder.model.startswith("./"):
-                embedder = replace(embedder, model=f"{name}/{EMBEDDER_FOLDER}")
-        else:
-            embedder = bundle_embedder(self._embedder, folder)
-        top_k = self._preprocess_params.get("top_k", self._settings.top_k)
-        settings = replace(self._settings, embedder=embedder, top_k=top_k, corpus=name)
-        config = self.model.config
-        before = getattr(config, CONFIG_KEY, None)
-        setattr(config, CONFIG_KEY, (before or {}) | asdict(settings))
-        try:
-            super().save_pretrained(save_directory, **options)
-        finally:  # names inside that folder mean nothing to another pipeline over this model
-            setattr(config, CONFIG_KEY, before)
-        custom_object_save(self, save_directory)  # transformers leaves the code out when it was itself loaded as code
-
-    def push_to_hub(
-        self,
-        repo_id: str,
-        *,
-        private: bool | None = None,
-        token: bool | str | None = None,
-        corpus: bool = True,
-        tags: list[str] | None = None,
-        max_shard_size: int | str | None = "50GB",
-        **commit: Any,
-    ) -> Any:
-        """Upload what `save_pretrained` writes, with a card. A new repository is private unless `private=False`."""
-        if is_public(repo_id, "model", token) and private is not False and corpus and self.index is not None:
-            warnings.warn(f"{repo_id} is public, so the corpus is left out: private=False adds it.", stacklevel=2)
-            corpus = False
-        with tempfile.TemporaryDirectory() as name:
-            if publisher is None:
-                self.save_pretrained(name, corpus, max_shard_size=max_shard_size)
-            else:
-                publisher(self, Path(name), repo_id, corpus=corpus, tags=tags or [], max_shard_size=max_shard_size)
-            return upload(Path(name), repo_id, "model", private is not False, CHECKPOINT_FILES, token, **commit)
 
     def _sanitize_parameters(
         self, top_k: int | None = None, on_error: str | None = None, **unknown: Any

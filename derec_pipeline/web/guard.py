@@ -1,9 +1,9 @@
 """What is refused before Gradio sees it."""
 
-import contextlib
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from starlette.datastructures import Headers
@@ -42,12 +42,22 @@ class Guard:
             more = message.get("more_body", False)
         if _names_an_address(body):
             return await refuse(400, "Files are not fetched from addresses: upload the file.")
+        if scope["path"].rstrip("/").endswith("/verify"):
+            body = _with_optional_arguments(body)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
         await self._app(scope, replay, send)
+
+
+def _with_optional_arguments(body: bytearray) -> bytearray:
+    """Gradio answers a call that leaves them out with an error that has no message."""
+    with suppress(KeyError, RecursionError, TypeError, ValueError):
+        call = json.loads(body)
+        return bytearray(json.dumps(call | {"data": call["data"] + [None] * (3 - len(call["data"]))}).encode())
+    return body
 
 
 def _names_an_address(body: bytearray) -> bool:
@@ -57,6 +67,6 @@ def _names_an_address(body: bytearray) -> bool:
     def inspect(record: dict[str, Any]) -> None:
         found.append("meta" in record and "://" in str(record.get("path")))
 
-    with contextlib.suppress(RecursionError, ValueError):
+    with suppress(RecursionError, ValueError):
         json.loads(body, object_hook=inspect)
     return any(found)

@@ -2,6 +2,7 @@
 
 import base64
 import copy
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -20,24 +21,29 @@ from ..inference.index import EvidenceIndex
 
 MAX_CLAIMS = 200
 MAX_DOCUMENT_CHARS = 1_000_000
+MAX_CLAIMS_BYTES = 1_000_000
 MAX_TOP_K = 50
 _DOWNLOADS = {"results.csv": "text/csv", "results.jsonl": "application/jsonl", "report.html": "text/html"}
 
 
 def answer(verify: Any, claims: Sequence[Any], documents: Any = None, top_k: int | None = None) -> list[Result]:
-    """Verify claims against `documents` if there are any, else against the corpus."""
+    """Verify claims against `documents` if they are given, else against the corpus."""
     if len(claims) > MAX_CLAIMS:
         raise InputError(f"There are {len(claims):,} claims and the limit is {MAX_CLAIMS}: send fewer at a time.")
     if top_k is not None and require_positive(top_k, "top_k") > MAX_TOP_K:
         raise InputError(f"top_k can be at most {MAX_TOP_K}.")
-    shared = as_documents(documents or [])
-    size = sum(len(document.text) for document in shared) + sum(len(str(c)) for c in claims if isinstance(c, dict))
+    shared = as_documents([] if documents is None else documents)
+    size = sum(map(_size, shared)) + sum(len(str(c)) for c in claims if isinstance(c, dict))
     if size > MAX_DOCUMENT_CHARS:
         raise InputError(f"The documents have {size:,} characters and the limit is {MAX_DOCUMENT_CHARS:,}: send less.")
-    if shared:
+    if documents is not None:
         verify = copy.copy(verify)  # it shares the models and their lock, and gets an index that only this request sees
         verify.index = EvidenceIndex.build(shared, embedder=verify._embedder)
     return verify(list(claims), top_k=top_k, on_error="report")
+
+
+def _size(document: Document) -> int:
+    return max(len(document.text), sum(map(len, document.given_sentences or ()))) + len(document.title or "")
 
 
 def read_form(
@@ -49,6 +55,10 @@ def read_form(
     remarks: list[str] = []
     with tempfile.TemporaryDirectory() as name:
         try:
+            if max(len(typed), os.path.getsize(claims_file) if claims_file else 0) > MAX_CLAIMS_BYTES:
+                raise InputError(
+                    f"The claims are over the limit of {MAX_CLAIMS_BYTES / 1e6:g} MB: send fewer at a time."
+                )
             if claims_file:
                 table = read_claims(Path(shutil.copy(claims_file, name)))
             if files:
@@ -58,7 +68,8 @@ def read_form(
                     shutil.copyfile(file, folder / (f"{file.stem} ({number}){file.suffix}" if taken else file.name))
                 documents = read_documents(folder, report=remarks.append).documents
         except InputError as error:
-            raise InputError(" ".join([str(error).replace(f"{name}/", ""), *remarks])) from None
+            message = str(error).replace(f"{name}/", "").replace("use --claim-column", "rename the column")
+            raise InputError(" ".join([message, *remarks])) from None
     if typed.strip():
         table = replace(table, rows=parse_claims(typed, "Typed", ".txt").rows + table.rows)
     if not table.rows:
@@ -71,7 +82,7 @@ def read_form(
 def answer_form(verify: Any, table: ClaimTable, documents: list[Document]) -> Verdicts:
     if verify.index is None and not documents:
         raise InputError("There is nothing to check the claims against: paste or upload documents.")
-    results = answer(verify, [row.claim for row in table.rows], documents)
+    results = answer(verify, [row.claim for row in table.rows], documents or None)
 
     def own(row: ClaimRow, result: Result) -> Result:
         return Refusal(row.claim, None, row.error).result() if row.error else result
