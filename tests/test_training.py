@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 
 from derec_pipeline import load
 from derec_pipeline.data.loading import load_evidence_dataset
+from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.training import learner, loop
 from derec_pipeline.training.backbone import load_backbone
 from derec_pipeline.training.schedule import epoch_steps, learning_rate
@@ -98,6 +99,20 @@ def test_accumulating_gradients_equals_one_larger_batch(train, tmp_path):
     train(*options, "--max-grad-norm", 0, model=steady, output="unclipped")
     torch.testing.assert_close(weights("parts"), weights(), atol=1e-4, rtol=0)
     assert history("unclipped")["epochs"][0]["train_loss"] != pytest.approx(history()["epochs"][0]["train_loss"])
+
+
+def test_validation_sees_the_weights_of_its_own_epoch(train, monkeypatch):
+    logits, checked = Classifier.logits, []
+
+    def compared(self, inputs):
+        found = logits(self, inputs)
+        torch.testing.assert_close(found, self.model(**self.pad(inputs)).logits.detach(), atol=1e-4, rtol=0)
+        checked.append(1)
+        return found
+
+    monkeypatch.setattr(Classifier, "logits", compared)
+    train(*QUICK)
+    assert len(checked) == 6
 
 
 def test_a_seed_decides_the_weights(train):

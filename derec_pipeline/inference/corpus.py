@@ -25,17 +25,18 @@ def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False, 
     repository, inside = "/".join(local.parts[:2]), "/".join(local.parts[2:])
     if not isinstance(path, str) or not is_repository_name(repository) or ".." in local.parts:
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
+    from huggingface_hub import hf_hub_download
+
+    download: dict[str, Any] = {"repo_type": "dataset", "local_files_only": local_files_only, "token": token}
     try:
-        fetched = fetch_folder(repository, inside, repo_type="dataset", local_files_only=local_files_only, token=token)
-        if is_index(fetched):
-            return fetched
-        reason = f"it has no {FILE_NAME}"
+        # The index first, so that a repository without one is not fetched in vain.
+        hf_hub_download(repository, FILE_NAME, subfolder=inside or None, **download)
+        return fetch_folder(repository, inside, **download)
     except (OSError, ValueError) as error:
-        reason = first_line(error)
-    raise InputError(
-        f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
-        f"check the name ({reason})"
-    )
+        raise InputError(
+            f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
+            f"check the name ({first_line(error)})"
+        ) from error
 
 
 def is_on_hub(corpus: Any) -> bool:

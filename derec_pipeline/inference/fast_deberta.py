@@ -52,7 +52,8 @@ class FastDeberta:
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else hidden.dtype
         # Half of the least value, so that adding scores to it cannot overflow.
         padding = (1 - attention_mask.to(dtype))[:, None, None, :] * (torch.finfo(dtype).min / 2)
-        self._rows = self._rows.to(input_ids.device)
+        with torch.inference_mode(False):  # or a later training step could not use them
+            self._rows = self._rows.to(input_ids.device)
         offsets = encoder.get_rel_embedding()
         shared = [p for child in encoder.children() if child is not encoder.layer for p in child.parameters()]
         for layer in encoder.layer:
@@ -68,6 +69,7 @@ class FastDeberta:
         """A layer's tables are kept until its weights are trained, loaded, moved or cast."""
         weights = [*shared, *attention.parameters()]
         if attention.training or (torch.is_grad_enabled() and any(p.requires_grad for p in weights)):
+            self._kept.pop(attention, None)  # a fused optimiser changes weights without changing their version
             unused = len(self._rows) // 2 - length - _ALIGNMENT + 1
             return _project(attention, offsets, self._rows[unused : len(self._rows) - unused])
         state = [dtype, *((p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights)]
