@@ -12,7 +12,7 @@ from fm2_quality import read_jsonl
 
 from derec_pipeline import cli
 
-TRAINING = ["--freeze", "9", "--epochs", "3", "--learning-rate", "5e-5", "--balance-classes"]
+TRAINING = ["--freeze", "9", "--epochs", "3", "--learning-rate", "5e-5", "--balance-classes", "--refit-head"]
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from datasets import load_dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
+from sklearn.metrics import f1_score
 
 from derec_pipeline import load
 from derec_pipeline.data.loading import load_evidence_dataset
@@ -113,6 +114,22 @@ def test_validation_sees_the_weights_of_its_own_epoch(train, monkeypatch):
     monkeypatch.setattr(Classifier, "logits", compared)
     train(*QUICK)
     assert len(checked) == 6
+
+
+@pytest.mark.parametrize("labels", [("true", "false", "half"), ("true", "half")])
+def test_refitting_the_head_learns_what_a_short_run_does_not(train, learnable, labels):
+    rows = (learnable.parent / "claims.jsonl").read_text().splitlines()
+    Path("data").mkdir()
+    for split in ("train", "validation"):
+        own = (row for row in rows if json.loads(row)["split"] == split and json.loads(row)["label"] in labels)
+        Path("data", f"{split}.jsonl").write_text("\n".join(own))
+    train("--epochs", 1, "--learning-rate", 0, "--refit-head", data="data")
+    refitted = history()["refitted_head"]["validation_f1"]
+    assert refitted > max(0.8, history()["epochs"][0]["validation_f1"])
+    held = load_dataset("data")["validation"]
+    found = [result["label"] for result in load("run")(held)]
+    assert f1_score(held["label"][:], found, average="macro") == pytest.approx(refitted)
+    assert "did not help" in train(*QUICK, "--refit-head", output="long")[2]
 
 
 def test_a_seed_decides_the_weights(train):

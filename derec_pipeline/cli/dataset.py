@@ -28,7 +28,7 @@ def add_command(commands: Any) -> None:
     add("--benchmark", choices=BENCHMARKS, help="what the source must hold (default: told by its layout)")
     add("--name", help="the config's (default: after the embedder and the settings)")
     add_model_options(parser)
-    add("--bf16", action="store_true", help="embed the sentences in mixed precision, which is faster on a GPU")
+    add("--bf16", action="store_true", help="embed the sentences in mixed precision, on a GPU")
     add("--top-k", "-k", type=positive, default=Retrieval.top_k, metavar="K", help="sentences a claim (default: 10)")
     add("--scope", choices=SCOPES, help="search all reports of the split (default), or the claim's own")
     add("--drop-fact-checks", action="store_true", help="drop reports that are fact-checks or copies of the dataset")

@@ -48,6 +48,7 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     add("--max-grad-norm", "clip gradients to this, or 0 not to", type=_amount, metavar="NORM")
     add("--freeze", "freeze the embeddings and this many lower layers", type=whole, metavar="LAYERS")
     add("--balance-classes", "give rare labels more weight in the loss", action=argparse.BooleanOptionalAction)
+    add("--refit-head", "at the end, fit the last layer exactly", action=argparse.BooleanOptionalAction)
     add("--patience", "stop after this many epochs without a better one", type=positive, metavar="N")
     other = parser.add_argument
     other("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")

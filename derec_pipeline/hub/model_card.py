@@ -49,7 +49,7 @@ def write_model_card(verify: Any, folder: Path, there: Destination, options: Car
         has_picture = (path / PICTURE_NAME).is_file() and shutil.copyfile(path / PICTURE_NAME, copy / PICTURE_NAME)
         pictures.append(f"{EVALUATIONS}/{number}/{PICTURE_NAME}" if has_picture else None)
     history = read_history(origin)
-    validation = history["epochs"][history["best_epoch"] - 1] if history else None
+    validation = history.get("refitted_head") or history["epochs"][history["best_epoch"] - 1] if history else None
     base = training["model"] if training else public_name(verify.model.name_or_path)
     inputs = _examples(verify, record["corpus"], options.examples)
 

@@ -23,6 +23,7 @@ class TrainingSettings:
     max_grad_norm: float = 1.0
     freeze: int | None = None
     balance_classes: bool = False
+    refit_head: bool = False
     patience: int | None = None
     seed: int = 0
     mixed_precision: str | None = None

@@ -18,6 +18,7 @@ from ..inference.errors import InputError
 from ..inference.index import is_index
 from ..processes import start_accelerator
 from .backbone import load_backbone, pinned
+from .head import refit_head
 from .learner import Example
 from .loop import Loop
 from .run_folder import RunFolder, require_run_place
@@ -62,6 +63,14 @@ def train(
             for tracker in accelerator.trackers:
                 tracker.finish()
         history: Row = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
+        if settings.refit_head:
+            so_far = progress.epochs[progress.best_epoch - 1]["validation_f1"]
+            history["refitted_head"] = found = refit_head(classifier, examples[0], examples[1], so_far, accelerator)
+            report(
+                f"Refitted the head: validation macro-F1 {found['validation_f1']:.1%}"
+                if found
+                else "Refitting the head did not help, so it stays"
+            )
         seen = ([claim_hash(row["claim"]) for row in rows] for rows in splits)
         history["claims"] = dict(zip((TRAIN, VALIDATION), seen, strict=True))
         about = dataset.about

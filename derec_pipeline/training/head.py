@@ -1,0 +1,60 @@
+"""Fit the last linear layer exactly, on the features of the tuned model.
+
+A short run moves that layer little, so a label that starts as a mix of two classes may never outscore both.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from ..evaluation.metric import scores
+from ..inference.classifier import Classifier
+from ..inference.classifier_input import ClassifierInput
+from ..processes import shared_map
+from .learner import Example
+
+_STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1)
+
+
+def refit_head(
+    classifier: Classifier, train: Sequence[Example], validation: Sequence[Example], to_beat: float, accelerator: Any
+) -> dict[str, float] | None:
+    """Replace the head by a class-balanced logistic regression if that beats `to_beat` on the validation split.
+
+    Return the new validation scores, or None if the head stays.
+    """
+    head = [module for module in classifier.model.modules() if isinstance(module, torch.nn.Linear)][-1]
+    known, held = ([label for _, label in examples] for examples in (train, validation))
+    if head.bias is None or len(set(known)) < head.out_features:  # a decoder's head, or a class with nothing to fit to
+        return None
+    vectors, held_vectors = (
+        np.array(shared_map(lambda own: _features(classifier, head, own), [item for item, _ in examples], accelerator))
+        for examples in (train, validation)
+    )
+    scaler = StandardScaler().fit(vectors)
+    best = None
+    for strength in _STRENGTHS:
+        fit = LogisticRegression(C=strength, class_weight="balanced", max_iter=2_000)
+        fit.fit(scaler.transform(vectors), known)
+        found = scores(held, fit.predict(scaler.transform(held_vectors)), head.out_features)
+        if found["f1"] > to_beat:
+            to_beat, best = float(found["f1"]), {f"validation_{key}": float(found[key]) for key in ("accuracy", "f1")}
+            weight = fit.coef_ / scaler.scale_
+            values = {"weight": weight, "bias": fit.intercept_ - weight @ scaler.mean_}
+            if head.out_features == 2:  # scikit-learn then gives only the difference between the two
+                values = {name: np.concatenate([-value / 2, value / 2]) for name, value in values.items()}
+            head.load_state_dict({name: torch.from_numpy(value) for name, value in values.items()})
+    return best
+
+
+@torch.inference_mode()
+def _features(classifier: Classifier, head: torch.nn.Linear, inputs: Sequence[ClassifierInput]) -> list[list[float]]:
+    seen: list[list[float]] = []
+    with head.register_forward_pre_hook(lambda _, given: seen.extend(given[0].float().tolist())):
+        classifier.logits(inputs)
+    order = [position for batch in classifier.batches(inputs) for position in batch]
+    return [seen[row] for row in np.argsort(order)]
