@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None) -> None:
     """Refuse, before any work is done, a results file that cannot be written or would replace an input."""
     if path.suffix.lower() not in (".csv", ".html", *JSONL_SUFFIXES):
-        raise InputError(f"Cannot write results to {path}: end its name in .csv, .jsonl or .html.")
+        raise InputError(f"Cannot write results to {path}: end its name in .html, .csv or .jsonl.")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write results to {path}: name a file in a folder that exists.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
