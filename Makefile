@@ -18,5 +18,5 @@ install: .venv/installed
 
 .venv/installed: setup.cfg pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[cpu,serve,dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[cpu,documents,serve,dev]"
 	touch $@

@@ -10,6 +10,7 @@ import wrapt
 from .files.documents import read_documents
 from .inference import documents
 from .inference.index import EvidenceIndex
+from .inference.presets import ACCURATE_MODEL, DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from .inference.pipeline import FactVerificationPipeline
@@ -18,7 +19,6 @@ __version__ = "0.1.0"
 __all__ = ["EvidenceIndex", "load"]
 
 _TASK = "derec-fact-verification"
-_DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _PIPELINE_MODULE = f"{__name__}.inference.pipeline"
 
 
@@ -41,7 +41,7 @@ def load(model: Any = None, **options: Any) -> "FactVerificationPipeline":
         options["download"] = download
     return pipeline(
         _TASK,
-        model=_DEFAULT_MODEL if model is None else model,
+        model=(ACCURATE_MODEL if options.get("accurate") else DEFAULT_MODEL) if model is None else model,
         pipeline_class=FactVerificationPipeline,
         trust_remote_code=False,
         **options,
@@ -65,7 +65,7 @@ def _register(module: ModuleType) -> None:
         _TASK,
         pipeline_class=module.FactVerificationPipeline,
         pt_model=AutoModelForSequenceClassification,
-        default={"model": (_DEFAULT_MODEL, "main")},
+        default={"model": (DEFAULT_MODEL, "main")},
         type="text",
     )
 

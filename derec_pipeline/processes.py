@@ -1,11 +1,18 @@
 """Start Accelerate, and share work among its processes."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
+from functools import cache, partial
 from typing import Any, TypeVar
 
+import numpy as np
+
+from .inference.batching import chunks
+from .inference.embedder import Embedder
 from .inference.errors import InputError
+from .inference.update import embed_lists
 
 T = TypeVar("T")
 
@@ -44,9 +51,48 @@ def shared_map(work: Callable[[Sequence[Any]], Sequence[T]], items: Sequence[Any
     count = accelerator.num_processes
     try:
         own: Any = work(items[accelerator.process_index :: count])
-    except InputError as error:  # raised in all, or the others would wait for this one
+    except (InputError, OSError) as error:  # raised in all, or the others would wait for this one
         own = error
     shares = gather_object([own])
-    if failure := next((share for share in shares if isinstance(share, InputError)), None):
+    if failure := next((share for share in shares if isinstance(share, Exception)), None):
         raise failure
     return [shares[position % count][position // count] for position in range(len(items))]
+
+
+def with_helpers(run: Callable[[str | None], None], device: str | None) -> None:
+    """The main process alone calls `run` with its device, and any others embed for it. They need no shared folder."""
+    if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", "1")) < 2:
+        return run(device)
+    from accelerate.utils import broadcast_object_list
+
+    accelerator = start_accelerator(device, "no")
+
+    def deal_out(embedder: Embedder, lists: list[list[str]]) -> Iterator[np.ndarray]:
+        """Whole lists, so that each is batched as one process would batch it."""
+        for own in chunks(lists, accelerator.num_processes):
+            broadcast_object_list([(embedder.fingerprint, embedder.settings, embedder.bf16, own)])
+            yield from shared_map(partial(_embed_share, embedder, embedder.fingerprint), own, accelerator)
+
+    if accelerator.is_main_process:
+        token = embed_lists.set(deal_out)
+        try:
+            run(str(accelerator.device))
+        except (InputError, OSError):  # any other failure may have come in the middle of an exchange
+            broadcast_object_list([None])
+            raise
+        finally:
+            embed_lists.reset(token)
+        broadcast_object_list([None])
+    else:
+        embedder_for = cache(lambda settings, bf16: Embedder(settings, accelerator.device, bf16=bf16))
+        while request := broadcast_object_list([None])[0]:
+            fingerprint, settings, bf16, lists = request
+            with suppress(InputError, OSError):  # the main process reports it
+                shared_map(partial(_embed_share, embedder_for(settings, bf16), fingerprint), lists, accelerator)
+    accelerator.end_training()
+
+
+def _embed_share(embedder: Embedder, fingerprint: np.ndarray, lists: Sequence[list[str]]) -> list[np.ndarray]:
+    if not embedder.matches(fingerprint):
+        raise InputError(f"The embedder {embedder.settings} differs between the machines: give each the same copy.")
+    return list(map(embedder.embed_passages, lists))

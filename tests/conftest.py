@@ -1,6 +1,9 @@
 import io
 import json
+import os
 import random
+import socket
+import subprocess
 import sys
 
 import datasets
@@ -42,6 +45,20 @@ def derec(capsys, tmp_path, monkeypatch):
         except SystemExit as stop:
             code = stop.code
         return code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def in_two():
+    """Run a script or `-m module` in two processes, and return its output."""
+
+    def run(*arguments):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            launcher = f"--nproc_per_node 2 --master_addr 127.0.0.1 --master_port {free.getsockname()[1]}".split()
+        environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+        command = [sys.executable, "-m", "torch.distributed.run", *launcher, *arguments, "--device", "cpu"]
+        return subprocess.check_output(command, env=environment, text=True, timeout=300)
 
     return run
 
@@ -119,6 +136,18 @@ def nli(tmp_path_factory):
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     return tiny.save_classifier(folder, labels=["false", "half", "true"], derec={"input_format": "paper"})
+
+
+@pytest.fixture(scope="session")
+def reranker(tmp_path_factory):
+    return tiny.save_classifier(tmp_path_factory.mktemp("reranker"), architecture="bert", labels=["LABEL_0"])
+
+
+@pytest.fixture
+def check(derec, nli, embedder, folder):
+    return lambda *arguments, **options: derec(
+        "verify", "--corpus", folder, "--model", nli, "--embedder", embedder, *arguments, **options
+    )
 
 
 @pytest.fixture(scope="session")

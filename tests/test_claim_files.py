@@ -20,8 +20,14 @@ def read(tmp_path, name, text, column=None):
         ("a.csv", 'sep=;\nid;CLAIM\n1;"It opened, at last; in 1932."\n2;"He said ""no""."'),
         ("a.csv", 'Claims,\n\nid,claim\n1,"It opened, at last; in 1932."\n2, "He said ""no""."'),
         ("a.csv", 'text,claim\nx,"It opened, at last; in 1932."\ny,"He said ""no""."'),
+        ("a.csv", 'Exported,2024-01-01\nid,claim\n1,"It opened, at last; in 1932."\n2,"He said ""no""."'),
         ("a.tsv", 'statement\tid\nIt opened, at last; in 1932.\t1\nHe said "no".'),
         ("a.jsonl", '{"Claim": "It opened, at last; in 1932."}\n\n"He said \\"no\\"."'),
+        ("a.json", '[\n {"claim": "It opened, at last; in 1932."},\n "He said \\"no\\"."\n]'),
+        ("a.json", '{"n": 2, "data": [{"claim": "It opened, at last; in 1932."}, {"claim": "He said \\"no\\"."}]}'),
+        ("a.json", '{"Claims": ["It opened, at last; in 1932.", "He said \\"no\\"."]}'),
+        ("a.json", '{"claim": "It opened, at last; in 1932."}\n{"claim": "He said \\"no\\"."}'),
+        ("a.txt", 'id\tClaim\n1\tIt opened, at last; in 1932.\n2\t"He said ""no""."'),
         ("no-suffix", '{"claim": "It opened, at last; in 1932."}\n{"claim": "He said \\"no\\"."}'),
     ],
 )
@@ -34,6 +40,28 @@ def test_a_tsv_cell_may_hold_commas_and_start_with_a_quotation(tmp_path):
         '"We won," he said.',
         "Yes, he did.",
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_every_usual_encoding_gives_the_same_claim(tmp_path, encoding):
+    (tmp_path / "a.csv").write_text("claim\r\nThe café’s “größte” toll is €5.", encoding=encoding)
+    assert read_claims(tmp_path / "a.csv").rows[0].claim == "The café’s “größte” toll is €5."
+
+
+@pytest.mark.parametrize(
+    "content", ["Мост открыт".encode("cp1251"), "The café".encode("mac-roman"), "café".encode() + b" \xe9"]
+)
+def test_another_code_page_is_not_garbled(tmp_path, content):
+    (tmp_path / "a.txt").write_bytes(content)
+    with pytest.raises(ValueError, match="line 1 is not UTF-8"):
+        read_claims(tmp_path / "a.txt")
+
+
+def test_a_wrapped_claim_is_pointed_out_and_a_plain_list_is_not(tmp_path, recwarn):
+    read(tmp_path, "a.txt", "The bridge is grey\nThe ferry is electric\nIt moved")
+    assert not recwarn
+    read(tmp_path, "a.txt", "It moved.\nThe bridge opened to traffic in\nMarch 1932.")
+    assert "line 3 may continue line 2" in str(recwarn.pop().message)
 
 
 def test_the_claim_column_can_be_named(tmp_path):
@@ -49,7 +77,10 @@ def test_the_claim_column_can_be_named(tmp_path):
         ("a.csv", 'id,claim\n1,ok\n2,"never closed\n3,lost', "line 3 has a stray quote"),
         ("a.csv", "id,claim\n", "no claims"),
         ("a.txt", "\n", "empty"),
-        ("a.ods", "PK", "txt, CSV, xlsx or JSONL"),
+        ("a.json", "[]", "empty"),
+        ("a.json", '[\n{"claim": "a"},\n{"claim"', "not JSON.*line 3"),
+        ("a.json", '{"old": [{"claim": "a"}], "new": [{"claim": "b"}]}', "several lists"),
+        ("a.ods", "PK", "txt, CSV, xlsx, JSON or JSONL"),
     ],
 )
 def test_an_ambiguous_file_is_refused_by_name(tmp_path, name, text, message):

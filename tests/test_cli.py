@@ -11,13 +11,6 @@ from derec_pipeline.cli import main
 from derec_pipeline.inference.classifier import Classifier
 
 
-@pytest.fixture
-def check(derec, nli, embedder, folder):
-    return lambda *arguments, **options: derec(
-        "verify", "--corpus", folder, "--model", nli, "--embedder", embedder, *arguments, **options
-    )
-
-
 def results(text):
     return [json.loads(line) for line in text.splitlines()]
 
@@ -32,7 +25,7 @@ def test_arguments_and_standard_input_give_the_pipelines_results(check, nli, emb
     lines = "\n".join(CLAIMS)
     records = "\n".join(json.dumps({"claim": claim}) for claim in CLAIMS)
     for arguments, stdin in ((CLAIMS, ""), ([], lines), (["--claims", "-"], records)):
-        code, out, _ = check(*arguments, "--json", "--top-k", 2, stdin=stdin)
+        code, out, _ = check(*arguments, "--json", "--t", 2, stdin=stdin)
         assert (code, results(out)) == (0, expected)
     assert len(embedded) == 12
 
@@ -56,7 +49,7 @@ def test_with_a_corpus_an_evidence_column_is_kept_and_not_used(check, tmp_path):
     code, out, _ = check("--output", "out.jsonl", stdin=json.dumps(row))
     (saved,) = results((tmp_path / "out.jsonl").read_text())
     assert (code, out) == (0, "")
-    assert list(saved) == [*row, "derec_label", "derec_score", "derec_scores", "derec_evidence"]
+    assert list(saved) == [*row, "derec_label", "derec_score", "derec_scores", "derec_evidence", "derec_doubts"]
     assert saved | row == saved
     assert len(saved["derec_evidence"]) == 10
 
@@ -82,7 +75,7 @@ def test_a_bad_document_and_a_long_claim_are_named_and_lose_nothing(check, folde
     code, out, err = check("--claims", "claims.txt", "--json", "--output", "out.csv")
     assert code == 1
     assert [result["label"] is None for result in results(out)] == [False, True, True, False]
-    assert [bool(row[-1]) for row in read_csv(tmp_path / "out.csv")[1:]] == [False, True, True, False]
+    assert [bool(row[-2]) for row in read_csv(tmp_path / "out.csv")[1:]] == [False, True, True, False]
     assert all(name in err for name in ("broken.txt", "claims.txt line 2", "claims.txt line 3"))
 
 
@@ -150,7 +143,7 @@ def test_an_index_is_built_searched_and_brought_into_line(derec, check, nli, emb
         ("verify a --corpus empty", "No documents"),
         ("verify --claims missing.csv --corpus articles", "missing.csv"),
         ("verify --claims articles --corpus articles", "cannot be opened"),
-        ("verify a --corpus articles --output out.xlsx", ".csv or .jsonl"),
+        ("verify a --corpus articles --output out.ods", ".csv or .jsonl"),
         ("verify a --corpus articles --output missing/out.csv", "folder that exists"),
         ("verify a --corpus articles --top-k 0", "at least 1"),
         ("verify a --corpus articles --device abacus", "--device cpu"),

@@ -30,7 +30,7 @@ def test_a_script_builds_what_loads_without_our_package(tmp_path, embedder):
 import sys; sys.modules["derec_pipeline"] = None
 from datasets import load_dataset
 for name in "rawfc", "liar_raw":
-    print(len(load_dataset(name)["train"]), len(next(iter(load_dataset(name, streaming=True)["train"]))["evidence"]))
+    print(len(load_dataset(name)["train"]), len(list(load_dataset(name, streaming=True)["train"])[0]["evidence"]))
 """
     output = subprocess.check_output(
         [sys.executable, "-c", reader], cwd=tmp_path, env=os.environ | {"HF_HUB_OFFLINE": "1"}
@@ -100,8 +100,9 @@ def test_a_killed_build_does_not_load_and_resumes_without_embedding_again(build,
     script = f"""
 import os, signal
 from derec_pipeline.cli import main
-from derec_pipeline.inference import embedder, index
-index._PASSAGES_PER_COMMIT, calls, embed = 4, [], embedder.Embedder.embed_passages
+from derec_pipeline.inference import embedder, update
+update._WORK_PER_COMMIT = 0
+update._PASSAGES_PER_COMMIT, calls, embed = 4, [], embedder.Embedder.embed_passages
 def dying(self, passages):
     calls.extend(passages)
     return embed(self, passages) if len(calls) <= 30 + 4 else os.kill(os.getpid(), signal.SIGKILL)
@@ -115,7 +116,7 @@ main(["dataset", "raw", "-o", "out", "--embedder", {embedder!r}])
     monkeypatch.setattr(Embedder, "embed_claims", lambda self, texts: claims.extend(texts) or embed(self, texts))
     build("raw")
     assert len(embedded) == 54 - 30 - 4
-    assert len(claims) == 1 + 3 + 3  # the fingerprint, validation and test
+    assert len(claims) == 1 + 6 + 3 + 3  # the fingerprint, the scale of similarity, validation and test
     resumed = raw.rows()
     build(raw.write_rawfc(raw.records(), "fresh"))
     assert raw.rows() == approximately(resumed)

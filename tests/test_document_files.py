@@ -56,7 +56,7 @@ def test_rows_that_share_a_source_are_all_kept(tmp_path):
     assert "Gazette" in reports[0]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end):
     write(tmp_path, {"a.txt": f"Café{line_end}“open”".encode(encoding)})
@@ -66,7 +66,7 @@ def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end
 @pytest.mark.parametrize(
     ("name", "content", "report"),
     [
-        ("bad.txt", b"ok\ncaf\xe9", "bad.txt: line 2 is not UTF-8"),
+        ("bad.txt", b"ok\ncaf\x81", "bad.txt: line 2 is not UTF-8"),
         ("bad.md", b"PK\x03\x04\0\0", "bad.md: it holds binary data"),
         ("bad.txt", " \n", "bad.txt: it has no text"),
         ("bad.txt", "a" * 5_000_001, "bad.txt: the document has 5,000,001 characters"),
@@ -74,9 +74,18 @@ def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end
         ("bad.jsonl", "[" * 100_000, "bad.jsonl#1: it is not JSON"),
         ("bad.jsonl", '\n{"name": "x"}', "bad.jsonl#2: the document has neither"),
         ("bad.jsonl", '{"text": "x", "derec_label": "refuted"}', "bad.jsonl: it holds results"),
-        ("bad.pdf", "%PDF", "1 .pdf"),
+        ("bad.odt", "PK", "1 .odt"),
+        ("bad.pdf", "%PDF", "bad.pdf: it cannot be opened as a PDF"),
+        ("bad.docx", "PK", "bad.docx: it cannot be opened as a Word document"),
+        ("bad.docx", b"\xd0\xcf\x11\xe0", "bad.docx: it is encrypted"),
+        ("bad.parquet", "PAR1", "bad.parquet: it cannot be opened as Parquet"),
+        ("bad.html", "<script>load()</script>", "bad.html: it has no text"),
+        ("bad.html", "<div>a" * 5_000, "bad.html: only a part of it can be read"),
+        ("bad.csv", "id,claim\n1,It is.", "bad.csv: it has no 'text' column"),
+        ("bad.csv", "text,derec_label,derec_score\nIt is.,,", "bad.csv: it holds results"),
+        ("bad.json", '[{"a": 1}, {"a": 2}]', "bad.json: it has no 'text'"),
     ],
-    ids=range(9),
+    ids=range(18),
 )
 def test_an_unreadable_document_is_named_and_the_rest_are_read(tmp_path, name, content, report):
     write(tmp_path, {name: content, "good.txt": "Good."})

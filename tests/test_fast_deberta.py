@@ -4,7 +4,7 @@ import torch
 
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.classifier_input import ClassifierInput
-from derec_pipeline.inference.fast_deberta import FastDeberta, covers
+from derec_pipeline.inference.fast_deberta import FastDeberta, _attend, covers
 
 DEVICES = ["cpu", pytest.param("cuda", marks=tiny.NEEDS_GPU)]
 
@@ -17,7 +17,7 @@ def ragged(lengths, device="cpu"):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("lengths", [[1], [2, 5], [512, 5, 300, 17], [33, 33]])
+@pytest.mark.parametrize("lengths", [[1], [2, 5], [512, 5, 300, 17], [33, 33], [385]])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -90,6 +90,16 @@ def test_each_dropout_spreads_the_logits_as_it_does_in_stock(device):
                 stock = torch.cat([model(**inputs).logits for _ in range(40)]).std(0).mean()
             assert 0.7 < ours / stock < 1.4, name
             module.p = 0.0
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 1.0])
+def test_attention_dropout_drops_its_share_of_the_weights_and_scales_the_rest(rate):
+    torch.manual_seed(0)
+    query, key, bias = torch.randn(3, 1, 3, 101, 101)
+    arguments = query, key, torch.eye(101).expand_as(key), bias
+    whole, dropped = _attend(*arguments, 0.0, 0.1), _attend(*arguments, rate, 0.1)
+    assert (dropped == 0).float().mean().item() == pytest.approx(rate, abs=0.01)
+    torch.testing.assert_close(dropped * (1 - rate), whole * (dropped != 0))
 
 
 def test_changed_weights_are_noticed():

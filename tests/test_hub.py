@@ -95,8 +95,9 @@ def test_an_index_and_a_model_that_names_it_load_by_their_ids(
     assert stranger(REMOTE, model="me/naming", claims=CLAIMS, options={})[0] == approximately(verify(CLAIMS))
     found = publisher("answer = derec_pipeline.load(model, corpus='me/archive')(claims)", model=nli, claims=CLAIMS)[0]
     assert found == approximately(verify(CLAIMS))
-    changed = "v = derec_pipeline.load('me/naming'); v.index = v.index._copy(None); v.index.remove('ferry')"
+    changed = "v = derec_pipeline.load('me/naming'); v.index.remove('ferry')"
     assert publisher(f"{changed}; v.save_pretrained('less'); answer = len(derec_pipeline.load('less').index)")[0] == 8
+    assert publisher("answer = len(derec_pipeline.load('me/naming').index)")[0] == 12  # the download is unchanged
     assert b"12 sentences of 3 documents" in files(hub, "me/archive", "dataset")["README.md"]
 
 
@@ -150,7 +151,7 @@ def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
     command(*push, "--corpus", folder, "--public")
     assert "is public: add --public" in command(*push, status=2)
     there = files(hub, "me/again")
-    there["notes.txt"] = b"Mine."
+    there["notes.txt"] = there["evaluation/notes.txt"] = b"Mine."
     before, hub.refuse_blobs = dict(there), True
     said = command(*push, "--public", status=2)
     hub.refuse_blobs = False
@@ -159,7 +160,7 @@ def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
     command(*push, "--public")
     command(*push, "--dry-run", tmp_path / "dry")
     written = {p.relative_to(tmp_path / "dry").as_posix(): p.read_bytes() for p in (tmp_path / "dry").rglob("*.*")}
-    assert there == written | {"notes.txt": b"Mine."}
+    assert there == written | {"notes.txt": b"Mine.", "evaluation/notes.txt": b"Mine."}
     there["README.md"] = there["README.md"].replace(b"---\n", b"---\nlicense: mit\n", 1) + b"Added on the Hub."
     for _ in range(2):
         command(*push, "--public")

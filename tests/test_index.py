@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformer
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex
-from derec_pipeline.inference import index as index_module
+from derec_pipeline.inference import update as update_module
 from derec_pipeline.inference.documents import MAX_DOCUMENT_CHARS
 from derec_pipeline.inference.embedder import Embedder
 
@@ -106,24 +106,6 @@ def test_a_very_long_sentence_is_split_not_cut(embedder, embedded, key):
     hits = EvidenceIndex.build([document], embedder=embedder).search("grey", 500)
     assert sorted(word for hit in hits for word in hit["text"].split()) == sorted(text.split())
     assert max(len(tiny.bert_tokenizer()(passage).input_ids) for passage in embedded) <= 128
-
-
-def test_changes_search_like_a_fresh_build(stored, embedder):
-    index = EvidenceIndex.open(stored)
-    index.search(CLAIMS)
-    changed = [{"source": "ferry", "text": "It moved. It sank."}, {"source": "new", "text": "It has books."}]
-    index.add(changed)
-    index.remove(["library"])
-    fresh = EvidenceIndex.build([DOCUMENTS[0], *changed], embedder=embedder)
-    assert index.search(CLAIMS) == approximately(fresh.search(CLAIMS))
-    assert len(index) == len(fresh) == 6
-
-
-def test_an_open_index_sees_another_writers_change(stored):
-    reader = EvidenceIndex.open(stored)
-    reader.search("It sank.")
-    EvidenceIndex.open(stored).add(["It sank."])
-    assert reader.search("It sank.")[0]["text"] == "It sank."
 
 
 def test_threads_can_add_and_search_at_once(embedder):
@@ -250,7 +232,7 @@ def test_an_interrupted_build_does_not_open_and_resumes_where_it_was(tmp_path, e
             raise KeyboardInterrupt
         return original(self, passages)
 
-    monkeypatch.setattr(index_module, "_PASSAGES_PER_COMMIT", 4)
+    monkeypatch.setattr(update_module, "_PASSAGES_PER_COMMIT", 4)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Embedder, "embed_passages", interrupted)
         EvidenceIndex.build(DOCUMENTS, tmp_path, embedder)

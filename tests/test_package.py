@@ -48,3 +48,9 @@ def test_the_wheel_is_one_typed_package_that_verifies_a_claim(tmp_path, nli, emb
     assert "It moved. [library.txt]" in subprocess.check_output(
         [sys.executable, *command], cwd=tmp_path, env=environment, text=True
     )
+
+
+def test_a_checkpoint_is_packaged_by_a_process_that_has_loaded_nothing(tmp_path, nli, embedder):
+    command = [ROOT / "push_to_hub.py", nli, "a/b", "--embedder", embedder, "--dry-run", tmp_path / "out"]
+    subprocess.run([sys.executable, *command], check=True)
+    assert (tmp_path / "out/pipeline.py").is_file()

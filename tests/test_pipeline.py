@@ -22,7 +22,7 @@ def test_the_task_gives_a_plain_result(nli, embedder):
     result = verify("It has books.")
     assert isinstance(verify, Pipeline)
     assert json.loads(json.dumps(result)) == result
-    assert list(result) == ["claim", "label", "score", "scores", "evidence"]
+    assert list(result) == ["claim", "label", "score", "scores", "evidence", "doubts"]
     assert result["score"] == result["scores"][result["label"]] == max(result["scores"].values())
     assert len(result["evidence"]) == 10
     assert result["evidence"][0] == approximately(

@@ -113,7 +113,7 @@ def test_validation_sees_the_weights_of_its_own_epoch(train, monkeypatch):
 
     monkeypatch.setattr(Classifier, "logits", compared)
     train(*QUICK)
-    assert len(checked) == 6
+    assert len(checked) == 6 + 1  # and once for the temperature
 
 
 @pytest.mark.parametrize("labels", [("true", "false", "half"), ("true", "half")])
@@ -129,7 +129,7 @@ def test_refitting_the_head_learns_what_a_short_run_does_not(train, learnable, l
     held = load_dataset("data")["validation"]
     found = [result["label"] for result in load("run")(held)]
     assert f1_score(held["label"][:], found, average="macro") == pytest.approx(refitted)
-    assert "did not help" in train(*QUICK, "--refit-head", output="long")[2]
+    assert "The head stays" in train(*QUICK, "--refit-head", output="long")[2]
 
 
 def test_a_seed_decides_the_weights(train):

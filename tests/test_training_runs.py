@@ -1,9 +1,7 @@
 """Runs that are killed, repeated, or spread over processes."""
 
 import json
-import os
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -90,24 +88,8 @@ def test_a_run_is_never_overwritten_by_accident(train, monkeypatch, nli):
     assert result("run") != finished
 
 
-def test_two_processes_train_and_evaluate_as_one_does(train, derec, learnable, tmp_path):
+def test_two_processes_train_and_evaluate_as_one_does(train, derec, in_two, learnable, tmp_path):
     """33 claims in steps of 8 leave the second process nothing in one step, and 9 and 7 claims do not halve."""
-
-    def in_two(*arguments):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = str(free.getsockname()[1])
-        launcher = [
-            "torch.distributed.run",
-            "--nproc_per_node",
-            "2",
-            "--master_addr",
-            "127.0.0.1",
-            "--master_port",
-            port,
-        ]
-        environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
-        command = [sys.executable, "-m", *launcher, *arguments, "--device", "cpu"]
-        return subprocess.check_output(command, env=environment, text=True, timeout=300)
 
     steady = tiny.save_classifier(tmp_path / "steady", **tiny.NO_DROPOUT)
     options = [*OPTIONS, "--batch-size", "2", "--gradient-accumulation", "4"]

@@ -4,6 +4,7 @@ import csv
 import http.client
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 from gradio_client import Client
 from playwright.sync_api import expect, sync_playwright
+from saved import save_pdf
 from tiny import CLAIMS, WORDS, approximately
 
 from derec_pipeline.inference.classifier import Classifier
@@ -93,6 +95,21 @@ def test_a_typed_claim_shows_its_verdict_scores_and_sources(visit, port, verify)
     expect(page.locator("article .scores")).to_contain_text(f"{result['label']} {result['score']:.0%}")
     expect(page.locator("article li p")).to_have_text([item["text"] for item in result["evidence"]])
     expect(page.locator("article li small")).to_contain_text([item["source"] for item in result["evidence"]])
+
+
+def test_prose_is_checked_and_explained_against_an_uploaded_pdf(visit, port, tmp_path):
+    save_pdf(tmp_path / "a.pdf")
+    page = visit(f"http://127.0.0.1:{port}")
+    page.get_by_text("Use your own documents").click()
+    page.locator("#document-files input").set_input_files(tmp_path / "a.pdf")
+    expect(page.locator("#document-files .file-preview")).to_be_visible()
+    page.get_by_role("textbox", name="Claims").fill("It is\ngrey. It moved.")
+    for option in ("Check it as prose", "Measure each sentence"):
+        page.get_by_label(option).check()
+    page.get_by_role("button", name="Verify").click()
+    expect(page.locator("article h2")).to_have_text(["1 It is grey.", "2 It moved."])
+    expect(page.locator("article li").first).to_contain_text(re.compile(r"a.pdf, page \d.*influence", re.DOTALL))
+    assert "can be explained" in api(port, ["It is."] * 21, None, None, True)
 
 
 def test_uploads_stay_text_download_as_results_and_reach_no_other_visitor(visit, port, tmp_path):

@@ -1,5 +1,7 @@
 """The `derec` command. Nothing here imports torch until the input has been checked."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -7,7 +9,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..inference.errors import InputError, first_line
-from . import dataset, evaluate, index, push, reproduce, serve, train, verify
+from . import calibrate, dataset, evaluate, index, push, reproduce, serve, train, train_retriever, verify
 from .options import Parser
 from .terminal import note
 
@@ -16,9 +18,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="derec", description="Verify claims against your own documents.")
     parser.add_argument("--version", action="version", version=f"derec {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for command in (verify, index, dataset, train, evaluate, reproduce, push, serve):
+    for command in (verify, index, dataset, train, train_retriever, evaluate, calibrate, reproduce, push, serve):
         command.add_command(commands)
     arguments = parser.parse_args(argv)
+    if argv is None and arguments.command == "verify":
+        # The libraries make millions of lasting objects, and searching them for garbage is much of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(str(message))

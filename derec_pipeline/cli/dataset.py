@@ -1,6 +1,7 @@
 """`derec dataset`"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..data.records import SPLIT_NAMES, SPLITS
 from ..data.retrieval import SCOPES, Retrieval
 from ..data.sources import open_source
 from ..inference.errors import InputError
+from ..processes import with_helpers
 from .options import add_claims_options, add_model_options, add_skip_option, names, positive, prepare_models
 from .terminal import note
 
@@ -53,13 +55,18 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.output is None:
         raise InputError("There is nowhere to write the dataset: give a folder with --output.")
+    with_helpers(partial(_build, arguments), arguments.device)
+    return 0
+
+
+def _build(arguments: argparse.Namespace, device: str | None) -> None:
     options = ClaimsOptions(
         **{name: getattr(arguments, name) for name in ClaimsOptions.__dataclass_fields__ if name in arguments}
     )
     with open_source(arguments.source, arguments.benchmark, options) as source:
         from ..data.build import build_dataset
 
-        prepare_models(arguments.device)
+        prepare_models(device)
         retrieval = Retrieval(
             arguments.top_k,
             arguments.scope or source.scope,
@@ -75,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
             name=arguments.name,
             embedding=arguments.embedding,
             save_index=[] if arguments.save_index is None else arguments.save_index or list(source.splits),
-            device=arguments.device,
+            device=device,
             bf16=arguments.bf16,
         )
     config = built.record["configs"][built.config]
@@ -99,7 +106,6 @@ def run(arguments: argparse.Namespace) -> int:
     for path in config["indexes"].values():
         note(f"Saved the index {arguments.output / path}")
     note(f"Built the dataset. Load it with load_dataset({str(arguments.output.resolve())!r}, {built.config!r})")
-    return 0
 
 
 def _split(text: str) -> str:

@@ -7,13 +7,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .. import _DEFAULT_MODEL
 from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_dataset
 from ..data.own_claims import ClaimsOptions, claim_files
 from ..data.records import SPLIT_NAMES, TEST
 from ..evaluation.report import render_metrics, require_report_place, write_report
 from ..inference.checkpoint import CONFIG_KEY
 from ..inference.errors import InputError, loading
+from ..inference.presets import DEFAULT_MODEL
 from ..processes import start_accelerator
 from ..training.run_folder import EVALUATIONS, is_finished
 from .options import (
@@ -34,24 +34,27 @@ def add_command(commands: Any) -> None:
         description="Score a trained or an untuned NLI model on a dataset or on a file of labelled claims, with "
         "intervals, and beside the majority and claim-only baselines.",
     )
+    add_labelled_data(parser)
     add = parser.add_argument
-    add("data", metavar="DATA", help="a dataset that `derec dataset` built, or a file of labelled claims")
-    add("--config", help="the dataset's config (default: the one that the model was trained on, else the first)")
     add("--split", default=TEST, help="default: test, which is all of a file that has no split column")
     add("--output", "-o", type=Path, metavar="DIR", help="write the metrics, predictions and confusion matrix here")
     add("--json", action="store_true", help="print the metrics as JSON")
+    parser.set_defaults(run=run)
+
+
+def add_labelled_data(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a dataset that `derec dataset` built, or a file of labelled claims")
+    add("--config", help="the dataset's config (default: the one that the model was trained on, else the first)")
     add_label_map_option(parser)
     add_skip_option(parser)
     add_pipeline_options(parser)
     add_claims_options(parser.add_argument_group("a file of claims"))
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    dataset, corpus = _data(arguments)
-    split = SPLIT_NAMES.get(arguments.split, arguments.split)
-    if not dataset.splits.get(split):
-        raise InputError(f"{arguments.data} has no {split} split: choose --split from {', '.join(dataset.splits)}.")
+    dataset, corpus = labelled_data(arguments)
+    dataset.require_split(split := SPLIT_NAMES.get(arguments.split, arguments.split))
     output = arguments.output
     if (
         output is None
@@ -78,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Any]:
+def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Any]:
     path = Path(arguments.data)
     if path.is_file() or claim_files(path):
         options = ClaimsOptions(
@@ -98,6 +101,6 @@ def _data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Any]:
 def _trained_on(model: str | None) -> str | None:
     from transformers import AutoConfig
 
-    with loading(model or _DEFAULT_MODEL):
+    with loading(model or DEFAULT_MODEL):
         record = model and getattr(AutoConfig.from_pretrained(model, trust_remote_code=False), CONFIG_KEY, None)
     return record.get("training", {}).get("dataset", {}).get("config") if isinstance(record, dict) else None

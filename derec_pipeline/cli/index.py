@@ -1,11 +1,15 @@
 """`derec index`"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..files.documents import read_documents
+from ..files.formats import FORMATS
+from ..inference.compressed import MAX_EXACT_SENTENCES, SEARCH_KINDS, compression
 from ..inference.index import EvidenceIndex, require_index_place
+from ..processes import with_helpers
 from .options import add_model_options, prepare_models
 from .terminal import note
 
@@ -17,16 +21,23 @@ def add_command(commands: Any) -> None:
         description="Embed documents into an index. Run again, it makes the index hold exactly the documents given, "
         "and embeds only what is new.",
     )
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="txt, Markdown or JSONL files, or folders")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=f"folders, or files: {FORMATS}")
     parser.add_argument("--output", "-o", required=True, type=Path, metavar="INDEX", help="the index's folder")
+    about = f"auto is exact up to {MAX_EXACT_SENTENCES:,} sentences (default: the index's, else auto)"
+    parser.add_argument("--search", choices=SEARCH_KINDS, help=about)
     add_model_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    with_helpers(partial(_index, arguments), arguments.device)
+    return 0
+
+
+def _index(arguments: argparse.Namespace, device: str | None) -> None:
     require_index_place(arguments.output)
     files = read_documents(*arguments.paths, report=note)
-    prepare_models(arguments.device)
-    index = EvidenceIndex.build(files, arguments.output, arguments.embedder, device=arguments.device)
-    note(f"Indexed into {arguments.output}: documents {len(files.documents):,}, sentences {len(index):,}")
-    return 0
+    prepare_models(device)
+    index = EvidenceIndex.build(files, arguments.output, arguments.embedder, device=device, search=arguments.search)
+    kind = ", approximate search" if compression(index._store) else ""
+    note(f"Indexed into {arguments.output}: documents {len(index._store.sources()):,}, sentences {len(index):,}{kind}")

@@ -2,7 +2,9 @@
 
 import argparse
 import csv
+import math
 import sys
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from .. import load
@@ -10,8 +12,15 @@ from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.errors import InputError, first_line, loading
 from .terminal import printable
 
+_NEWER_FLAGS = ("--text", "--threshold", "--explain", "--no-accurate")
+
 
 class Parser(argparse.ArgumentParser):
+    def _get_option_tuples(self, option_string: str) -> list[Any]:
+        """An abbreviation that once meant one flag goes on meaning it."""
+        found = super()._get_option_tuples(option_string)
+        return [match for match in found if match[1] not in _NEWER_FLAGS] or found
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, printable(f"{self.prog}: {message} (see `{self.prog} --help`)") + "\n")
 
@@ -26,6 +35,23 @@ def whole(text: str) -> int:
     if not text.isdecimal() or int(text) >= 2**32:
         raise argparse.ArgumentTypeError(f"give a whole number from 0 to {2**32 - 1}, not {text!r}")
     return int(text)
+
+
+def amount(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"give a number of at least 0, not {text!r}")
+
+
+def share(text: str) -> float:
+    """As in 0.9 or 90%."""
+    with suppress(ValueError):
+        if 0 <= (value := float(text[:-1]) / 100 if text.endswith("%") else float(text)) <= 1:
+            return value
+    raise argparse.ArgumentTypeError(f"give a share from 0 to 1, such as 0.9, not {text!r}")
 
 
 def names(text: str) -> list[str]:
@@ -49,7 +75,10 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 
 def add_pipeline_options(parser: Any, model: bool = True) -> None:
     add = parser.add_argument
-    add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10)")
+    add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10, or 5 if reranked)")
+    add("--accurate", action=argparse.BooleanOptionalAction, help="rerank, and use a large default classifier")
+    add("--reranker", metavar="MODEL", help="a cross-encoder to rerank the 30 nearest sentences with")
+    add("--threshold", type=share, metavar="P", help="mark less probable verdicts (default: the checkpoint's)")
     if model:
         add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
     add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
@@ -60,7 +89,18 @@ def add_pipeline_options(parser: Any, model: bool = True) -> None:
 
 
 def load_pipeline(arguments: argparse.Namespace, corpus: Any) -> Any:
-    given = ("embedder", "input_format", "labels", "device", "dtype", "top_k", "batch_size")
+    given = (
+        "embedder",
+        "input_format",
+        "labels",
+        "device",
+        "dtype",
+        "top_k",
+        "batch_size",
+        "accurate",
+        "reranker",
+        "threshold",
+    )
     options = {name: value for name in given if (value := getattr(arguments, name)) is not None}
     with loading(arguments.model or "the default model"):
         return load(arguments.model, corpus=corpus, **options)

@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError:
         raise InputError(f"{name!r} cannot name a repository: give one such as my-name/my-model.") from None
     is_data = is_index(path) or read_record(path / CARD_NAME) is not None
-    for option in ("space", "corpus", "no_corpus", "example", "evaluation", "embedder", "labels", "top_k"):
+    for option in ("space", "corpus", "no_corpus", "example", "evaluation", "embedder", "labels", "top_k", "accurate"):
         if is_data and getattr(arguments, option):
             raise InputError(f"{path} is not a checkpoint, so leave out --{option.replace('_', '-')}.")
     if path.exists() and not is_data and not (path / "config.json").exists() and not (path / IN_PROGRESS).exists():
@@ -93,7 +93,6 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, there: Destinat
     from ..hub.checkpoint import complete_checkpoint
     from ..hub.model_card import CardOptions
     from ..hub.space import SPACE_FILES, write_space
-    from ..inference.saving import CHECKPOINT_FILES
 
     if arguments.no_corpus and arguments.corpus:
         raise InputError("--no-corpus and --corpus contradict each other: leave one out.")
@@ -101,11 +100,15 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, there: Destinat
         raise InputError("--no-corpus, --example and --evaluation are for a model's repository: leave them out.")
     arguments.model = arguments.path
     verify = load_pipeline(arguments, [] if arguments.no_corpus else arguments.corpus)
+    from ..inference.saving import CHECKPOINT_FILES  # only now: it is part of what loading a pipeline imports
+
+    if os.path.isabs(verify._settings.reranker or ""):
+        raise InputError("A reranker in a folder cannot travel with the checkpoint: give its name on the Hub.")
     unasked = not (arguments.corpus or arguments.no_corpus or (arguments.space and is_on_hub(arguments.path)))
     if arguments.public and unasked and verify._copies_corpus():
         raise InputError(
             f"{arguments.path} names a corpus, whose full text would become public: give it as --corpus to "
-            f"publish it ({verify.index._folder}), or give --no-corpus."
+            f"publish it ({verify.index._folder}), or give {'another' if arguments.space else '--no-corpus'}."
         )
     if arguments.space:
         write_space(verify, folder, there, arguments.corpus, _stated(arguments))

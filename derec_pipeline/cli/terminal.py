@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 from tqdm import tqdm
 
+from ..files.wording import doubts, effect, in_order_shown, percent, place
 from ..inference.checkpoint import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
 from ..processes import is_main_process
@@ -41,24 +42,26 @@ def say(text: str) -> None:
 
 
 def render_verdict(result: dict[str, Any], shown: int) -> str:
-    """The verdict and its `shown` nearest sentences."""
-    label, evidence = result["label"], result["evidence"]
+    """The verdict and its doubts, and `shown` of its sentences."""
+    label, evidence = result["label"], in_order_shown(result)
     claim = printable(result["claim"])
     if label is None:
         heading = Text.assemble(("NO VERDICT", "bold"), f"  {claim:.200}")
     else:
         style = f"bold {_COLOURS.get(label, 'cyan')}"
-        score = f"{result['score']:.0%}".replace("100%", ">99%")
+        score = percent(result["score"])
         heading = Text.assemble((f"{printable(label).upper()} {score}", style), "  ", (claim, "bold"))
     lines = Table.grid(padding=(0, 1))
     lines.add_column(style="dim", width=6, justify="right")
     lines.add_column(overflow="fold")
+    for doubt in doubts(result) if evidence else []:
+        lines.add_row("!", Text(doubt, "yellow"))
     for item in evidence[:shown]:
-        remarks = (f" [{printable(item['source'])}]" if item["source"] else "") + (
-            "" if item["read"] else " (not read)"
-        )
+        remarks = (f" [{printable(place(item))}]" if place(item) else "") + ("" if item["read"] else " (not read)")
         score = "-" if item["score"] is None else f"{item['score']:.2f}"
         lines.add_row(score, Text.assemble(printable(item["text"]), (remarks, "dim")))
+        if effect(item):
+            lines.add_row("", Text(printable(effect(item)), "italic"))
     if not evidence:
         lines.add_row("", Text(printable(result.get("error", "No evidence was found for this claim.")), "italic"))
     console = Console(width=None if sys.stdout.isatty() else 120)

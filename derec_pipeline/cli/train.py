@@ -1,7 +1,6 @@
 """`derec train`"""
 
 import argparse
-import math
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from ..data.loading import load_evidence_dataset
 from ..inference.classifier_input import INPUT_FORMATS
 from ..training.settings import RunOptions, TrainingSettings
-from .options import add_device_option, add_label_map_option, names, positive, prepare_models, whole
+from .options import add_device_option, add_label_map_option, amount, names, positive, prepare_models, whole
 from .terminal import note
 
 
@@ -42,10 +41,10 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     add("--epochs", "passes over the train split", type=positive, metavar="N")
     add("--batch-size", "claims in a step, over all processes", type=positive, metavar="N")
     add("--gradient-accumulation", "batches that make up one step", type=positive, metavar="N")
-    add("--learning-rate", "AdamW's, at its peak", type=_amount, metavar="RATE")
+    add("--learning-rate", "AdamW's, at its peak", type=amount, metavar="RATE")
     add("--warmup", "the share of steps before that peak", type=_share, metavar="SHARE")
-    add("--weight-decay", "for weight matrices", type=_amount, metavar="RATE")
-    add("--max-grad-norm", "clip gradients to this, or 0 not to", type=_amount, metavar="NORM")
+    add("--weight-decay", "for weight matrices", type=amount, metavar="RATE")
+    add("--max-grad-norm", "clip gradients to this, or 0 not to", type=amount, metavar="NORM")
     add("--freeze", "freeze the embeddings and this many lower layers", type=whole, metavar="LAYERS")
     add("--balance-classes", "give rare labels more weight in the loss", action=argparse.BooleanOptionalAction)
     add("--refit-head", "at the end, fit the last layer exactly", action=argparse.BooleanOptionalAction)
@@ -54,7 +53,7 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     other("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")
     other("--gradient-checkpointing", action="store_true", help="take less memory and more time")
     other("--report-to", type=names, metavar="TRACKERS", help="Accelerate's trackers, such as tensorboard,wandb")
-    other("--save-every", type=_amount, metavar="SECONDS", help="to resume from (default: as often as is cheap)")
+    other("--save-every", type=amount, metavar="SECONDS", help="to resume from (default: as often as is cheap)")
     add_device_option(parser)
 
 
@@ -77,16 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _amount(text: str) -> float:
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"give a number of at least 0, not {text!r}")
-
-
 def _share(text: str) -> float:
-    if _amount(text) >= 1:
+    if amount(text) >= 1:
         raise argparse.ArgumentTypeError(f"give a share below 1, not {text!r}")
     return float(text)

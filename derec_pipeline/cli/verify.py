@@ -7,16 +7,23 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from .. import __version__
 from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
 from ..files.documents import read_documents
+from ..files.drafts import parse_draft, read_draft
+from ..files.formats import FORMATS, MAX_TEXT_BYTES
 from ..files.report import describe
 from ..files.results import Result, check_output, results_file
-from ..files.text import read_stream
+from ..files.resume import Journal
+from ..files.text import decode, read_stream, require_size
+from ..files.writing import head_digest
 from ..inference.claims import Refusal
 from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
@@ -33,16 +40,18 @@ def add_command(commands: Any) -> None:
     )
     add = parser.add_argument
     add("claim", nargs="*", metavar="CLAIM", help="a claim, in quotes")
-    add("--claims", metavar="FILE", help="a txt, CSV, xlsx or JSONL file of claims, or - for standard input")
+    add("--claims", metavar="FILE", help="a txt, CSV, xlsx, JSON or JSONL file of claims, or - for standard input")
+    add("--text", metavar="FILE", help="a draft or an answer to check sentence by sentence, or - for standard input")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
-    add("--corpus", metavar="PATH", help="an index, or a txt, Markdown or JSONL file, or a folder of them")
+    add("--corpus", metavar="PATH", help=f"an index, or a folder or file of documents: {FORMATS}")
+    add("--explain", action="store_true", help="measure each sentence's influence, which takes many times as long")
     add("--json", action="store_true", help="print one JSON result a line")
     add(
         "--output",
         "-o",
         type=Path,
         metavar="FILE",
-        help="write your columns and the results to a .csv, .jsonl or .html file",
+        help="write your columns and the results to a .csv, .xlsx, .jsonl or .html file. A stopped run resumes",
     )
     add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
     add_pipeline_options(parser)
@@ -51,12 +60,12 @@ def add_command(commands: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 1 if any claim got no verdict."""
-    table, claims_file = _claims(arguments)
+    table, claims_file = _draft(arguments) if arguments.text is not None else _claims(arguments)
     if all(row.error for row in table.rows):
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, claims_file, path)
+        check_output(arguments.output, claims_file, path, table)
     inputs = list(_inputs(table, searching=path is not None))
     if path is None and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
         raise InputError("There is nothing to check the claims against: give your documents with --corpus.")
@@ -66,27 +75,64 @@ def run(arguments: argparse.Namespace) -> int:
     verify = load_pipeline(arguments, corpus)
 
     counts: Counter[str | None] = Counter()
+    doubted = 0
     about = describe(verify, arguments.corpus)
     output = results_file(arguments.output, table, verify.labels, about) if arguments.output else nullcontext()
+    journal = arguments.output and Journal(arguments.output, _what_decides(verify, arguments))
+    if journal and (finished := journal.count(inputs)):
+        note(f"Carrying on after {finished:,} claims that an earlier run finished")
     with output as write:
-        results = _results(table, verify(iter(inputs), on_error="report"))
+        check = partial(verify, on_error="report", explain=arguments.explain)
+        results = _results(table, journal.results(inputs, check) if journal else check(iter(inputs)))
         for row, result in tqdm(
             results, "Verifying", len(table.rows), unit="claim", disable=None, smoothing=0, leave=False
         ):
             counts[result["label"]] += 1
+            doubted += bool(result["doubts"])
             if result["label"] is None:
                 note(f"No verdict for {row.place} ({row.claim[:40]!r}): {result['error']}")
             if write:
                 write(row, result)
             if arguments.json:
-                say(json.dumps(result))
+                say(json.dumps(result | row.cells if arguments.text else result))
             elif not write:
                 say(render_verdict(result, arguments.show))
+    if journal:
+        journal.discard()
     summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in counts.most_common())
-    if arguments.output and arguments.output.suffix.lower() == ".html" and any(len(r.cells) > 1 for r in table.rows):
+    summary += f"; {doubted:,} in doubt" if doubted else ""
+    has_columns = not arguments.text and any(len(row.cells) > 1 for row in table.rows)
+    if arguments.output and arguments.output.suffix.lower() == ".html" and has_columns:
         note("The report shows the other columns of your claims too: look at them before you pass it on")
     note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
     return 1 if counts[None] else 0
+
+
+def _what_decides(verify: Any, arguments: argparse.Namespace) -> list[Any]:
+    options = [getattr(arguments, name) for name in ("embedder", "top_k", "threshold", "explain")]
+    decisive = [__version__, head_digest(verify.model), str(verify.model.dtype), asdict(verify._settings), *options]
+    if verify.index is not None:
+        store = verify.index._store
+        decisive += [store.get("embedder"), store.run("SELECT source, digest FROM documents ORDER BY source")]
+    return decisive
+
+
+def _draft(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result | None]:
+    if arguments.claim or arguments.claims:
+        raise InputError("--text takes the place of claims: leave out one or the other.")
+    if arguments.text != "-":
+        return read_draft(Path(arguments.text)), os.stat(arguments.text)
+    try:
+        require_size(len(data := sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)), MAX_TEXT_BYTES)
+        return parse_draft(decode(data, line_ends=False), "standard input"), _standard_input()
+    except InputError as error:
+        raise InputError(f"Cannot check standard input: {error}.") from None
+
+
+def _standard_input() -> os.stat_result | None:
+    with suppress(OSError):
+        return os.fstat(sys.stdin.fileno())
+    return None
 
 
 def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result | None]:
@@ -100,8 +146,7 @@ def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result |
             table = parse_claims(read_stream(sys.stdin.buffer), "standard input", column=arguments.claim_column)
         except InputError as error:
             raise InputError(f"Cannot read claims from standard input: {error}. Give a claim or --claims.") from None
-        with suppress(OSError):
-            file = os.fstat(sys.stdin.fileno())
+        file = _standard_input()
     elif not typed:
         raise InputError("There are no claims: give one in quotes, or a file with --claims.")
     for text in filter(os.path.isfile, typed):

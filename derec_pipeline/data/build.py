@@ -23,7 +23,7 @@ from .folder import commit, require_dataset_place, staging_area
 from .labels import claim_key
 from .records import CORPUS, LabelledClaim, Row, Source
 from .retrieval import Retrieval, claim_vectors, find_evidence, with_repeats
-from .tables import REPORT_COLUMNS, claim_columns, read_table, write_table
+from .tables import PAGED_REPORT_COLUMNS, REPORT_COLUMNS, claim_columns, read_table, write_table
 
 _CONFIG_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 
@@ -67,7 +67,7 @@ def build_dataset(
         if source.index:
             stored = stack.enter_context(closing(EvidenceIndex.open(source.index, embedder, device=device)))
         model = stored._embedder if stored is not None else Embedder(_settings(embedder, retrieval), device, bf16=bf16)
-        name = _config_name(name, model.settings, retrieval, before)
+        name = config_name(name, model.settings, retrieval, before)
         earlier = before.get("configs", {}).get(name, {})
         parts = _read(source, staging / "data" / REPORTS)
         data = digest([source.labels, *([part.rows, part.reports and part.reports.name] for part in parts.values())])
@@ -76,7 +76,7 @@ def build_dataset(
         indexes = {}
         for key in [CORPUS] if CORPUS in parts else parts:
             served = {split: parts[split] for split in (source.splits if key == CORPUS else [key]) if split in parts}
-            for index in builder.build(key, parts[key], served, stored):
+            with builder.build(key, parts[key], served, stored) as index:
                 # An index that was saved before is saved again, because a checkpoint may name it.
                 if set(save_index) & {key, *served} or key in earlier.get("indexes", {}):
                     indexes[key] = f"indexes/{name}/{key}"
@@ -87,6 +87,7 @@ def build_dataset(
             "embedder": asdict(model.settings),
             **asdict(retrieval),
             "bf16": model.bf16,
+            "least_similarity": model.least_similarity,
             "labels": source.labels,
             "embedding": embedding,
             "seeded_split": source.seeded_split,
@@ -121,20 +122,27 @@ class _Builder:
         # Taken before loading fills the settings in.
         self._cache_key = (source.identity, source.benchmark, embedder.settings, embedder.bf16)
 
+    @contextmanager
     def build(
         self, key: str, part: _Part, served: dict[str, _Part], index: EvidenceIndex | None
     ) -> Iterator[EvidenceIndex]:
         """Write the splits that search this part's reports, then yield their index while it is still open."""
         cache = cache_folder(*self._cache_key, key)
         self.cached |= cache.exists()
-        rows = read_table(part.reports, ["source", "title", "text", "sentences", "keep_whole", "flagged"])
-        documents = [as_document(row) for row in rows if not (row["flagged"] and self._retrieval.drop_fact_checks)]
+        rows = read_table(
+            part.reports, ["source", "title", "text", "sentences", "keep_whole", "flagged", "page_starts"]
+        )
+        documents = [
+            replace(as_document(row), page_starts=tuple(row.get("page_starts") or ()))
+            for row in rows
+            if not (row["flagged"] and self._retrieval.drop_fact_checks)
+        ]
         with ExitStack() as stack:
             with self._timed("embed"):
                 if index is None and not documents:
                     index = EvidenceIndex.build([], embedder=self._embedder)
                 elif index is None:
-                    index = stack.enter_context(cached_index(cache, documents, self._embedder))
+                    index = stack.enter_context(cached_index(cache, documents, self._embedder, "exact"))
             if "sentences" not in part.counts:
                 part.counts["sentences"] = len(index)
             for split, own in served.items():
@@ -147,7 +155,8 @@ class _Builder:
                         found = with_repeats(found, own.rows, documents, self._retrieval)
                 own.counts["without evidence"] = found.count([])
                 full = (r | {"evidence": e, "embedding": q} for r, e, q in zip(own.rows, found, queries, strict=True))
-                columns = claim_columns(self._source.labels, queries.shape[1] if self._embedding else None)
+                paged = any("page" in item for evidence in found for item in evidence)
+                columns = claim_columns(self._source.labels, queries.shape[1] if self._embedding else None, paged)
                 if path := write_table(self._folder, split, full, columns):
                     self.files[split] = path
             yield index
@@ -178,7 +187,9 @@ def _read(source: Source, folder: Path) -> dict[str, _Part]:
     if shared:
         parts[CORPUS] = part = _Part()
         if source.corpus is not None:
-            part.reports = write_table(folder, CORPUS, _counted(source.corpus, part.counts), REPORT_COLUMNS)
+            corpus = list(source.corpus)
+            columns = PAGED_REPORT_COLUMNS if any("page_starts" in row for row in corpus) else REPORT_COLUMNS
+            part.reports = write_table(folder, CORPUS, _counted(corpus, part.counts), columns)
     return parts
 
 
@@ -222,7 +233,7 @@ def _settings(embedder: Any, retrieval: Retrieval) -> EmbedderSettings:
     return settings if retrieval.prompts else replace(settings, query_prompt="", document_prompt="")
 
 
-def _config_name(given: str | None, embedder: EmbedderSettings, retrieval: Retrieval, before: Row) -> str:
+def config_name(given: str | None, embedder: EmbedderSettings, retrieval: Retrieval, before: Row) -> str:
     preset = next((name for name, preset in PRESETS.items() if preset.model == embedder.model), None)
     own = re.sub(r"[^A-Za-z0-9_.-]+", "-", PurePath(embedder.model).name).strip("-._")[:40] or "embedder"
     name = given or (preset or own) + retrieval.suffix

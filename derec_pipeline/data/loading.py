@@ -29,6 +29,12 @@ class EvidenceDataset:
     splits: dict[str, list[Row]]
     about: Row  # its name, its config and how that was built, as checkpoints and metrics record them
 
+    def require_split(self, split: str) -> None:
+        if not self.splits.get(split):
+            raise InputError(
+                f"{self.about['name']} has no {split} split: choose --split from {', '.join(self.splits)}."
+            )
+
     def digest(self, *splits: str) -> str:
         rows = (row for split in splits for row in self.splits.get(split, []))
         return digest([self.labels, *([row["claim"], row["label"], evidence_texts(row)] for row in rows)])

@@ -39,12 +39,25 @@ class ClaimsOptions:
 def claim_files(path: Path) -> dict[Path, str | None]:
     """A claims file, or those in a folder that are named after a split, each with that split."""
     if not path.is_dir():
-        return {path: None} if path.suffix.lower() in TABLE_SUFFIXES else {}
-    tables = _tables(path)
-    named: dict[Path, str | None] = {f: SPLIT_NAMES[f.stem.lower()] for f in tables if f.stem.lower() in SPLIT_NAMES}
+        return {path: None} if path.suffix.lower() in TABLE_SUFFIXES and not _is_benchmark(path) else {}
+    tables = [file for file in _tables(path) if file.stem.lower() in SPLIT_NAMES]
+    if others := [file for file in tables if file.suffix.lower() != ".json"]:
+        tables = others
+    elif any(map(_is_benchmark, tables)):
+        return {}
+    named: dict[Path, str | None] = {file: SPLIT_NAMES[file.stem.lower()] for file in tables}
     if len(set(named.values())) < len(named):
         raise InputError(f"{path} has two files for one split among {', '.join(f.name for f in named)}: keep one.")
     return named
+
+
+def _is_benchmark(path: Path) -> bool:
+    """Any JSON file is left to the benchmarks' reader, unless it starts with claims that have no reports."""
+    if path.suffix.lower() != ".json":
+        return False
+    with path.open("rb") as file:
+        start = file.read(1_000_000).replace(b"\0", b"")
+    return b'"reports"' in start or (path.stem.lower() in SPLIT_NAMES and b'"claim' not in start.lower())
 
 
 def _tables(folder: Path) -> list[Path]:
@@ -54,7 +67,7 @@ def _tables(folder: Path) -> list[Path]:
 def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source:
     source = Source(path.resolve().stem, identity, [], {})
     files = claim_files(path)
-    if path.is_dir() and (others := [f.name for f in _tables(path) if f not in files]):
+    if path.is_dir() and (others := [f.name for f in _tables(path) if f not in files and f.suffix != ".json"]):
         warnings.warn(f"Passed over files that are not named train, validation or test: {others}", stacklevel=2)
     rows = [(row, split) for file, split in files.items() for row in read_claims(file, options.claim_column).rows]
     columns = {key.strip().casefold() for row, _ in rows for key in row.cells}

@@ -59,5 +59,6 @@ class Source:
 def report_row(document: Document, **details: Any) -> Row:
     """A row of the config `reports`, which is itself a document for an `EvidenceIndex`."""
     sentences = None if document.given_sentences is None else list(document.given_sentences)
-    own = {"source": document.source, "title": document.title, "text": document.text}
+    own: Row = {"source": document.source, "title": document.title, "text": document.text}
+    own |= {"page_starts": list(document.page_starts)} if document.page_starts else {}
     return own | {"sentences": sentences, "keep_whole": document.keep_whole} | details

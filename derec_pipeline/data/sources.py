@@ -25,7 +25,7 @@ def open_source(location: str, benchmark: str | None, options: ClaimsOptions) ->
             return
         if replace(options, skip_malformed=False) != ClaimsOptions():
             raise InputError(
-                f"{location} is not a CSV, xlsx or JSONL file of claims, so it takes none of the options for one."
+                f"{location} is not a CSV, xlsx, JSON or JSONL file of claims, so it takes none of the options for one."
             )
         if record:
             yield _built_dataset(path, identity, record, benchmark)

@@ -1,25 +1,31 @@
 """Run the pipeline itself over a split, so that what is scored is what users get."""
 
 import time
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm.auto import tqdm
 
 from ..data.labels import claim_hash, label_key, meanings
 from ..data.loading import EvidenceDataset, evidence_texts
 from ..data.records import TRAIN, VALIDATION, Row, Source
-from ..files.writing import digest
+from ..files.writing import head_digest
+from ..inference.calibration import BELOW_THRESHOLD
 from ..inference.checkpoint import CONFIG_KEY, nli_label
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.presets import as_settings
+from ..inference.reranker import CANDIDATES
 from ..processes import shared_map
 from ..training.run_folder import read_history
 from .baselines import baselines
+from .calibrate import calibrated_on
+from .calibration import trust
 from .metric import FactVerification, interval, resampled
 
 MODEL, RESTRICTED = "model", "model, held to the data's labels"
@@ -41,7 +47,7 @@ def evaluate(
 ) -> Evaluation:
     label_map = label_map or {}
     meanings(dataset.labels, verify.labels, label_map)  # checks the map
-    dataset, label_map = _merged(_usable(verify, dataset, split, skip_malformed), label_map)
+    dataset, label_map = _merged(usable_claims(verify, dataset, split, skip_malformed), label_map)
     rows, labels = dataset.splits[split], dataset.labels
     id_of = _label_ids(labels, verify.labels, label_map)
     names = labels + [label for label, position in id_of.items() if position >= len(labels)]
@@ -73,6 +79,8 @@ def evaluate(
             "input_format": verify._format.name,
             "most_sentences": max(len(result["evidence"]) for result in results),
             "dtype": str(verify.model.dtype).removeprefix("torch."),
+            "reranker": verify._settings.reranker,
+            "two_sided": verify._calibration.two_sided,
             "labels": {label: names[position] for label, position in id_of.items()},
         },
         "dataset": dataset.about,
@@ -81,6 +89,7 @@ def evaluate(
         "labels": labels,
         "predicted_labels": names,
         "scores": found,
+        "calibration": _trust(verify, results, np.equal(predicted[MODEL], references)),
         "baselines_fitted": fitted,
         "warnings": _warnings(verify, dataset, split, id_of, results),
         "seconds": seconds,
@@ -96,13 +105,21 @@ def evaluate(
     return Evaluation(metrics, predictions)
 
 
-def head_digest(model: Any) -> str:
-    """Tells these weights from others, whatever precision they were loaded in."""
-    return digest([p for p in model.parameters() if p.ndim == 2][-1].detach().bfloat16().tolist())
+def _trust(verify: Any, results: list[Row], right: np.ndarray) -> Row:
+    """An NLI model's verdict without evidence is fixed, and is left out unless there is no other."""
+    asked = np.array([bool(result["evidence"]) or not verify._settings.is_nli for result in results])
+    asked |= not asked.any()
+    has_threshold = verify._postprocess_params.get("threshold", verify._calibration.threshold)
+    answered = np.array([BELOW_THRESHOLD not in result["doubts"] for result in results])[asked]
+    scores = np.array([result["score"] for result in results])
+    return trust(scores[asked], right[asked], answered if has_threshold else None)
 
 
-def _usable(verify: Any, dataset: EvidenceDataset, split: str, skip: bool) -> EvidenceDataset:
+def usable_claims(verify: Any, dataset: EvidenceDataset, split: str, skip: bool) -> EvidenceDataset:
     """Check every claim before any time is spent on the first."""
+    if verify._reranker and (given := dataset.about.get("top_k", CANDIDATES)) < CANDIDATES:
+        message = f"The reranker gets {given} sentences here and {CANDIDATES} from a search"
+        warnings.warn(f"{message}: build the dataset with --top-k {CANDIDATES}", stacklevel=2)
     source = Source("", "", [], {}, skipped=dataset.about.get("skipped", 0))
     rows = []
     for row in dataset.splits[split]:
@@ -170,11 +187,13 @@ def _warnings(
     seen = read_history(Path(verify.model.name_or_path)).get("claims", {TRAIN: train})
     hashes = Counter(claim_hash(row["claim"]) for row in rows)
     found_less = (len(ours["evidence"]) < len(evidence_texts(row)) for row, ours in zip(rows, results, strict=True))
+    calibrated = set(calibrated_on(verify.model.name_or_path))
     counts = {
         "were used to train the model, so its score is too high": sum(hashes[h] for h in set(seen[TRAIN])),
         "were used to choose the model's epoch": sum(hashes[h] for h in set(seen.get(VALIDATION, []))),
+        "were used to calibrate the model": sum(hashes[h] for h in calibrated),
         "have no evidence": sum(not result["evidence"] for result in results),
-        "have more evidence than the model's top k, and it was cut": sum(found_less),
+        "have more evidence than the model's top k, and it was cut": 0 if verify._reranker else sum(found_less),
     }
     found += [f"{count:,} of these claims {what}." for what, count in counts.items() if count]
     return found + ([f"{about['skipped']:,} malformed records were left out."] if about.get("skipped") else [])

@@ -46,7 +46,17 @@ def render_metrics(metrics: Row) -> list[str]:
     if gain := metrics.get("gain_over_claim_only"):
         low, high = (100 * end for end in gain["interval"])
         lines.append(f"Macro-F1 over the claim-only baseline: {100 * gain['f1']:+.1f} ({low:+.1f} to {high:+.1f}).")
+    lines += [render_trust(metrics["calibration"])] if "calibration" in metrics else []
     return [*lines, f"The baselines were fitted {metrics['baselines_fitted']}.", *metrics["warnings"]]
+
+
+def render_trust(found: Row) -> str:
+    line = f"Calibration error: {found['error']:.3f}."
+    if "answered" in found:
+        line += f" {found['answered']:.1%} of the verdicts reach the threshold."
+    if "accuracy" in found:
+        line += " Of those, {:.1%} are right ({:.1%} to {:.1%}).".format(found["accuracy"], *found["interval"])
+    return line
 
 
 def with_interval(scores: Row, measure: str) -> str:

@@ -18,7 +18,7 @@ _VISIBLE = re.compile(r"\S")
 
 
 def list_items(stream: IO[bytes]) -> Iterator[Any]:
-    encoding = encoding_of(stream.read(2))
+    encoding = encoding_of(stream.read(4))
     stream.seek(0)
     text = _Text(io.TextIOWrapper(stream, encoding))
     if not text.take("["):

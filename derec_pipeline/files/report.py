@@ -11,6 +11,7 @@ from typing import Any
 from ..inference.checkpoint import REFUTED, SUPPORTED
 from .claims import ClaimRow
 from .columns import RESULT_PREFIX
+from .wording import doubts, effect, in_order_shown, percent, place
 
 Verdicts = Sequence[tuple[ClaimRow, dict[str, Any]]]
 
@@ -20,6 +21,8 @@ _TONES = {SUPPORTED: "yes", "supports": "yes", "true": "yes", REFUTED: "no", "re
 def describe(verify: Any, corpus: str | None) -> dict[str, str]:
     """What the verdicts came from, without the paths of this machine."""
     about = {"Model": public_name(verify.model.name_or_path)}
+    if verify._settings.reranker:
+        about["Reranker"] = public_name(verify._settings.reranker)
     if verify.index is not None:
         about["Corpus"] = (f"{public_name(corpus)}, " if corpus else "") + f"{len(verify.index):,} sentences"
     return about
@@ -52,16 +55,13 @@ def _templates() -> Any:
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters |= {"tone": _tone, "percent": _percent, "own_cells": _own_cells}
+    templates.filters |= {"tone": _tone, "own_cells": _own_cells}
+    templates.filters |= {own.__name__: own for own in (doubts, effect, in_order_shown, percent, place)}
     return templates
 
 
 def _tone(label: str | None) -> str:
     return "none" if label is None else _TONES.get(label.lower(), "other")
-
-
-def _percent(share: float) -> str:
-    return ">99%" if share > 0.995 else "<1%" if share < 0.005 else f"{share:.0%}"
 
 
 def _own_cells(row: ClaimRow) -> dict[str, Any]:

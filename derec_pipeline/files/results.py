@@ -5,72 +5,101 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from ..inference.errors import InputError
+from ..inference.index import is_index
 from ..inference.sentences import unwrap
+from ..inference.store import Store
 from .claims import ClaimRow, ClaimTable
 from .columns import RESULT_PREFIX
-from .documents import is_results_file
+from .formats import is_results_file
+from .json_rows import JSONL_SUFFIXES
 from .report import render_report
-from .text import JSONL_SUFFIXES
+from .wording import effect, place
+from .workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
 from .writing import write_whole
 
 Result = dict[str, Any]
 
-_EARLIER_RESULT = re.compile(f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error)")
+_EARLIER_RESULT = re.compile(f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error|doubts)")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
 
-def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None) -> None:
+def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None, table: ClaimTable) -> None:
     """Refuse, before any work is done, a results file that cannot be written or would replace an input."""
-    if path.suffix.lower() not in (".csv", ".html", *JSONL_SUFFIXES):
-        raise InputError(f"Cannot write results to {path}: end its name in .html, .csv or .jsonl.")
+    if path.suffix.lower() not in (".csv", ".html", ".xlsx", *JSONL_SUFFIXES):
+        raise InputError(f"Cannot write results to {path}: end its name in .html, .xlsx, .csv or .jsonl.")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write results to {path}: name a file in a folder that exists.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"Cannot write results to {path}: it is read-only, so choose another place.")
+    if path.suffix.lower() == ".xlsx" and not fits_workbook(table):
+        raise InputError(
+            f"A workbook cannot hold so many rows, or cells of over {MAX_CELL_CHARS:,} characters: use CSV."
+        )
     if not path.exists():
         return
-    among_documents = corpus is not None and path.resolve().is_relative_to(corpus.resolve())
+    is_other_file = path.suffix.lower() != ".xlsx" and path.stat().st_size and not is_results_file(path)
+    among_documents = is_other_file and corpus is not None and _is_among(path, corpus)
     if any(os.path.samestat(path.stat(), given) for given in (claims, corpus and corpus.stat()) if given) or (
-        among_documents and path.suffix.lower() != ".csv" and path.stat().st_size and not is_results_file(path)
+        among_documents
     ):
         raise InputError(f"Writing results to {path} would overwrite an input: choose another name.")
+
+
+def _is_among(path: Path, corpus: Path) -> bool:
+    """Whether the file is in the folder, is linked from it, or has the name of one that the index was made from."""
+    if path.resolve().is_relative_to(corpus.resolve()):
+        return True
+    if not is_index(corpus):
+        return any(link.resolve() == path.resolve() for link in corpus.rglob("*") if link.is_symlink())
+    with closing(Store(corpus)) as store:
+        has_origins = store.one("SELECT 1 FROM sqlite_master WHERE name = 'origins'")
+        files = [*store.sources(), *(file for (file,) in (has_origins and store.run("SELECT file FROM origins")) or [])]
+    return any(path.name in (name := file.rpartition("/")[2], name.rpartition("#")[0]) for file in files)
+
+
+def fits_workbook(table: ClaimTable) -> bool:
+    cells = (_text(cell) for row in table.rows for key, cell in row.cells.items() if not _EARLIER_RESULT.fullmatch(key))
+    return len(table.rows) < MAX_ROWS and all(len(cell) <= MAX_CELL_CHARS for cell in cells)
 
 
 @contextmanager
 def results_file(
     path: Path, table: ClaimTable, labels: Sequence[str], about: dict[str, str] | None = None
 ) -> Iterator[Callable[[ClaimRow, Result], Any]]:
-    if path.suffix.lower() == ".html":
+    suffix = path.suffix.lower()
+    ours = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error", "doubts"]
+    theirs = list(dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key)))
+    header = [*(table.headings.get(key, key) for key in theirs), *(RESULT_PREFIX + name for name in ours)]
+
+    def cells(row: ClaimRow, result: Result) -> list[Any]:
+        return [*map(row.cells.get, theirs), *_result_cells(result, labels)]
+
+    if suffix in (".html", ".xlsx"):
         finished: list[tuple[ClaimRow, Result]] = []
         try:
             yield lambda row, result: finished.append((row, result))
         finally:
-            if finished:
+            if finished and suffix == ".html":
                 write_whole(path, render_report(finished, len(table.rows), about or {}))
+            elif finished:
+                rows = [list(map(_workbook_cell, cells(*pair))) for pair in finished]
+                write_whole(path, workbook_bytes(header, rows))
         return
-    is_csv = path.suffix.lower() == ".csv"
     # Without the byte-order mark, Excel reads a CSV file in the system's own code page.
-    encoding = "utf-8-sig" if is_csv else "utf-8"
+    encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"
     with path.open("w", buffering=1, encoding=encoding, errors="backslashreplace", newline="") as file:
-        if not is_csv:
+        if suffix != ".csv":
             yield lambda row, result: file.write(json.dumps(_json_record(row, result), ensure_ascii=False) + "\n")
             return
-        ours = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error"]
-        ours = [RESULT_PREFIX + name for name in ours]
-        theirs = list(
-            dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key))
-        )
         writer = csv.writer(file, delimiter=table.delimiter)
-        writer.writerow([_cell(table.headings.get(key, key)) for key in theirs + ours])
-        yield lambda row, result: writer.writerow(
-            map(_cell, [*map(row.cells.get, theirs), *_csv_cells(result, labels)])
-        )
+        writer.writerow(map(_csv_cell, header))
+        yield lambda row, result: writer.writerow(map(_csv_cell, cells(row, result)))
 
 
 def _json_record(row: ClaimRow, result: Result) -> dict[str, Any]:
@@ -78,19 +107,32 @@ def _json_record(row: ClaimRow, result: Result) -> dict[str, Any]:
     return theirs | {RESULT_PREFIX + key: value for key, value in result.items() if key != "claim"}
 
 
-def _csv_cells(result: Result, labels: Sequence[str]) -> list[Any]:
-    scores = [result["score"], *map(result["scores"].get, labels)]
+def _result_cells(result: Result, labels: Sequence[str]) -> list[Any]:
+    scores = (score and round(score, 4) for score in [result["score"], *map(result["scores"].get, labels)])
     evidence = "\n".join(
         f"{rank}. {unwrap(item['text'])}"
-        + (f" [{item['source']}]" if item["source"] else "")
+        + (f" [{place(item)}]" if place(item) else "")
         + ("" if item["read"] else " (not read)")
+        + (f" ({effect(item)})" if effect(item) else "")
         for rank, item in enumerate(result["evidence"], 1)
     )
-    return [result["label"], *(score and round(score, 4) for score in scores), evidence, result.get("error")]
+    return [result["label"], *scores, evidence, result.get("error"), ", ".join(result["doubts"])]
 
 
-def _cell(value: Any) -> str:
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _csv_cell(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. A signed number is left alone."""
-    if not isinstance(value, str):
-        return "" if value is None else json.dumps(value, ensure_ascii=False)
-    return f"'{value}" if _FORMULA.match(value) and not (len(value) < 50 and _NUMBER.fullmatch(value)) else value
+    text = _text(value)
+    is_formula = isinstance(value, str) and _FORMULA.match(text) and not (len(text) < 50 and _NUMBER.fullmatch(text))
+    return f"'{text}" if is_formula else text
+
+
+def _workbook_cell(value: Any) -> Any:
+    """A spreadsheet keeps 15 digits, so a longer number stays text. Only our own evidence can be too long here."""
+    if isinstance(value, Typed) or (isinstance(value, int | float) and abs(value) < 1e15):
+        return value
+    text = _text(value)
+    return text if len(text) <= MAX_CELL_CHARS else text[: MAX_CELL_CHARS - 1] + "…"

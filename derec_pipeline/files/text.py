@@ -1,43 +1,68 @@
-"""From a file's bytes to text and JSON rows, within a size limit."""
+"""From a file's bytes to text, within a size limit."""
 
 import codecs
-import json
 import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ..inference.errors import InputError
 
 MAX_FILE_BYTES = 200_000_000
-JSONL_SUFFIXES = (".jsonl", ".ndjson")
+# Nearly any bytes decode as Windows-1252. These would be UTF-8 with a flaw, another alphabet, or another code page.
+_NOT_WESTERN = re.compile("[ÂÃ][^\x00-\x7fÀ-ÿ]|â€|[À-ÿ]{4}|[a-z][À-ÖØ-ÞŠŽŒƒ‡ˆ‰˜]|[a-z][³¹¿][a-zà-ÿ]|[a-z][ðý][a-z]")
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+@contextmanager
+def opened(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
     try:
         with path.open("rb") as file:
             require_size(os.fstat(file.fileno()).st_size, limit)
-            return read_stream(file, limit)
+            yield file
     except OSError as error:
         raise InputError(f"it cannot be opened ({error.strerror}): check the path and its permissions") from None
 
 
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    with opened(path, limit) as file:
+        return _within(file, limit)
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit))
+
+
 def read_stream(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> str:
-    """UTF-8, or UTF-16 with its byte-order mark, with every line end as "\\n". Other encodings are not guessed."""
-    data = stream.read(limit + 1)
-    require_size(len(data), limit)
+    return decode(_within(stream, limit))
+
+
+def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> str:
+    """UTF-8 or UTF-16, or else the encoding `declared`, or else Windows-1252. With `line_ends`, each becomes "\\n"."""
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(encoding := encoding_of(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not UTF-8 text: save the file with the UTF-8 encoding") from None
+        text = ""
+        if encoding == "utf-8-sig" and not data.startswith(codecs.BOM_UTF8):
+            with suppress(LookupError, UnicodeError):
+                text = data.decode(declared or "cp1252")
+        if not text or (not declared and _NOT_WESTERN.search(text)):
+            line = data.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"line {line} is not UTF-8 text, and the file does not look like Windows-1252: save it as UTF-8"
+            ) from None
     if "\0" in text:
         raise InputError("it holds binary data: save it as UTF-8 text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if line_ends else text
 
 
 def encoding_of(start: bytes) -> str:
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if re.match(rb"([\t-~]\0){2}", start):
+        return "utf-16-le"
+    return "utf-16-be" if re.match(rb"(\0[\t-~]){2}", start) else "utf-8-sig"
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -45,15 +70,14 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
-def parse_json(line: str) -> Any:
-    try:
-        return json.loads(line.lstrip("\ufeff"), strict=False)  # joined files bring their byte-order marks along
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"it is not JSON ({getattr(error, 'msg', error)}): write one whole object on each line"
-        ) from None
-
-
-def require_size(size: int, limit: int) -> None:
+def require_size(size: int, limit: int, unpacked: bool = False) -> None:
     if size > limit:
-        raise InputError(f"it is larger than the limit of {limit / 1e6:g} MB: split it")
+        raise InputError(
+            f"it {'unpacks to more' if unpacked else 'is larger'} than the limit of {limit / 1e6:g} MB: split it"
+        )
+
+
+def _within(stream: IO[bytes], limit: int) -> bytes:
+    data = stream.read(limit + 1)
+    require_size(len(data), limit)
+    return data

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 
 def put(file: Path, target: Path) -> None:
@@ -26,3 +27,8 @@ def write_json(path: Path, value: object) -> None:
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def head_digest(model: Any) -> str:
+    """Tells these weights from others, whatever precision they were loaded in."""
+    return digest([p for p in model.parameters() if p.ndim == 2][-1].detach().bfloat16().tolist())

@@ -22,7 +22,7 @@ INDEX_FILES = (f"{EMBEDDER_FOLDER}/*",)
 
 def write_index(path: Path, folder: Path, there: Destination, stated: Row) -> None:
     with closing(EvidenceIndex.open(path, device="cpu")) as index:
-        context = {"repository": there.name, "sentences": len(index), "documents": len(index._store.digests())}
+        context = {"repository": there.name, "sentences": len(index), "documents": len(index._store.sources())}
         context |= {"embedder": bundle_index(index, folder), "version": FORMAT_VERSION}
     header, body = earlier_cards(path, there.card)
     header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | stated

@@ -10,8 +10,8 @@ class EndpointHandler:
         self.verify = pipeline("derec-fact-verification", model=path or ".", trust_remote_code=True)
 
     def __call__(self, data: dict[str, Any]) -> Any:
-        """`inputs` is a claim or a list of them, and `parameters` may hold `top_k`. A bad claim gets an `error`."""
+        """`inputs` is a claim or a list, and `parameters` may hold `top_k` and `explain`. A bad claim gets `error`."""
         parameters = data.get("parameters") or {}
-        if "inputs" not in data or not isinstance(parameters, dict) or parameters.keys() - {"top_k"}:
+        if "inputs" not in data or not isinstance(parameters, dict) or parameters.keys() - {"top_k", "explain"}:
             raise ValueError('Send {"inputs": a claim or a list of claims}, and optionally "parameters": {"top_k": 5}.')
         return self.verify(data["inputs"], on_error="report", **parameters)

@@ -10,16 +10,14 @@ from typing import Any
 
 from ..cards import CARD_NAME, card_text, earlier_cards
 from ..data.records import Row
-from ..evaluation.evaluate import head_digest
 from ..evaluation.report import METRICS_NAME, PICTURE_NAME, with_interval
 from ..files.report import public_name
-from ..files.writing import write_json
+from ..files.writing import head_digest, write_json
 from ..inference.batching import each
 from ..inference.bundling import CORPUS_FOLDER, EMBEDDER_FOLDER
 from ..inference.corpus import is_on_hub
 from ..inference.errors import InputError
 from ..inference.hub import Destination, explained, fetch_folder
-from ..inference.search import DEFAULT_TOP_K
 from ..inference.sentences import unwrap
 from ..training.run_folder import EVALUATIONS, read_history
 from .requirements import inference_requirements
@@ -75,7 +73,7 @@ def write_model_card(verify: Any, folder: Path, there: Destination, options: Car
         "training": training,
         "train_claims": len(history.get("claims", {}).get("train", []))
         or (training and training["dataset"].get("counts", {}).get("train", {}).get("claims")),
-        "top_k": record["top_k"] or DEFAULT_TOP_K,
+        "top_k": verify._top_k,
         "warnings": list(dict.fromkeys(about["warning"] for about in datasets if about.get("warning"))),
         "requirements": inference_requirements(),
         "example": inputs[0],
@@ -112,6 +110,8 @@ def _evaluations(verify: Any, given: Sequence[Path], record: Row) -> dict[Path, 
             run = metrics["run_with"]
             same = (metrics["head"], run["input_format"]) == (head_digest(verify.model), record["input_format"])
             same &= run["most_sentences"] <= (record["top_k"] or run["most_sentences"])
+            same &= run.get("reranker") == record["reranker"]
+            same &= run.get("two_sided", False) == verify._calibration.two_sided
         except (KeyError, OSError, TypeError, ValueError):
             same = False
         problem = f"{folder} holds no evaluation of these weights and settings"

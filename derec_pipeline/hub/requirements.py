@@ -8,9 +8,11 @@ _INFERENCE = {"filelock", "protobuf", "sentence-transformers", "sentencepiece", 
 
 
 def package_requirements() -> list[str]:
-    """Those of a plain install, with FAISS."""
+    """Those of a plain install, with FAISS and the readers of PDF and docx."""
     stated = requires("derec-pipeline") or []
-    return [line.partition(";")[0].strip() for line in stated if "extra" not in line or '"cpu"' in line]
+    return [
+        line.partition(";")[0].strip() for line in stated if "extra" not in line or re.search('"(cpu|documents)"', line)
+    ]
 
 
 def inference_requirements() -> list[str]:

@@ -24,6 +24,7 @@ def write_space(verify: Any, folder: Path, there: Destination, corpus: str | Non
     top_k = verify._preprocess_params.get("top_k")
     settings: Row = {"model": verify.model.name_or_path, "corpus": corpus, "top_k": top_k}
     settings |= {"input_format": verify._format.name, "labels": verify.labels}
+    settings |= {"reranker": verify._settings.reranker, "threshold": verify._postprocess_params.get("threshold")}
     about = describe(verify, corpus)
     if not is_on_hub(settings["model"]):
         verify._save(folder / "model", corpus=True)

@@ -1,8 +1,10 @@
-"""Take one input or many, and group them into batches."""
+"""Take one input or many, group them into batches, and show how many are done."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeVar
+
+from tqdm.auto import tqdm
 
 T = TypeVar("T")
 
@@ -34,3 +36,7 @@ def batches_by_length(lengths: Sequence[int], token_budget: int) -> Iterator[lis
         size = max(1, token_budget // max(1, lengths[order[start]]))
         yield order[start : start + size]
         start += size
+
+
+def progress(description: str, items: Sequence[Any], unit: str) -> Any:
+    return tqdm(items, description, unit=unit, disable=None, delay=1, smoothing=0)

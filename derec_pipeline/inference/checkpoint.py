@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .calibration import NOT_ENOUGH_EVIDENCE
 from .errors import InputError, require_positive
 
 CONFIG_KEY = "derec"
-SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE = NLI_LABELS = ("supported", "refuted", "not-enough-evidence")
+SUPPORTED, REFUTED = "supported", "refuted"
+NLI_LABELS = (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE)
 
 _NLI_NAMES = {
     **dict.fromkeys(["entailment", "entails", "entailed", "support", "supports", "supported"], SUPPORTED),
@@ -25,6 +27,9 @@ class CheckpointSettings:
     embedder: Any = None
     top_k: int | None = None
     corpus: str | None = None
+    reranker: str | None = None
+    calibration: dict[str, Any] | None = None
+    least_similarity: float | None = None  # of relevant evidence, on the scale of `embedder`
 
     @property
     def is_nli(self) -> bool:
@@ -80,4 +85,5 @@ def read_settings(
             "(paper, nli or authors)."
         )
     top_k = None if record.get("top_k") is None else require_positive(record["top_k"], "The checkpoint's top_k")
-    return CheckpointSettings(input_format, labels, record.get("embedder"), top_k, record.get("corpus"))
+    others = {key: record.get(key) for key in ("embedder", "corpus", "reranker", "calibration", "least_similarity")}
+    return CheckpointSettings(input_format, labels, top_k=top_k, **others)

@@ -1,6 +1,7 @@
 """A pipeline input, checked: a claim with its own evidence, its own documents, or neither."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +10,12 @@ from .batching import each
 from .documents import MAX_DOCUMENT_CHARS, Document, as_documents
 from .errors import InputError, require_text
 from .search import Evidence
-from .sentences import has_words
+from .sentences import Span, has_words, split_sentences
 
 MAX_CLAIM_CHARS = 10_000
 
+# Markdown's, as a language model writes them.
+_HEADING_OR_CODE = re.compile(r"^#{1,6} .*|^```[^`\n]*\n(?:(?!```).*\n)*+```", re.MULTILINE)
 _EVIDENCE_FIELDS = {"score": float, "source": str, "title": str, "start": int, "end": int}
 
 
@@ -21,6 +24,7 @@ class Claim:
     text: str
     evidence: list[Evidence] | None = None
     documents: list[Document] | None = None
+    searched: bool = False  # whether the pipeline's own embedder found the evidence
 
     @property
     def has_evidence(self) -> bool:
@@ -40,7 +44,8 @@ class Refusal:
         return InputError(f"Cannot verify the claim{where} ({self.claim[:60]!r}): {self.reason}.")
 
     def result(self) -> dict[str, Any]:
-        return {"claim": self.claim, "label": None, "score": None, "scores": {}, "evidence": [], "error": self.reason}
+        nothing: dict[str, Any] = {"label": None, "score": None, "scores": {}, "evidence": [], "doubts": []}
+        return {"claim": self.claim, **nothing, "error": self.reason}
 
 
 def require_claim(text: object) -> str:
@@ -48,6 +53,12 @@ def require_claim(text: object) -> str:
     if not text.strip():
         raise InputError("the claim is empty")
     return text
+
+
+def sentences_to_check(text: object) -> list[Span]:
+    text = require_text(text, "the text", MAX_DOCUMENT_CHARS)
+    prose = _HEADING_OR_CODE.sub(lambda found: "\f" * len(found[0]), text)  # the splitter's end of a paragraph
+    return [(start, end) for start, end in split_sentences(prose) if has_words(text[start:end])]
 
 
 def as_claim(value: Any) -> Claim:
@@ -68,7 +79,8 @@ def as_evidence(values: Any) -> list[Evidence]:
         record = value if isinstance(value, Mapping) else {"text": value}
         text = require_text(record.get("text"), "each piece of evidence, or its 'text',", MAX_DOCUMENT_CHARS)
         if text.strip():
-            evidence.append({"text": text} | {key: _field(record, key) for key in _EVIDENCE_FIELDS})
+            page = {"page": record["page"]} if type(record.get("page")) is int else {}
+            evidence.append({"text": text} | {key: _field(record, key) for key in _EVIDENCE_FIELDS} | page)
     return evidence
 
 

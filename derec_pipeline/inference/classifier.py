@@ -1,17 +1,20 @@
 """Stage three: one pass over a claim and its evidence gives the verdict's probabilities."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 
 from .batching import batches_by_length
 from .classifier_input import MAX_TOKENS, ClassifierInput
+from .cores import across_cores
 from .errors import InputError
 from .fast_deberta import FastDeberta, aligned, covers
+from .products import fast_products
 
-# Larger batches leave a CPU's caches and run slower.
-_CPU_TOKEN_BUDGET = 1_024
+_CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
+_CPU_TRAINING_TOKEN_BUDGET = 1_024  # each pass projects the offsets anew, which a larger one does for more claims
 _GPU_TOKEN_BUDGET = 16_384
 
 
@@ -38,7 +41,14 @@ class Classifier(torch.nn.Module):
         """One float32 row for each input, in their order, on the CPU."""
         model = self.model.eval()
         batches = self.batches(inputs)
-        outputs = [self(**self.pad([inputs[position] for position in batch])) for batch in batches]
+
+        def run(batch: list[int]) -> torch.Tensor:
+            with nullcontext() if self.fast else fast_products(model.device):
+                return self(**self.pad([inputs[position] for position in batch]))
+
+        # Another architecture's forward pass may keep state.
+        stateless = self.fast or (model.config.model_type == "bert" and not hasattr(model, "_hf_hook"))
+        outputs = across_cores(run, batches, model.device) if stateless else list(map(run, batches))
         logits = torch.empty(len(inputs), model.config.num_labels)
         if outputs:
             logits[[position for batch in batches for position in batch]] = torch.cat(outputs).float().cpu()
@@ -47,7 +57,9 @@ class Classifier(torch.nn.Module):
         return logits
 
     def batches(self, inputs: Sequence[ClassifierInput]) -> list[list[int]]:
-        budget = _CPU_TOKEN_BUDGET if self.model.device.type == "cpu" else _GPU_TOKEN_BUDGET
+        budget = _CPU_TRAINING_TOKEN_BUDGET if torch.is_grad_enabled() else _CPU_TOKEN_BUDGET
+        if self.model.device.type != "cpu":
+            budget = _GPU_TOKEN_BUDGET
         if self.model.config.is_encoder_decoder:  # BART and T5 refuse a batch whose rows differ in their separators
             budget = 1
         return list(batches_by_length([len(item.input_ids) for item in inputs], budget))

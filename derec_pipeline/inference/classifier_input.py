@@ -60,6 +60,9 @@ class InputFormat:
             raise InputError("the claim is empty")
         return ids
 
+    def holds(self, claim: str) -> bool:
+        return 0 < len(self._text_ids(unwrap(claim))) <= self.max_claim_tokens
+
     def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
         claim_ids = self.claim_ids(claim)
         between = self._separator + self._ids(" evidence:") if self.name == "authors" else self._between

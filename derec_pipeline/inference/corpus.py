@@ -82,7 +82,7 @@ def _cached_copy(files: DocumentFiles, embedder: Embedder) -> EvidenceIndex:
     """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
     folder = cache_folder(files.path.resolve(), embedder.settings)
     try:
-        with cached_index(folder, files, embedder) as index:
+        with cached_index(folder, files.documents, embedder) as index:
             return index._copy(None)
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
@@ -98,14 +98,16 @@ def cache_folder(*key: object) -> Path:
 
 
 @contextmanager
-def cached_index(folder: Path, documents: Any, embedder: Embedder) -> Iterator[EvidenceIndex]:
+def cached_index(
+    folder: Path, documents: Any, embedder: Embedder, search: str | None = None
+) -> Iterator[EvidenceIndex]:
     """An index of exactly these documents, for which only what has changed since the last run is embedded."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
     with folder_lock(folder):
         try:
-            index = EvidenceIndex.build(documents, folder / "index", embedder)
+            index = EvidenceIndex.build(documents, folder / "index", embedder, search=search)
         except UnusableIndexError:
             shutil.rmtree(folder / "index")
-            index = EvidenceIndex.build(documents, folder / "index", embedder)
+            index = EvidenceIndex.build(documents, folder / "index", embedder, search=search)
         with closing(index):
             yield index

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -26,10 +27,12 @@ class Document:
     text: str
     given_sentences: tuple[str, ...] | None = None
     keep_whole: bool = False  # given sentences are not split even where the embedder reads only their start
+    page_starts: tuple[int, ...] = ()  # offsets into the text
 
     @cached_property
     def digest(self) -> str:
-        return _hash(self.title, self.text, self.given_sentences, *["whole"] * self.keep_whole)
+        pages = [str(self.page_starts)] * bool(self.page_starts)
+        return _hash(self.title, self.text, self.given_sentences, *["whole"] * self.keep_whole, *pages)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Sentence:
     title: str | None
     start: int | None
     end: int | None
+    page: int | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class DocumentFiles:
 
     path: Path
     documents: list[Document]
+    unread: frozenset[str] = frozenset()  # files and folders that could not be read
+    origins: Mapping[str, str] = field(default_factory=dict)  # the file of each row that names its own source
 
 
 # Set by the installed package, which alone knows file formats.
@@ -105,10 +111,16 @@ def split_document(document: Document, embedder: Embedder) -> list[tuple[Sentenc
     result = []
     for (text, offset), spans in zip(located, fitted, strict=True):
         for start, end in spans:
-            where = (None, None) if offset is None else (offset + start, offset + end)
-            sentence = Sentence(text[start:end], document.source, document.title, *where)
+            first, last = (None, None) if offset is None else (offset + start, offset + end)
+            sentence = Sentence(
+                text[start:end], document.source, document.title, first, last, page_of(first, document.page_starts)
+            )
             result.append((sentence, heading + unwrap(sentence.text)))
     return result
+
+
+def page_of(offset: int | None, page_starts: Sequence[int]) -> int | None:
+    return bisect_right(page_starts, offset) if page_starts and offset is not None else None
 
 
 def _locate(document: Document) -> Iterator[tuple[str, int | None]]:

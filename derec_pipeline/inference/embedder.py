@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .batching import batches_by_length, chunks
+from .cores import across_cores
 from .errors import InputError, loading
 from .presets import EmbedderSettings, as_settings
 from .sentences import Span, split_evenly, unwrap
@@ -22,6 +23,17 @@ _CPU_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 32_768
 # Stored indexes hold this sentence's vectors, so it can never change.
 _PROBE = "The committee did not approve the 12 new bridges that were proposed in March 1932."
+# The distance between two runs of one embedder on different hardware is far below this.
+_FINGERPRINT_TOLERANCE = 5e-3
+_UNRELATED_TO_PROBE = (
+    "Owls hunt at night and swallow mice whole.",
+    "Her second album sold poorly in Japan.",
+    "Vitamin C dissolves in water.",
+    "He scored twice after the break.",
+    "The soup tastes better with fresh basil.",
+    "Neptune takes longer to circle the Sun than Mars does.",
+)
+_RELEVANT_SHARE = 0.45
 
 
 class Embedder:
@@ -98,6 +110,16 @@ class Embedder:
             [as_claim, self._embed([_PROBE], self.model.encode_document, self.settings.document_prompt)]
         )
 
+    @cached_property
+    def least_similarity(self) -> float:
+        """Below this, a sentence is about something else. It lies between unrelated and equal text on this scale."""
+        unrelated = float((self.embed_claims(_UNRELATED_TO_PROBE) @ self.fingerprint[1]).mean())
+        return round(unrelated + _RELEVANT_SHARE * (1 - unrelated), 3)
+
+    def matches(self, fingerprint: np.ndarray) -> bool:
+        ours = self.fingerprint
+        return ours.shape == fingerprint.shape and bool(np.linalg.norm(ours - fingerprint) < _FINGERPRINT_TOLERANCE)
+
     @property
     def _window(self) -> int:
         return int(min(self.model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS))
@@ -134,15 +156,28 @@ class Embedder:
         import torch
         from torch.nn.functional import normalize
 
-        budget = _CPU_TOKEN_BUDGET if self.model.device.type == "cpu" else _GPU_TOKEN_BUDGET
+        from .products import fast_products
+
+        device = self.model.device
+        budget = _CPU_TOKEN_BUDGET if device.type == "cpu" else _GPU_TOKEN_BUDGET
         inputs: list[Any] = [self._as_text(text) for text in texts]
         if {"image", "audio", "video"} & set(self.model.modalities):
             inputs = [{"text": text} for text in inputs]  # or a string that looks like a picture's address is fetched
         # Vectors stay on the device until the end, so that a GPU works on one batch while the next is tokenized.
         options = {"prompt": prompt, "convert_to_tensor": True, "show_progress_bar": False}
         batches = list(batches_by_length(self._lengths(texts), budget))
+
+        def run(batch: list[int]) -> Any:
+            with fast_products(device):
+                return encode([inputs[position] for position in batch], batch_size=len(batch), **options)
+
         with self._lock:
-            encoded = [encode([inputs[i] for i in batch], batch_size=len(batch), **options) for batch in batches]
+            encoded = [run(batches[0])]  # this sets the tokenizer's padding and truncation, which the rest only read
+            offloaded = any(hasattr(module, "_hf_hook") for module in self.model.modules())
+            if self.model.backend == "torch" and not offloaded:
+                encoded += across_cores(run, batches[1:], device)
+            else:
+                encoded += map(run, batches[1:])
         vectors = normalize(torch.cat(encoded).float()).cpu().numpy()[np.argsort(np.concatenate(batches))]
         if not np.isfinite(vectors).all():
             raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")

@@ -13,9 +13,14 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from torch.utils.checkpoint import checkpoint
 
+from .products import fast_products
+
 Tables = tuple[Tensor, Tensor]
 
 _ALIGNMENT = 8  # a GPU's fast matrix kernels need sizes that are multiples of this
+# A CPU takes attention a few heads at a time: whole score matrices leave its cache, and each is fresh memory to map.
+_CPU_HEADS = 2
+_CPU_ROWS = 128  # a block of rows needs fewer offsets than all the rows do
 
 
 def covers(model: Any) -> bool:
@@ -50,8 +55,10 @@ class FastDeberta:
         encoder = model.deberta.encoder
         hidden = model.deberta.embeddings(input_ids=input_ids, token_type_ids=token_type_ids, mask=attention_mask)
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else hidden.dtype
-        # Half of the least value, so that adding scores to it cannot overflow.
-        padding = (1 - attention_mask.to(dtype))[:, None, None, :] * (torch.finfo(dtype).min / 2)
+        padding = None
+        if device != "cpu" or not attention_mask.all():  # asking would make the host wait for a GPU
+            # Half of the least value, so that adding scores to it cannot overflow.
+            padding = (1 - attention_mask.to(dtype))[:, None, None, :] * (torch.finfo(dtype).min / 2)
         with torch.inference_mode(False):  # or a later training step could not use them
             self._rows = self._rows.to(input_ids.device)
         offsets = encoder.get_rel_embedding()
@@ -86,30 +93,50 @@ def _project(attention: Any, offsets: Tensor, rows: Tensor) -> Tables:
     return _split_heads(attention, keys[None])[0].contiguous(), _split_heads(attention, queries[None])[0].contiguous()
 
 
-def _run_layer(layer: Any, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor) -> Tensor:
+def _run_layer(layer: Any, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor | None) -> Tensor:
     """The new states of the leading tokens `wanted`, which attend to all of `hidden`."""
     attention = layer.attention.self
-    query = _split_heads(attention, attention.query_proj(wanted))
-    key = _split_heads(attention, attention.key_proj(hidden))
-    value = _split_heads(attention, attention.value_proj(hidden))
-    bias = _offset_scores(query, tables[0], key.shape[2]) + padding
-    bias += _offset_scores(key, tables[1], query.shape[2]).mT
     dropout = attention.dropout.p if attention.training else 0.0
-    context = scaled_dot_product_attention(query, key, value, bias, dropout, scale=_scale(attention))
-    attended = layer.attention.output(context.transpose(1, 2).flatten(2), wanted)
-    return layer.output(layer.intermediate(attended), attended)
+    heads = _CPU_HEADS if hidden.is_cpu else attention.num_attention_heads
+    with fast_products(hidden.device):
+        projected = attention.query_proj(wanted), attention.key_proj(hidden), attention.value_proj(hidden)
+    groups = [_split_heads(attention, states).split(heads, 1) for states in projected]
+    contexts = []
+    for query, key, value, keys, queries in zip(*groups, *(table.split(heads) for table in tables), strict=True):
+        bias = _offset_scores(query, keys, key.shape[2]) + _offset_scores(key, queries, query.shape[2]).mT
+        if padding is not None:
+            bias += padding
+        contexts.append(_attend(query, key, value, bias, dropout, _scale(attention)).transpose(1, 2))
+    with fast_products(hidden.device):
+        attended = layer.attention.output(_joined(contexts).flatten(2), wanted)
+        return layer.output(layer.intermediate(attended), attended)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, dropout: float, scale: float) -> Tensor:
+    if not (query.is_cpu and 0 < dropout < 0.99):
+        return scaled_dot_product_attention(query, key, value, bias, dropout, scale=scale)
+    # A CPU has no fused kernel with dropout, and draws random numbers on one core. So each draw serves four weights.
+    weights = bias.add(query @ key.mT, alpha=scale).softmax(-1)
+    draws = torch.empty(weights.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+    kept = draws[: weights.numel()].view_as(weights) >= round(dropout * 2**16) - 2**15
+    return (weights * kept) @ value / (1 - dropout)
 
 
 def _offset_scores(tokens: Tensor, table: Tensor, columns: int) -> Tensor:
     """Return [batch, head, row, column]: token `row` times the entry `column - row` places from the table's middle."""
-    batch, heads, rows, size = tokens.shape
-    first, width = table.shape[1] // 2 - rows + 1, aligned(rows + columns - 1)
-    by_head = tokens.transpose(0, 1).reshape(heads, batch * rows, size)
-    scores = torch.bmm(by_head, table[:, first : first + width].mT)
-    # Each row starts one place further left than the row above it.
-    return scores.as_strided(
-        (batch, heads, rows, columns), (rows * width, batch * rows * width, width - 1, 1), rows - 1
-    )
+    first, blocks = table.shape[1] // 2 + 1, []
+    for block in tokens.split(_CPU_ROWS, 2) if tokens.is_cpu else [tokens]:
+        batch, heads, rows, size = block.shape
+        first, width = first - rows, aligned(rows + columns - 1)
+        scores = torch.bmm(block.transpose(0, 1).reshape(heads, -1, size), table[:, first : first + width].mT)
+        # Each row starts one place further left than the row above it.
+        strides = (rows * width, batch * rows * width, width - 1, 1)
+        blocks.append(scores.as_strided((batch, heads, rows, columns), strides, rows - 1))
+    return _joined(blocks)
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts, 2) if len(parts) > 1 else parts[0]
 
 
 def aligned(size: int) -> int:

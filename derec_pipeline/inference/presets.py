@@ -1,13 +1,18 @@
-"""How an embedder is described, in a preset, a checkpoint's config or an index."""
+"""The default models, and how an embedder is described: in a preset, a checkpoint's config or an index."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError, require_known
 
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+ACCURATE_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 DEFAULT_EMBEDDER = "minilm"
+SETTINGS_NAME = "derec-embedder.json"  # in a tuned embedder's folder: what sentence-transformers does not save
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,8 @@ def as_settings(value: Any) -> EmbedderSettings:
         return PRESETS[str(value)]
     name = os.path.expanduser(value)
     if os.path.isdir(name):
-        return EmbedderSettings(os.path.abspath(name))
+        file = Path(name, SETTINGS_NAME)
+        return EmbedderSettings(os.path.abspath(name), **json.loads(file.read_text()) if file.is_file() else {})
     # sentence-transformers finds its own organisation's models by their bare names.
     known = (preset for preset in PRESETS.values() if preset.model in (name, f"sentence-transformers/{name}"))
     return next(known, EmbedderSettings(name))

@@ -19,7 +19,10 @@ from .hub import look_up, upload
 from .index import EvidenceIndex, is_index
 
 # What an earlier upload may have left, and a new one replaces.
-CHECKPOINT_FILES = (f"{CORPUS_FOLDER}/*", f"{EMBEDDER_FOLDER}/*", "model*.safetensors*", "evaluation/*")
+CHECKPOINT_FILES = (
+    *(f"{CORPUS_FOLDER}/*", f"{EMBEDDER_FOLDER}/*", "model*.safetensors*"),
+    *("evaluation/[0-9]*/metrics.json", "evaluation/[0-9]*/confusion-matrix.png"),
+)
 
 # Set by the installed package: it adds a card and the files of an Inference Endpoint to a saved pipeline.
 publisher: Callable[..., None] | None = None
@@ -80,6 +83,9 @@ class SavedPipeline(Pipeline):
             embedder = bundle_embedder(self._embedder, folder)
         top_k = self._preprocess_params.get("top_k", self._settings.top_k)
         settings = replace(self._settings, embedder=self._embedder.settings, top_k=top_k, corpus=None)
+        if (threshold := self._postprocess_params.get("threshold")) is not None:
+            calibration = (settings.calibration or {}) | {"threshold": threshold, "accuracy": None}
+            settings = replace(settings, calibration=calibration)
         config = self.model.config
         record = (getattr(config, CONFIG_KEY, None) or {}) | asdict(settings)
         setattr(config, CONFIG_KEY, record | {"embedder": asdict(embedder), "corpus": name})

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,31 +17,42 @@ DEFAULT_TOP_K = 10
 _MAX_SCORES_AT_ONCE = 2**25
 
 
+class Search(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]: ...
+
+
 class FlatSearch:
     """Exact inner-product search by FAISS. A torch product does it on a GPU, and where FAISS is absent or unsafe."""
 
-    def __init__(self, vectors: np.ndarray, device: Any = None) -> None:
+    def __init__(self, vectors: np.ndarray, device: Any = None, ids: np.ndarray | None = None) -> None:
         import torch
 
         self._vectors = torch.from_numpy(vectors)
+        self._ids = np.arange(len(vectors)) if ids is None else ids
         self.size = len(vectors)
         # Most of a GPU's memory is left to the models.
         if device is not None and device.type == "cuda" and vectors.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
             self._vectors = self._vectors.to(device)
 
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
-        """Scores and rows, best first. `depth` must not exceed `size`, past which FAISS pads with -1."""
+        """Scores and ids, best first. `depth` must not exceed `size`, past which FAISS pads with -1."""
         import torch
 
         vectors = self._vectors
-        if vectors.is_cpu and (faiss := _faiss()):  # what IndexFlatIP.search runs, without its copy of the vectors
-            return faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
+        if vectors.is_cpu and (
+            faiss := import_faiss()
+        ):  # what IndexFlatIP.search runs, without its copy of the vectors
+            best, found = faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
+            return best, self._ids[found]
         blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
         scores, rows = zip(*((block @ vectors.T).topk(depth) for block in blocks), strict=True)
-        return torch.cat(scores).cpu().numpy(), torch.cat(rows).cpu().numpy()
+        return torch.cat(scores).cpu().numpy(), self._ids[torch.cat(rows).cpu().numpy()]
 
 
-def _faiss() -> Any:
+def import_faiss() -> Any:
     if sys.platform == "darwin":  # FAISS and torch each bring an OpenMP runtime there, and the pair can crash
         return None
     try:
@@ -52,25 +63,35 @@ def _faiss() -> Any:
 
 
 def top_evidence(
-    flat: FlatSearch, queries: np.ndarray, k: int, look_up: Callable[[list[int]], Mapping[int, Sentence]]
+    search: Search, queries: np.ndarray, k: int, look_up: Callable[[list[int]], Mapping[int, Sentence]]
 ) -> list[list[Evidence]]:
-    """The `k` best distinct texts for each query. `look_up` gives the sentence that stands for each row of `flat`."""
+    """The `k` best distinct texts for each query. `look_up` gives the sentence that stands for each id of `search`."""
     results: list[list[Evidence]] = [[] for _ in queries]
-    pending = list(range(len(queries))) if flat.size else []
+    pending = list(range(len(queries))) if search.size else []
     depth = 2 * k
     while pending:
-        depth = min(depth, flat.size)
+        depth = min(depth, search.size)
         unsettled = []
         for group in chunks(pending, max(1, 2**16 // depth)):
-            scores, rows = flat.nearest(queries[group], depth)
-            sentences = look_up(np.unique(rows).tolist())
+            scores, rows = search.nearest(queries[group], depth)
             # Rounded, so that float noise does not break a tie.
             scores = scores.astype(np.float64).round(6).clip(-1, 1)
-            for query, own_scores, own_rows in zip(group, scores.tolist(), rows.tolist(), strict=True):
-                best = results[query] = _distinct(zip(own_scores, map(sentences.__getitem__, own_rows), strict=True), k)
+            hits = list(zip(group, scores.tolist(), rows.tolist(), strict=True))
+            # One more than k settles most queries, so the text of the rest is seldom fetched.
+            for width in sorted({min(k + 1, depth), depth}):
+                sentences = look_up(sorted({row for _, _, own in hits for row in own[:width]}))
+                for query, own_scores, own in hits:
+                    results[query] = _distinct(
+                        zip(own_scores, map(sentences.__getitem__, own[:width]), strict=False), k
+                    )
                 # Look deeper where repeats took the places, or where the last place may tie with a row not yet seen.
-                if depth < flat.size and (len(best) < k or best[-1]["score"] == own_scores[-1]):
-                    unsettled.append(query)
+                hits = [
+                    hit for hit in hits if len(best := results[hit[0]]) < k or best[-1]["score"] == hit[1][width - 1]
+                ]
+                if not hits or width == search.size:
+                    break
+            else:
+                unsettled += [query for query, _, _ in hits]
         pending = unsettled
         depth *= 4
     return results
@@ -79,7 +100,10 @@ def top_evidence(
 def _distinct(hits: Iterable[tuple[float, Sentence]], k: int) -> list[Evidence]:
     best: dict[str, Evidence] = {}
     for score, sentence in sorted(hits, key=lambda hit: (-hit[0], hit[1].source, hit[1].start or 0, hit[1].text)):
-        best.setdefault(unwrap(sentence.text), {"text": sentence.text, "score": score} | vars(sentence))
+        evidence = {"text": sentence.text, "score": score} | vars(sentence)
+        if sentence.page is None:
+            del evidence["page"]
+        best.setdefault(unwrap(sentence.text), evidence)
         if len(best) == k:
             break
     return list(best.values())

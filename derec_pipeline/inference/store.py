@@ -1,24 +1,27 @@
 """The stored form of an index: one SQLite file."""
 
-import hashlib
 import json
+import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .documents import Document, Sentence
+from .documents import Sentence, page_of
 from .errors import StorageError, UnusableIndexError
 
 FILE_NAME = "index.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"DeRe")
-_VECTOR = np.dtype("<f4")
+_WRITER_CACHE_KB = 131_072
+VECTOR = np.dtype("<f4")
 
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -45,7 +48,7 @@ COMMIT;
 class Store:
     """Documents, their sentences, and one vector for each distinct passage. `folder` None keeps them in memory."""
 
-    def __init__(self, folder: Path | None, create: bool = False) -> None:
+    def __init__(self, folder: Path | None, create: bool = False, patience: float = 600) -> None:
         self.folder = folder
         self.name = "in memory" if folder is None else f"at {folder}"
         self._lock = threading.RLock()
@@ -53,12 +56,15 @@ class Store:
         if folder is not None:
             address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
         with self._explained():
-            self._db = sqlite3.connect(address, uri=True, timeout=600, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                address, uri=True, timeout=patience, isolation_level=None, check_same_thread=False
+            )
+            self._identity = self._identity_on_disk()
             self.close = weakref.finalize(self, self._db.close)
             try:
                 self._db.execute("PRAGMA foreign_keys = ON")
                 self._db.execute("PRAGMA secure_delete = ON")  # a shared index must not carry removed text
-                if create and not self._one("SELECT count(*) FROM sqlite_master"):
+                if create and not self.one("SELECT count(*) FROM sqlite_master"):
                     self._db.executescript(_SCHEMA)
                 self._check_format()
             except BaseException:
@@ -82,107 +88,129 @@ class Store:
             self._db.backup(copy._db)
         return copy
 
-    def get(self, key: str) -> Any:
+    def is_replaced(self) -> bool:
+        """Whether another file now stands at this one's path."""
+        return self._identity_on_disk() not in (None, self._identity)
+
+    def prepare_to_write(self, has_readers: bool) -> None:
+        """Readers are shut out from a writer's first write to the file, so its changes wait in memory to commit."""
+        with self._lock, self._explained():
+            self._db.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KB}")
+            self._db.execute(f"PRAGMA cache_spill = {'OFF' if has_readers else 'ON'}")
+
+    def run(self, query: str, *arguments: Any) -> list[Any]:
         with self.transaction():
-            return json.loads(self._one("SELECT value FROM meta WHERE key = ?", key) or "null")
+            return self._db.execute(query, arguments).fetchall()
+
+    def run_many(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction():
+            self._db.executemany(query, rows)
+
+    def one(self, query: str, *arguments: Any) -> Any:
+        with self._lock, self._explained():
+            return next(iter(self._db.execute(query, arguments).fetchall()), [None])[0]
+
+    def ids(self, query: str, *arguments: Any) -> np.ndarray:
+        with self.transaction():
+            return np.fromiter((row[0] for row in self._db.execute(query, arguments)), np.int64)
+
+    def get(self, key: str) -> Any:
+        try:
+            return json.loads(self.one("SELECT value FROM meta WHERE key = ?", key) or "null")
+        except json.JSONDecodeError:
+            raise self.damaged(f"its record of the {key} is not JSON") from None
 
     def set(self, **values: Any) -> None:
-        with self.transaction(write=True):
-            rows = [(key, json.dumps(value)) for key, value in values.items()]
-            self._db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+        self.run_many("INSERT OR REPLACE INTO meta VALUES (?, ?)", [(k, json.dumps(v)) for k, v in values.items()])
+
+    @cached_property
+    def dimension(self) -> int:
+        return len(self.get("fingerprint")[0])
 
     def count_sentences(self) -> int:
-        with self.transaction():
-            return self._one("SELECT count(*) FROM sentences")
+        return self.one("SELECT count(*) FROM sentences")
 
-    def digests(self) -> dict[str, str]:
+    def sources(self) -> list[str]:
+        return [source for (source,) in self.run("SELECT source FROM documents")]
+
+    def digests(self, sources: Sequence[str]) -> dict[str, str]:
+        query = "SELECT source, digest FROM documents WHERE source = ?"
         with self.transaction():
-            return dict(self._db.execute("SELECT source, digest FROM documents"))
+            return dict(row for source in sources for row in self._db.execute(query, [source]))
 
     def text(self, source: str) -> str | None:
+        return self.one("SELECT text FROM documents WHERE source = ?", source)
+
+    def vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ids of the vectors in use, and those vectors."""
         with self.transaction():
-            return self._one("SELECT text FROM documents WHERE source = ?", source)
+            ids = self.ids("SELECT DISTINCT vector_id FROM sentences ORDER BY 1")
+            return ids, self.vectors_by_id(ids)
 
-    def without_vectors(self, passages: Iterable[str]) -> list[str]:
-        with self.transaction():
-            return [p for p in passages if self._one("SELECT id FROM vectors WHERE key = ?", _key(p)) is None]
-
-    def add_vectors(self, passages: Sequence[str], vectors: np.ndarray) -> None:
-        rows = zip(map(_key, passages), (vector.astype(_VECTOR).tobytes() for vector in vectors), strict=True)
-        with self.transaction(write=True):
-            self._db.executemany("INSERT INTO vectors (key, vector) VALUES (?, ?)", rows)
-
-    def change(self, added: Mapping[Document, Sequence[tuple[Sentence, str]]], removed: Iterable[str]) -> None:
-        """Replace and remove documents in one step, after the vectors of their passages were added."""
-        with self.transaction(write=True):
-            sources = [*removed, *(document.source for document in added)]
-            self._db.executemany("DELETE FROM documents WHERE source = ?", [(source,) for source in sources])
-            for document, pairs in added.items():
-                row = self._db.execute(
-                    "INSERT INTO documents (source, title, digest, text) VALUES (?, ?, ?, ?)",
-                    (document.source, document.title, document.digest, document.text),
-                ).lastrowid
-                self._db.executemany(
-                    'INSERT INTO sentences (document_id, vector_id, start, "end", text) '
-                    "VALUES (?, (SELECT id FROM vectors WHERE key = ?), ?, ?, ?)",
-                    ((row, _key(passage), s.start, s.end, s.text) for s, passage in pairs),
-                )
-            self._db.execute("DELETE FROM vectors WHERE id NOT IN (SELECT vector_id FROM sentences)")
-            self.set(generation=(self.get("generation") or 0) + 1)
-
-    def vectors(self, dimension: int, sources: Sequence[str] | None = None) -> tuple[list[int], np.ndarray]:
-        """Every vector in use, or those of `sources`, each with the id of its first sentence by source name."""
-        with self.transaction():
-            if sources is None:
-                count = self._one("SELECT count(*) FROM vectors")
-                rows = self._db.execute(
-                    """SELECT (SELECT s.id FROM sentences s JOIN documents d ON d.id = s.document_id
-                               WHERE s.vector_id = v.id ORDER BY d.source, s.id LIMIT 1), v.vector
-                       FROM vectors v ORDER BY v.id"""
-                )
-                return self._stacked((row for row in rows if row[0] is not None), count, dimension)
-            own = self._db.execute(
-                """SELECT s.id, v.vector FROM documents d JOIN sentences s ON s.document_id = d.id
-                   JOIN vectors v ON v.id = s.vector_id
-                   WHERE d.source IN (SELECT value FROM json_each(?)) ORDER BY d.source, s.id""",
-                (json.dumps(sources),),
-            ).fetchall()
-            return self._stacked(own, len(own), dimension)
-
-    def sentences(self, ids: Sequence[int]) -> list[Sentence]:
-        with self.transaction():
-            rows = self._db.execute(
-                """SELECT s.text, d.source, d.title, s.start, s."end" FROM json_each(?) wanted
-                   JOIN sentences s ON s.id = wanted.value JOIN documents d ON d.id = s.document_id
-                   ORDER BY wanted.key""",
-                (json.dumps(ids),),
-            )
-            return [Sentence(*row) for row in rows]
-
-    def _stacked(self, rows: Iterable[tuple[int, bytes]], most: int, dimension: int) -> tuple[list[int], np.ndarray]:
+    def vectors_by_id(self, ids: np.ndarray) -> np.ndarray:
         """Fill one array in place: joining blocks would hold a large index twice."""
-        ids: list[int] = []
-        vectors = np.empty((most, dimension), _VECTOR)
-        for sentence_id, blob in rows:
-            if len(blob) != dimension * _VECTOR.itemsize:
-                raise self._damaged("its vectors have the wrong size")
-            vectors[len(ids)] = np.frombuffer(blob, _VECTOR)
-            ids.append(sentence_id)
-        return ids, vectors[: len(ids)]
+        vectors = np.empty((len(ids), self.dimension), VECTOR)
+        query = "SELECT vector FROM json_each(?) wanted CROSS JOIN vectors v ON v.id = wanted.value"
+        for start in range(0, len(ids), 1_024):
+            part = slice(start, start + 1_024)
+            data = b"".join(blob for (blob,) in self.run(query, json.dumps(ids[part].tolist())))
+            if len(data) != vectors[part].nbytes:
+                raise self.damaged("its vectors are missing or have the wrong size")
+            vectors[part] = np.frombuffer(data, VECTOR).reshape(-1, self.dimension)
+        return vectors
 
-    def _one(self, query: str, *arguments: Any) -> Any:
-        return next(iter(self._db.execute(query, arguments).fetchall()), [None])[0]
+    def first_sentences(self, vector_ids: Sequence[int]) -> dict[int, tuple[Sentence, int]]:
+        """For each vector, its first sentence by source name, and how many sentences share it."""
+        rows = self.run(
+            """SELECT wanted.value, (SELECT count(*) FROM sentences WHERE vector_id = wanted.value),
+                      s.text, d.source, d.title, s.start, s."end" FROM json_each(?) wanted
+               CROSS JOIN sentences s ON s.id = (
+                   SELECT own.id FROM sentences own JOIN documents holder ON holder.id = own.document_id
+                   WHERE own.vector_id = wanted.value ORDER BY holder.source, own.id LIMIT 1)
+               CROSS JOIN documents d ON d.id = s.document_id""",
+            json.dumps(vector_ids),
+        )
+        if len(rows) != len(vector_ids):
+            raise self.damaged("it has vectors without sentences")
+        sentences = self._with_pages([Sentence(*row[2:]) for row in rows])
+        return {row[0]: (sentence, row[1]) for row, sentence in zip(rows, sentences, strict=True)}
+
+    def sentences_of(self, sources: Sequence[str]) -> tuple[list[Sentence], np.ndarray]:
+        """These documents' sentences, by source name, and their vectors."""
+        query = """SELECT s.vector_id, s.text, d.source, d.title, s.start, s."end"
+                   FROM documents d JOIN sentences s ON s.document_id = d.id
+                   WHERE d.source IN (SELECT value FROM json_each(?)) ORDER BY d.source, s.id"""
+        with self.transaction():
+            rows = self.run(query, json.dumps(sources))
+            sentences = self._with_pages([Sentence(*row[1:]) for row in rows])
+            return sentences, self.vectors_by_id(np.array([row[0] for row in rows]))
+
+    def _with_pages(self, sentences: list[Sentence]) -> list[Sentence]:
+        if not self.one("SELECT 1 FROM sqlite_master WHERE name = 'pages'"):
+            return sentences
+        query = """SELECT source, starts FROM documents JOIN pages ON document_id = id
+                   WHERE source IN (SELECT value FROM json_each(?))"""
+        rows = self.run(query, json.dumps([sentence.source for sentence in sentences]))
+        starts = {source: json.loads(text) for source, text in rows}
+        return [replace(s, page=page_of(s.start, starts[s.source])) if s.source in starts else s for s in sentences]
+
+    def _identity_on_disk(self) -> tuple[int, int] | None:
+        try:
+            status = None if self.folder is None else os.stat(self.folder / FILE_NAME)
+        except OSError:
+            return None
+        return status and (status.st_dev, status.st_ino)
 
     def _check_format(self) -> None:
-        if self._one("PRAGMA application_id") != _APPLICATION_ID:
-            raise self._damaged(f"{FILE_NAME} is not a DeReC index")
-        if (version := self._one("PRAGMA user_version")) != FORMAT_VERSION:
+        if self.one("PRAGMA application_id") != _APPLICATION_ID:
+            raise self.damaged(f"{FILE_NAME} is not a DeReC index")
+        if (version := self.one("PRAGMA user_version")) != FORMAT_VERSION:
             raise UnusableIndexError(
                 f"The index {self.name} has format version {version} and this release reads version {FORMAT_VERSION}: "
                 "upgrade derec-pipeline."
             )
 
-    def _damaged(self, reason: object) -> UnusableIndexError:
+    def damaged(self, reason: object) -> UnusableIndexError:
         return UnusableIndexError(f"The index {self.name} is damaged ({reason}): delete it and build it again.")
 
     @contextmanager
@@ -192,9 +220,5 @@ class Store:
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-                raise self._damaged(error) from error
+                raise self.damaged(error) from error
             raise StorageError(f"Cannot use the index {self.name}: {error}") from error
-
-
-def _key(passage: str) -> bytes:
-    return hashlib.sha256(passage.encode()).digest()[:16]

@@ -47,7 +47,7 @@ def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, A
     config = model.config
     record = getattr(config, CONFIG_KEY, None) or {}
     known = record.get("labels") or [str(config.id2label[i]) for i in range(config.num_labels)]
-    name, old = [(n, module) for n, module in model.named_modules() if isinstance(module, torch.nn.Linear)][-1]
+    name, old = find_head(model)
     if old.out_features != len(known):
         raise InputError(f"Cannot find the head of {settings.model}: its last linear layer does not give its classes.")
     shares = meanings(labels, known, settings.label_map)
@@ -69,6 +69,10 @@ def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, A
         _freeze(model, settings.freeze)
     own_format = record.get("input_format") or ("nli" if set(map(nli_label, known)) == set(NLI_LABELS) else None)
     return model, tokenizer, settings.input_format or (keep and own_format) or "paper"
+
+
+def find_head(model: Any) -> tuple[str, torch.nn.Linear]:
+    return [(name, module) for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)][-1]
 
 
 def _head(old: torch.nn.Linear, shares: list[dict[int, float]] | None, size: int) -> torch.nn.Linear:

@@ -3,6 +3,7 @@
 A short run moves that layer little, so a label that starts as a mix of two classes may never outscore both.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..evaluation.metric import scores
 from ..inference.classifier import Classifier
 from ..inference.classifier_input import ClassifierInput
 from ..processes import shared_map
+from .backbone import find_head
 from .learner import Example
 
 _STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1)
@@ -27,9 +29,10 @@ def refit_head(
 
     Return the new validation scores, or None if the head stays.
     """
-    head = [module for module in classifier.model.modules() if isinstance(module, torch.nn.Linear)][-1]
+    _, head = find_head(classifier.model)
     known, held = ([label for _, label in examples] for examples in (train, validation))
     if head.bias is None or len(set(known)) < head.out_features:  # a decoder's head, or a class with nothing to fit to
+        warnings.warn("The head was not refitted: that needs a bias, and every label in the train split", stacklevel=2)
         return None
     vectors, held_vectors = (
         np.array(shared_map(lambda own: _features(classifier, head, own), [item for item, _ in examples], accelerator))
@@ -54,7 +57,9 @@ def refit_head(
 @torch.inference_mode()
 def _features(classifier: Classifier, head: torch.nn.Linear, inputs: Sequence[ClassifierInput]) -> list[list[float]]:
     seen: list[list[float]] = []
+    batches = classifier.batches(inputs)
+    classifier.eval()
     with head.register_forward_pre_hook(lambda _, given: seen.extend(given[0].float().tolist())):
-        classifier.logits(inputs)
-    order = [position for batch in classifier.batches(inputs) for position in batch]
-    return [seen[row] for row in np.argsort(order)]
+        for batch in batches:  # one at a time, so that the hook sees them in order
+            classifier(**classifier.pad([inputs[position] for position in batch]))
+    return [seen[row] for row in np.argsort(np.concatenate(batches))] if batches else []

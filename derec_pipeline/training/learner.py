@@ -26,6 +26,9 @@ class Learner:
         self._class_weights = torch.tensor(class_weights, device=accelerator.device)
         self._prepared = accelerator.prepare(classifier)
         self.weights = {name: p for name, p in classifier.model.named_parameters() if p.requires_grad}
+        # Or each pass would fill a gradient for the whole vocabulary. Processes exchange only dense ones.
+        if classifier.fast and accelerator.device.type == "cpu" and accelerator.num_processes == 1:
+            classifier.model.get_input_embeddings().sparse = True
         groups = [
             {"params": [p for p in self.weights.values() if p.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [p for p in self.weights.values() if p.ndim <= 1], "weight_decay": 0.0},
@@ -50,6 +53,9 @@ class Learner:
                 loss = cross_entropy(logits.float(), targets, self._class_weights, reduction="sum") * share
                 accelerator.backward(loss * count)  # the processes' gradients are averaged
             total += loss.detach()
+        for weight in self.weights.values():
+            if weight.grad is not None and weight.grad.is_sparse:
+                weight.grad = weight.grad.to_dense()
         norm = accelerator.clip_grad_norm_(self.weights.values(), self._settings.max_grad_norm or torch.inf)
         for group in self._optimizer.param_groups:
             group["lr"] = learning_rate

@@ -18,6 +18,7 @@ from ..files.writing import put, write_json
 from ..inference.errors import IN_PROGRESS, InputError, first_line
 
 HISTORY_NAME = "training.json"
+CALIBRATION_NAME = "calibration.json"
 EVALUATIONS = "evaluation"
 _STATE_NAME = "state.pt"
 _CONFIG_NAME = "config.json"
@@ -112,6 +113,7 @@ class RunFolder:
         tokenizer.save_pretrained(staging)
         write_json(staging / HISTORY_NAME, history)
         (self.path / _CONFIG_NAME).unlink(missing_ok=True)
+        (self.path / CALIBRATION_NAME).unlink(missing_ok=True)
         if (self.path / EVALUATIONS).exists():  # of the weights that are being replaced
             (self.path / EVALUATIONS).rename(self.path / f"earlier-evaluation-{time.time_ns()}")
         for file in sorted(staging.iterdir(), key=lambda file: file.name == _CONFIG_NAME):

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import _DEFAULT_MODEL
+from ..inference.presets import DEFAULT_MODEL
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
     """Checkpoints store these fields, so their names are fixed. A run resumes only under the same ones."""
 
-    model: str = _DEFAULT_MODEL
+    model: str = DEFAULT_MODEL
     revision: str | None = None  # filled in when training starts
     input_format: str | None = None  # the model's own if its head is kept, else "paper"
     label_map: dict[str, str] = field(default_factory=dict)

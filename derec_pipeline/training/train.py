@@ -6,9 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..data.labels import claim_hash, stratified_split
 from ..data.loading import EvidenceDataset, evidence_texts
 from ..data.records import TRAIN, VALIDATION, Row
+from ..evaluation.calibration import fit_calibration
+from ..inference.calibration import Calibration
 from ..inference.checkpoint import CONFIG_KEY, CheckpointSettings
 from ..inference.claims import require_claim
 from ..inference.classifier import Classifier
@@ -16,7 +20,7 @@ from ..inference.classifier_input import InputFormat
 from ..inference.corpus import is_on_hub, locate_corpus
 from ..inference.errors import InputError
 from ..inference.index import is_index
-from ..processes import start_accelerator
+from ..processes import shared_map, start_accelerator
 from .backbone import load_backbone, pinned
 from .head import refit_head
 from .learner import Example
@@ -69,18 +73,26 @@ def train(
             report(
                 f"Refitted the head: validation macro-F1 {found['validation_f1']:.1%}"
                 if found
-                else "Refitting the head did not help, so it stays"
+                else "The head stays as training left it"
             )
         seen = ([claim_hash(row["claim"]) for row in rows] for rows in splits)
         history["claims"] = dict(zip((TRAIN, VALIDATION), seen, strict=True))
         about = dataset.about
         usage = CheckpointSettings(input_format, dataset.labels, about.get("embedder"), about.get("top_k"), corpus)
+        calibration = asdict(_calibration(classifier, examples[1], dataset.labels, accelerator))
+        usage = replace(usage, calibration=calibration, least_similarity=about.get("least_similarity"))
         training = identity | {"dataset": about, "best_epoch": progress.best_epoch}
         setattr(model.config, CONFIG_KEY, asdict(usage) | {"training": training})
         if accelerator.is_main_process:
             folder.finish(model, tokenizer, history)
     accelerator.wait_for_everyone()
     return history
+
+
+def _calibration(classifier: Classifier, validation: list[Example], labels: list[str], accelerator: Any) -> Calibration:
+    inputs, targets = zip(*validation, strict=True)
+    logits = shared_map(lambda own: classifier.logits(own).tolist(), inputs, accelerator)
+    return fit_calibration(np.array(logits), np.array(targets), labels)
 
 
 def _splits(dataset: EvidenceDataset, report: Callable[[str], None]) -> tuple[list[Row], list[Row]]:

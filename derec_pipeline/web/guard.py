@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_REQUEST_BYTES = 10_000_000
+_DEFAULTS: dict[str, list[Any]] = {"verify": [None] * 4, "check": [None, None, None, None, []]}
 # The page gives out no file, so it needs none of the routes that read one or fetch an address.
 _CLOSED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|deep_link|stream/|run-history|process_recording|vibe)")
 
@@ -42,8 +43,8 @@ class Guard:
             more = message.get("more_body", False)
         if _names_an_address(body):
             return await refuse(400, "Files are not fetched from addresses: upload the file.")
-        if scope["path"].rstrip("/").endswith("/verify"):
-            body = _with_optional_arguments(body)
+        if defaults := _DEFAULTS.get(scope["path"].rstrip("/").rpartition("/")[2]):
+            body = _with_optional_arguments(body, defaults)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:
@@ -52,11 +53,11 @@ class Guard:
         await self._app(scope, replay, send)
 
 
-def _with_optional_arguments(body: bytearray) -> bytearray:
+def _with_optional_arguments(body: bytearray, defaults: list[Any]) -> bytearray:
     """Gradio answers a call that leaves them out with an error that has no message."""
     with suppress(KeyError, RecursionError, TypeError, ValueError):
         call = json.loads(body)
-        return bytearray(json.dumps(call | {"data": call["data"] + [None] * (3 - len(call["data"]))}).encode())
+        return bytearray(json.dumps(call | {"data": call["data"] + defaults[len(call["data"]) :]}).encode())
     return body
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from ..files.formats import FORMATS
 from ..files.report import render_verdicts, style
 from ..inference.batching import each
 from ..inference.errors import InputError
@@ -21,15 +22,24 @@ CSS = (
 """
 )
 _UPLOAD_SECONDS = 3_600
+_PROSE, _EXPLAIN = "Check it as prose, sentence by sentence", "Measure each sentence's influence (slower)"
 
 
 def build_page(verify: Any, about: dict[str, str]) -> Any:
     has_corpus = verify.index is not None
 
-    def check(typed: str | None, claims_file: str | None, pasted: str | None, files: list[str] | None) -> str:
+    def check(
+        typed: str | None,
+        claims_file: str | None,
+        pasted: str | None,
+        files: list[str] | None,
+        ticked: list[str] | None = None,
+    ) -> str:
         try:
-            table, documents, remarks = read_form(typed or "", claims_file, pasted or "", files)
-            verdicts = answer_form(verify, table, documents)
+            table, documents, remarks = read_form(
+                typed or "", claims_file, pasted or "", files, _PROSE in (ticked or [])
+            )
+            verdicts = answer_form(verify, table, documents, _EXPLAIN in (ticked or []))
         except InputError as error:
             return _notice(str(error))
         used = about | ({"Corpus": f"Your own documents ({len(documents)})"} if documents else {})
@@ -38,10 +48,10 @@ def build_page(verify: Any, about: dict[str, str]) -> Any:
         heading = f'<p class="downloads">Searched: {escape(used["Corpus"])}. Download: {links}</p>'
         return "".join([*map(_notice, remarks), heading, render_verdicts(verdicts)])
 
-    def api(claims: Any, documents: Any = None, top_k: Any = None) -> list[dict[str, Any]]:
+    def api(claims: Any, documents: Any = None, top_k: Any = None, explain: Any = None) -> list[dict[str, Any]]:
         """Verify a claim or a list of claims, against `documents` if given, else against the corpus."""
         try:
-            return answer(verify, list(each(claims)), documents, top_k)
+            return answer(verify, list(each(claims)), documents, top_k, explain)
         except InputError as error:
             raise gr.Error(str(error), print_exception=False) from None
 
@@ -52,17 +62,18 @@ def build_page(verify: Any, about: dict[str, str]) -> Any:
         with gr.Row():
             with gr.Column(scale=1):
                 typed = gr.Textbox(label="Claims", info=f"One on each line, up to {MAX_CLAIMS}", lines=5, max_lines=12)
-                with gr.Accordion("Upload claims: txt, CSV, xlsx or JSONL", open=False):
+                with gr.Accordion("Upload claims: txt, CSV, xlsx, JSON or JSONL", open=False):
                     claims_file = gr.File(label="Claims file", height=150, elem_id="claims-file")
                 with gr.Accordion("Use your own documents" + " instead" * has_corpus, open=not has_corpus):
                     pasted = gr.Textbox(label="Paste a document", lines=5, max_lines=12)
-                    label = "Or upload txt, Markdown or JSONL"
+                    label = f"Or upload {FORMATS}"
                     files = gr.File(label=label, file_count="multiple", height=150, elem_id="document-files")
+                ticked = gr.CheckboxGroup([_PROSE, _EXPLAIN], show_label=False, container=False)
                 button = gr.Button("Verify", variant="primary")
             with gr.Column(scale=2):
                 empty = '<p class="empty-results">Each verdict appears here with the sentences behind it.</p>'
                 results = gr.HTML(empty, padding=False, elem_id="results")
-        inputs = [typed, claims_file, pasted, files]
+        inputs = [typed, claims_file, pasted, files, ticked]
         gr.on([button.click, typed.submit], check, inputs, results, api_name="check", api_visibility="undocumented")
         gr.api(api, api_name="verify")
     return page.queue(api_open=True, max_size=64, default_concurrency_limit=4)

@@ -12,8 +12,9 @@ from typing import Any
 
 from ..files.claims import ClaimRow, ClaimTable, parse_claims, read_claims
 from ..files.documents import read_documents
+from ..files.drafts import parse_draft
 from ..files.report import Verdicts
-from ..files.results import Result, results_file
+from ..files.results import Result, fits_workbook, results_file
 from ..inference.claims import Refusal
 from ..inference.documents import Document, as_document, as_documents
 from ..inference.errors import InputError, require_positive
@@ -23,15 +24,30 @@ MAX_CLAIMS = 200
 MAX_DOCUMENT_CHARS = 1_000_000
 MAX_CLAIMS_BYTES = 1_000_000
 MAX_TOP_K = 50
-_DOWNLOADS = {"results.csv": "text/csv", "results.jsonl": "application/jsonl", "report.html": "text/html"}
+MAX_EXPLAINED_SENTENCES = 200
+_MAX_UNPACKED_CLAIMS_BYTES = 20 * MAX_CLAIMS_BYTES
+_DOWNLOADS = {
+    "results.csv": "text/csv",
+    "results.xlsx": "application/octet-stream",
+    "results.jsonl": "application/jsonl",
+    "report.html": "text/html",
+}
 
 
-def answer(verify: Any, claims: Sequence[Any], documents: Any = None, top_k: int | None = None) -> list[Result]:
+def answer(
+    verify: Any, claims: Sequence[Any], documents: Any = None, top_k: int | None = None, explain: bool | None = None
+) -> list[Result]:
     """Verify claims against `documents` if they are given, else against the corpus."""
     if len(claims) > MAX_CLAIMS:
         raise InputError(f"There are {len(claims):,} claims and the limit is {MAX_CLAIMS}: send fewer at a time.")
     if top_k is not None and require_positive(top_k, "top_k") > MAX_TOP_K:
         raise InputError(f"top_k can be at most {MAX_TOP_K}.")
+    if explain:
+        top_k = top_k or verify._top_k
+        if len(claims) * top_k > MAX_EXPLAINED_SENTENCES:
+            raise InputError(
+                f"At most {MAX_EXPLAINED_SENTENCES // top_k} claims can be explained at a time: send fewer."
+            )
     shared = as_documents([] if documents is None else documents)
     size = sum(map(_size, shared)) + sum(len(str(c)) for c in claims if isinstance(c, dict))
     if size > MAX_DOCUMENT_CHARS:
@@ -39,7 +55,7 @@ def answer(verify: Any, claims: Sequence[Any], documents: Any = None, top_k: int
     if documents is not None:
         verify = copy.copy(verify)  # it shares the models and their lock, and gets an index that only this request sees
         verify.index = EvidenceIndex.build(shared, embedder=verify._embedder)
-    return verify(list(claims), top_k=top_k, on_error="report")
+    return verify(list(claims), top_k=top_k, explain=explain, on_error="report")
 
 
 def _size(document: Document) -> int:
@@ -47,7 +63,7 @@ def _size(document: Document) -> int:
 
 
 def read_form(
-    typed: str, claims_file: str | None, pasted: str, files: Sequence[str] | None
+    typed: str, claims_file: str | None, pasted: str, files: Sequence[str] | None, prose: bool = False
 ) -> tuple[ClaimTable, list[Document], list[str]]:
     """The claims, the visitor's documents, and remarks on what could not be read."""
     table = ClaimTable()
@@ -60,18 +76,19 @@ def read_form(
                     f"The claims are over the limit of {MAX_CLAIMS_BYTES / 1e6:g} MB: send fewer at a time."
                 )
             if claims_file:
-                table = read_claims(Path(shutil.copy(claims_file, name)))
+                table = read_claims(Path(shutil.copy(claims_file, name)), limit=_MAX_UNPACKED_CLAIMS_BYTES)
             if files:
                 (folder := Path(name, "uploads")).mkdir()
                 for number, file in enumerate(map(Path, files), 1):
                     taken = (folder / file.name).exists()
                     shutil.copyfile(file, folder / (f"{file.stem} ({number}){file.suffix}" if taken else file.name))
-                documents = read_documents(folder, report=remarks.append).documents
+                documents = read_documents(folder, report=remarks.append, most_chars=MAX_DOCUMENT_CHARS).documents
         except InputError as error:
             message = str(error).replace(f"{name}/", "").replace("use --claim-column", "rename the column")
             raise InputError(" ".join([message, *remarks])) from None
     if typed.strip():
-        table = replace(table, rows=parse_claims(typed, "Typed", ".txt").rows + table.rows)
+        own = parse_draft(typed, "Typed") if prose else parse_claims(typed, "Typed", ".txt")
+        table = replace(table, rows=own.rows + table.rows)
     if not table.rows:
         raise InputError("Type a claim, or upload a file of claims.")
     if pasted.strip():
@@ -79,10 +96,10 @@ def read_form(
     return table, documents, remarks
 
 
-def answer_form(verify: Any, table: ClaimTable, documents: list[Document]) -> Verdicts:
+def answer_form(verify: Any, table: ClaimTable, documents: list[Document], explain: bool = False) -> Verdicts:
     if verify.index is None and not documents:
         raise InputError("There is nothing to check the claims against: paste or upload documents.")
-    results = answer(verify, [row.claim for row in table.rows], documents or None)
+    results = answer(verify, [row.claim for row in table.rows], documents or None, explain=explain)
 
     def own(row: ClaimRow, result: Result) -> Result:
         return Refusal(row.claim, None, row.error).result() if row.error else result
@@ -95,6 +112,8 @@ def downloads(table: ClaimTable, verdicts: Verdicts, labels: list[str], about: d
     found = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, kind in _DOWNLOADS.items():
+            if name.endswith(".xlsx") and not fits_workbook(table):
+                continue
             with results_file(Path(folder, name), table, labels, about) as write:
                 for row, result in verdicts:
                     write(row, result)

@@ -1,0 +1,51 @@
+"""The sentences that are known to decide a dataset's claims: its evidence marks, or a column of gold sentences."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..files.claims import ClaimRow
+from ..inference.claims import as_evidence
+from ..inference.errors import InputError
+from ..inference.sentences import has_words, split_sentences
+from .records import LabelledClaim, Row
+
+GOLD_COLUMNS = ("gold_sentences", "gold_evidence", "gold", "evidence")
+
+
+def gold_sentences(claim: LabelledClaim, column: str | None = None) -> list[str]:
+    try:
+        given = ClaimRow("", "", json.loads(claim.metadata or "{}")).own(*([column] if column else GOLD_COLUMNS))
+        if texts := [item["text"] for item in as_evidence(given or [])]:
+            return [text[a:b] for text in texts for a, b in split_sentences(text) if has_words(text[a:b])]
+    except InputError as error:
+        raise InputError(f"Cannot read the gold sentences of the claim {claim.id}: {error}.") from None
+    if column:
+        return []
+    pairs = (zip(r["sentences"] or [], r["is_evidence"] or [], strict=False) for r in claim.reports)
+    return [text for own in pairs for text, marked in own if marked and has_words(text)]
+
+
+def titles_of(sentences: Iterable[str], reports: Iterable[Row]) -> dict[str, str]:
+    """The title of the document in which each sentence stands, where it has one."""
+    wanted = {_letters(text): text for text in sentences}
+    titles = {}
+    for report in (report for report in reports if report["title"]):
+        for text in report["sentences"] or (report["text"][a:b] for a, b in split_sentences(report["text"])):
+            if (key := _letters(text)) in wanted:
+                titles[wanted[key]] = report["title"]
+    return titles
+
+
+def holds_gold(text: str, gold: Sequence[str]) -> bool:
+    """Whether a sentence contains a gold one, or is at least half of one, since two splitters cut differently."""
+    found = _letters(text)
+    return any(g in found or (found in g and 2 * len(found) >= len(g)) for g in filter(None, map(_letters, gold)))
+
+
+def finds_gold(evidence: Iterable[Any], gold: Sequence[str]) -> bool:
+    return any(holds_gold(item["text"], gold) for item in evidence)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -1,0 +1,157 @@
+"""The documents in one file, by its format."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..inference.documents import MAX_DOCUMENT_CHARS, Document, as_document
+from ..inference.errors import InputError, first_line
+from .article import Article, find_title
+from .columns import RESULT_PREFIX, find_column
+from .json_rows import JSON_SUFFIXES, json_rows
+from .markdown import extract_markdown
+from .pdf import read_pdf
+from .tables import NoHeaderError, parse_table
+from .text import MAX_FILE_BYTES, opened, read_text, require_size
+from .web_page import read_web_page
+from .word import read_word
+
+Report = Callable[[str], None]
+
+MAX_TEXT_BYTES = 4 * MAX_DOCUMENT_CHARS
+_FIELDS = {
+    "text": ["text", "content", "body", "article"],
+    "title": ["title", "headline"],
+    **{name: [name] for name in ("sentences", "source", "id")},
+}
+_TEXT_NAMES = [*_FIELDS["text"], "sentences"]
+_RESULTS = re.compile(rf'"{RESULT_PREFIX}label":|[,;\t]{RESULT_PREFIX}label[,;\t]|name="generator" content="DeReC"')
+
+
+class NoDocumentsError(InputError):
+    """The file was read, and is empty or holds something else."""
+
+
+def _plain(path: Path) -> Article:
+    text = read_text(path, MAX_TEXT_BYTES)
+    return Article(text, find_title(text))
+
+
+def _markdown(path: Path) -> Article:
+    source = as_document(read_text(path, MAX_TEXT_BYTES)).text
+    title, text = extract_markdown(source)
+    return Article(text, title)
+
+
+ARTICLE_READERS = {
+    ".txt": _plain,
+    **dict.fromkeys([".md", ".markdown"], _markdown),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], read_web_page),
+    ".pdf": read_pdf,
+    ".docx": read_word,
+}
+SUFFIXES = (*ARTICLE_READERS, *JSON_SUFFIXES, ".csv", ".tsv", ".parquet")
+FORMATS = "txt, Markdown, HTML, PDF, docx, JSON, JSONL, CSV or Parquet"
+
+
+def is_results_file(path: Path) -> bool:
+    """Our own results or report, which are no evidence even when they are saved among the documents."""
+    with opened(path, 2**62) as file:
+        return bool(_RESULTS.search(file.readline(MAX_TEXT_BYTES).decode("latin-1")))
+
+
+def read_file(file: Path, name: str, report: Report) -> Iterator[tuple[str, Document]]:
+    """Yield each document with its place in the file. A row that cannot be used is reported."""
+    suffix = file.suffix.lower()
+    if suffix not in (".txt", ".md", ".markdown") and is_results_file(file):
+        raise NoDocumentsError("it holds results, not documents")
+    if suffix in ARTICLE_READERS:
+        article = ARTICLE_READERS[suffix](file)
+        document = _nonempty(as_document({"text": article.text, "title": article.title, "source": name}))
+        if article.remark:
+            report(f"Read {name} in part: {article.remark}")
+        yield name, replace(document, page_starts=article.page_starts)
+        return
+    rows = _rows(file, suffix)
+    if not rows:
+        raise NoDocumentsError("it has no text")
+    if len(rows) > 1 and all(isinstance(row, dict) and not _has_text(row) for _, row in rows):
+        raise _no_text_column(list(rows[0][1]))
+    for number, row in rows:
+        try:
+            yield f"{name}#{number}", _row_document(row, name, number)
+        except InputError as error:
+            report(f"Skipped {name}#{number}: {error}")
+
+
+def _rows(file: Path, suffix: str) -> list[tuple[int, Any]]:
+    if suffix == ".parquet":
+        return list(enumerate(_parquet_rows(file), 1))
+    if not (text := read_text(file)).strip():
+        return []
+    if suffix in JSON_SUFFIXES:
+        return json_rows(text, suffix, _TEXT_NAMES)[1]
+    try:
+        rows = parse_table(text, suffix, _FIELDS["text"]).rows
+    except NoHeaderError as error:
+        raise InputError(f"{error}: give the documents' column that heading") from None
+    return [(number, InputError(error) if error else cells) for number, (_, cells, error) in enumerate(rows, 1)]
+
+
+def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with opened(path) as file:
+        try:
+            about = pq.read_metadata(file)
+            leaves = [about.schema.column(number).path for number in range(about.num_columns)]
+            known = {name for names in _FIELDS.values() for name in names}
+            used = [n for n, leaf in enumerate(leaves) if leaf.partition(".")[0].strip().casefold() in known]
+            if not _has_text(columns := dict.fromkeys(leaves[number].partition(".")[0] for number in used)):
+                raise _no_text_column(leaves)
+            chunks = (about.row_group(group).column(n) for group in range(about.num_row_groups) for n in used)
+            packed = sum(chunk.total_uncompressed_size + 8 * chunk.num_values for chunk in chunks)
+            require_size(packed + 100 * about.num_rows, MAX_FILE_BYTES, unpacked=True)
+            # A value that many rows repeat is stored once, and stays so until each is counted.
+            table, size = pq.ParquetFile(file, read_dictionary=[leaves[n] for n in used]).read(list(columns)), 0
+            for cells in zip(*table.columns, strict=True):
+                row = dict(zip(table.column_names, (cell.as_py() for cell in cells), strict=True))
+                require_size(size := size + sum(len(str(cell)) for cell in row.values()), MAX_FILE_BYTES, unpacked=True)
+                yield row
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(f"it cannot be opened as Parquet ({first_line(error):.100}): save it again") from None
+
+
+def _has_text(row: dict[str, Any]) -> bool:
+    return any(key.strip().casefold() in _TEXT_NAMES for key in row)
+
+
+def _no_text_column(columns: list[str]) -> InputError:
+    return InputError(f"it has no 'text' among {columns!r:.200}: give the documents' column that name")
+
+
+def _row_document(row: Any, name: str, number: int) -> Document:
+    if isinstance(row, InputError):
+        raise row
+    if isinstance(row, str):
+        row = {"text": row}
+    if not isinstance(row, dict):
+        raise InputError("it is not a JSON object: write an object with 'text'")
+    row = {key: value for key, value in row.items() if value is not None}
+    record = {field: row[key] for field, names in _FIELDS.items() if (key := find_column(row, names)) is not None}
+    if not isinstance(record.get("title", ""), str | int | float):  # feeds give several forms of a headline
+        del record["title"]
+    if "text" in record and isinstance(record.get("sentences"), str | int):  # a table's count, not a list
+        del record["sentences"]
+    if record.get("source") in (None, "") or isinstance(record["source"], dict):  # feeds describe the publisher so
+        record["source"] = f"{name}#{number if record.get('id') in (None, '') else record['id']}"
+    return _nonempty(as_document(record))
+
+
+def _nonempty(document: Document) -> Document:
+    if not document.text.strip():
+        raise NoDocumentsError("it has no text")
+    return document

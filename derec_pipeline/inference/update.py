@@ -1,0 +1,169 @@
+"""One change to an index. Vectors are saved as they come, and the documents then appear and go all at once."""
+
+import hashlib
+import json
+import re
+import time
+import warnings
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextvars import ContextVar
+
+import numpy as np
+
+from .batching import chunks, progress
+from .compressed import compression, update_codes, wants_compression
+from .documents import Document, DocumentFiles, Sentence, split_document
+from .embedder import Embedder
+from .search import import_faiss
+from .store import VECTOR, Store
+
+Split = list[tuple[int, Sentence, str]]  # the id that its document will have, a sentence, and its passage
+
+_SENTENCES_IN_MEMORY = 65_536
+_PASSAGES_PER_COMMIT = 512
+_GPU_PASSAGES_PER_COMMIT = 16_384
+_DELETIONS_PER_COMMIT = 16_384
+_WORK_PER_COMMIT = 4  # where commits are slow, embedding goes on for this many times the last one's length
+_ORIGINS = """CREATE TABLE IF NOT EXISTS origins (
+    document_id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, file TEXT NOT NULL
+)"""
+_PAGES = """CREATE TABLE IF NOT EXISTS pages (
+    document_id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, starts TEXT NOT NULL
+)"""
+
+# Gives the vectors of each list of passages, in order. The installed package sets one that uses other processes.
+embed_lists: ContextVar[Callable[[Embedder, list[list[str]]], Iterator[np.ndarray]]] = ContextVar(
+    "embed_lists", default=lambda embedder, lists: map(embedder.embed_passages, lists)
+)
+
+
+def update(
+    store: Store,
+    embedder: Embedder,
+    documents: Sequence[Document],
+    removed: Collection[str] = (),
+    kind: str | None = None,
+) -> None:
+    """Add or replace `documents`, and remove the sources `removed`. The caller holds the index's write lock."""
+    stored = store.digests([document.source for document in documents])
+    changed = [document for document in documents if stored.get(document.source) != document.digest]
+    old_kind, finished = store.get("search") or "auto", bool(store.get("generation"))
+    kind = kind or old_kind
+    if finished and kind == old_kind and not changed and not removed:
+        has_codes = bool(compression(store))
+        if has_codes == wants_compression(store, kind, has_codes) or not import_faiss():
+            return
+    store.prepare_to_write(has_readers=finished)
+    store.run("DROP TABLE IF EXISTS temp.staged")
+    store.run('CREATE TEMP TABLE staged (document_id, vector_id, start, "end", text)')
+    numbered = list(enumerate(changed, store.one("SELECT coalesce(max(id), 0) + 1 FROM documents")))
+    with progress("Embedding", [], "sentence") as bar:
+        for split, share in _splits(numbered, embedder):
+            missing = _without_vectors(store, split)
+            bar.total = round((bar.n + len(missing)) / share)
+            _embed(store, embedder, missing, bar.update)
+            store.run_many(
+                "INSERT INTO staged VALUES (?, (SELECT id FROM vectors WHERE key = ?), ?, ?, ?)",
+                ((number, _key(passage), s.start, s.end, s.text) for number, s, passage in split),
+            )
+    gone = [*removed, *(document.source for document in changed if document.source in stored)]
+    used_by = "SELECT vector_id FROM sentences WHERE document_id = (SELECT id FROM documents WHERE source = ?)"
+    with store.transaction(write=True):
+        record = compression(store)
+        freed = np.fromiter((row[0] for source in gone for row in store.run(used_by, source)), np.int64)
+        store.run_many("DELETE FROM documents WHERE source = ?", zip(gone))
+        store.run_many(
+            "INSERT INTO documents (id, source, title, digest, text) VALUES (?, ?, ?, ?, ?)",
+            ((number, d.source, d.title, d.digest, d.text) for number, d in numbered),
+        )
+        store.run(
+            'INSERT INTO sentences (document_id, vector_id, start, "end", text) SELECT * FROM staged ORDER BY rowid'
+        )
+        if paged := [(number, json.dumps(d.page_starts)) for number, d in numbered if d.page_starts]:
+            store.run(_PAGES)
+            store.run_many("INSERT INTO pages VALUES (?, ?)", paged)
+        store.set(generation=(store.get("generation") or 0) + 1, search=kind)
+        update_codes(store, kind, record, np.setxor1d(freed, store.ids("SELECT vector_id FROM staged")))
+    store.run("DROP TABLE temp.staged")
+    drop_unused_vectors(store, freed)
+
+
+def left_out(store: Store, documents: Sequence[Document], unread: Collection[str]) -> set[str]:
+    """The stored sources that are gone. Those from the files and folders `unread` merely cannot be read today."""
+    absent = set(store.sources()) - {document.source for document in documents}
+    if not unread or not absent:
+        return absent
+    store.run(_ORIGINS)
+    origins = dict(store.run("SELECT source, file FROM origins JOIN documents ON id = document_id"))
+
+    def is_unread(path: str) -> bool:
+        return any(place in unread for place in (path, *(path[: mark.start()] for mark in re.finditer("[/#]", path))))
+
+    if kept := {source for source in absent if is_unread(origins.get(source, source))}:
+        message = f"The index keeps documents that could not be read this time: {len(kept):,}, such as {min(kept)}"
+        warnings.warn(message, stacklevel=3)
+    return absent - kept
+
+
+def record_origins(store: Store, files: DocumentFiles) -> None:
+    if files.origins:
+        store.run(_ORIGINS)
+        store.run_many(
+            "INSERT INTO origins SELECT id, ?2 FROM documents WHERE source = ?1 "
+            "ON CONFLICT (document_id) DO UPDATE SET file = ?2 WHERE file != ?2",
+            files.origins.items(),
+        )
+
+
+def drop_unused_vectors(store: Store, among: np.ndarray | None = None) -> None:
+    """No search sees them, so this need not be part of a change."""
+    unused = "NOT EXISTS (SELECT 1 FROM sentences WHERE vector_id = vectors.id)"
+    if among is None:  # the key's index lists the ids without the vectors being read
+        among = store.ids(f"SELECT id FROM vectors WHERE key >= x'' AND {unused}")
+    for ids in chunks(np.sort(among).tolist(), _DELETIONS_PER_COMMIT):
+        store.run(f"DELETE FROM vectors WHERE id IN (SELECT value FROM json_each(?)) AND {unused}", json.dumps(ids))
+
+
+def _splits(numbered: Sequence[tuple[int, Document]], embedder: Embedder) -> Iterator[tuple[Split, float]]:
+    """Yield sentences in groups that fit in memory, each with the share of all the text that has been split."""
+    split: Split = []
+    done, total = 0, sum(len(document.text) + 1 for _, document in numbered)
+    for number, document in numbered:
+        split += ((number, *pair) for pair in split_document(document, embedder))
+        done += len(document.text) + 1
+        if len(split) >= _SENTENCES_IN_MEMORY or done == total:
+            yield split, done / total
+            split = []
+
+
+def _without_vectors(store: Store, split: Split) -> list[str]:
+    """Shortest first, so that the passages that are embedded together pad little."""
+    passages = sorted(dict.fromkeys(passage for _, _, passage in split), key=len)
+    with store.transaction():
+        return [p for p in passages if store.one("SELECT id FROM vectors WHERE key = ?", _key(p)) is None]
+
+
+def _embed(store: Store, embedder: Embedder, passages: list[str], advance: Callable[[int], object]) -> None:
+    on_cpu = not passages or embedder.model.device.type == "cpu"
+    lists = list(chunks(passages, _PASSAGES_PER_COMMIT if on_cpu else _GPU_PASSAGES_PER_COMMIT))
+    rows: list[tuple[bytes, bytes]] = []
+    due = 0.0
+
+    def commit() -> None:
+        nonlocal rows, due
+        start, ready, rows = time.monotonic(), rows, []
+        store.run_many("INSERT INTO vectors (key, vector) VALUES (?, ?)", ready)
+        due = time.monotonic() + (time.monotonic() - start) * _WORK_PER_COMMIT
+
+    try:
+        for own, vectors in zip(lists, embed_lists.get()(embedder, lists), strict=True):
+            rows += zip(map(_key, own), map(np.ndarray.tobytes, vectors.astype(VECTOR)), strict=True)
+            advance(len(own))
+            if time.monotonic() >= due:
+                commit()
+    finally:
+        commit()
+
+
+def _key(passage: str) -> bytes:
+    return hashlib.sha256(passage.encode()).digest()[:16]

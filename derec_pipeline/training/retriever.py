@@ -1,0 +1,91 @@
+"""Tune the embedder so that a claim lies nearer to its gold sentences than to those of other claims."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..data.gold import gold_sentences, titles_of
+from ..data.records import TRAIN, Row, Source
+from ..files.documents import is_hidden
+from ..files.writing import put, write_json
+from ..inference.embedder import Embedder
+from ..inference.errors import InputError
+from ..inference.presets import SETTINGS_NAME, EmbedderSettings
+from ..inference.sentences import unwrap
+
+
+@dataclass(frozen=True)
+class RetrieverSettings:
+    epochs: int = 3
+    batch_size: int = 32
+    learning_rate: float = 2e-5
+    seed: int = 0
+    gold_column: str | None = None
+
+
+def require_retriever_place(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or not all(map(is_hidden, os.listdir(folder)))):
+        raise InputError(f"{folder} is not empty, and indexes may depend on an embedder there: choose a new folder.")
+
+
+def gold_pairs(source: Source, column: str | None) -> list[tuple[str, str | None, str]]:
+    """Each claim of the train split with the title and text of each of its gold sentences."""
+    claims = list(source.splits.get(TRAIN, []))
+    pairs = dict.fromkeys((claim.claim, text) for claim in claims for text in gold_sentences(claim, column))
+    if len({claim for claim, _ in pairs}) < 2:
+        raise InputError(
+            f"The train split of {source.name} has no evidence marks and no {column or 'gold_sentences'!r} column for "
+            "two or more claims: add one to the claims and build the dataset again, or name it with --gold-column."
+        )
+    reports: Iterable[Row] = source.corpus or (report for claim in claims for report in claim.reports)
+    titles = titles_of((text for _, text in pairs), reports)
+    return [(claim, titles.get(text), text) for claim, text in pairs]
+
+
+def train_retriever(
+    pairs: list[tuple[str, str | None, str]], embedder: Embedder, folder: Path, settings: RetrieverSettings
+) -> EmbedderSettings:
+    """The text is what retrieval would embed: the same prompts, titles and spelling of special tokens."""
+    from datasets import Dataset
+    from sentence_transformers import SentenceTransformerTrainer, SentenceTransformerTrainingArguments
+    from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
+    from transformers import PrinterCallback
+
+    model = embedder.model
+    prompts = {"query": embedder.settings.query_prompt or "", "document": embedder.settings.document_prompt or ""}
+    columns = {
+        "query": [embedder._as_text(unwrap(claim)) for claim, _, _ in pairs],
+        "document": [embedder._as_text(embedder.heading(title) + unwrap(text)) for _, title, text in pairs],
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
+        arguments = SentenceTransformerTrainingArguments(
+            name,
+            num_train_epochs=settings.epochs,
+            per_device_train_batch_size=settings.batch_size,
+            learning_rate=settings.learning_rate,
+            warmup_steps=0.1,
+            seed=settings.seed,
+            batch_sampler="no_duplicates",  # a claim's other gold sentence is no negative for it
+            prompts=prompts,
+            use_cpu=model.device.type == "cpu",
+            save_strategy="no",
+            logging_strategy="no",
+            report_to="none",
+            disable_tqdm=not os.isatty(2),
+        )
+        loss = MultipleNegativesRankingLoss(model)
+        trainer = SentenceTransformerTrainer(model, arguments, Dataset.from_dict(columns), loss=loss)
+        trainer.remove_callback(PrinterCallback)
+        trainer.train()
+        if not all(weight.isfinite().all() for weight in model.parameters()):
+            raise InputError("The weights are no longer numbers, so nothing was saved: lower --learning-rate.")
+        model.prompts, staging = prompts, Path(name, "model")
+        model.save(str(staging), create_model_card=False)
+        own = {key: getattr(embedder.settings, key) for key in ("titles", "pooling", "bidirectional")}
+        write_json(staging / SETTINGS_NAME, own)
+        for file in sorted(filter(Path.is_file, staging.rglob("*")), key=lambda file: file.name == "config.json"):
+            put(file, folder / file.relative_to(staging))
+    return replace(embedder.settings, model=os.path.abspath(folder), revision=None)
