@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-from fm2_quality import read_jsonl
+from labelled_sets import read_jsonl
 
 from derec_pipeline import cli
 

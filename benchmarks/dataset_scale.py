@@ -56,7 +56,7 @@ def bare_faiss(folder: Path) -> tuple[float, float]:
     seconds, same = 0.0, []
     for split, store in zip(sorted(sizes, key=sizes.__getitem__), stores, strict=True):
         index = faiss.IndexFlatIP(DIMENSION)
-        index.add(store.vectors(DIMENSION)[1])
+        index.add(store.vectors()[1])
         queries = dataset[split].with_format("numpy")["embedding"][:]
         start = time.perf_counter()
         scores, _ = index.search(queries, 10)

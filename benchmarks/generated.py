@@ -1,15 +1,27 @@
-"""Files of made-up words in the layouts and sizes of RAWFC and LIAR-RAW."""
+"""Made-up corpora: files in the layouts and sizes of RAWFC and LIAR-RAW, and vectors that cost no embedding."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from derec_pipeline.data.benchmarks import BENCHMARKS
+from derec_pipeline.inference.embedder import Embedder
 
 WORDS = [f"w{number}" for number in range(30_000)]
+
+
+class Numbered(Embedder):
+    """MiniLM for claims. A passage ends in a number, and `vectors` turns such numbers into vectors."""
+
+    def __init__(self, vectors: Callable[[np.ndarray], np.ndarray]) -> None:
+        super().__init__("minilm", "cpu")
+        self._vectors = vectors
+
+    def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
+        return self._vectors(np.array([int(passage.rpartition(" ")[2]) for passage in passages]))
 
 
 def write_benchmark(name: str, folder: Path, scale: float, mean_words: int) -> None:

@@ -8,7 +8,6 @@ import argparse
 import copy
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,11 +19,14 @@ from typing import Any
 import torch
 import transformers
 from generated import WORDS, write_benchmark
+from race import race
 from sentence_transformers import SentenceTransformer
+from torch.nn.functional import normalize
 
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.classifier_input import ClassifierInput
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.search import FlatSearch
 from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings
@@ -58,47 +60,31 @@ def flash_deberta(model: Any) -> Any:
     return rival.eval()
 
 
-def race(title: str, contestants: dict[str, Callable[[], Any]], rounds: int, remarks: dict[str, str]) -> None:
-    """The contestants take turns. The first is the baseline."""
-    seconds: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(rounds):
-        for name, run in contestants.items():
-            torch.cuda.synchronize()
-            start = time.perf_counter()
-            run()
-            torch.cuda.synchronize()
-            seconds[name].append(time.perf_counter() - start)
-    medians = {name: statistics.median(own) for name, own in seconds.items()}
-    print(f"\n{title}")
-    for name, median in medians.items():
-        print(f"  {name:<46}{median:8.3f} s {next(iter(medians.values())) / median:6.2f}x  {remarks.get(name, '')}")
-
-
 @torch.inference_mode()
 def classify(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
-    def stock(model: Any, size: int) -> Callable[[], torch.Tensor]:
+    def stock(model: Any, size: int) -> Callable[[None], torch.Tensor]:
         batches = ids.cuda().split(size)
-        return lambda: torch.cat([model(b, attention_mask=torch.ones_like(b)).logits for b in batches]).float().cpu()
+        return lambda _: torch.cat([model(b, attention_mask=torch.ones_like(b)).logits for b in batches]).float().cpu()
 
     half = copy.deepcopy(model).bfloat16()
     inputs = [ClassifierInput(row, [0] * len(row), 0) for row in ids.tolist()]
     exact, fast, rival = Classifier(model, tokenizer), Classifier(half, tokenizer), flash_deberta(model)
     contestants = {AUTHORS: stock(model, 8), "stock, bf16, batches of 32": stock(half, 32)}
     contestants |= {"FlashDeBERTa, bf16, batches of 32": stock(rival.bfloat16(), 32)} if rival else {}
-    contestants |= {"DeReC, float32": lambda: exact.logits(inputs), "DeReC, bf16": lambda: fast.logits(inputs)}
-    logits = {name: run() for name, run in contestants.items()}
+    contestants |= {"DeReC, float32": lambda _: exact.logits(inputs), "DeReC, bf16": lambda _: fast.logits(inputs)}
+    logits = {name: run(None) for name, run in contestants.items()}
     remarks = {name: f"logits within {(own - logits[AUTHORS]).abs().max():.1e}" for name, own in logits.items()}
-    race(f"Classify {len(ids)} claims", contestants, 3, remarks)
+    race(contestants, [None] * 3).report(f"Classify {len(ids)} claims, three times", remarks)
 
 
 def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
     labels = torch.arange(len(ids)) % 3
     accelerator = start_accelerator("cuda", "bf16")
 
-    def stock(model: Any, bf16: bool) -> Callable[[], None]:
+    def stock(model: Any, bf16: bool) -> Callable[[None], None]:
         optimizer = torch.optim.AdamW(model.train().parameters(), RATE, fused=bf16 or None)
 
-        def steps() -> None:
+        def steps(_: None) -> None:
             for batch, targets in zip(ids.cuda().split(8), labels.cuda().split(8), strict=True):
                 with torch.autocast("cuda", torch.bfloat16, enabled=bf16):
                     loss = model(batch, attention_mask=torch.ones_like(batch), labels=targets).loss
@@ -108,12 +94,12 @@ def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
 
         return steps
 
-    def ours(model: Any, checkpointing: bool) -> Callable[[], Any]:
+    def ours(model: Any, checkpointing: bool) -> Callable[[None], Any]:
         if checkpointing:
             model.activation_checkpointing_enable()
         learner = Learner(Classifier(model.train(), tokenizer), accelerator, TrainingSettings(), [1.0] * 3)
         examples = [(ClassifierInput(row, [0] * len(row), 0), n % 3) for n, row in enumerate(ids.tolist())]
-        return lambda: [learner.step(examples[start : start + 8], RATE) for start in range(0, len(examples), 8)]
+        return lambda _: [learner.step(examples[start : start + 8], RATE) for start in range(0, len(examples), 8)]
 
     makers: dict[str, Callable[[], Any]] = {
         AUTHORS: lambda: stock(copy.deepcopy(model), bf16=False),
@@ -127,9 +113,9 @@ def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
         before = torch.cuda.memory_allocated()
         torch.cuda.reset_peak_memory_stats()
         if run := make():
-            run()
+            run(None)
             contestants[name], remarks[name] = run, f"peak {(torch.cuda.max_memory_allocated() - before) / 1e9:.1f} GB"
-    race(f"Train {len(ids) // 8} steps of 8 claims", contestants, 3, remarks)
+    race(contestants, [None] * 3).report(f"Train {len(ids) // 8 * 3} steps of 8 claims", remarks)
 
 
 def job(folder: Path, model: Any, tokenizer: Any, scale: float) -> None:
@@ -150,11 +136,23 @@ def job(folder: Path, model: Any, tokenizer: Any, scale: float) -> None:
     cosine = (exact.embed_passages(sample[:2_000]) * fast.embed_passages(sample[:2_000])).sum(1).min()
     stock.encode(sample[:500])
     contestants = {
-        "the authors' method: float32, batches of 32": lambda: stock.encode(sample),
-        "DeReC, float32": lambda: exact.embed_passages(sample),
-        "DeReC, bf16": lambda: fast.embed_passages(sample),
+        "the authors' method: float32, batches of 32": stock.encode,
+        "DeReC, float32": exact.embed_passages,
+        "DeReC, bf16": fast.embed_passages,
     }
-    race(f"Embed {len(sample):,} sentences", contestants, 1, {"DeReC, bf16": f"least cosine to float32 {cosine:.5f}"})
+    remarks = {"DeReC, bf16": f"least cosine to float32 {cosine:.5f}"}
+    race(contestants, [sample]).report(f"Embed {len(sample):,} sentences", remarks)
+
+    vectors, queries = (normalize(torch.randn(size, 768)).numpy() for size in (248_343, 1_612))
+    on_cpu, on_gpu = FlatSearch(vectors), FlatSearch(vectors, torch.device("cuda"))
+    on_gpu.nearest(queries[:1], 10)
+    searches = {
+        "the authors' method: one at a time": lambda own: [on_cpu.nearest(q[None], 10)[1][0].tolist() for q in own],
+        "DeReC, on the GPU": lambda own: on_gpu.nearest(own, 10)[1].tolist(),
+    }
+    found = race(searches, [queries])
+    same = sum(set(a) == set(b) for a, b in zip(*(own for (own,) in found.results.values()), strict=True))
+    found.report(f"Search for {len(queries):,} claims", {"DeReC, on the GPU": f"{same:,} top tens the same"})
 
     print("\nThe whole job", flush=True)
     command = [sys.executable, "-m", "derec_pipeline", "reproduce", "raw", "--model", "deberta", "--embedder", "nomic/"]

@@ -1,0 +1,262 @@
+"""Each stage and the whole job on a CPU, beside the authors' method, careful stock code and ONNX Runtime.
+
+DATA holds RAWFC-reduced/, LIAR-RAW-reduced/ and fm2/. Samples are seeded. It needs Linux, the extra [benchmark] and
+20 GB of memory.
+"""
+
+import argparse
+import copy
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from generated import Numbered
+from labelled_sets import read_jsonl
+from race import memory_added, print_profile, race
+from rivals import LEARNING_RATE, Authors, Careful, Onnx, Pair, flat_index
+
+import derec_pipeline
+from derec_pipeline import EvidenceIndex
+from derec_pipeline.cli.options import prepare_models
+from derec_pipeline.inference.batching import chunks
+from derec_pipeline.inference.claims import as_claim
+from derec_pipeline.inference.classifier import Classifier
+from derec_pipeline.inference.corpus import cache_folder
+from derec_pipeline.processes import start_accelerator
+from derec_pipeline.training.learner import Learner
+from derec_pipeline.training.settings import TrainingSettings
+
+AUTHORS, CAREFUL, ONNX, OURS = "the authors' method", "careful stock", "ONNX Runtime", "DeReC"
+STAGES = ("embed", "retrieve", "classify", "job", "start", "train")
+LOAD_ONLY = """
+import sys, faiss, sentence_transformers, transformers
+transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+transformers.AutoModelForSequenceClassification.from_pretrained(sys.argv[1], dtype="float32")
+sentence_transformers.SentenceTransformer(sys.argv[2])
+"""
+
+
+class Benchmark:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self.verify = derec_pipeline.load(device="cpu")
+        self.embedder = self.verify._embedder
+        self.models = self.verify.model, self.verify.tokenizer, self.embedder.model
+        self.rawfc = [json.loads(path.read_text()) for path in sorted(data.glob("RAWFC-reduced/test/*.json"))]
+        self.sentences = [sentence for record in self.rawfc for sentence in sentences_of(record)]
+        self.articles, self.claims = (read_jsonl(data / "fm2" / name) for name in ("articles.jsonl", "claims.jsonl"))
+
+    @cached_property
+    def rivals(self) -> dict[str, Any]:
+        careful, onnx = Careful(*self.models), Onnx(*self.models, cache_folder("onnx"))
+        for rival in (careful, onnx):
+            rival.classify([("Warm up.", ["Warm up."])])
+            rival.tune(sample(self.sentences, 192, seed=1))
+        return {AUTHORS: Authors(*self.models), CAREFUL: careful, ONNX: onnx}
+
+    def rawfc_pairs(self, count: int) -> list[Pair]:
+        """The nearest ten of each claim's own sentences, which spares embedding the whole set."""
+        records = sample(self.rawfc, count)
+        return self._pairs([{"claim": r["claim"], "documents": [{"sentences": sentences_of(r)}]} for r in records])
+
+    def fm2_pairs(self, count: int, articles: int | None = None) -> list[Pair]:
+        titled = {article["title"]: article for article in self.articles[:articles]}
+        claims = [row for row in self.claims if row["article"] in titled]
+        return self._pairs([{"claim": r["claim"], "documents": [titled[r["article"]]]} for r in sample(claims, count)])
+
+    def _pairs(self, inputs: list[dict[str, Any]]) -> list[Pair]:
+        found = self.verify.preprocess(list(map(as_claim, inputs)))
+        return [(claim.text, [item["text"] for item in claim.evidence or []]) for claim in found]
+
+    def embed(self) -> None:
+        # Whole batches of those that `encode` forms from the full set: a plain sample would make it pad more.
+        batches = sample(list(chunks(sorted(self.sentences, key=len), 32)), 48)
+        rounds = [[text for batch in own for text in batch] for own in chunks(batches, 16)]
+        contestants = {name: rival.embed for name, rival in self.rivals.items()}
+        found = race(contestants | {OURS: self.embedder.embed_passages}, rounds, limit=True)
+        remarks = differences(found.results, "vectors")
+        for name in (CAREFUL, ONNX):
+            remarks[name] += f", batches of {self.rivals[name].sentences_at_once}"
+        texts = [text for own in rounds for text in own]
+        found.report(f"Embed {len(texts):,} sentences of RAWFC-reduced", remarks, self._embedding_operations(texts))
+
+    def retrieve(self) -> None:
+        """Real claims and text. The vectors are real ones with noise added, which flat search does not care about."""
+        claims = [row["claim"].strip() for row in json.loads((self.data / "LIAR-RAW-reduced/test.json").read_text())]
+        queries = self.embedder.embed_claims(claims)
+        texts = [f"{self.sentences[n % len(self.sentences)]} {n}" for n in range(118_449)]
+        noise = np.random.default_rng(0).standard_normal((len(texts), queries.shape[1]), "float32")
+        vectors = np.resize(queries, noise.shape) + noise / 20
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        flat = flat_index(vectors)
+        with tempfile.TemporaryDirectory() as folder:
+            reports = [{"sentences": own, "keep_whole": True} for own in chunks(texts, 6)]
+            index = EvidenceIndex.build(reports, folder, Numbered(vectors.__getitem__))
+            index.search(claims[0])  # every contestant starts with its vectors in memory
+
+            def ours(run: Callable[[Any, int], Any]) -> Callable[[Any], list[list[str]]]:
+                return lambda given: [[item["text"] for item in own] for own in run(given, 10)]
+
+            searching = {name: partial(self.rivals[name].search, flat, texts) for name in (AUTHORS, CAREFUL)}
+            whole = {name: partial(rival.retrieve, flat, texts) for name, rival in self.rivals.items()}
+            search = 2 * vectors.size * len(claims)
+            for title, contestants, given, operations in (
+                ("their vectors", searching | {OURS: ours(index._nearest)}, queries, search),
+                ("their text", whole | {OURS: ours(index.search)}, claims, search + self._embedding_operations(claims)),
+            ):
+                found = race(contestants, [given], limit=True)
+                remarks = agreement({name: list(map(set, own)) for name, (own,) in found.results.items()}, "top tens")
+                found.report(
+                    f"Retrieve for {len(claims):,} claims from {len(texts):,}, given {title}", remarks, operations
+                )
+
+    def classify(self) -> None:
+        contestants = {AUTHORS: self.rivals[AUTHORS].classify}
+        for name, size in ((CAREFUL, 1), (CAREFUL, 2), (CAREFUL, 4), (ONNX, 1), (ONNX, 2)):
+            contestants[f"{name}, batches of {size}"] = partial(self.rivals[name].classify, size=size)
+        self._logits([("Warm up.", ["Warm up."])])
+        for title, pairs in (("RAWFC-reduced", self.rawfc_pairs(16)), ("fm2", self.fm2_pairs(24))):
+            found = race(contestants | {OURS: self._logits}, list(chunks(pairs, 8)), limit=True)
+            remarks = differences(found.results, "logits")
+            lengths = self._lengths(pairs)
+            title = f"Classify {len(pairs)} claims of {title}, {np.mean(lengths):.0f} tokens on average"
+            found.report(title, remarks, classifier_operations(self.verify.model.config, lengths))
+
+    def precision(self) -> None:
+        """Only on request, since it takes many claims to count changed verdicts, and a processor with bfloat16."""
+        reduced = derec_pipeline.load(device="cpu", dtype="bfloat16")._classifier
+        inputs = [self.verify._format.encode(*pair) for pair in self.fm2_pairs(192, articles=45)]
+        found = race({"float32": self.verify._classifier.logits, "bfloat16": reduced.logits}, list(chunks(inputs, 32)))
+        exact, rough = (torch.cat(own).argmax(-1) for own in found.results.values())
+        found.report(
+            f"Classify {len(inputs)} claims of fm2", {"bfloat16": f"{(exact == rough).sum()} verdicts the same"}
+        )
+
+    def profile(self) -> None:
+        """Only on request: where DeReC's time goes."""
+        texts, pairs = sample(self.sentences, 512), self.fm2_pairs(12)
+        print_profile("Embed", partial(self.embedder.embed_passages, texts))
+        print_profile("Classify fm2", partial(self._logits, pairs))
+
+    def job(self) -> None:
+        """Some articles with all the claims about them, so that sentences and claims keep their proportion."""
+        articles = sample(self.articles, 4)
+        claims = [row["claim"] for row in self.claims if row["article"] in {a["title"] for a in articles}]
+
+        def ours(_: None) -> list[int]:
+            self.verify.index = EvidenceIndex.build(articles, embedder=self.embedder)
+            return [self.verify.labels.index(result["label"]) for result in self.verify(claims)]
+
+        contestants = {name: lambda _, r=rival: r.job(articles, claims) for name, rival in self.rivals.items()}
+        found = race(contestants | {OURS: ours}, [None])
+        title = f"The whole job on fm2: {len(self.verify.index or ())} sentences and {len(claims)} claims"
+        found.report(title, agreement({name: own for name, (own,) in found.results.items()}, "verdicts"))
+
+    def start(self) -> None:
+        def command(*arguments: str) -> Callable[[None], Any]:
+            options: dict[str, Any] = {"env": os.environ | {"HF_HUB_OFFLINE": "1"}, "capture_output": True}
+            return lambda _: subprocess.run([sys.executable, *arguments], check=True, **options)
+
+        article = sample(self.articles, 1)[0]
+        claim = next(row["claim"] for row in self.claims if row["article"] == article["title"])
+        with tempfile.TemporaryDirectory() as folder:
+            EvidenceIndex.build([article], folder, self.embedder).close()
+            names = self.verify.model.name_or_path, self.embedder.settings.model
+            contestants = {
+                "import the libraries, load the models": command("-c", LOAD_ONLY, *names),
+                "derec verify": command("-m", "derec_pipeline", "verify", claim, "--corpus", folder),
+            }
+            race(contestants, [None] * 3).report("Start and verify one claim, three times")
+
+    def train(self) -> None:
+        vars(self).pop("rivals", None)  # their memory is needed
+        pairs = self.rawfc_pairs(16)
+        stock, own = (copy.deepcopy(self.verify.model).train() for _ in range(2))
+        classifier = Classifier(own, self.verify.tokenizer)
+        learner = Learner(classifier, start_accelerator("cpu", "no"), TrainingSettings(), [1.0] * 3)
+        steps = {
+            AUTHORS: Authors(stock, *self.models[1:]).trainer(),
+            CAREFUL: Careful(stock, *self.models[1:]).trainer(),
+            OURS: lambda given: learner.step(
+                [(self.verify._format.encode(*pair), n % 3) for n, pair in enumerate(given)], LEARNING_RATE
+            ),
+        }
+        for step in steps.values():
+            step([("Warm up.", ["This makes the optimiser's state."])])
+        contestants = {name: partial(memory_added, step) for name, step in steps.items()}
+        found = race(contestants, list(chunks(pairs, 8)), limit=True)
+        remarks = {
+            name: f"{max(added) / 1e9:.1f} GB above weights and optimiser" for name, added in found.results.items()
+        }
+        operations = 3 * classifier_operations(own.config, self._lengths(pairs))
+        found.report("Train two steps of 8 claims of RAWFC-reduced, all layers", remarks, operations)
+
+    def _logits(self, pairs: Sequence[Pair]) -> torch.Tensor:
+        return self.verify._classifier.logits([self.verify._format.encode(*pair) for pair in pairs])
+
+    def _lengths(self, pairs: Sequence[Pair]) -> list[int]:
+        return [len(self.verify._format.encode(*pair).input_ids) for pair in pairs]
+
+    def _embedding_operations(self, texts: Sequence[str]) -> float:
+        config = self.embedder.model.transformers_model.config
+        lengths = np.minimum(self.embedder._lengths(texts), self.embedder._window)
+        return config.num_hidden_layers * sum(layer_operations(config, n, n, products=2) for n in lengths.tolist())
+
+
+def layer_operations(config: Any, queries: int, tokens: int, products: int) -> float:
+    """Multiplications and additions in one layer. `products` is how many dot products a pair of tokens needs."""
+    size = config.hidden_size
+    dense = 2 * size * size * (queries + tokens) + 2 * size * config.intermediate_size * queries
+    return 2 * (dense + products * queries * tokens * size)
+
+
+def classifier_operations(config: Any, lengths: Sequence[int]) -> float:
+    """The last layer needs only the first token's query."""
+    layers = config.num_hidden_layers
+    return sum((layers - 1) * layer_operations(config, n, n, 4) + layer_operations(config, 1, n, 4) for n in lengths)
+
+
+def differences(results: dict[str, list[Any]], what: str) -> dict[str, str]:
+    joined = {name: np.concatenate(own) for name, own in results.items()}
+    return {name: f"{what} within {abs(own - joined[AUTHORS]).max():.0e}" for name, own in joined.items()}
+
+
+def agreement(results: dict[str, list[Any]], what: str) -> dict[str, str]:
+    same = {name: sum(a == b for a, b in zip(own, results[AUTHORS], strict=True)) for name, own in results.items()}
+    return {name: f"{count:,} {what} the same" for name, count in same.items()}
+
+
+def sentences_of(record: dict[str, Any]) -> list[str]:
+    return [sentence["sent"] for report in record["reports"] for sentence in report["tokenized"]]
+
+
+def sample(items: Sequence[Any], count: int, seed: int = 0) -> list[Any]:
+    return random.Random(seed).sample(items, count)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--only", nargs="+", choices=[*STAGES, "precision", "profile"], default=STAGES)
+    arguments = parser.parse_args()
+    start = time.perf_counter()
+    prepare_models("cpu")
+    print(f"torch {torch.__version__}, {torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads")
+    benchmark = Benchmark(arguments.data)
+    for stage in arguments.only:
+        getattr(benchmark, stage)()
+    print(f"\nThe benchmark took {(time.perf_counter() - start) / 60:.1f} minutes")
+
+
+if __name__ == "__main__":
+    main()
