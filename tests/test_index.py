@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny
+import torch
 from sentence_transformers import SentenceTransformer
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex
+from derec_pipeline.inference import products, search
 from derec_pipeline.inference import update as update_module
 from derec_pipeline.inference.documents import MAX_DOCUMENT_CHARS
 from derec_pipeline.inference.embedder import Embedder
@@ -38,6 +40,19 @@ def test_search_equals_brute_force_cosine(embedder, engine):
         best = np.argsort(-row)[:10]
         assert [hit["text"] for hit in hits] == [sentences[i] for i in best]
         assert [hit["score"] for hit in hits] == pytest.approx(row[best].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("onednn", [False, True] if torch.backends.mkldnn.is_available() else [False])
+@pytest.mark.parametrize(("count", "depth"), [(1, 5), (7, 5), (7, 50)])
+def test_flat_search_is_exact_across_blocks_and_under_mixed_precision(engine, monkeypatch, onednn, count, depth):
+    monkeypatch.setattr(search, "_VECTORS_AT_ONCE", 16)
+    monkeypatch.setattr(products, "prefers_onednn", lambda: onednn)
+    queries, vectors = np.split(np.random.default_rng(0).standard_normal((count + 50, 24), "float32"), [count])
+    with torch.autocast("cpu", torch.bfloat16):
+        scores, ids = search.FlatSearch(vectors, ids=np.arange(50) + 100).nearest(queries, depth)
+    expected = queries @ vectors.T
+    np.testing.assert_array_equal(ids, np.argsort(-expected)[:, :depth] + 100)
+    np.testing.assert_allclose(scores, np.take_along_axis(expected, ids - 100, 1), atol=1e-5)
 
 
 def test_three_sentences_give_three_hits_when_ten_are_asked_for(embedder, engine):
@@ -210,6 +225,25 @@ def test_a_damaged_index_is_refused_by_name(stored, keep):
     with pytest.raises(ValueError, match="damaged") as raised:
         EvidenceIndex.open(stored)
     assert str(stored) in str(raised.value)
+
+
+def test_a_sqlite_without_json_does_not_get_a_sound_index_deleted(stored):
+    index = EvidenceIndex.open(stored)
+
+    class WithoutJson(sqlite3.Connection):
+        def execute(self, query, *arguments):
+            if "json_each" in query:
+                query, arguments = "SELECT * FROM main.absent", ()
+            try:
+                return super().execute(query, *arguments)
+            except sqlite3.OperationalError as error:
+                error.args = ("no such table: json_each",)
+                raise
+
+    with closing(sqlite3.connect(stored / "index.sqlite", isolation_level=None, factory=WithoutJson)) as database:
+        index._store._db = database
+        with pytest.raises(OSError, match=r"Cannot use the index.*json_each"):
+            index.search("grey")
 
 
 def test_a_folder_of_other_files_is_not_built_over(folder, embedder):

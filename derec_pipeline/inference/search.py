@@ -15,6 +15,7 @@ Evidence = dict[str, Any]
 
 DEFAULT_TOP_K = 10
 _MAX_SCORES_AT_ONCE = 2**25
+_VECTORS_AT_ONCE = 2_048
 
 
 class Search(Protocol):
@@ -42,14 +43,30 @@ class FlatSearch:
         import torch
 
         vectors = self._vectors
-        if vectors.is_cpu and (
-            faiss := import_faiss()
-        ):  # what IndexFlatIP.search runs, without its copy of the vectors
-            best, found = faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
-            return best, self._ids[found]
-        blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
-        scores, rows = zip(*((block @ vectors.T).topk(depth) for block in blocks), strict=True)
+        with torch.autocast(vectors.device.type, enabled=False):  # a caller's mixed precision would reorder the hits
+            if vectors.is_cpu and (faiss := import_faiss()):
+                best, found = _faiss_nearest(faiss, queries, vectors, depth)
+                return best, self._ids[found]
+            blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
+            scores, rows = zip(*((block @ vectors.T).topk(depth) for block in blocks), strict=True)
         return torch.cat(scores).cpu().numpy(), self._ids[torch.cat(rows).cpu().numpy()]
+
+
+def _faiss_nearest(faiss: Any, queries: np.ndarray, vectors: Any, depth: int) -> tuple[np.ndarray, np.ndarray]:
+    """For several queries torch multiplies and FAISS selects: its own products are slower, on one thread tenfold."""
+    import torch
+
+    from .products import fast_products
+
+    if len(queries) == 1:  # what IndexFlatIP.search runs, without its copy of the vectors
+        return faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
+    best, given = faiss.ResultHeap(len(queries), depth, keep_max=True), torch.from_numpy(queries)
+    with fast_products(vectors.device):
+        for number, block in enumerate(vectors.split(_VECTORS_AT_ONCE)):
+            scores = torch.nn.functional.linear(given, block).contiguous().numpy()
+            best.heaps.addn(len(block), faiss.swig_ptr(scores), number * _VECTORS_AT_ONCE)
+    best.finalize()
+    return best.D, best.I
 
 
 def import_faiss() -> Any:

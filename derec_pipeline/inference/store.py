@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
 import weakref
@@ -21,6 +22,8 @@ FILE_NAME = "index.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"DeRe")
 _WRITER_CACHE_KB = 131_072
+# These share their code with faults of SQLite itself, such as a build without JSON, where the index must be kept.
+_BROKEN_SCHEMA = re.compile(r"no such (table|column): (?!json_each)|table \w+ has |unsupported file format")
 VECTOR = np.dtype("<f4")
 
 _SCHEMA = f"""
@@ -219,6 +222,6 @@ class Store:
             yield
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or _BROKEN_SCHEMA.match(str(error)):
                 raise self.damaged(error) from error
             raise StorageError(f"Cannot use the index {self.name}: {error}") from error
