@@ -149,18 +149,21 @@ class Benchmark:
         print_profile("Classify fm2", partial(self._logits, pairs))
 
     def job(self) -> None:
-        """Some articles with all the claims about them, so that sentences and claims keep their proportion."""
-        articles = sample(self.articles, 4)
-        claims = [row["claim"] for row in self.claims if row["article"] in {a["title"] for a in articles}]
+        """A round is an article with all the claims about it, so that sentences and claims keep their proportion."""
+        rounds = [
+            ([article], [row["claim"] for row in self.claims if row["article"] == article["title"]])
+            for article in sample(self.articles, 4)
+        ]
 
-        def ours(_: None) -> list[int]:
-            self.verify.index = EvidenceIndex.build(articles, embedder=self.embedder)
-            return [self.verify.labels.index(result["label"]) for result in self.verify(claims)]
+        def ours(given: tuple[list[dict[str, str]], list[str]]) -> list[int]:
+            self.verify.index = EvidenceIndex.build(given[0], embedder=self.embedder)
+            return [self.verify.labels.index(result["label"]) for result in self.verify(given[1])]
 
-        contestants = {name: lambda _, r=rival: r.job(articles, claims) for name, rival in self.rivals.items()}
-        found = race(contestants | {OURS: ours}, [None])
-        title = f"The whole job on fm2: {len(self.verify.index or ())} sentences and {len(claims)} claims"
-        found.report(title, agreement({name: own for name, (own,) in found.results.items()}, "verdicts"))
+        contestants = {name: lambda given, r=rival: r.job(*given) for name, rival in self.rivals.items()}
+        found = race(contestants | {OURS: ours}, rounds)
+        verdicts = {name: np.concatenate(own).tolist() for name, own in found.results.items()}
+        title = f"The whole job on fm2: {len(rounds)} articles and {len(verdicts[OURS])} claims"
+        found.report(title, agreement(verdicts, "verdicts"))
 
     def start(self) -> None:
         def command(*arguments: str) -> Callable[[None], Any]:
