@@ -22,7 +22,7 @@ from ..files.formats import FORMATS, MAX_TEXT_BYTES
 from ..files.report import describe
 from ..files.results import Result, check_output, results_file
 from ..files.resume import Journal
-from ..files.text import decode, read_stream, require_size
+from ..files.text import decode, read_stream, read_within
 from ..files.writing import head_digest
 from ..inference.claims import Refusal
 from ..inference.corpus import locate_corpus
@@ -123,7 +123,7 @@ def _draft(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result | 
     if arguments.text != "-":
         return read_draft(Path(arguments.text)), os.stat(arguments.text)
     try:
-        require_size(len(data := sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)), MAX_TEXT_BYTES)
+        data = read_within(sys.stdin.buffer, MAX_TEXT_BYTES)
         return parse_draft(decode(data, line_ends=False), "standard input"), _standard_input()
     except InputError as error:
         raise InputError(f"Cannot check standard input: {error}.") from None

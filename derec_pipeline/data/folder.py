@@ -1,6 +1,5 @@
 """A dataset's folder. Its card lists every file, so replacing the card is what commits a build."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from ..cards import CARD_NAME, split_card
-from ..files.documents import is_hidden
+from ..files.documents import is_vacant
 from ..files.writing import put, write_whole
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
@@ -34,7 +33,7 @@ def read_record(card: Path) -> Row | None:
 def require_dataset_place(folder: Path, name: str) -> Row:
     """The record of what is there already."""
     record = read_record(folder / CARD_NAME)
-    if record is None and folder.exists() and (folder.is_file() or not all(map(is_hidden, os.listdir(folder)))):
+    if record is None and not is_vacant(folder):
         raise InputError(f"{folder} exists and is not a DeReC dataset: choose a new or empty folder.")
     if record and record["name"] != name:
         raise InputError(f"{folder} holds the dataset {record['name']}, not {name}: choose another folder.")

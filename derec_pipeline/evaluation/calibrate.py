@@ -1,7 +1,6 @@
 """Calibrate any model on labelled claims, and save it as a checkpoint that runs as it was calibrated."""
 
 import json
-import os
 import shutil
 import tempfile
 import warnings
@@ -16,7 +15,7 @@ from tqdm.auto import tqdm
 from ..data.labels import claim_hash, meanings
 from ..data.loading import EvidenceDataset
 from ..data.records import TRAIN, Row
-from ..files.documents import is_hidden
+from ..files.documents import is_vacant
 from ..files.writing import put, write_json
 from ..inference.calibration import NOT_ENOUGH_EVIDENCE, Calibration
 from ..inference.checkpoint import CONFIG_KEY
@@ -45,7 +44,7 @@ def calibrate(verify: Any, dataset: EvidenceDataset, split: str, accuracy: float
     if seen := sum(claim_hash(row["claim"]) in trained_on for row in rows):
         warnings.warn(f"The model was trained on {seen:,} of these claims, so it will stay too sure", stacklevel=2)
     if given_k := dataset.about.get("top_k"):  # the checkpoint must go on reading as many sentences as it does here
-        asked_k = verify._preprocess_params.get("top_k", verify._settings.top_k)
+        asked_k = verify._stated_top_k
         verify._preprocess_params["top_k"] = min(given_k, asked_k or (verify._top_k if verify._reranker else given_k))
     verify._calibration = Calibration()
     results = tqdm(verify(iter(rows)), "Verifying", len(rows), unit="claim", disable=None, smoothing=0)
@@ -81,7 +80,7 @@ def _require_enough(count: int) -> None:
 def require_calibration_place(folder: Path, model: str | None) -> None:
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"Cannot save a checkpoint in {folder}: give a folder, not a file.")
-    if folder.exists() and not (_is_same(folder, model) or all(map(is_hidden, os.listdir(folder)))):
+    if not (_is_same(folder, model) or is_vacant(folder)):
         raise InputError(
             f"{folder} is not empty: choose a new folder, or give it as --model too to calibrate it again."
         )
@@ -92,8 +91,7 @@ def save_calibrated(verify: Any, folder: Path, found: Row, embedder: Row | None)
     from transformers import AutoModelForSequenceClassification
 
     name, in_place = verify.model.name_or_path, _is_same(folder, verify.model.name_or_path)
-    top_k = verify._preprocess_params.get("top_k", verify._settings.top_k)
-    settings = replace(verify._settings, top_k=top_k, calibration=asdict(verify._calibration))
+    settings = replace(verify._settings, top_k=verify._stated_top_k, calibration=asdict(verify._calibration))
     embedder = embedder or asdict(verify._embedder.settings)
     # One that lies inside the checkpoint keeps its relative name, so that the folder can still be moved.
     if not (in_place and settings.embedder and Path(embedder["model"]).is_relative_to(folder.resolve())):

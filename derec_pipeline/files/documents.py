@@ -99,6 +99,11 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
+def is_vacant(folder: Path) -> bool:
+    """Whether it does not exist yet, or is a folder with only hidden files."""
+    return not folder.exists() or (not folder.is_file() and all(map(is_hidden, os.listdir(folder))))
+
+
 def _is_passed_over(folder: Path) -> bool:
     """A browser saves a page's pictures and advertisements in a folder beside it."""
     pages = (folder.with_name(folder.name.removesuffix("_files") + suffix) for suffix in (".html", ".htm"))

@@ -58,8 +58,8 @@ def _is_among(path: Path, corpus: Path) -> bool:
     if not is_index(corpus):
         return any(link.resolve() == path.resolve() for link in corpus.rglob("*") if link.is_symlink())
     with closing(Store(corpus)) as store:
-        has_origins = store.one("SELECT 1 FROM sqlite_master WHERE name = 'origins'")
-        files = [*store.sources(), *(file for (file,) in (has_origins and store.run("SELECT file FROM origins")) or [])]
+        origins = store.run("SELECT file FROM origins") if store.has_table("origins") else []
+        files = [*store.sources(), *(file for (file,) in origins)]
     return any(path.name in (name := file.rpartition("/")[2], name.rpartition("#")[0]) for file in files)
 
 

@@ -27,7 +27,7 @@ def opened(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     with opened(path, limit) as file:
-        return _within(file, limit)
+        return read_within(file, limit)
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -35,7 +35,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def read_stream(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> str:
-    return decode(_within(stream, limit))
+    return decode(read_within(stream, limit))
 
 
 def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> str:
@@ -77,7 +77,7 @@ def require_size(size: int, limit: int, unpacked: bool = False) -> None:
         )
 
 
-def _within(stream: IO[bytes], limit: int) -> bytes:
+def read_within(stream: IO[bytes], limit: int) -> bytes:
     data = stream.read(limit + 1)
     require_size(len(data), limit)
     return data

@@ -53,7 +53,7 @@ def update_codes(store: Store, kind: str, record: Record | None, touched: np.nda
             record["changes"] += _MISFIT_WEIGHT * _encode(store, touched, _MISFIT_ERROR * record["error"])
     # Clusters are found again once there have been as many changes as they were found for vectors.
     if not record or record["changes"] > record["size"]:
-        ids = store.ids("SELECT DISTINCT vector_id FROM sentences ORDER BY 1")
+        ids = store.ids_in_use()
         record = {"trained": generation, "size": len(ids), "changes": 0, "error": _train(store, ids)}
         _encode(store, ids)
     store.set(compression=record | {"generation": generation})

@@ -132,8 +132,7 @@ class FactVerificationPipeline(SavedPipeline):
 
     @property
     def _top_k(self) -> int:
-        stated = self._preprocess_params.get("top_k", self._settings.top_k)
-        return stated or (RERANKED_TOP_K if self._reranker else DEFAULT_TOP_K)
+        return self._stated_top_k or (RERANKED_TOP_K if self._reranker else DEFAULT_TOP_K)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, num_workers: Any = None, **options: Any) -> Any:
         """Verify one claim, or many in their order.

@@ -73,6 +73,11 @@ class SavedPipeline(Pipeline):
                 publisher(self, folder, there, tags=tags or [])
             return upload(folder, there.name, "model", private is not False, CHECKPOINT_FILES, token, **commit)
 
+    @property
+    def _stated_top_k(self) -> int | None:
+        """The pipeline's own, or else the checkpoint's."""
+        return self._preprocess_params.get("top_k", self._settings.top_k)
+
     def _save(self, folder: Path, corpus: bool, **options: Any) -> None:
         name = self._hub_corpus.get(self._corpus_state()) if corpus else None
         if corpus and self.index is not None and name is None:
@@ -81,8 +86,7 @@ class SavedPipeline(Pipeline):
                 embedder = replace(embedder, model=f"{name}/{EMBEDDER_FOLDER}")
         else:
             embedder = bundle_embedder(self._embedder, folder)
-        top_k = self._preprocess_params.get("top_k", self._settings.top_k)
-        settings = replace(self._settings, embedder=self._embedder.settings, top_k=top_k, corpus=None)
+        settings = replace(self._settings, embedder=self._embedder.settings, top_k=self._stated_top_k, corpus=None)
         if (threshold := self._postprocess_params.get("threshold")) is not None:
             calibration = (settings.calibration or {}) | {"threshold": threshold, "accuracy": None}
             settings = replace(settings, calibration=calibration)

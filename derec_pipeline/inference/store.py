@@ -144,10 +144,16 @@ class Store:
     def text(self, source: str) -> str | None:
         return self.one("SELECT text FROM documents WHERE source = ?", source)
 
+    def has_table(self, name: str) -> bool:
+        return bool(self.one("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
+    def ids_in_use(self) -> np.ndarray:
+        return self.ids("SELECT DISTINCT vector_id FROM sentences ORDER BY 1")
+
     def vectors(self) -> tuple[np.ndarray, np.ndarray]:
         """The ids of the vectors in use, and those vectors."""
         with self.transaction():
-            ids = self.ids("SELECT DISTINCT vector_id FROM sentences ORDER BY 1")
+            ids = self.ids_in_use()
             return ids, self.vectors_by_id(ids)
 
     def vectors_by_id(self, ids: np.ndarray) -> np.ndarray:
@@ -189,7 +195,7 @@ class Store:
             return sentences, self.vectors_by_id(np.array([row[0] for row in rows]))
 
     def _with_pages(self, sentences: list[Sentence]) -> list[Sentence]:
-        if not self.one("SELECT 1 FROM sqlite_master WHERE name = 'pages'"):
+        if not self.has_table("pages"):
             return sentences
         query = """SELECT source, starts FROM documents JOIN pages ON document_id = id
                    WHERE source IN (SELECT value FROM json_each(?))"""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..data.gold import gold_sentences, titles_of
 from ..data.records import TRAIN, Row, Source
-from ..files.documents import is_hidden
+from ..files.documents import is_vacant
 from ..files.writing import put, write_json
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
@@ -26,7 +26,7 @@ class RetrieverSettings:
 
 
 def require_retriever_place(folder: Path) -> None:
-    if folder.exists() and (folder.is_file() or not all(map(is_hidden, os.listdir(folder)))):
+    if not is_vacant(folder):
         raise InputError(f"{folder} is not empty, and indexes may depend on an embedder there: choose a new folder.")
 
 

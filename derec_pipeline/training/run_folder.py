@@ -1,7 +1,6 @@
 """A run's folder. While it trains, it holds one file to resume from. Only a finished run looks like a checkpoint."""
 
 import json
-import os
 import pickle
 import shutil
 import time
@@ -13,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..data.records import Row
-from ..files.documents import is_hidden
+from ..files.documents import is_vacant
 from ..files.writing import put, write_json
 from ..inference.errors import IN_PROGRESS, InputError, first_line
 
@@ -41,7 +40,7 @@ def require_run_place(folder: Path, overwrite: bool) -> None:
     if is_finished(folder):
         if not overwrite:
             raise InputError(f"{folder} holds a finished run: choose another folder, or replace it with --overwrite.")
-    elif folder.is_file() or not ((folder / IN_PROGRESS).is_dir() or all(map(is_hidden, os.listdir(folder)))):
+    elif not ((folder / IN_PROGRESS).is_dir() or is_vacant(folder)):
         raise InputError(f"{folder} exists and is not a training run: choose a new or empty folder.")
 
 
