@@ -48,7 +48,7 @@ def bare_faiss(folder: Path) -> tuple[float, float]:
     import faiss
     from datasets import load_dataset
 
-    from derec_pipeline.inference.store import Store
+    from derec_pipeline.inference.index_store import Store
 
     stores = sorted(map(Store, folder.glob("assets/derec/*/index")), key=Store.count_sentences)
     sizes = dict(zip(SPLITS, LIAR_RAW.counts["sentences"], strict=True))

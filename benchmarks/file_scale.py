@@ -19,9 +19,9 @@ from race import memory_added, timed
 
 import derec_pipeline
 from derec_pipeline.cli.options import prepare_models
-from derec_pipeline.files.claims import read_claims
-from derec_pipeline.files.documents import read_documents
-from derec_pipeline.files.results import results_file
+from derec_pipeline.files.claims.rows import read_claims
+from derec_pipeline.files.readers.documents import read_documents
+from derec_pipeline.files.results.writing import results_file
 from derec_pipeline.files.workbook import workbook_bytes
 from derec_pipeline.inference.claims import Refusal
 from derec_pipeline.inference.sentences import split_sentences, unwrap

@@ -26,7 +26,7 @@ from torch.nn.functional import normalize
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.classifier_input import ClassifierInput
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.search import FlatSearch
+from derec_pipeline.inference.index_search import FlatSearch
 from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings

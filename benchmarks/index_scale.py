@@ -28,10 +28,10 @@ from race import timed
 
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.cli.options import prepare_models
-from derec_pipeline.inference import compressed
+from derec_pipeline.inference import index_codes
 from derec_pipeline.inference.corpus import cache_folder, cached_index
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.update import _key
+from derec_pipeline.inference.index_update import _key
 
 SENTENCES_PER_DOCUMENT = 25
 FILLER = "This stands for a sentence from the archive of a newsroom, and is about as long as one of those would be:"
@@ -131,10 +131,10 @@ def real_recall(cached: EvidenceIndex, texts: list[Any], queries: np.ndarray, ex
 
     with patch.object(embedder := cached._embedder, "embed_passages", stored):
         index = EvidenceIndex.build(texts, embedder=embedder, search="approximate")
-        clusters = compressed._empty_index(index._store).nlist
+        clusters = index_codes._empty_index(index._store).nlist
         print(f"{len(index):,} real sentences, {len(queries)} claims")
-        for scanned in (compressed._CLUSTERS_SCANNED, 64, 32):
-            with patch.object(compressed, "_CLUSTERS_SCANNED", scanned):
+        for scanned in (index_codes._CLUSTERS_SCANNED, 64, 32):
+            with patch.object(index_codes, "_CLUSTERS_SCANNED", scanned):
                 print(f"  {scanned} of {clusters} clusters: recall@10 {recall(index._nearest(queries, 10), exact):.3f}")
         index = EvidenceIndex.build(texts[:FIRST_DOCUMENTS], embedder=embedder, search="approximate")
         before = len(index)

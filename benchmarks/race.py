@@ -11,8 +11,8 @@ from typing import Any
 
 import torch
 
-from derec_pipeline.inference.cores import across_cores
-from derec_pipeline.inference.products import fast_products
+from derec_pipeline.inference.cpu_cores import across_cores
+from derec_pipeline.inference.cpu_linear import fast_products
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import wrapt
 
-from .files.documents import read_documents
+from .files.readers.documents import read_documents
 from .inference import documents
 from .inference.index import EvidenceIndex
 from .inference.presets import ACCURATE_MODEL, DEFAULT_MODEL
@@ -58,7 +58,7 @@ def _register(module: ModuleType) -> None:
     from transformers import AutoModelForSequenceClassification
     from transformers.pipelines import PIPELINE_REGISTRY
 
-    from .inference import saving
+    from .inference import checkpoint_saving as saving
 
     saving.publisher = _publish
     PIPELINE_REGISTRY.register_pipeline(

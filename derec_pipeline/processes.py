@@ -12,7 +12,7 @@ import numpy as np
 from .inference.batching import chunks
 from .inference.embedder import Embedder
 from .inference.errors import InputError
-from .inference.update import embed_lists
+from .inference.index_update import embed_lists
 
 T = TypeVar("T")
 

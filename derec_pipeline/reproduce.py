@@ -13,10 +13,10 @@ from .data.download import Files
 from .data.records import SPLITS, TEST, Row, Source
 from .data.retrieval import Retrieval
 from .evaluation.report import METRICS_NAME, table, with_interval, write_report
-from .files.writing import digest, write_json
 from .inference.errors import InputError
 from .inference.index import folder_lock
 from .inference.presets import as_settings
+from .storage import digest, write_json
 from .training.run_folder import EVALUATIONS, is_finished, read_history
 from .training.settings import RunOptions, TrainingSettings
 

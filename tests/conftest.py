@@ -12,6 +12,7 @@ import tiny
 from accelerate.state import AcceleratorState
 from huggingface_hub import HfApi, constants
 from hypothesis import settings
+from stand_in_hub import hub_user, running_hub
 
 import derec_pipeline
 from derec_pipeline.cli import main
@@ -82,6 +83,20 @@ def no_uploads(monkeypatch):
     """Only a process that is pointed at the stand-in Hub may upload."""
     for method in ("create_repo", "create_commit"):
         monkeypatch.setattr(HfApi, method, lambda *_, **__: pytest.fail("a test tried to upload"))
+
+
+@pytest.fixture(scope="session")
+def hub():
+    with running_hub() as hub:
+        yield hub
+
+
+@pytest.fixture(scope="session")
+def stranger(hub, tmp_path_factory):
+    """Runs code in a process that cannot import our package."""
+    with hub_user(hub, tmp_path_factory.mktemp("stranger")) as run:
+        run("import sys; sys.modules['derec_pipeline'] = None")
+        yield run
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from derec_pipeline.files.claims import read_claims
+from derec_pipeline.files.claims.rows import read_claims
 
 EXPECTED = ["It opened, at last; in 1932.", 'He said "no".']
 

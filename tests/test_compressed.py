@@ -8,8 +8,8 @@ import tiny
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex
-from derec_pipeline.inference import compressed
 from derec_pipeline.inference import index as index_module
+from derec_pipeline.inference import index_codes
 from derec_pipeline.inference.embedder import Embedder
 
 
@@ -35,7 +35,7 @@ def numbers(start, stop):
 
 
 def record(index):
-    return compressed.compression(index._store)
+    return index_codes.compression(index._store)
 
 
 def execute(folder, statement):
@@ -44,7 +44,7 @@ def execute(folder, statement):
 
 
 def test_a_few_clusters_find_most_of_the_exact_top_ten_with_exact_scores(tmp_path, model, monkeypatch):
-    monkeypatch.setattr(compressed, "_CLUSTERS_SCANNED", 3)
+    monkeypatch.setattr(index_codes, "_CLUSTERS_SCANNED", 3)
     index = EvidenceIndex.build(numbers(0, 3_000), tmp_path, model, search="approximate")
     index.add(numbers(3_000, 4_000))
     claims = list(map(str, range(9_000, 9_050)))
@@ -57,7 +57,7 @@ def test_a_few_clusters_find_most_of_the_exact_top_ten_with_exact_scores(tmp_pat
 
 
 def test_the_kind_follows_the_size_unless_it_is_forced(tmp_path, model, monkeypatch):
-    monkeypatch.setattr(compressed, "MAX_EXACT_SENTENCES", 200)
+    monkeypatch.setattr(index_codes, "MAX_EXACT_SENTENCES", 200)
     index = EvidenceIndex.build(numbers(0, 200), tmp_path, model)
     assert not record(index)
     with pytest.raises(ValueError, match="is exact"):
@@ -96,7 +96,7 @@ def test_vectors_that_the_codes_fit_badly_bring_new_clusters_early(tmp_path, mod
 
 
 def test_without_faiss_an_index_is_searched_exactly_and_its_codes_come_back(tmp_path, model, monkeypatch):
-    for module in (compressed, index_module):
+    for module in (index_codes, index_module):
         monkeypatch.setattr(module, "MAX_EXACT_SENTENCES", 100)
     index = EvidenceIndex.build(numbers(0, 200), tmp_path, model)
     with monkeypatch.context() as patch:

@@ -6,10 +6,10 @@ import pytest
 import tiny
 import torch
 
-from derec_pipeline.inference import products
+from derec_pipeline.inference import cpu_linear
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.classifier_input import ClassifierInput
-from derec_pipeline.inference.cores import across_cores
+from derec_pipeline.inference.cpu_cores import across_cores
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.training.head import _features
 
@@ -72,8 +72,8 @@ def test_onednn_gives_a_linear_layers_own_results_and_gradients(monkeypatch, bia
     layer, states = torch.nn.Linear(24, 40, bias), torch.randn(3, 7, 24, requires_grad=True)
     found = []
     for preferred in (False, True):
-        monkeypatch.setattr(products, "prefers_onednn", lambda preferred=preferred: preferred)
-        with products.fast_products(states.device):
+        monkeypatch.setattr(cpu_linear, "prefers_onednn", lambda preferred=preferred: preferred)
+        with cpu_linear.fast_products(states.device):
             output = layer(states[:, :5])
         assert ("_Linear" in output.grad_fn.name()) == preferred
         found.append([output, *torch.autograd.grad(output.square().sum(), [states, *layer.parameters()])])

@@ -100,9 +100,9 @@ def test_a_killed_build_does_not_load_and_resumes_without_embedding_again(build,
     script = f"""
 import os, signal
 from derec_pipeline.cli import main
-from derec_pipeline.inference import embedder, update
-update._WORK_PER_COMMIT = 0
-update._PASSAGES_PER_COMMIT, calls, embed = 4, [], embedder.Embedder.embed_passages
+from derec_pipeline.inference import embedder, index_update
+index_update._WORK_PER_COMMIT = 0
+index_update._PASSAGES_PER_COMMIT, calls, embed = 4, [], embedder.Embedder.embed_passages
 def dying(self, passages):
     calls.extend(passages)
     return embed(self, passages) if len(calls) <= 30 + 4 else os.kill(os.getpid(), signal.SIGKILL)

@@ -4,8 +4,8 @@ import os
 import pytest
 
 from derec_pipeline import EvidenceIndex
-from derec_pipeline.files.documents import read_documents
-from derec_pipeline.files.markdown import extract_markdown
+from derec_pipeline.files.readers.documents import read_documents
+from derec_pipeline.files.readers.markdown import extract_markdown
 
 
 def read(*paths):

@@ -8,8 +8,8 @@ from sentence_transformers import CrossEncoder
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import load
-from derec_pipeline.files.claims import plain_claim
-from derec_pipeline.files.report import render_verdicts
+from derec_pipeline.files.claims.rows import plain_claim
+from derec_pipeline.files.results.report import render_verdicts
 from derec_pipeline.inference.classifier import Classifier
 
 

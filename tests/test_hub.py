@@ -7,7 +7,7 @@ import shutil
 import pytest
 import tiny
 from huggingface_hub import ModelCard
-from stand_in_hub import TOKEN, hub_user, running_hub
+from stand_in_hub import TOKEN, hub_user
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex, load
@@ -20,22 +20,9 @@ answer = verify(claims)
 
 
 @pytest.fixture(scope="module")
-def hub():
-    with running_hub() as hub:
-        yield hub
-
-
-@pytest.fixture(scope="module")
 def publisher(hub, tmp_path_factory):
     with hub_user(hub, tmp_path_factory.mktemp("publisher")) as run:
         run("import derec_pipeline, os; from derec_pipeline.cli import main")
-        yield run
-
-
-@pytest.fixture(scope="module")
-def stranger(hub, tmp_path_factory):
-    with hub_user(hub, tmp_path_factory.mktemp("stranger")) as run:
-        run("import sys; sys.modules['derec_pipeline'] = None")
         yield run
 
 

@@ -13,8 +13,7 @@ from sentence_transformers import SentenceTransformer
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex
-from derec_pipeline.inference import products, search
-from derec_pipeline.inference import update as update_module
+from derec_pipeline.inference import cpu_linear, index_search, index_update
 from derec_pipeline.inference.documents import MAX_DOCUMENT_CHARS
 from derec_pipeline.inference.embedder import Embedder
 
@@ -45,11 +44,11 @@ def test_search_equals_brute_force_cosine(embedder, engine):
 @pytest.mark.parametrize("onednn", [False, True] if torch.backends.mkldnn.is_available() else [False])
 @pytest.mark.parametrize(("count", "depth"), [(1, 5), (7, 5), (7, 50)])
 def test_flat_search_is_exact_across_blocks_and_under_mixed_precision(engine, monkeypatch, onednn, count, depth):
-    monkeypatch.setattr(search, "_VECTORS_AT_ONCE", 16)
-    monkeypatch.setattr(products, "prefers_onednn", lambda: onednn)
+    monkeypatch.setattr(index_search, "_VECTORS_AT_ONCE", 16)
+    monkeypatch.setattr(cpu_linear, "prefers_onednn", lambda: onednn)
     queries, vectors = np.split(np.random.default_rng(0).standard_normal((count + 50, 24), "float32"), [count])
     with torch.autocast("cpu", torch.bfloat16):
-        scores, ids = search.FlatSearch(vectors, ids=np.arange(50) + 100).nearest(queries, depth)
+        scores, ids = index_search.FlatSearch(vectors, ids=np.arange(50) + 100).nearest(queries, depth)
     expected = queries @ vectors.T
     np.testing.assert_array_equal(ids, np.argsort(-expected)[:, :depth] + 100)
     np.testing.assert_allclose(scores, np.take_along_axis(expected, ids - 100, 1), atol=1e-5)
@@ -266,7 +265,7 @@ def test_an_interrupted_build_does_not_open_and_resumes_where_it_was(tmp_path, e
             raise KeyboardInterrupt
         return original(self, passages)
 
-    monkeypatch.setattr(update_module, "_PASSAGES_PER_COMMIT", 4)
+    monkeypatch.setattr(index_update, "_PASSAGES_PER_COMMIT", 4)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Embedder, "embed_passages", interrupted)
         EvidenceIndex.build(DOCUMENTS, tmp_path, embedder)

@@ -23,7 +23,7 @@ from tiny import CLAIMS, DOCUMENTS, approximately
 
 import derec_pipeline
 from derec_pipeline import EvidenceIndex
-from derec_pipeline.inference import compressed, update
+from derec_pipeline.inference import index_codes, index_update
 from derec_pipeline.inference.embedder import Embedder
 
 STATIC = Embedder(tiny.static_embedder())
@@ -52,8 +52,8 @@ def rows(folder, query):
 def test_any_changes_search_like_a_fresh_build(kind, calls):
     """Seen by the writer and by an index that was open all along. So few codes are all rescored."""
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compressed, "_IDS_PER_BLOCK", 4)
-        patch.setattr(update, "_SENTENCES_IN_MEMORY", 3)
+        patch.setattr(index_codes, "_IDS_PER_BLOCK", 4)
+        patch.setattr(index_update, "_SENTENCES_IN_MEMORY", 3)
         writer, held = EvidenceIndex.build([], folder, STATIC, search=kind), {}
         reader = EvidenceIndex.open(folder, STATIC)
         for call, documents in calls:
@@ -130,7 +130,7 @@ def test_what_cannot_be_read_stays_and_what_is_deleted_goes(derec, embedder, fol
 
 def test_readers_see_the_old_state_until_a_large_change_commits(tmp_path, monkeypatch):
     index = EvidenceIndex.build(DOCUMENTS, tmp_path, STATIC)
-    before, seen, original = index.search(CLAIMS), [], update.update_codes
+    before, seen, original = index.search(CLAIMS), [], index_update.update_codes
 
     def search_first(*arguments):
         with closing(sqlite3.connect(tmp_path / "index.sqlite", timeout=0)) as other:
@@ -138,8 +138,8 @@ def test_readers_see_the_old_state_until_a_large_change_commits(tmp_path, monkey
         seen.append(pool.submit(index.search, CLAIMS).result(30))
         original(*arguments)
 
-    monkeypatch.setattr(update, "update_codes", search_first)
-    monkeypatch.setattr("derec_pipeline.inference.store._WRITER_CACHE_KB", 64)
+    monkeypatch.setattr(index_update, "update_codes", search_first)
+    monkeypatch.setattr("derec_pipeline.inference.index_store._WRITER_CACHE_KB", 64)
     with ThreadPoolExecutor(1) as pool:
         index.add([{"text": "Long. " * 400_000, "sentences": ["It sank."]}])
     assert seen == [(12,), before]
@@ -187,7 +187,7 @@ def test_a_full_disk_leaves_the_last_state_and_the_next_run_finishes(tmp_path, r
 def test_an_interrupted_runs_vectors_outlast_another_change(tmp_path, embedder, embedded, monkeypatch):
     index = EvidenceIndex.build(DOCUMENTS[:1], tmp_path, embedder)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(update, "update_codes", lambda *_: 1 / 0)
+        patch.setattr(index_update, "update_codes", lambda *_: 1 / 0)
         index.add(DOCUMENTS[1:])
     index.add(["It sank."])
     assert len(index) == 4

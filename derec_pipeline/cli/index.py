@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..files.documents import read_documents
-from ..files.formats import FORMATS
-from ..inference.compressed import MAX_EXACT_SENTENCES, SEARCH_KINDS, compression
+from ..files.readers.documents import read_documents
+from ..files.readers.formats import FORMATS
 from ..inference.index import EvidenceIndex, require_index_place
+from ..inference.index_codes import MAX_EXACT_SENTENCES, SEARCH_KINDS, compression
 from ..processes import with_helpers
 from .options import add_model_options, prepare_models
 from .terminal import note

@@ -14,7 +14,7 @@ from ..inference.corpus import is_on_hub
 from ..inference.errors import IN_PROGRESS, InputError
 from ..inference.hub import Destination, look_up, upload
 from ..inference.index import is_index
-from ..inference.store import FILE_NAME
+from ..inference.index_store import FILE_NAME
 from .options import add_pipeline_options, load_pipeline, prepare_models
 from .terminal import note, say
 
@@ -100,7 +100,9 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, there: Destinat
         raise InputError("--no-corpus, --example and --evaluation are for a model's repository: leave them out.")
     arguments.model = arguments.path
     verify = load_pipeline(arguments, [] if arguments.no_corpus else arguments.corpus)
-    from ..inference.saving import CHECKPOINT_FILES  # only now: it is part of what loading a pipeline imports
+    from ..inference.checkpoint_saving import (
+        CHECKPOINT_FILES,  # only now: it is part of what loading a pipeline imports
+    )
 
     if os.path.isabs(verify._settings.reranker or ""):
         raise InputError("A reranker in a folder cannot travel with the checkpoint: give its name on the Hub.")

@@ -4,7 +4,7 @@ import argparse
 from importlib.util import find_spec
 from typing import Any
 
-from ..files.report import describe
+from ..files.results.report import describe
 from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
 from .options import add_pipeline_options, load_pipeline, prepare_models, whole

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 from tqdm import tqdm
 
-from ..files.wording import doubts, effect, in_order_shown, percent, place
+from ..files.results.wording import doubts, effect, in_order_shown, percent, place
 from ..inference.checkpoint import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
 from ..processes import is_main_process

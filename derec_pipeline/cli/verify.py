@@ -15,19 +15,19 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import __version__
-from ..files.claims import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
-from ..files.documents import read_documents
-from ..files.drafts import parse_draft, read_draft
-from ..files.formats import FORMATS, MAX_TEXT_BYTES
-from ..files.report import describe
-from ..files.results import Result, check_output, results_file
-from ..files.resume import Journal
+from ..files.claims.drafts import parse_draft, read_draft
+from ..files.claims.rows import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
+from ..files.readers.documents import read_documents
+from ..files.readers.formats import FORMATS, MAX_TEXT_BYTES
+from ..files.results.report import describe
+from ..files.results.resume import Journal
+from ..files.results.writing import Result, check_output, results_file
 from ..files.text import decode, read_stream, read_within
-from ..files.writing import head_digest
 from ..inference.claims import Refusal
 from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
 from ..inference.index import is_index
+from ..storage import head_digest
 from .options import add_pipeline_options, load_pipeline, positive, prepare_models
 from .terminal import note, render_verdict, say
 

@@ -10,13 +10,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from ..files.writing import digest
 from ..inference.corpus import cache_folder, cached_index
 from ..inference.documents import as_document
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.index import EvidenceIndex
 from ..inference.presets import DEFAULT_EMBEDDER, PRESETS, EmbedderSettings, as_settings
+from ..storage import digest
 from .card import FORMAT_VERSION, REPORTS
 from .fact_checks import DATASET_COPY, FACT_CHECK, gives_answer_away
 from .folder import commit, require_dataset_place, staging_area

@@ -1,7 +1,7 @@
 """The dataset card: the configs that `load_dataset` reads, our record of how each was built, and both in prose."""
 
 from ..cards import card_text
-from ..files.writing import digest
+from ..storage import digest
 from .benchmarks import BENCHMARKS, differences
 from .records import Row
 

@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tqdm.auto import tqdm
 
-from ..files.documents import is_hidden
+from ..files.readers.documents import is_hidden
 from ..inference.errors import InputError, first_line
 
 Files = dict[PurePosixPath, Callable[[], IO[bytes]]]

@@ -8,11 +8,11 @@ from pathlib import Path
 import yaml
 
 from ..cards import CARD_NAME, split_card
-from ..files.documents import is_vacant
-from ..files.writing import put, write_whole
+from ..files.readers.documents import is_vacant
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
-from ..inference.store import FILE_NAME
+from ..inference.index_store import FILE_NAME
+from ..storage import put, write_whole
 from .card import FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, render_card
 from .records import Row
 

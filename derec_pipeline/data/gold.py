@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..files.claims import ClaimRow
+from ..files.claims.rows import ClaimRow
 from ..inference.claims import as_evidence
 from ..inference.errors import InputError
 from ..inference.sentences import has_words, split_sentences

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..files.writing import digest
 from ..inference.checkpoint import REFUTED, SUPPORTED, nli_label
 from ..inference.errors import InputError, require_text
 from ..inference.sentences import unwrap
+from ..storage import digest
 from .records import SPLITS, TEST, TRAIN, VALIDATION
 
 MAX_LABELS = 100

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..cards import CARD_NAME
-from ..files.writing import digest
 from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
 from ..inference.errors import InputError, first_line
 from ..inference.hub import is_repository_name
+from ..storage import digest
 from .card import count_warning
 from .folder import read_record
 from .labels import label_key, label_names, spelled

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..files.claims import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
+from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
 from ..files.columns import find_column
-from ..files.documents import is_hidden, read_documents
+from ..files.readers.documents import is_hidden, read_documents
 from ..inference.claims import as_evidence
 from ..inference.corpus import locate_corpus
 from ..inference.documents import MAX_DOCUMENT_CHARS, Document, as_document, as_documents

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files.writing import digest
 from ..inference.batching import chunks, progress
 from ..inference.documents import Document
 from ..inference.embedder import Embedder
 from ..inference.index import EvidenceIndex
-from ..inference.search import DEFAULT_TOP_K, Evidence
+from ..inference.index_search import DEFAULT_TOP_K, Evidence
 from ..inference.sentences import unwrap
+from ..storage import digest
 from .records import Row
 
 SCOPES = ("split", "claim")

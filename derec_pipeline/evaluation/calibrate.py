@@ -15,12 +15,12 @@ from tqdm.auto import tqdm
 from ..data.labels import claim_hash, meanings
 from ..data.loading import EvidenceDataset
 from ..data.records import TRAIN, Row
-from ..files.documents import is_vacant
-from ..files.writing import put, write_json
+from ..files.readers.documents import is_vacant
 from ..inference.calibration import NOT_ENOUGH_EVIDENCE, Calibration
 from ..inference.checkpoint import CONFIG_KEY
 from ..inference.corpus import is_on_hub, named_corpus
 from ..inference.errors import InputError
+from ..storage import put, write_json
 from ..training.run_folder import CALIBRATION_NAME, EVALUATIONS, HISTORY_NAME, read_history
 from .calibration import calibration_error, cross_validated, fit_calibration, outcomes, trust
 

@@ -14,7 +14,6 @@ from tqdm.auto import tqdm
 from ..data.labels import claim_hash, label_key, meanings
 from ..data.loading import EvidenceDataset, evidence_texts
 from ..data.records import TRAIN, VALIDATION, Row, Source
-from ..files.writing import head_digest
 from ..inference.calibration import BELOW_THRESHOLD
 from ..inference.checkpoint import CONFIG_KEY, nli_label
 from ..inference.embedder import Embedder
@@ -22,6 +21,7 @@ from ..inference.errors import InputError
 from ..inference.presets import as_settings
 from ..inference.reranker import CANDIDATES
 from ..processes import shared_map
+from ..storage import head_digest
 from ..training.run_folder import read_history
 from .baselines import baselines
 from .calibrate import calibrated_on

@@ -6,8 +6,8 @@ import warnings
 from pathlib import Path
 
 from ..data.records import Row
-from ..files.writing import write_json, write_whole
 from ..inference.errors import InputError
+from ..storage import write_json, write_whole
 
 METRICS_NAME, PREDICTIONS_NAME, PICTURE_NAME = "metrics.json", "predictions.jsonl", "confusion-matrix.png"
 _MEASURES = {"accuracy": "Accuracy", "precision": "Macro-P", "recall": "Macro-R", "f1": "Macro-F1"}

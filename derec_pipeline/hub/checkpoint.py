@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..files.writing import write_json
 from ..inference.hub import Destination
+from ..storage import write_json
 from .model_card import CardOptions, without_paths, write_model_card
 from .requirements import inference_requirements
 

@@ -8,13 +8,13 @@ from ..cards import CARD_NAME, card_text, earlier_cards
 from ..data.card import listed_files, render_card
 from ..data.folder import read_record
 from ..data.records import Row
-from ..inference.bundling import EMBEDDER_FOLDER, bundle_embedder, bundle_index
+from ..inference.checkpoint_bundling import EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.hub import Destination
 from ..inference.index import EvidenceIndex
-from ..inference.store import FORMAT_VERSION
+from ..inference.index_store import FORMAT_VERSION
 
 DATASET_FILES = ("data/*.parquet", "indexes/*", "embedders/*")
 INDEX_FILES = (f"{EMBEDDER_FOLDER}/*",)

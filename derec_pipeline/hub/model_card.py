@@ -11,14 +11,14 @@ from typing import Any
 from ..cards import CARD_NAME, card_text, earlier_cards
 from ..data.records import Row
 from ..evaluation.report import METRICS_NAME, PICTURE_NAME, with_interval
-from ..files.report import public_name
-from ..files.writing import head_digest, write_json
+from ..files.results.report import public_name
 from ..inference.batching import each
-from ..inference.bundling import CORPUS_FOLDER, EMBEDDER_FOLDER
+from ..inference.checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER
 from ..inference.corpus import is_on_hub
 from ..inference.errors import InputError
 from ..inference.hub import Destination, explained, fetch_folder
 from ..inference.sentences import unwrap
+from ..storage import head_digest, write_json
 from ..training.run_folder import EVALUATIONS, read_history
 from .requirements import inference_requirements
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from ..cards import CARD_NAME, card_text, earlier_cards
 from ..data.records import Row
-from ..files.report import describe
-from ..files.writing import write_json
-from ..inference.bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
+from ..files.results.report import describe
+from ..inference.checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from ..inference.corpus import is_on_hub
 from ..inference.hub import Destination
+from ..storage import write_json
 from .checkpoint import hide_paths
 from .requirements import package_requirements
 

@@ -9,7 +9,7 @@ from typing import Any
 from .batching import each
 from .documents import MAX_DOCUMENT_CHARS, Document, as_documents
 from .errors import InputError, require_text
-from .search import Evidence
+from .index_search import Evidence
 from .sentences import Span, has_words, split_sentences
 
 MAX_CLAIM_CHARS = 10_000

@@ -8,10 +8,10 @@ import torch
 
 from .batching import batches_by_length
 from .classifier_input import MAX_TOKENS, ClassifierInput
-from .cores import across_cores
+from .cpu_cores import across_cores
+from .cpu_linear import fast_products
 from .errors import InputError
 from .fast_deberta import FastDeberta, aligned, covers
-from .products import fast_products
 
 _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 _CPU_TRAINING_TOKEN_BUDGET = 1_024  # each pass projects the offsets anew, which a larger one does for more claims

@@ -14,7 +14,7 @@ from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
 from .hub import fetch_folder, inside_checkpoint, is_repository_name
 from .index import EvidenceIndex, folder_lock, is_index, require_same_embedder
-from .store import FILE_NAME, FORMAT_VERSION
+from .index_store import FILE_NAME, FORMAT_VERSION
 
 
 def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False, token: Any = None) -> Path:

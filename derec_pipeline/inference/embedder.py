@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .batching import batches_by_length, chunks
-from .cores import across_cores
+from .cpu_cores import across_cores
 from .errors import InputError, loading
 from .presets import EmbedderSettings, as_settings
 from .sentences import Span, split_evenly, unwrap
@@ -156,7 +156,7 @@ class Embedder:
         import torch
         from torch.nn.functional import normalize
 
-        from .products import fast_products
+        from .cpu_linear import fast_products
 
         device = self.model.device
         budget = _CPU_TOKEN_BUDGET if device.type == "cpu" else _GPU_TOKEN_BUDGET

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from torch.utils.checkpoint import checkpoint
 
-from .products import fast_products
+from .cpu_linear import fast_products
 
 Tables = tuple[Tensor, Tensor]
 

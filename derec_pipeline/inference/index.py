@@ -15,14 +15,14 @@ from filelock import FileLock, Timeout
 
 from .batching import chunks, each
 from .claims import require_claim
-from .compressed import MAX_EXACT_SENTENCES, NO_FAISS, SEARCH_KINDS, CompressedSearch, compression
 from .documents import DocumentFiles, Sentence, as_documents, read_files
 from .embedder import Embedder
 from .errors import InputError, StorageError, UnusableIndexError, require_known, require_positive
+from .index_codes import MAX_EXACT_SENTENCES, NO_FAISS, SEARCH_KINDS, CompressedSearch, compression
+from .index_search import Evidence, FlatSearch, Search, import_faiss, nearest_among, top_evidence
+from .index_store import FILE_NAME, Store
+from .index_update import drop_unused_vectors, left_out, record_origins, update
 from .presets import DEFAULT_EMBEDDER, EmbedderSettings
-from .search import Evidence, FlatSearch, Search, import_faiss, nearest_among, top_evidence
-from .store import FILE_NAME, Store
-from .update import drop_unused_vectors, left_out, record_origins, update
 
 _LOCK_NAME = "write.lock"
 _MANY_COPIES = 50

@@ -14,6 +14,7 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .batching import chunks, each, is_single
 from .calibration import BELOW_THRESHOLD, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE, Calibration, require_share
 from .checkpoint import CONFIG_KEY, CheckpointSettings, read_settings
+from .checkpoint_saving import SavedPipeline
 from .claims import Claim, Refusal, as_claim, sentences_to_check
 from .classifier import Classifier
 from .classifier_input import ClassifierInput, InputFormat
@@ -23,10 +24,9 @@ from .embedder import Embedder
 from .errors import InputError, require_known, require_positive
 from .explanation import Scores, explain
 from .index import EvidenceIndex
+from .index_search import DEFAULT_TOP_K, search_own_documents
 from .presets import ACCURATE_MODEL, DEFAULT_EMBEDDER, DEFAULT_MODEL, as_settings
 from .reranker import CANDIDATES, RERANKED_TOP_K, Reranker, load_classifier, reranker_name, with_titles
-from .saving import SavedPipeline
-from .search import DEFAULT_TOP_K, search_own_documents
 
 Result = dict[str, Any]
 

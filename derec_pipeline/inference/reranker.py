@@ -10,7 +10,7 @@ from .claims import Claim
 from .classifier import Classifier
 from .classifier_input import InputFormat
 from .errors import InputError, loading
-from .search import Evidence
+from .index_search import Evidence
 from .sentences import unwrap
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -13,9 +13,9 @@ from huggingface_hub import resolve_revision
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from ..data.labels import meanings
-from ..files.writing import digest
 from ..inference.checkpoint import CONFIG_KEY, NLI_LABELS, nli_label
 from ..inference.errors import InputError, loading
+from ..storage import digest
 from .settings import TrainingSettings
 
 

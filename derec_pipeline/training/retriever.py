@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ..data.gold import gold_sentences, titles_of
 from ..data.records import TRAIN, Row, Source
-from ..files.documents import is_vacant
-from ..files.writing import put, write_json
+from ..files.readers.documents import is_vacant
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.presets import SETTINGS_NAME, EmbedderSettings
 from ..inference.sentences import unwrap
+from ..storage import put, write_json
 
 
 @dataclass(frozen=True)

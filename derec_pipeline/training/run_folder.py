@@ -12,9 +12,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..data.records import Row
-from ..files.documents import is_vacant
-from ..files.writing import put, write_json
+from ..files.readers.documents import is_vacant
 from ..inference.errors import IN_PROGRESS, InputError, first_line
+from ..storage import put, write_json
 
 HISTORY_NAME = "training.json"
 CALIBRATION_NAME = "calibration.json"

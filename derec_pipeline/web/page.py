@@ -5,8 +5,8 @@ from typing import Any
 
 import gradio as gr
 
-from ..files.formats import FORMATS
-from ..files.report import render_verdicts, style
+from ..files.readers.formats import FORMATS
+from ..files.results.report import render_verdicts, style
 from ..inference.batching import each
 from ..inference.errors import InputError
 from .requests import MAX_CLAIMS, answer, answer_form, downloads, read_form

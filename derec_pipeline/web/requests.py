@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..files.claims import ClaimRow, ClaimTable, parse_claims, read_claims
-from ..files.documents import read_documents
-from ..files.drafts import parse_draft
-from ..files.report import Verdicts
-from ..files.results import Result, fits_workbook, results_file
+from ..files.claims.drafts import parse_draft
+from ..files.claims.rows import ClaimRow, ClaimTable, parse_claims, read_claims
+from ..files.readers.documents import read_documents
+from ..files.results.report import Verdicts
+from ..files.results.writing import Result, fits_workbook, results_file
 from ..inference.claims import Refusal
 from ..inference.documents import Document, as_document, as_documents
 from ..inference.errors import InputError, require_positive

@@ -11,8 +11,8 @@ from typing import Any
 from transformers import Pipeline
 from transformers.dynamic_module_utils import custom_object_save
 
-from .bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from .checkpoint import CONFIG_KEY, CheckpointSettings
+from .checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from .embedder import Embedder
 from .errors import InputError
 from .hub import look_up, upload

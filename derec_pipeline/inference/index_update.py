@@ -11,11 +11,11 @@ from contextvars import ContextVar
 import numpy as np
 
 from .batching import chunks, progress
-from .compressed import compression, update_codes, wants_compression
 from .documents import Document, DocumentFiles, Sentence, split_document
 from .embedder import Embedder
-from .search import import_faiss
-from .store import VECTOR, Store
+from .index_codes import compression, update_codes, wants_compression
+from .index_search import import_faiss
+from .index_store import VECTOR, Store
 
 Split = list[tuple[int, Sentence, str]]  # the id that its document will have, a sentence, and its passage
 

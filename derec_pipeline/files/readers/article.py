@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from ..inference.documents import MAX_DOCUMENT_CHARS
-from ..inference.errors import InputError
-from ..inference.sentences import has_words, unwrap
+from ...inference.documents import MAX_DOCUMENT_CHARS
+from ...inference.errors import InputError
+from ...inference.sentences import has_words, unwrap
 
 _HEADLINE = re.compile(r"\s*+((?:[^\n]|\n(?![^\S\n]*\n)){1,160})\n[^\S\n]*\n\s*\S")
 _SENTENCE_END = re.compile(r"""[.!:;,。]["'”’)]*$""")

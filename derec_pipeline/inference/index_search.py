@@ -56,7 +56,7 @@ def _faiss_nearest(faiss: Any, queries: np.ndarray, vectors: Any, depth: int) ->
     """For several queries torch multiplies and FAISS selects: its own products are slower, on one thread tenfold."""
     import torch
 
-    from .products import fast_products
+    from .cpu_linear import fast_products
 
     if len(queries) == 1:  # what IndexFlatIP.search runs, without its copy of the vectors
         return faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)

@@ -9,18 +9,18 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..inference.errors import InputError
-from ..inference.index import is_index
-from ..inference.sentences import unwrap
-from ..inference.store import Store
-from .claims import ClaimRow, ClaimTable
-from .columns import RESULT_PREFIX
-from .formats import is_results_file
-from .json_rows import JSONL_SUFFIXES
+from ...inference.errors import InputError
+from ...inference.index import is_index
+from ...inference.index_store import Store
+from ...inference.sentences import unwrap
+from ...storage import write_whole
+from ..claims.rows import ClaimRow, ClaimTable
+from ..columns import RESULT_PREFIX
+from ..json_rows import JSONL_SUFFIXES
+from ..readers.formats import is_results_file
+from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
 from .report import render_report
 from .wording import effect, place
-from .workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
-from .writing import write_whole
 
 Result = dict[str, Any]
 

@@ -12,9 +12,9 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
-from ..inference.errors import InputError, first_line
+from ...inference.errors import InputError, first_line
+from ..text import MAX_FILE_BYTES, read_bytes, require_size
 from .article import Article, ends_sentence, find_title, import_extra, require_length
-from .text import MAX_FILE_BYTES, read_bytes, require_size
 
 _MAX_STREAM_BYTES = 50_000_000
 _STREAM = re.compile(rb">>\s{0,20}stream\r?\n")

@@ -10,12 +10,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ..inference.claims import require_claim
-from ..inference.errors import InputError
-from .columns import find_column
-from .json_rows import JSON_SUFFIXES, BadLine, json_rows, parse_json
-from .tables import NoHeaderError, Table, parse_table, read_workbook_table
-from .text import MAX_FILE_BYTES, numbered_lines, read_text
+from ...inference.claims import require_claim
+from ...inference.errors import InputError
+from ..columns import find_column
+from ..json_rows import JSON_SUFFIXES, BadLine, json_rows, parse_json
+from ..tables import NoHeaderError, Table, parse_table, read_workbook_table
+from ..text import MAX_FILE_BYTES, numbered_lines, read_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", *JSON_SUFFIXES)
 CLAIM_COLUMNS = ("claim", "claims", "statement", "text", "claim_text", "claim text")

@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..inference.documents import MAX_DOCUMENT_CHARS, Document, as_document
-from ..inference.errors import InputError, first_line
+from ...inference.documents import MAX_DOCUMENT_CHARS, Document, as_document
+from ...inference.errors import InputError, first_line
+from ..columns import RESULT_PREFIX, find_column
+from ..json_rows import JSON_SUFFIXES, json_rows
+from ..tables import NoHeaderError, parse_table
+from ..text import MAX_FILE_BYTES, opened, read_text, require_size
 from .article import Article, find_title
-from .columns import RESULT_PREFIX, find_column
-from .json_rows import JSON_SUFFIXES, json_rows
 from .markdown import extract_markdown
 from .pdf import read_pdf
-from .tables import NoHeaderError, parse_table
-from .text import MAX_FILE_BYTES, opened, read_text, require_size
 from .web_page import read_web_page
 from .word import read_word
 

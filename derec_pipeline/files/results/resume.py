@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .results import Result
-from .writing import digest
+from ...storage import digest
+from .writing import Result
 
 
 class Journal:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .search import import_faiss
-from .store import VECTOR, Store
+from .index_search import import_faiss
+from .index_store import VECTOR, Store
 
 Record = dict[str, Any]
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..inference.documents import Document, DocumentFiles
-from ..inference.errors import InputError
-from ..inference.index import is_index
+from ...inference.documents import Document, DocumentFiles
+from ...inference.errors import InputError
+from ...inference.index import is_index
 from .formats import FORMATS, SUFFIXES, NoDocumentsError, Report, read_file
 
 _REPORTS_PER_FILE = 20

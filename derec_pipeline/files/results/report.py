@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..inference.checkpoint import REFUTED, SUPPORTED
-from .claims import ClaimRow
-from .columns import RESULT_PREFIX
+from ...inference.checkpoint import REFUTED, SUPPORTED
+from ..claims.rows import ClaimRow
+from ..columns import RESULT_PREFIX
 from .wording import doubts, effect, in_order_shown, percent, place
 
 Verdicts = Sequence[tuple[ClaimRow, dict[str, Any]]]

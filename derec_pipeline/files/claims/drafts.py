@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ..inference.claims import sentences_to_check
-from ..inference.errors import InputError
-from .claims import ClaimTable, plain_claim
-from .formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
-from .text import decode, read_bytes
+from ...inference.claims import sentences_to_check
+from ...inference.errors import InputError
+from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
+from ..text import decode, read_bytes
+from .rows import ClaimTable, plain_claim
 
 
 def read_draft(path: Path) -> ClaimTable:

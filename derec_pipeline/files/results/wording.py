@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..inference.calibration import BELOW_THRESHOLD, CONFLICTING, NO_RELEVANT_EVIDENCE
-from ..inference.explanation import taking_sides
+from ...inference.calibration import BELOW_THRESHOLD, CONFLICTING, NO_RELEVANT_EVIDENCE
+from ...inference.explanation import taking_sides
 
 _DOUBTS = {
     NO_RELEVANT_EVIDENCE: "No sentence is close to this claim, so the verdict rests on no relevant evidence.",

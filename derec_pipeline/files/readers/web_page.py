@@ -8,10 +8,10 @@ from typing import Any
 
 from lxml import etree, html
 
-from ..inference.errors import InputError
-from ..inference.sentences import unwrap
+from ...inference.errors import InputError
+from ...inference.sentences import unwrap
+from ..text import decode, read_bytes
 from .article import Article, ends_sentence, find_title
-from .text import decode, read_bytes
 
 _MAX_PAGE_BYTES = 50_000_000  # a page that is saved as one file has its pictures in it
 _CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)

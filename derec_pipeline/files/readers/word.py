@@ -7,8 +7,8 @@ from typing import Any
 
 from lxml import etree
 
+from ..office import open_office_file
 from .article import Article, find_title, import_extra, require_length
-from .office import open_office_file
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _LEFT_OUT = ("del", "moveFrom", "Fallback", "pPr", "txbxContent")  # a fallback repeats a text box for old programs

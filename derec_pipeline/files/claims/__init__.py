@@ -1,0 +1,1 @@
+"""Claims from tables, lists and drafts."""

@@ -1,0 +1,1 @@
+"""Documents from files and folders: a reader for each format."""
