@@ -11,7 +11,7 @@ from race import timed
 import derec_pipeline
 from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.data.gold import holds_gold
-from derec_pipeline.inference.calibration import CONFLICTING
+from derec_pipeline.inference.labels import CONFLICTING
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     prepare_models(None)
     verify, labelled = derec_pipeline.load(dtype=arguments.dtype, top_k=10), fm2(arguments.data)
     cases = labelled.part("report")[: arguments.claims]
-    inputs = candidates("fm2", labelled, cases, verify._embedder)
+    inputs = candidates("fm2", labelled, cases, verify.verifier.embedder)
     plain, _ = timed(verify, inputs)
     seconds, results = timed(lambda: verify(inputs, explain=True))
     print(f"{len(cases)} claims; explaining takes {seconds / plain:.1f}x the time. Percent or points:")

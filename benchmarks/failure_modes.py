@@ -11,8 +11,7 @@ from labelled_sets import candidates, fm2
 
 import derec_pipeline
 from derec_pipeline.cli.options import prepare_models
-from derec_pipeline.inference.calibration import NO_RELEVANT_EVIDENCE
-from derec_pipeline.inference.checkpoint import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from derec_pipeline.inference.labels import NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 
 PLACES = ("museum", "bridge", "library", "station", "theatre", "school", "harbour", "hospital", "stadium", "market")
 # The evidence, a claim that it supports, and one that it refutes. a < b < c, and y1 < y2 < y3.
@@ -103,16 +102,16 @@ def main() -> None:
             verdicts = [result["label"] for result in verify(inputs)]
             right, undecided = sum(map(str.__eq__, verdicts, labels)), verdicts.count(NOT_ENOUGH_EVIDENCE)
             print(f"  {name:<22}{right} right, {len(labels) - right - undecided} wrong, {undecided} undecided")
-        found = candidates("fm2", labelled, false, verify._embedder)
+        found = candidates("fm2", labelled, false, verify.verifier.embedder)
         echoed = [own | {"evidence": [own["claim"], *own["evidence"][:9]]} for own in found]
         for title, given in (("its article", found), ("its article and a copy of itself", echoed)):
             print(
                 f"  a false claim against {title}:",
-                dict(Counter(r["label"] for r in verify(given, top_k=verify._top_k))),
+                dict(Counter(r["label"] for r in verify(given, top_k=verify.verifier.settings.effective_top_k))),
             )
         covered = {case.group for case in false}
         others = [document for document in labelled.documents if document["title"] not in covered][:20]
-        verify.index = derec_pipeline.EvidenceIndex.build(others, embedder=verify._embedder)
+        verify.index = derec_pipeline.EvidenceIndex.build(others, embedder=verify.verifier.embedder)
         outcomes = Counter((r["label"], NO_RELEVANT_EVIDENCE in r["doubts"]) for r in verify([c.claim for c in false]))
         print("  against other articles only, and whether that is flagged:", dict(outcomes), flush=True)
 

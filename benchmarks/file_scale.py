@@ -82,7 +82,7 @@ def main() -> None:
         verify = derec_pipeline.load()
         for name, save in saved.FORMS.items():
             save(Path(folder, name))
-            verify.index = derec_pipeline.EvidenceIndex.build(Path(folder, name), embedder=verify._embedder)
+            verify.index = derec_pipeline.EvidenceIndex.build(Path(folder, name), embedder=verify.verifier.embedder)
             for result in verify(CLAIMS, explain=True):
                 deciding = unwrap(max(result["evidence"], key=lambda item: item["influence"])["text"])
                 print(f"{name:<14} {result['claim']:<32} {result['label']} {result['score']:.4f}  {deciding:.50}")

@@ -22,11 +22,12 @@ from generated import WORDS, write_benchmark
 from race import race
 from sentence_transformers import SentenceTransformer
 from torch.nn.functional import normalize
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from derec_pipeline.inference.classifier import Classifier
-from derec_pipeline.inference.classifier_input import ClassifierInput
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.index_search import FlatSearch
+from derec_pipeline.inference.interfaces import ClassifierInput
 from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings
@@ -40,7 +41,7 @@ AUTHORS = "the authors' method: float32, batches of 8"
 RATE = 5e-6
 
 
-def deberta() -> tuple[Any, Any]:
+def deberta() -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "▁", "▁.", *(f"▁{word}" for word in WORDS)]
     torch.manual_seed(0)
     with torch.device("cuda"):
@@ -49,7 +50,7 @@ def deberta() -> tuple[Any, Any]:
     return model, transformers.DebertaV2Tokenizer(vocab=[(piece, -1.0) for piece in pieces])
 
 
-def flash_deberta(model: Any) -> Any:
+def flash_deberta(model: PreTrainedModel) -> Any:
     try:
         from flashdeberta import FlashDebertaV2ForSequenceClassification
     except ImportError:
@@ -61,14 +62,18 @@ def flash_deberta(model: Any) -> Any:
 
 
 @torch.inference_mode()
-def classify(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
-    def stock(model: Any, size: int) -> Callable[[None], torch.Tensor]:
+def classify(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, ids: torch.Tensor) -> None:
+    def stock(model: PreTrainedModel, size: int) -> Callable[[None], torch.Tensor]:
         batches = ids.cuda().split(size)
         return lambda _: torch.cat([model(b, attention_mask=torch.ones_like(b)).logits for b in batches]).float().cpu()
 
     half = copy.deepcopy(model).bfloat16()
     inputs = [ClassifierInput(row, [0] * len(row), 0) for row in ids.tolist()]
-    exact, fast, rival = Classifier(model, tokenizer), Classifier(half, tokenizer), flash_deberta(model)
+    exact, fast, rival = (
+        Classifier(model, tokenizer, "paper"),
+        Classifier(half, tokenizer, "paper"),
+        flash_deberta(model),
+    )
     contestants = {AUTHORS: stock(model, 8), "stock, bf16, batches of 32": stock(half, 32)}
     contestants |= {"FlashDeBERTa, bf16, batches of 32": stock(rival.bfloat16(), 32)} if rival else {}
     contestants |= {"DeReC, float32": lambda _: exact.logits(inputs), "DeReC, bf16": lambda _: fast.logits(inputs)}
@@ -77,11 +82,11 @@ def classify(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
     race(contestants, [None] * 3).report(f"Classify {len(ids)} claims, three times", remarks)
 
 
-def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
+def train(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, ids: torch.Tensor) -> None:
     labels = torch.arange(len(ids)) % 3
     accelerator = start_accelerator("cuda", "bf16")
 
-    def stock(model: Any, bf16: bool) -> Callable[[None], None]:
+    def stock(model: PreTrainedModel, bf16: bool) -> Callable[[None], None]:
         optimizer = torch.optim.AdamW(model.train().parameters(), RATE, fused=bf16 or None)
 
         def steps(_: None) -> None:
@@ -94,10 +99,10 @@ def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
 
         return steps
 
-    def ours(model: Any, checkpointing: bool) -> Callable[[None], Any]:
+    def ours(model: PreTrainedModel, checkpointing: bool) -> Callable[[None], Any]:
         if checkpointing:
             model.activation_checkpointing_enable()
-        learner = Learner(Classifier(model.train(), tokenizer), accelerator, TrainingSettings(), [1.0] * 3)
+        learner = Learner(Classifier(model.train(), tokenizer, "paper"), accelerator, TrainingSettings(), [1.0] * 3)
         examples = [(ClassifierInput(row, [0] * len(row), 0), n % 3) for n, row in enumerate(ids.tolist())]
         return lambda _: [learner.step(examples[start : start + 8], RATE) for start in range(0, len(examples), 8)]
 
@@ -118,7 +123,7 @@ def train(model: Any, tokenizer: Any, ids: torch.Tensor) -> None:
     race(contestants, [None] * 3).report(f"Train {len(ids) // 8 * 3} steps of 8 claims", remarks)
 
 
-def job(folder: Path, model: Any, tokenizer: Any, scale: float) -> None:
+def job(folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, scale: float) -> None:
     model.save_pretrained(folder / "deberta")
     tokenizer.save_pretrained(folder / "deberta")
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *WORDS]
@@ -135,7 +140,7 @@ def job(folder: Path, model: Any, tokenizer: Any, scale: float) -> None:
     exact, fast = Embedder(folder / "nomic"), Embedder(folder / "nomic", bf16=True)
     cosine = (exact.embed_passages(sample[:2_000]) * fast.embed_passages(sample[:2_000])).sum(1).min()
     stock.encode(sample[:500])
-    contestants = {
+    contestants: dict[str, Callable[[list[str]], object]] = {
         "the authors' method: float32, batches of 32": stock.encode,
         "DeReC, float32": exact.embed_passages,
         "DeReC, bf16": fast.embed_passages,

@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from unittest.mock import patch
 
 import faiss
@@ -26,12 +26,14 @@ from generated import Numbered
 from labelled_sets import read_jsonl
 from race import timed
 
-from derec_pipeline import EvidenceIndex
+from derec_pipeline import Evidence, EvidenceIndex
 from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.inference import index_codes
 from derec_pipeline.inference.corpus import cache_folder, cached_index
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.index_update import _key
+from derec_pipeline.inference.index_store import Store
+
+T = TypeVar("T")
 
 SENTENCES_PER_DOCUMENT = 25
 FILLER = "This stands for a sentence from the archive of a newsroom, and is about as long as one of those would be:"
@@ -62,7 +64,7 @@ def generator(real: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         draws = np.random.default_rng(numbers[0])
         made = real[draws.integers(len(real), size=len(numbers))]
         made += draws.standard_normal(made.shape, "float32") @ shape
-        return made / np.linalg.norm(made, axis=1, keepdims=True)
+        return np.asarray(made / np.linalg.norm(made, axis=1, keepdims=True))
 
     return vectors
 
@@ -99,51 +101,53 @@ def search(folder: Path, kind: str, real: np.ndarray, queries: np.ndarray) -> di
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     before = memory("RssAnon")
     opening, index = timed(lambda: EvidenceIndex.open(folder, embedder, search=kind))
-    opening += timed(index._nearest, queries[-1:], 10)[0]
-    single = [statistics.median(timed(index._nearest, q[None], 10)[0] for q in queries[:40]) for _ in range(2)]
+    opening += timed(index.nearest, queries[-1:], 10)[0]
+    single = [statistics.median(timed(index.nearest, q[None], 10)[0] for q in queries[:40]) for _ in range(2)]
     resident = memory("RssAnon") - before
-    return {"open": opening, "query": single, "memory": resident, "found": index._nearest(queries, 10)}
+    return {"open": opening, "query": single, "memory": resident, "found": index.nearest(queries, 10)}
 
 
 def add(folder: Path, size: int, real: np.ndarray, queries: np.ndarray) -> str:
     index = EvidenceIndex.open(folder, loaded(real))
-    index._nearest(queries[:1], 10)
+    index.nearest(queries[:1], 10)
 
     def add_and_search(number: int) -> None:
         index.add(list(documents(size + number * SENTENCES_PER_DOCUMENT, 1)))
-        index._nearest(queries[:1], 10)
+        index.nearest(queries[:1], 10)
 
     slowest = max(timed(add_and_search, number)[0] for number in range(5))
     return f"add a document and search again: {slowest:.2f} s, the slowest of five"
 
 
-def recall(found: list[Any], exact: list[Any]) -> float:
+def recall(found: list[list[Evidence]], exact: list[list[Evidence]]) -> float:
     pairs = zip(found, exact, strict=True)
     return statistics.mean(len({hit["text"] for hit in a} & {hit["text"] for hit in b}) / len(b) for a, b in pairs)
 
 
-def real_recall(cached: EvidenceIndex, texts: list[Any], queries: np.ndarray, exact: list[Any]) -> None:
+def real_recall(
+    cached: Store, embedder: Embedder, texts: list[Any], queries: np.ndarray, exact: list[list[Evidence]]
+) -> None:
     """Also with fewer clusters scanned, as in a larger index, and with the news added after the clusters."""
 
     def stored(passages: list[str]) -> np.ndarray:
-        ids = [cached._store.one("SELECT id FROM vectors WHERE key = ?", _key(passage)) for passage in passages]
-        return cached._store.vectors_by_id(np.array(ids))
+        return cached.vectors_by_id(np.array([cached.vector_id(passage) for passage in passages]))
 
-    with patch.object(embedder := cached._embedder, "embed_passages", stored):
-        index = EvidenceIndex.build(texts, embedder=embedder, search="approximate")
-        clusters = index_codes._empty_index(index._store).nlist
+    with patch.object(embedder, "embed_passages", stored), tempfile.TemporaryDirectory() as name:
+        whole, grown = Path(name, "whole"), Path(name, "grown")
+        index = EvidenceIndex.build(texts, whole, embedder, search="approximate")
+        clusters = index_codes.empty_index(Store(whole)).nlist
         print(f"{len(index):,} real sentences, {len(queries)} claims")
-        for scanned in (index_codes._CLUSTERS_SCANNED, 64, 32):
-            with patch.object(index_codes, "_CLUSTERS_SCANNED", scanned):
-                print(f"  {scanned} of {clusters} clusters: recall@10 {recall(index._nearest(queries, 10), exact):.3f}")
-        index = EvidenceIndex.build(texts[:FIRST_DOCUMENTS], embedder=embedder, search="approximate")
+        for scanned in (index_codes.CLUSTERS_SCANNED, 64, 32):
+            with patch.object(index_codes, "CLUSTERS_SCANNED", scanned):
+                print(f"  {scanned} of {clusters} clusters: recall@10 {recall(index.nearest(queries, 10), exact):.3f}")
+        index = EvidenceIndex.build(texts[:FIRST_DOCUMENTS], grown, embedder, search="approximate")
         before = len(index)
         index.add(texts[FIRST_DOCUMENTS:])
-        found, record = recall(index._nearest(queries, 10), exact), index._store.get("compression")
+        found, record = recall(index.nearest(queries, 10), exact), index_codes.compression(Store(grown))
         print(f"  grown from {before:,} without the news: recall@10 {found:.3f}, {record}", flush=True)
 
 
-def apart(run: Callable[..., Any], *arguments: Any) -> Any:
+def apart(run: Callable[..., T], *arguments: object) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(run, *arguments).result()
 
@@ -157,8 +161,9 @@ def main() -> None:
     embedder, (texts, claims) = Embedder("minilm", "cpu"), real_text(arguments.data)
     queries = embedder.embed_claims(claims)
     with cached_index(cache_folder("index_scale"), texts, embedder, "exact") as index:
-        real, exact = index._store.vectors()[1], index._nearest(queries, 10)
-        real_recall(index, texts, queries, exact)
+        store = Store(index.folder)
+        real, exact = store.vectors()[1], index.nearest(queries, 10)
+        real_recall(store, embedder, texts, queries, exact)
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as name:
             print(f"{size:,} sentences: {apart(build, Path(name), size, real)}", flush=True)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from derec_pipeline.inference.checkpoint import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED, nli_label
 from derec_pipeline.inference.corpus import cache_folder, cached_index
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.reranker import CANDIDATES
+from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED, nli_label
+from derec_pipeline.inference.settings import RERANKER_CANDIDATES
 
 PARTS = ("choose", "report")
 
@@ -47,9 +47,9 @@ def candidates(name: str, labelled: LabelledSet, cases: list[Case], embedder: Em
     queries = embedder.embed_claims([case.claim for case in cases])
     with cached_index(cache_folder("quality", name), labelled.documents, embedder, "exact") as index:
         found = [
-            index._nearest_within(case.sources, query, CANDIDATES)
+            index.nearest_within(case.sources, query, RERANKER_CANDIDATES)
             if case.sources
-            else index._nearest(query[None], CANDIDATES)[0]
+            else index.nearest(query[None], RERANKER_CANDIDATES)[0]
             for case, query in zip(cases, queries, strict=True)
         ]
     return [{"claim": case.claim, "evidence": own} for case, own in zip(cases, found, strict=True)]

@@ -7,21 +7,19 @@ chosen on, and everything is reported on the other.
 import argparse
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from labelled_sets import COUNTS_AS, PARTS, SETS, Case, candidates
 
 import derec_pipeline
+from derec_pipeline import Result
 from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.data.gold import finds_gold
-from derec_pipeline.evaluation.calibration import calibration_error, fit_calibration, outcomes, trust
+from derec_pipeline.evaluation.calibration import calibration_error, fit_calibration, outcomes, reliability
 from derec_pipeline.evaluation.metric import interval, scores
-from derec_pipeline.evaluation.report import render_trust
-from derec_pipeline.inference.calibration import NO_RELEVANT_EVIDENCE
-from derec_pipeline.inference.checkpoint import NLI_LABELS, NOT_ENOUGH_EVIDENCE
+from derec_pipeline.evaluation.report import render_reliability
+from derec_pipeline.inference.labels import NLI_LABELS, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE
 
 Measure = Callable[[np.ndarray], float]  # of the claims at these positions
 
@@ -29,7 +27,7 @@ SETTINGS = ("default", "accurate")
 
 
 class Outcome:
-    def __init__(self, name: str, cases: Sequence[Case], results: Sequence[dict[str, Any]]) -> None:
+    def __init__(self, name: str, cases: Sequence[Case], results: Sequence[Result]) -> None:
         self.targets = np.array([NLI_LABELS.index(case.label) for case in cases])
         self.shares = np.array([[result["scores"][label] for label in NLI_LABELS] for result in results])
         self.sides = self.shares[:, :2].argmax(1) == self.targets
@@ -73,11 +71,12 @@ def report_calibration(known: Outcome, held: Outcome) -> None:
     fit = fit_calibration(known.logits, known.targets, NLI_LABELS, 0.9, two_sided)
     sure, right = outcomes(fit.probabilities(held.logits, NLI_LABELS), held.targets)
     error = resampled(lambda rows: calibration_error(sure[rows], right[rows]), len(sure))
-    print(f"    {fit}\n    error {shown(error)}. {render_trust(trust(sure, right, sure >= (fit.threshold or 0)))}")
+    found = reliability(sure, right, sure >= (fit.threshold or 0))
+    print(f"    {fit}\n    error {shown(error)}. {render_reliability(found)}")
     for share in (0.25, 0.5, 0.75, 1):
 
         def accuracy(rows: np.ndarray, share: float = share) -> float:
-            return right[rows][np.argsort(-sure[rows])[: round(share * len(rows))]].mean()
+            return float(right[rows][np.argsort(-sure[rows])[: round(share * len(rows))]].mean())
 
         print(f"    right among the surest {share:.0%}: {shown(resampled(accuracy, len(sure)))}", flush=True)
 
@@ -89,19 +88,20 @@ def main() -> None:
     parser.add_argument("--dtype", default="float32")
     arguments = parser.parse_args()
     prepare_models(None)
-    pipelines = {name: derec_pipeline.load(accurate=name == "accurate", dtype=arguments.dtype) for name in SETTINGS}
+    # Naming the embedder tells the pipelines on which scale the given evidence was scored.
+    options = {"embedder": "minilm", "dtype": arguments.dtype}
+    pipelines = {name: derec_pipeline.load(accurate=name == "accurate", **options) for name in SETTINGS}
     for name in arguments.sets:
         labelled = SETS[name](arguments.data)
         found, seconds = {}, dict.fromkeys(SETTINGS, 0.0)
         for part in PARTS:
             cases = labelled.part(part)
-            inputs = candidates(name, labelled, cases, pipelines["default"]._embedder)
+            inputs = candidates(name, labelled, cases, pipelines["default"].verifier.embedder)
             for setting, verify in pipelines.items():
-                verify._settings = replace(
-                    verify._settings, least_similarity=pipelines["default"]._embedder.least_similarity
-                )
                 start = time.perf_counter()
-                found[part, setting] = Outcome(name, cases, verify(inputs, top_k=verify._top_k))
+                found[part, setting] = Outcome(
+                    name, cases, verify(inputs, top_k=verify.verifier.settings.effective_top_k)
+                )
                 seconds[setting] += time.perf_counter() - start
         cost = seconds["accurate"] / seconds["default"]
         print(f"\n{name}: {len(cases)} claims. Percent: default, accurate at {cost:.1f}x the time, paired difference")

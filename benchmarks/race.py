@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from derec_pipeline.inference.cpu_cores import across_cores
-from derec_pipeline.inference.cpu_linear import fast_products
+from derec_pipeline.inference.cpu_linear import fast_linear_layers
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Race:
             print(f"  {name:<46}{seconds:8.2f} s {baseline / seconds:6.2f}x  {share}  {remark}".rstrip(), flush=True)
 
 
-def race(contestants: Mapping[str, Callable[[Any], Any]], rounds: Sequence[Any], limit: bool = False) -> Race:
+def race(contestants: Mapping[str, Callable[[Any], Any]], rounds: Sequence[object], limit: bool = False) -> Race:
     """Each contestant takes each round's input, in an order that reverses every round."""
     found = Race(dict.fromkeys(contestants, 0.0), {name: [] for name in contestants})
     for number, given in enumerate(rounds):
@@ -46,8 +48,8 @@ def race(contestants: Mapping[str, Callable[[Any], Any]], rounds: Sequence[Any],
     return found
 
 
-def timed(run: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    wait = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
+def timed(run: Callable[..., T], *arguments: object) -> tuple[float, T]:
+    wait: Callable[[], None] = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
     wait()
     start = time.perf_counter()
     result = run(*arguments)
@@ -65,7 +67,7 @@ def matrix_rate() -> float:
             torch.mm(left, right.T, out=output)
 
     def own(_: torch.Tensor) -> None:
-        with fast_products(left.device):
+        with fast_linear_layers(left.device):
             for _repeat in range(2):
                 torch.nn.functional.linear(left, right)
 
@@ -77,7 +79,7 @@ def matrix_rate() -> float:
     return 2 * len(outputs) * 2 * left.numel() * len(right) / min(fastest(stock), fastest(own))
 
 
-def print_profile(title: str, run: Callable[[], Any]) -> None:
+def print_profile(title: str, run: Callable[[], object]) -> None:
     """On one core, since the profiler sees only its own thread."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -90,7 +92,7 @@ def print_profile(title: str, run: Callable[[], Any]) -> None:
         print(f"  {event.key:<54}{event.self_cpu_time_total / 1e6 / seconds:4.0%}")
 
 
-def memory_added(run: Callable[[Any], Any], given: Any) -> int:
+def memory_added(run: Callable[[T], object], given: T) -> int:
     """How far resident memory rises during the call, in bytes."""
 
     def peak() -> int:

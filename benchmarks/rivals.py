@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import faiss
 import numpy as np
@@ -11,6 +11,8 @@ import onnxruntime
 import sentencex
 import torch
 from race import timed
+from sentence_transformers import SentenceTransformer
+from transformers import BatchEncoding, PreTrainedModel, PreTrainedTokenizerBase
 
 from derec_pipeline.inference.batching import chunks
 
@@ -21,16 +23,18 @@ LEARNING_RATE = 5e-6
 class Authors:
     """The paper's code: default `encode`, one claim searched at a time, batches of 8 padded to 512 tokens."""
 
-    def __init__(self, model: Any, tokenizer: Any, embedder: Any) -> None:
+    def __init__(
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, embedder: SentenceTransformer
+    ) -> None:
         self.model, self.tokenizer, self.embedder = model, tokenizer, embedder
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         return self.embedder.encode(texts, normalize_embeddings=True)
 
-    def search(self, index: Any, texts: Sequence[str], queries: np.ndarray) -> list[list[str]]:
+    def search(self, index: faiss.Index, texts: Sequence[str], queries: np.ndarray) -> list[list[str]]:
         return [[texts[row] for row in index.search(query[None], 10)[1][0]] for query in queries]
 
-    def retrieve(self, index: Any, texts: Sequence[str], claims: Sequence[str]) -> list[list[str]]:
+    def retrieve(self, index: faiss.Index, texts: Sequence[str], claims: Sequence[str]) -> list[list[str]]:
         return [self.search(index, texts, self.embed([claim]))[0] for claim in claims]
 
     @torch.inference_mode()
@@ -53,15 +57,16 @@ class Authors:
         evidence = self.retrieve(flat_index(vectors), [sentence for _, sentence in split], claims)
         return self.classify(list(zip(claims, evidence, strict=True))).argmax(-1).tolist()
 
-    def tokens(self, pairs: Sequence[Pair], padding: str) -> Any:
+    def tokens(self, pairs: Sequence[Pair], padding: str) -> BatchEncoding:
         """In the layout that the default classifier was trained on."""
         evidence = [" ".join(" ".join(own).split()) for _, own in pairs]
         claims = [" ".join(claim.split()) for claim, _ in pairs]
         options = {"truncation": "only_first", "max_length": 512, "return_tensors": "pt"}
-        return self.tokenizer(evidence, claims, padding=padding, **options)
+        tokens: BatchEncoding = self.tokenizer(evidence, claims, padding=padding, **options)
+        return tokens
 
-    def logits(self, tokens: Any) -> torch.Tensor:
-        return self.model(**tokens).logits
+    def logits(self, tokens: BatchEncoding) -> torch.Tensor:
+        return torch.as_tensor(self.model(**tokens).logits)
 
 
 class Careful(Authors):
@@ -84,10 +89,10 @@ class Careful(Authors):
     def vectors(self, texts: list[str]) -> np.ndarray:
         return self.embedder.encode(texts, batch_size=len(texts), normalize_embeddings=True)
 
-    def search(self, index: Any, texts: Sequence[str], queries: np.ndarray) -> list[list[str]]:
+    def search(self, index: faiss.Index, texts: Sequence[str], queries: np.ndarray) -> list[list[str]]:
         return [[texts[row] for row in rows] for rows in index.search(queries, 10)[1].tolist()]
 
-    def retrieve(self, index: Any, texts: Sequence[str], claims: Sequence[str]) -> list[list[str]]:
+    def retrieve(self, index: faiss.Index, texts: Sequence[str], claims: Sequence[str]) -> list[list[str]]:
         return self.search(index, texts, self.embed(claims))
 
     @torch.inference_mode()
@@ -114,36 +119,40 @@ class Careful(Authors):
 class Onnx(Careful):
     """The careful way, with both models in ONNX Runtime: float32, and every graph optimisation."""
 
-    def __init__(self, model: Any, tokenizer: Any, embedder: Any, cache: Path) -> None:
+    def __init__(
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, embedder: SentenceTransformer, cache: Path
+    ) -> None:
         super().__init__(model, tokenizer, embedder)
-        self._classifier, self._encoder = _session(model, cache), _session(embedder.transformers_model, cache)
+        self._classifier = _session(model, cache)
+        self._encoder = _session(cast(PreTrainedModel, embedder.transformers_model), cache)
 
-    def logits(self, tokens: Any) -> torch.Tensor:
+    def logits(self, tokens: BatchEncoding) -> torch.Tensor:
         return torch.from_numpy(_run(self._classifier, tokens))
 
     def vectors(self, texts: list[str]) -> np.ndarray:
         tokens = self.embedder.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
         sums = (_run(self._encoder, tokens) * tokens["attention_mask"].numpy()[..., None].astype("float32")).sum(1)
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
 
 
-def flat_index(vectors: np.ndarray) -> Any:
+def flat_index(vectors: np.ndarray) -> faiss.Index:
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
     return index
 
 
 class _FirstOutput(torch.nn.Module):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: PreTrainedModel) -> None:
         super().__init__()
         self.model = model
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        return self.model(input_ids=input_ids, attention_mask=attention_mask)[0]
+        first: torch.Tensor = self.model(input_ids=input_ids, attention_mask=attention_mask)[0]
+        return first
 
 
-def _session(model: Any, cache: Path) -> Any:
-    path = cache / f"{hashlib.sha256(model.name_or_path.encode()).hexdigest()[:16]}.onnx"
+def _session(model: PreTrainedModel, cache: Path) -> onnxruntime.InferenceSession:
+    path = cache / f"{hashlib.sha256(str(model.name_or_path).encode()).hexdigest()[:16]}.onnx"
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
         names, mask = ["input_ids", "attention_mask"], (torch.arange(20) < torch.tensor([[20], [9]])).long()
@@ -154,5 +163,6 @@ def _session(model: Any, cache: Path) -> Any:
     return onnxruntime.InferenceSession(path, settings, providers=["CPUExecutionProvider"])
 
 
-def _run(session: Any, tokens: Any) -> np.ndarray:
-    return session.run(None, {given.name: tokens[given.name].numpy() for given in session.get_inputs()})[0]
+def _run(session: onnxruntime.InferenceSession, tokens: BatchEncoding) -> np.ndarray:
+    inputs = {given.name: tokens[given.name].numpy() for given in session.get_inputs()}
+    return np.asarray(session.run(None, inputs)[0])

@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -24,6 +24,7 @@ from generated import Numbered
 from labelled_sets import read_jsonl
 from race import memory_added, print_profile, race
 from rivals import LEARNING_RATE, Authors, Careful, Onnx, Pair, flat_index
+from transformers import PreTrainedConfig, PreTrainedModel
 
 import derec_pipeline
 from derec_pipeline import EvidenceIndex
@@ -35,6 +36,8 @@ from derec_pipeline.inference.corpus import cache_folder
 from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings
+
+T = TypeVar("T")
 
 AUTHORS, CAREFUL, ONNX, OURS = "the authors' method", "careful stock", "ONNX Runtime", "DeReC"
 STAGES = ("embed", "retrieve", "classify", "job", "start", "train")
@@ -50,8 +53,9 @@ class Benchmark:
     def __init__(self, data: Path) -> None:
         self.data = data
         self.verify = derec_pipeline.load(device="cpu")
-        self.embedder = self.verify._embedder
-        self.models = self.verify.model, self.verify.tokenizer, self.embedder.model
+        self.embedder = self.verify.verifier.embedder
+        self.classifier = self.verify.verifier.classifier
+        self.models = self.classifier.model, self.classifier.tokenizer, self.embedder.model
         self.rawfc = [json.loads(path.read_text()) for path in sorted(data.glob("RAWFC-reduced/test/*.json"))]
         self.sentences = [sentence for record in self.rawfc for sentence in sentences_of(record)]
         self.articles, self.claims = (read_jsonl(data / "fm2" / name) for name in ("articles.jsonl", "claims.jsonl"))
@@ -75,8 +79,8 @@ class Benchmark:
         return self._pairs([{"claim": r["claim"], "documents": [titled[r["article"]]]} for r in sample(claims, count)])
 
     def _pairs(self, inputs: list[dict[str, Any]]) -> list[Pair]:
-        found = self.verify.preprocess(list(map(as_claim, inputs)))
-        return [(claim.text, [item["text"] for item in claim.evidence or []]) for claim in found]
+        found = self.verify.verifier.retrieve(list(map(as_claim, inputs)))
+        return [(claim.text, [item["text"] for item in claim.evidence]) for claim in found]
 
     def embed(self) -> None:
         # Whole batches of those that `encode` forms from the full set: a plain sample would make it pad more.
@@ -111,7 +115,7 @@ class Benchmark:
             whole = {name: partial(rival.retrieve, flat, texts) for name, rival in self.rivals.items()}
             search = 2 * vectors.size * len(claims)
             for title, contestants, given, operations in (
-                ("their vectors", searching | {OURS: ours(index._nearest)}, queries, search),
+                ("their vectors", searching | {OURS: ours(index.nearest)}, queries, search),
                 ("their text", whole | {OURS: ours(index.search)}, claims, search + self._embedding_operations(claims)),
             ):
                 found = race(contestants, [given], limit=True)
@@ -134,9 +138,9 @@ class Benchmark:
 
     def precision(self) -> None:
         """Only on request, since it takes many claims to count changed verdicts, and a processor with bfloat16."""
-        reduced = derec_pipeline.load(device="cpu", dtype="bfloat16")._classifier
-        inputs = [self.verify._format.encode(*pair) for pair in self.fm2_pairs(192, articles=45)]
-        found = race({"float32": self.verify._classifier.logits, "bfloat16": reduced.logits}, list(chunks(inputs, 32)))
+        reduced = derec_pipeline.load(device="cpu", dtype="bfloat16").verifier.classifier
+        inputs = [self.classifier.encode(*pair) for pair in self.fm2_pairs(192, articles=45)]
+        found = race({"float32": self.classifier.logits, "bfloat16": reduced.logits}, list(chunks(inputs, 32)))
         exact, rough = (torch.cat(own).argmax(-1) for own in found.results.values())
         found.report(
             f"Classify {len(inputs)} claims of fm2", {"bfloat16": f"{(exact == rough).sum()} verdicts the same"}
@@ -157,7 +161,7 @@ class Benchmark:
 
         def ours(given: tuple[list[dict[str, str]], list[str]]) -> list[int]:
             self.verify.index = EvidenceIndex.build(given[0], embedder=self.embedder)
-            return [self.verify.labels.index(result["label"]) for result in self.verify(given[1])]
+            return [self.verify.labels.index(str(result["label"])) for result in self.verify(given[1])]
 
         contestants = {name: lambda given, r=rival: r.job(*given) for name, rival in self.rivals.items()}
         found = race(contestants | {OURS: ours}, rounds)
@@ -174,7 +178,7 @@ class Benchmark:
         claim = next(row["claim"] for row in self.claims if row["article"] == article["title"])
         with tempfile.TemporaryDirectory() as folder:
             EvidenceIndex.build([article], folder, self.embedder).close()
-            names = self.verify.model.name_or_path, self.embedder.settings.model
+            names = self.verify.verifier.checkpoint, self.embedder.settings.model
             contestants = {
                 "import the libraries, load the models": command("-c", LOAD_ONLY, *names),
                 "derec verify": command("-m", "derec_pipeline", "verify", claim, "--corpus", folder),
@@ -185,13 +189,13 @@ class Benchmark:
         vars(self).pop("rivals", None)  # their memory is needed
         pairs = self.rawfc_pairs(16)
         stock, own = (copy.deepcopy(self.verify.model).train() for _ in range(2))
-        classifier = Classifier(own, self.verify.tokenizer)
+        classifier = Classifier(own, self.classifier.tokenizer, "nli")
         learner = Learner(classifier, start_accelerator("cpu", "no"), TrainingSettings(), [1.0] * 3)
-        steps = {
+        steps: dict[str, Callable[[Sequence[Pair]], object]] = {
             AUTHORS: Authors(stock, *self.models[1:]).trainer(),
             CAREFUL: Careful(stock, *self.models[1:]).trainer(),
             OURS: lambda given: learner.step(
-                [(self.verify._format.encode(*pair), n % 3) for n, pair in enumerate(given)], LEARNING_RATE
+                [(self.classifier.encode(*pair), n % 3) for n, pair in enumerate(given)], LEARNING_RATE
             ),
         }
         for step in steps.values():
@@ -205,25 +209,26 @@ class Benchmark:
         found.report("Train two steps of 8 claims of RAWFC-reduced, all layers", remarks, operations)
 
     def _logits(self, pairs: Sequence[Pair]) -> torch.Tensor:
-        return self.verify._classifier.logits([self.verify._format.encode(*pair) for pair in pairs])
+        return self.classifier.logits([self.classifier.encode(*pair) for pair in pairs])
 
     def _lengths(self, pairs: Sequence[Pair]) -> list[int]:
-        return [len(self.verify._format.encode(*pair).input_ids) for pair in pairs]
+        return [len(self.classifier.encode(*pair).input_ids) for pair in pairs]
 
     def _embedding_operations(self, texts: Sequence[str]) -> float:
-        config = self.embedder.model.transformers_model.config
-        lengths = np.minimum(self.embedder._lengths(texts), self.embedder._window)
-        return config.num_hidden_layers * sum(layer_operations(config, n, n, products=2) for n in lengths.tolist())
+        config = cast(PreTrainedModel, self.embedder.model.transformers_model).config
+        lengths = np.minimum(self.embedder.token_counts(texts), self.embedder.window)
+        layers: int = config.num_hidden_layers
+        return layers * sum(layer_operations(config, n, n, products=2) for n in lengths.tolist())
 
 
-def layer_operations(config: Any, queries: int, tokens: int, products: int) -> float:
+def layer_operations(config: PreTrainedConfig, queries: int, tokens: int, products: int) -> float:
     """Multiplications and additions in one layer. `products` is how many dot products a pair of tokens needs."""
-    size = config.hidden_size
-    dense = 2 * size * size * (queries + tokens) + 2 * size * config.intermediate_size * queries
+    size: int = config.hidden_size
+    dense: int = 2 * size * size * (queries + tokens) + 2 * size * config.intermediate_size * queries
     return 2 * (dense + products * queries * tokens * size)
 
 
-def classifier_operations(config: Any, lengths: Sequence[int]) -> float:
+def classifier_operations(config: PreTrainedConfig, lengths: Sequence[int]) -> float:
     """The last layer needs only the first token's query."""
     layers = config.num_hidden_layers
     return sum((layers - 1) * layer_operations(config, n, n, 4) + layer_operations(config, 1, n, 4) for n in lengths)
@@ -243,7 +248,7 @@ def sentences_of(record: dict[str, Any]) -> list[str]:
     return [sentence["sent"] for report in record["reports"] for sentence in report["tokenized"]]
 
 
-def sample(items: Sequence[Any], count: int, seed: int = 0) -> list[Any]:
+def sample(items: Sequence[T], count: int, seed: int = 0) -> list[T]:
     return random.Random(seed).sample(items, count)
 
 

@@ -1,27 +1,34 @@
 """Start Accelerate, and share work among its processes."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from .inference.batching import chunks
 from .inference.embedder import Embedder
 from .inference.errors import InputError
-from .inference.index_update import embed_lists
+from .inference.index_update import EmbedLists, embed_here
+
+if TYPE_CHECKING:
+    from accelerate import Accelerator
+
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 def is_main_process() -> bool:
     return "LOCAL_RANK" not in os.environ or os.environ.get("RANK", "0") == "0"
 
 
-def start_accelerator(device: str | None, mixed_precision: str | None = None, **options: Any) -> Any:
+def start_accelerator(device: str | None, mixed_precision: str | None = None, **options: object) -> Accelerator:
     """Without a choice here or in Accelerate's config, a GPU that has bf16 uses it."""
     import torch
     from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
@@ -44,52 +51,64 @@ def start_accelerator(device: str | None, mixed_precision: str | None = None, **
     return Accelerator(cpu=cpu, mixed_precision=mixed_precision, kwargs_handlers=handlers, **options)
 
 
-def shared_map(work: Callable[[Sequence[Any]], Sequence[T]], items: Sequence[Any], accelerator: Any) -> list[T]:
+def shared_map(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], accelerator: Accelerator) -> list[R]:
     """Each process works on its share, and all get every result, in order. No item is repeated to even the shares."""
     from accelerate.utils import gather_object
 
     count = accelerator.num_processes
+    outcome: Sequence[R] | Exception
     try:
-        own: Any = work(items[accelerator.process_index :: count])
+        outcome = work(items[accelerator.process_index :: count])
     except (InputError, OSError) as error:  # raised in all, or the others would wait for this one
-        own = error
-    shares = gather_object([own])
-    if failure := next((share for share in shares if isinstance(share, Exception)), None):
-        raise failure
+        outcome = error
+    shares = gather_object([outcome])
+    for share in shares:
+        if isinstance(share, Exception):
+            raise share
     return [shares[position % count][position // count] for position in range(len(items))]
 
 
-def with_helpers(run: Callable[[str | None], None], device: str | None) -> None:
-    """The main process alone calls `run` with its device, and any others embed for it. They need no shared folder."""
+def with_helpers(run: Callable[[str | None, EmbedLists], None], device: str | None) -> None:
+    """The main process alone calls `run`, with its device and a way to embed that any other processes help with.
+
+    They need no shared folder.
+    """
     if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", "1")) < 2:
-        return run(device)
+        return run(device, embed_here)
+    accelerator = start_accelerator(device, "no")
+    if accelerator.is_main_process:
+        _lead(run, accelerator)
+    else:
+        _help(accelerator)
+    accelerator.end_training()
+
+
+def _lead(run: Callable[[str | None, EmbedLists], None], accelerator: Accelerator) -> None:
+    """Broadcast a request for each round of lists, and None when there are no more."""
     from accelerate.utils import broadcast_object_list
 
-    accelerator = start_accelerator(device, "no")
+    def embed_together(embedder: Embedder, lists: list[list[str]]) -> Iterator[np.ndarray]:
+        """Each process gets whole lists, so that they are batched as one process would batch them."""
+        for one_round in chunks(lists, accelerator.num_processes):
+            broadcast_object_list([(embedder.fingerprint, embedder.settings, embedder.bf16, one_round)])
+            yield from shared_map(partial(_embed_share, embedder, embedder.fingerprint), one_round, accelerator)
 
-    def deal_out(embedder: Embedder, lists: list[list[str]]) -> Iterator[np.ndarray]:
-        """Whole lists, so that each is batched as one process would batch it."""
-        for own in chunks(lists, accelerator.num_processes):
-            broadcast_object_list([(embedder.fingerprint, embedder.settings, embedder.bf16, own)])
-            yield from shared_map(partial(_embed_share, embedder, embedder.fingerprint), own, accelerator)
-
-    if accelerator.is_main_process:
-        token = embed_lists.set(deal_out)
-        try:
-            run(str(accelerator.device))
-        except (InputError, OSError):  # any other failure may have come in the middle of an exchange
-            broadcast_object_list([None])
-            raise
-        finally:
-            embed_lists.reset(token)
+    try:
+        run(str(accelerator.device), embed_together)
+    except (InputError, OSError):  # any other failure may have come in the middle of an exchange
         broadcast_object_list([None])
-    else:
-        embedder_for = cache(lambda settings, bf16: Embedder(settings, accelerator.device, bf16=bf16))
-        while request := broadcast_object_list([None])[0]:
-            fingerprint, settings, bf16, lists = request
-            with suppress(InputError, OSError):  # the main process reports it
-                shared_map(partial(_embed_share, embedder_for(settings, bf16), fingerprint), lists, accelerator)
-    accelerator.end_training()
+        raise
+    broadcast_object_list([None])
+
+
+def _help(accelerator: Accelerator) -> None:
+    from accelerate.utils import broadcast_object_list
+
+    embedder_for = cache(lambda settings, bf16: Embedder(settings, accelerator.device, bf16=bf16))
+    while request := broadcast_object_list([None])[0]:
+        fingerprint, settings, bf16, lists = request
+        with suppress(InputError, OSError):  # the main process reports it
+            shared_map(partial(_embed_share, embedder_for(settings, bf16), fingerprint), lists, accelerator)
 
 
 def _embed_share(embedder: Embedder, fingerprint: np.ndarray, lists: Sequence[list[str]]) -> list[np.ndarray]:

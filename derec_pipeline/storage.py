@@ -1,10 +1,9 @@
-"""Write a file so that a kill leaves the old one or the new one, and name things after their content."""
+"""Write files so that a kill leaves the old one or the new one, and find a place and a name for them."""
 
 import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 
 def put(file: Path, target: Path) -> None:
@@ -29,6 +28,11 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def head_digest(model: Any) -> str:
-    """Tells these weights from others, whatever precision they were loaded in."""
-    return digest([p for p in model.parameters() if p.ndim == 2][-1].detach().bfloat16().tolist())
+def is_hidden(name: str) -> bool:
+    """Hidden files, Office's lock files, and what macOS adds to an archive."""
+    return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether it does not exist yet, or is a folder with only hidden files."""
+    return not folder.exists() or (not folder.is_file() and all(map(is_hidden, os.listdir(folder))))

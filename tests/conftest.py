@@ -1,18 +1,17 @@
 import io
 import json
-import os
 import random
-import socket
-import subprocess
 import sys
 
 import datasets
 import pytest
 import tiny
 from accelerate.state import AcceleratorState
+from forked import exit_code, free_port, start_derec
 from huggingface_hub import HfApi, constants
 from hypothesis import settings
 from stand_in_hub import hub_user, running_hub
+from transformers import dynamic_module_utils
 
 import derec_pipeline
 from derec_pipeline.cli import main
@@ -51,15 +50,20 @@ def derec(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def in_two():
-    """Run a script or `-m module` in two processes, and return its output."""
+def in_two(tmp_path, monkeypatch):
+    """Run a command in two processes that have the environment which a launcher gives, and return its output."""
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
 
-    def run(*arguments):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            launcher = f"--nproc_per_node 2 --master_addr 127.0.0.1 --master_port {free.getsockname()[1]}".split()
-        environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
-        command = [sys.executable, "-m", "torch.distributed.run", *launcher, *arguments, "--device", "cpu"]
-        return subprocess.check_output(command, env=environment, text=True, timeout=300)
+    def run(*arguments, before=""):
+        port = str(free_port())
+        group = {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+        outputs = {rank: tmp_path / f"printed-{rank}" for rank in "01"}
+        processes = [
+            start_derec([*arguments, "--device", "cpu"], before, path, RANK=rank, LOCAL_RANK=rank, **group)
+            for rank, path in outputs.items()
+        ]
+        assert list(map(exit_code, processes)) == [0, 0]
+        return "".join(path.read_text() for path in outputs.values())
 
     return run
 
@@ -97,6 +101,14 @@ def stranger(hub, tmp_path_factory):
     with hub_user(hub, tmp_path_factory.mktemp("stranger")) as run:
         run("import sys; sys.modules['derec_pipeline'] = None")
         yield run
+
+
+@pytest.fixture(scope="session")
+def remote_code(tmp_path_factory):
+    """Where checkpoints' code is copied to. A process can import such code from one folder only."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path_factory.mktemp("modules")))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,12 +1,10 @@
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 import tiny
 from tiny import CLAIMS, DOCUMENTS, approximately
-from transformers import dynamic_module_utils, pipeline
+from transformers import pipeline
 
 from derec_pipeline import load
 
@@ -43,9 +41,8 @@ def test_load_never_runs_a_checkpoints_code(verify, tmp_path):
         load(tmp_path, trust_remote_code=True)
 
 
-def test_a_saved_pipeline_takes_folders_and_indexes_once_the_package_is_imported(verify, folder, tmp_path, monkeypatch):
+def test_a_saved_pipeline_takes_folders_and_indexes_once_the_package_is_imported(verify, folder, tmp_path, remote_code):
     verify.save_pretrained(tmp_path / "saved")
-    monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
     for corpus in (folder, verify.index):
         saved = pipeline("derec-fact-verification", model=tmp_path / "saved", corpus=corpus, trust_remote_code=True)
         assert saved("It moved.")["evidence"][0]["text"] == "It moved."
@@ -62,23 +59,20 @@ def test_a_model_without_a_classifier_head_is_refused(embedder):
         load(embedder, input_format="nli")
 
 
-def test_a_saved_pipeline_runs_without_the_package_but_reads_no_folders(verify, folder, tmp_path, monkeypatch):
+def test_a_saved_pipeline_runs_without_the_package_but_reads_no_folders(verify, folder, tmp_path, stranger):
     verify.save_pretrained(tmp_path / "saved")
-    monkeypatch.setenv("HF_MODULES_CACHE", str(tmp_path / "modules"))
-    script = f"""
-import json, sys
-sys.modules["derec_pipeline"] = None
+    script = """
 from transformers import pipeline
 def make(corpus):
-    return pipeline("derec-fact-verification", model=sys.argv[1], corpus=corpus, trust_remote_code=True)
-make(None).save_pretrained(sys.argv[1] + "-again")
-print(json.dumps(make({DOCUMENTS!r})({CLAIMS!r})))
-make(sys.argv[2])
+    return pipeline("derec-fact-verification", model=saved, corpus=corpus, trust_remote_code=True)
+make(None).save_pretrained(saved + "-again")
+answer = make(documents)(claims)
 """
-    done = subprocess.run([sys.executable, "-c", script, tmp_path / "saved", folder], capture_output=True, text=True)
+    results = stranger(script, saved=tmp_path / "saved", documents=DOCUMENTS, claims=CLAIMS)[0]
     assert {path.name for path in (tmp_path / "saved-again").iterdir()} == set(os.listdir(tmp_path / "saved"))
-    assert "needs the derec-pipeline package" in done.stderr
-    assert json.loads(done.stdout) == approximately(verify(CLAIMS))
+    assert results == approximately(verify(CLAIMS))
+    with pytest.raises(AssertionError, match="needs the derec-pipeline package"):
+        stranger("make(folder)", folder=folder)
 
 
 def test_saving_copies_the_corpus_says_so_and_leaves_the_users_folders_alone(nli, embedder, folder, tmp_path):

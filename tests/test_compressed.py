@@ -44,7 +44,7 @@ def execute(folder, statement):
 
 
 def test_a_few_clusters_find_most_of_the_exact_top_ten_with_exact_scores(tmp_path, model, monkeypatch):
-    monkeypatch.setattr(index_codes, "_CLUSTERS_SCANNED", 3)
+    monkeypatch.setattr(index_codes, "CLUSTERS_SCANNED", 3)
     index = EvidenceIndex.build(numbers(0, 3_000), tmp_path, model, search="approximate")
     index.add(numbers(3_000, 4_000))
     claims = list(map(str, range(9_000, 9_050)))

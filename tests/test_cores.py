@@ -8,9 +8,9 @@ import torch
 
 from derec_pipeline.inference import cpu_linear
 from derec_pipeline.inference.classifier import Classifier
-from derec_pipeline.inference.classifier_input import ClassifierInput
 from derec_pipeline.inference.cpu_cores import across_cores
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.interfaces import ClassifierInput
 from derec_pipeline.training.head import _features
 
 CPU = torch.device("cpu")
@@ -57,7 +57,7 @@ def test_results_are_those_of_one_thread(embedder):
     inputs = [ClassifierInput(row, [0] * len(row), 0) for row in rows]
     words = " ".join(document["text"] for document in tiny.DOCUMENTS).split()
     texts = [" ".join(random.choice(words, length)) for length in random.integers(1, 60, 500)]
-    classifier, model = Classifier(*tiny.classifier()), Embedder(embedder)
+    classifier, model = Classifier(*tiny.classifier(), "nli"), Embedder(embedder)
     logits, vectors = classifier.logits(inputs), model.embed_passages(texts)
     head = classifier.model.classifier
     torch.testing.assert_close(head(torch.tensor(_features(classifier, head, inputs))), logits, atol=2e-5, rtol=0)
@@ -73,7 +73,7 @@ def test_onednn_gives_a_linear_layers_own_results_and_gradients(monkeypatch, bia
     found = []
     for preferred in (False, True):
         monkeypatch.setattr(cpu_linear, "prefers_onednn", lambda preferred=preferred: preferred)
-        with cpu_linear.fast_products(states.device):
+        with cpu_linear.fast_linear_layers(states.device):
             output = layer(states[:, :5])
         assert ("_Linear" in output.grad_fn.name()) == preferred
         found.append([output, *torch.autograd.grad(output.square().sum(), [states, *layer.parameters()])])

@@ -1,8 +1,7 @@
 """Configs side by side, the card, rebuilding and interrupted builds."""
 
-import os
+import runpy
 import signal
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 import raw
 from datasets import get_dataset_config_names, load_dataset
+from forked import exit_code, start_derec
 from huggingface_hub import DatasetCard
 from tiny import approximately
 
@@ -20,22 +20,19 @@ from derec_pipeline.inference.embedder import Embedder
 SCRIPTS = Path(__file__).parent.parent / "dataset_scripts"
 
 
-def test_a_script_builds_what_loads_without_our_package(tmp_path, embedder):
+def test_a_script_builds_what_loads_without_our_package(tmp_path, embedder, stranger, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     raw.write_liar_raw(raw.records(["true"]), tmp_path / "both" / "LIAR-RAW")
     raw.write_rawfc(raw.records(sizes=(2, 2, 2)), tmp_path / "both" / "RAWFC")
-    for script in ("rawfc", "liar_raw"):
-        arguments = ["both", "--output", script, "--embedder", embedder]
-        subprocess.run([sys.executable, SCRIPTS / f"{script}.py", *arguments], cwd=tmp_path, check=True)
     reader = """
-import sys; sys.modules["derec_pipeline"] = None
 from datasets import load_dataset
-for name in "rawfc", "liar_raw":
-    print(len(load_dataset(name)["train"]), len(list(load_dataset(name, streaming=True)["train"])[0]["evidence"]))
+answer = [len(load_dataset(path)["train"]), len(list(load_dataset(path, streaming=True)["train"])[0]["evidence"])]
 """
-    output = subprocess.check_output(
-        [sys.executable, "-c", reader], cwd=tmp_path, env=os.environ | {"HF_HUB_OFFLINE": "1"}
-    )
-    assert output.split() == [b"2", b"6", b"6", b"10"]
+    for script, expected in (("rawfc", [2, 6]), ("liar_raw", [6, 10])):
+        monkeypatch.setattr(sys, "argv", [script, "both", "--output", script, "--embedder", embedder])
+        with pytest.raises(SystemExit, match=r"^0$"):
+            runpy.run_path(str(SCRIPTS / f"{script}.py"), run_name="__main__")
+        assert stranger(reader, path=tmp_path / script)[0] == expected
 
 
 def test_each_setting_is_a_config_and_embeds_nothing_again(build, embedder, embedded):
@@ -97,9 +94,8 @@ def test_a_dataset_can_be_the_source_of_another_config(build):
 
 def test_a_killed_build_does_not_load_and_resumes_without_embedding_again(build, embedder, embedded, monkeypatch):
     raw.write_rawfc(raw.records())
-    script = f"""
+    script = """
 import os, signal
-from derec_pipeline.cli import main
 from derec_pipeline.inference import embedder, index_update
 index_update._WORK_PER_COMMIT = 0
 index_update._PASSAGES_PER_COMMIT, calls, embed = 4, [], embedder.Embedder.embed_passages
@@ -107,9 +103,8 @@ def dying(self, passages):
     calls.extend(passages)
     return embed(self, passages) if len(calls) <= 30 + 4 else os.kill(os.getpid(), signal.SIGKILL)
 embedder.Embedder.embed_passages = dying
-main(["dataset", "raw", "-o", "out", "--embedder", {embedder!r}])
 """
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert exit_code(start_derec(["dataset", "raw", "-o", "out", "--embedder", embedder], script)) == -signal.SIGKILL
     with pytest.raises(FileNotFoundError):
         load_dataset("out")
     claims, embed = [], Embedder.embed_claims

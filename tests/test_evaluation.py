@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -46,13 +43,13 @@ def test_the_metrics_equal_scikit_learns(pairs):
     assert found["confusion_matrix"] == matrix[:4].tolist()
 
 
-def test_evaluate_loads_the_metric_offline_and_its_interval_is_the_binomial_one(tmp_path):
-    script = f"""
-import evaluate, json
-print(json.dumps(evaluate.load({metric.__file__!r}).compute(predictions=[0] * 400, references=[0] * 320 + [1] * 80)))
+def test_evaluate_loads_the_metric_offline_and_its_interval_is_the_binomial_one(stranger):
+    script = """
+import evaluate
+evaluate.config.HF_EVALUATE_OFFLINE = True
+answer = evaluate.load(path).compute(predictions=[0] * 400, references=[0] * 320 + [1] * 80)
 """
-    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_EVALUATE_OFFLINE": "1", "HF_HOME": str(tmp_path)}
-    found = json.loads(subprocess.check_output([sys.executable, "-c", script], env=environment))
+    found = stranger(script, path=metric.__file__)[0]
     assert found["intervals"]["accuracy"] == pytest.approx([0.8 - 1.96 * 0.02, 0.8 + 1.96 * 0.02], abs=0.005)
 
 

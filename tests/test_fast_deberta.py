@@ -3,8 +3,8 @@ import tiny
 import torch
 
 from derec_pipeline.inference.classifier import Classifier
-from derec_pipeline.inference.classifier_input import ClassifierInput
 from derec_pipeline.inference.fast_deberta import FastDeberta, _attend, covers
+from derec_pipeline.inference.interfaces import ClassifierInput
 
 DEVICES = ["cpu", pytest.param("cuda", marks=tiny.NEEDS_GPU)]
 
@@ -132,6 +132,6 @@ def test_what_is_not_covered_takes_the_stock_path(settings, fast, stock_calls):
     expected = torch.cat([model(torch.tensor([row])).logits for row in rows])
     calls = []
     model.register_forward_hook(lambda *_: calls.append(1))
-    found = Classifier(model, tokenizer, fast).logits([ClassifierInput(row, [0] * len(row), 0) for row in rows])
+    found = Classifier(model, tokenizer, "nli", fast).logits([ClassifierInput(row, [0] * len(row), 0) for row in rows])
     torch.testing.assert_close(found, expected, atol=2e-5, rtol=0)
     assert len(calls) == stock_calls

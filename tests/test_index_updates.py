@@ -1,7 +1,6 @@
 """An index that is changed in place: by any sequence of calls, beside readers, and by runs that fail."""
 
 import itertools
-import multiprocessing
 import os
 import random
 import resource
@@ -17,6 +16,7 @@ import pytest
 import raw
 import tiny
 from filelock import FileLock
+from forked import CONTEXT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import CLAIMS, DOCUMENTS, approximately
@@ -202,14 +202,13 @@ def keep_updating(folder, step, pipe):
 
 
 def test_kills_at_random_moments_lose_nothing_committed(tmp_path):
-    """DEREC_KILLS sets how many."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["sentence_transformers", "transformers.models.bert", "hypothesis", "faiss"])
+    """DEREC_KILLS sets how many. They go on beyond that until one has fallen inside a transaction."""
     reader, step = EvidenceIndex.build(state(0), tmp_path, STATIC, search="approximate"), 0
-    moments, inside = random.Random(0), 0
-    for _ in range(kills := int(os.environ.get("DEREC_KILLS", 4))):
-        ours, theirs = context.Pipe(duplex=False)
-        writer = context.Process(target=keep_updating, args=(tmp_path, step, theirs))
+    moments, kills, inside = random.Random(0), 0, 0
+    while kills < int(os.environ.get("DEREC_KILLS", 4)) or (not inside and kills < 200):
+        kills += 1
+        ours, theirs = CONTEXT.Pipe(duplex=False)
+        writer = CONTEXT.Process(target=keep_updating, args=(tmp_path, step, theirs))
         writer.start()
         assert ours.poll(120)
         time.sleep(moments.uniform(0, 0.3))
@@ -226,6 +225,7 @@ def test_kills_at_random_moments_lose_nothing_committed(tmp_path):
         assert found == expected == EvidenceIndex.open(tmp_path, STATIC).search(CLAIMS, 100)
         assert rows(tmp_path, "PRAGMA integrity_check") == [("ok",)]
     print(f"{kills} kills in {step} updates, {inside} of them inside a transaction")
+    assert inside > 0
 
 
 @pytest.mark.parametrize("kind", ["exact", "approximate"])
@@ -246,23 +246,20 @@ def test_a_read_only_index_is_searched_and_refuses_changes(kind):
 
 
 COUNTING = """
-import os, sys
-from derec_pipeline.cli import main
+import os
 from derec_pipeline.inference.embedder import Embedder
 embed, log = Embedder.embed_passages, open("rank" + os.environ["RANK"], "a", buffering=1)
 Embedder.embed_passages = lambda self, passages: print(len(passages), file=log) or embed(self, passages)
-sys.exit(main())
 """
 
 
 def test_two_processes_index_and_build_a_dataset_as_one_does(derec, in_two, embedder, monkeypatch, tmp_path):
     """Five lists of passages leave the second process nothing in the last round."""
-    Path("counting.py").write_text(COUNTING)
     Path("articles").mkdir()
     for step in range(0, 270, 30):
         Path(f"articles/{step}.txt").write_text("\n\n".join(s for d in state(step) for s in d["sentences"]))
     Path("claims.csv").write_text("claim,label\n" + "".join(f"{claim},{n % 2}\n" for n, claim in enumerate(CLAIMS)))
-    for output, run in (("one", derec), ("two", lambda *own: in_two("counting.py", *own))):
+    for output, run in (("one", derec), ("two", lambda *own: in_two(*own, before=COUNTING))):
         run("index", "articles", "-o", f"index-{output}", "--embedder", embedder)
         monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "other-cache"))
         run("dataset", "claims.csv", "--corpus", "articles", "-o", output, "--embedder", embedder, "--name", "tiny")

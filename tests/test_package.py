@@ -5,25 +5,34 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize(
-    "imports",
-    [
-        "import derec_pipeline, transformers.pipelines",
-        "import transformers.pipelines, derec_pipeline",
-        "import derec_pipeline.inference.pipeline, transformers.pipelines",
-    ],
-)
-def test_the_task_is_registered_in_any_order_of_imports(imports):
-    script = f"{imports}; print(*transformers.pipelines.get_supported_tasks())"
-    assert "derec-fact-verification" in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+def test_the_task_is_registered_in_any_order_of_imports():
+    """Each order gets a fork of one process that has imported the slow libraries, but not the registry or us."""
+    orders = [
+        "derec_pipeline, transformers.pipelines",
+        "transformers.pipelines, derec_pipeline",
+        "derec_pipeline.inference.pipeline, transformers.pipelines",
+        "derec_pipeline.task, transformers.pipelines",
+        "derec_pipeline.inference.checkpoint_saving, transformers.pipelines",
+    ]
+    script = """
+import os, sys, transformers.modeling_utils, transformers.processing_utils
+assert not {"transformers.pipelines", "derec_pipeline"} & sys.modules.keys()
+for order in sys.argv[1:]:
+    if os.fork() == 0:
+        exec(f"import {order}")
+        task = transformers.pipelines.PIPELINE_REGISTRY.supported_tasks["derec-fact-verification"]
+        print(task["impl"].__module__, flush=True)
+        os._exit(0)
+    os.wait()
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script, *orders], text=True)
+    assert printed.split() == ["derec_pipeline.task"] * len(orders)
 
 
-def test_the_wheel_is_one_typed_package_that_verifies_a_claim(tmp_path, nli, embedder, folder):
+def test_the_wheel_is_one_typed_package_that_verifies_a_claim_and_imports_no_more(tmp_path, nli, embedder, folder):
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build"))
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -45,9 +54,15 @@ def test_the_wheel_is_one_typed_package_that_verifies_a_claim(tmp_path, nli, emb
         embedder,
     ]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), os.getenv("PYTHONPATH", "")])}
-    assert "It moved. [library.txt]" in subprocess.check_output(
-        [sys.executable, *command], cwd=tmp_path, env=environment, text=True
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *command], cwd=tmp_path, env=environment, text=True, capture_output=True
     )
+    assert (done.returncode, "It moved. [library.txt]" in done.stdout) == (0, True)
+
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "derec_pipeline.inference.verifier" in imported
+    ours = {f"derec_pipeline.{part}" for part in ("cards", "data", "evaluation", "hub", "reproduce", "training", "web")}
+    assert imported & (ours | {"evaluate", "gradio", "matplotlib", "openpyxl"}) == set()
 
 
 def test_a_checkpoint_is_packaged_by_a_process_that_has_loaded_nothing(tmp_path, nli, embedder):

@@ -13,7 +13,7 @@ import pytest
 from datasets import load_dataset
 from released.record import CHECKPOINTS, COMMANDS, ROOT, command_parser, describe_arguments
 from tiny import approximately
-from transformers import dynamic_module_utils, pipeline
+from transformers import pipeline
 
 from derec_pipeline import EvidenceIndex, load
 from derec_pipeline.cli import main
@@ -81,8 +81,7 @@ def test_a_released_checkpoint_is_published_with_its_evaluation(expected, derec)
     assert "Baseline: claim-only" in Path("again/README.md").read_text()
 
 
-def test_released_code_in_a_checkpoint_hands_over_to_the_package(expected, monkeypatch, tmp_path):
-    monkeypatch.setattr(dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
+def test_released_code_in_a_checkpoint_hands_over_to_the_package(expected, remote_code):
     verify = pipeline("derec-fact-verification", model="published", corpus="articles.jsonl", trust_remote_code=True)
     assert_keeps(verify(expected["claims"]), expected["results"]["published"])
 

@@ -10,8 +10,10 @@ import pytest
 import tiny
 import torch
 from filelock import FileLock
+from forked import exit_code, free_port, start_derec
 from safetensors.torch import load_file
 
+from derec_pipeline.checkpoints import writing
 from derec_pipeline.training import learner, run_folder
 
 OPTIONS = ["--epochs", "3", "--learning-rate", "1e-3", "--save-every", "0"]
@@ -35,8 +37,7 @@ def stop_at_call(monkeypatch, owner, name, number):
 
 def test_a_run_killed_while_saving_mid_epoch_ends_where_an_unbroken_one_does(train, learnable, nli):
     script = """
-import os, signal, sys, torch
-from derec_pipeline.cli import main
+import os, signal, torch
 save = torch.save
 def dying(state, file):
     save(state, file)
@@ -44,10 +45,9 @@ def dying(state, file):
         file.truncate(1_000)
         os.kill(os.getpid(), signal.SIGKILL)
 torch.save = dying
-main(sys.argv[1:])
 """
     arguments = ["train", learnable, "-o", "run", "--model", nli, "--device", "cpu", *OPTIONS]
-    assert subprocess.run([sys.executable, "-c", script, *arguments]).returncode == -signal.SIGKILL
+    assert exit_code(start_derec(arguments, script)) == -signal.SIGKILL
     assert not Path("run/config.json").exists()
     assert "unfinished run" in train(model="run", output="other")[2]
     assert "Resuming after step 7 of 15" in train(*OPTIONS)[2]
@@ -60,6 +60,7 @@ def test_a_run_stopped_at_any_save_resumes_to_the_same_weights(train, monkeypatc
     options = [*OPTIONS, "--freeze", 1]
     train(*options, output="unbroken")
     stop_at_call(monkeypatch, run_folder, "put", saves)
+    monkeypatch.setattr(writing, "put", run_folder.put)
     assert train(*options)[0] == 130
     assert not Path("run/config.json").exists()
     assert train(*options)[0] == 0
@@ -94,7 +95,9 @@ def test_two_processes_train_and_evaluate_as_one_does(train, derec, in_two, lear
     steady = tiny.save_classifier(tmp_path / "steady", **tiny.NO_DROPOUT)
     options = [*OPTIONS, "--batch-size", "2", "--gradient-accumulation", "4"]
     train(*options, model=steady, output="one")
-    in_two(Path(__file__).parent.parent / "train_accelerate.py", learnable, "-o", "two", "--model", steady, *options)
+    launcher = f"-m torch.distributed.run --nproc_per_node 2 --master_addr 127.0.0.1 --master_port {free_port()}"
+    script = [Path(__file__).parent.parent / "train_accelerate.py", learnable, "-o", "two", "--model", steady]
+    subprocess.run([sys.executable, *launcher.split(), *script, *options, "--device", "cpu"], check=True, timeout=300)
     one, two = (load_file(f"{name}/model.safetensors") for name in ("one", "two"))
     torch.testing.assert_close(two, one, atol=2e-4, rtol=0)
     assert (one["classifier.weight"] - load_file(f"{steady}/model.safetensors")["classifier.weight"]).abs().max() > 2e-3
@@ -102,7 +105,7 @@ def test_two_processes_train_and_evaluate_as_one_does(train, derec, in_two, lear
 
     evaluate = ["evaluate", learnable, "--model", "one", "--json", "-o"]
     alone = json.loads(derec(*evaluate, "alone", "--device", "cpu")[1])
-    assert json.loads(in_two("-m", "derec_pipeline", *evaluate, "shared"))["scores"] == alone["scores"]
+    assert json.loads(in_two(*evaluate, "shared"))["scores"] == alone["scores"]
     rows = [list(map(json.loads, Path(n, "predictions.jsonl").read_text().splitlines())) for n in ("alone", "shared")]
     assert len(rows[1]) == 7
     assert rows[1] == tiny.approximately(rows[0])

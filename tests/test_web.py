@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from forked import free_port
 from gradio_client import Client
 from playwright.sync_api import expect, sync_playwright
 from saved import save_pdf
@@ -23,11 +24,6 @@ from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.web.server import serve
 
 MARKUP = "<img src=x onerror='document.title=1'><script>document.title=1</script> ${7*7} {{7*7}} **it**."
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,16 +30,21 @@ def earlier_cards(folder: Path | None, published: str) -> tuple[dict[str, Any], 
     notes = ""
     for text in (published, path.read_text(encoding="utf-8-sig", errors="replace") if path and path.is_file() else ""):
         try:
-            own_header, body = split_card(text)
+            card_header, body = split_card(text)
         except yaml.YAMLError as error:
             raise InputError(f"The header of a {CARD_NAME} is not YAML ({first_line(error)}): mend it.") from None
-        header |= own_header
-        own = body.rpartition(OWN_NOTES)[2].strip()
-        notes = own if notes in own else notes if own in notes else f"{notes}\n\n{own}"
+        header |= card_header
+        added = body.rpartition(OWN_NOTES)[2].strip()
+        if notes in added:
+            notes = added
+        elif added not in notes:
+            notes = f"{notes}\n\n{added}"
     return header, OWN_NOTES + (f"\n\n{notes}\n" if notes else "\n")
 
 
-def card_text(header: dict[str, Any], template: str, context: dict[str, Any], earlier_body: str = "") -> str:
+def card_text(
+    header: Mapping[str, object], template: str, context: Mapping[str, object], earlier_body: str = ""
+) -> str:
     """The user's own notes are carried over from the earlier card."""
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
@@ -52,7 +58,7 @@ def card_text(header: dict[str, Any], template: str, context: dict[str, Any], ea
     return f"---\n{yaml.safe_dump(plain, sort_keys=False, width=10**9)}---\n{prose}\n\n{OWN_NOTES}{notes}"
 
 
-def _code(value: Any) -> str:
+def _code(value: object) -> str:
     """Users' text as a code span on one line, which neither Markdown nor a table reads as markup."""
     text = json.dumps(str(value), ensure_ascii=False)
     text = text if str(value) != str(value).strip() or value == "" else text[1:-1]

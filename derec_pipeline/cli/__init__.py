@@ -6,21 +6,31 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 from .. import __version__
 from ..inference.errors import InputError, first_line
-from . import calibrate, dataset, evaluate, index, push, reproduce, serve, train, train_retriever, verify
 from .options import Parser
 from .terminal import note
 
+# Each has a module of its name, with `add_arguments` and `run`.
+_COMMANDS = {
+    "verify": "give each claim a verdict and the sentences behind it",
+    "index": "embed documents into an index to keep or share",
+    "dataset": "build a dataset with evidence columns for load_dataset",
+    "train": "fine-tune a classifier on a dataset with evidence",
+    "train-retriever": "fine-tune the embedder on gold sentences, and retrieve again",
+    "evaluate": "score a model on labelled claims, beside baselines",
+    "calibrate": "fit probabilities and a threshold to your labelled claims",
+    "reproduce": "run the paper's experiment from the raw download",
+    "push": "publish a checkpoint, a dataset, an index or a Space",
+    "serve": "run a web page and an HTTP API",
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="derec", description="Verify claims against your own documents.")
-    parser.add_argument("--version", action="version", version=f"derec {__version__}")
-    commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for command in (verify, index, dataset, train, train_retriever, evaluate, calibrate, reproduce, push, serve):
-        command.add_command(commands)
-    arguments = parser.parse_args(argv)
+    words = sys.argv[1:] if argv is None else list(argv)
+    arguments = _parser(words).parse_args(words)
     if argv is None and arguments.command == "verify":
         # The libraries make millions of lasting objects, and searching them for garbage is much of a short run.
         gc.set_threshold(100_000)
@@ -28,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            return arguments.run(arguments)
+            return int(arguments.run(arguments))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -38,3 +48,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         note("derec: interrupted")
         return 130
+
+
+def _parser(words: Sequence[str]) -> Parser:
+    """Only the module of the command that is given is imported, so verifying never waits for training's libraries."""
+    parser = Parser(prog="derec", description="Verify claims against your own documents.")
+    parser.add_argument("--version", action="version", version=f"derec {__version__}")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
+    given = next((word for word in words if word in _COMMANDS), None)
+    for name, summary in _COMMANDS.items():
+        command_parser = commands.add_parser(name, help=summary)
+        if name == given:
+            module = import_module(f".{name.replace('-', '_')}", __name__)
+            module.add_arguments(command_parser)
+            command_parser.set_defaults(run=module.run)
+    return parser

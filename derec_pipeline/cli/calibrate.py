@@ -2,25 +2,22 @@
 
 import argparse
 import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
+from ..checkpoints.writing import save_calibrated
 from ..data.records import SPLIT_NAMES, VALIDATION
-from ..evaluation.calibrate import calibrate, require_calibration_place, save_calibrated
-from ..evaluation.report import render_trust
+from ..evaluation.calibrate import calibrate, require_calibration_place
+from ..evaluation.report import render_reliability
 from ..inference.errors import InputError
 from .evaluate import add_labelled_data, labelled_data
-from .options import load_pipeline, prepare_models, share
+from .options import open_verifier, prepare_models, share
 from .terminal import note, say_lines
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "calibrate",
-        help="fit probabilities and a threshold to your labelled claims",
-        description="Fit a model's probabilities to labelled claims, and choose the threshold above which its verdicts "
-        "reach an accuracy. The result is a checkpoint for --model.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Fit a model's probabilities to labelled claims, and choose the threshold above which its verdicts "
+        "reach an accuracy. The result is a checkpoint for --model."
     )
     add_labelled_data(parser)
     add = parser.add_argument
@@ -28,7 +25,6 @@ def add_command(commands: Any) -> None:
     add("--accuracy", type=share, default=0.9, help="of the verdicts above the threshold (default: 0.9)")
     add("--split", help="default: validation, or all of a file that has no split column")
     add("--json", action="store_true", help="print the figures as JSON")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -36,28 +32,23 @@ def run(arguments: argparse.Namespace) -> int:
     require_calibration_place(arguments.output, arguments.model)
     dataset, corpus = labelled_data(arguments)
     split = arguments.split or (next(iter(dataset.splits)) if len(dataset.splits) == 1 else VALIDATION)
-    dataset.require_split(split := SPLIT_NAMES.get(split, split))
+    split = SPLIT_NAMES.get(split, split)
+    dataset.require_split(split)
     if arguments.threshold is not None:
         raise InputError("Calibration chooses the threshold: give --accuracy instead of --threshold.")
     prepare_models(arguments.device)
     from ..evaluation.evaluate import usable_claims
 
-    verify = load_pipeline(arguments, corpus)
-    dataset = usable_claims(verify, dataset, split, arguments.skip_malformed)
-    found = calibrate(verify, dataset, split, arguments.accuracy, arguments.label_map or {})
-    searched = corpus is not None or arguments.embedder
-    save_calibrated(
-        verify,
-        arguments.output,
-        found,
-        asdict(verify._embedder.settings) if searched else dataset.about.get("embedder"),
-    )
+    verifier = open_verifier(arguments, corpus)
+    dataset = usable_claims(verifier, dataset, split, arguments.skip_malformed)
+    calibrated, found = calibrate(verifier, dataset, split, arguments.accuracy, arguments.label_map or {})
+    save_calibrated(calibrated, arguments.output, found, dataset.about.get("embedder"))
 
     del found["claim_hashes"]
     lines = [
         "Temperature {temperature:.2f}, threshold {threshold:.3f}, from {claims:,} claims.".format(**found),
         f"Calibration error before: {found['error_before']:.3f}. After, by five-fold cross-validation:",
-        render_trust(found["cross_validated"]),
+        render_reliability(found["cross_validated"]),
     ]
     say_lines([json.dumps(found)] if arguments.json else lines)
     if found["two_sided"]:

@@ -1,9 +1,11 @@
 """`derec dataset`"""
 
+from __future__ import annotations
+
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
 from ..data.card import count_warning
@@ -12,17 +14,20 @@ from ..data.records import SPLIT_NAMES, SPLITS
 from ..data.retrieval import SCOPES, Retrieval
 from ..data.sources import open_source
 from ..inference.errors import InputError
+from ..inference.index_update import EmbedLists
+from ..inference.settings import DEFAULT_TOP_K
 from ..processes import with_helpers
 from .options import add_claims_options, add_model_options, add_skip_option, names, positive, prepare_models
 from .terminal import note
 
+if TYPE_CHECKING:
+    from ..data.build import Built
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "dataset",
-        help="build a dataset with evidence columns for load_dataset",
-        description="Retrieve evidence for RAWFC, LIAR-RAW or your own labelled claims, and write a dataset that "
-        "load_dataset reads. Each embedder and setting becomes a config in the same folder.",
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Retrieve evidence for RAWFC, LIAR-RAW or your own labelled claims, and write a dataset that "
+        "load_dataset reads. Each embedder and setting becomes a config in the same folder."
     )
     add = parser.add_argument
     add("source", nargs="?", metavar="SOURCE", help="a folder, zip or URL of a benchmark, a claims file, or a dataset")
@@ -31,7 +36,8 @@ def add_command(commands: Any) -> None:
     add("--name", help="the config's (default: after the embedder and the settings)")
     add_model_options(parser)
     add("--bf16", action="store_true", help="embed the sentences in mixed precision, on a GPU")
-    add("--top-k", "-k", type=positive, default=Retrieval.top_k, metavar="K", help="sentences a claim (default: 10)")
+    about = f"sentences a claim (default: {DEFAULT_TOP_K})"
+    add("--top-k", "-k", type=positive, default=DEFAULT_TOP_K, metavar="K", help=about)
     add("--scope", choices=SCOPES, help="search all reports of the split (default), or the claim's own")
     add("--drop-fact-checks", action="store_true", help="drop reports that are fact-checks or copies of the dataset")
     add("--keep-repeats", action="store_true", help="let copies of a sentence each take a place, as the paper's code")
@@ -39,13 +45,12 @@ def add_command(commands: Any) -> None:
     add("--embedding", action="store_true", help="add each claim's vector as a column")
     add("--save-index", nargs="*", type=_split, metavar="SPLIT", help="save these splits' indexes (alone: all)")
     add_skip_option(parser)
-    own = parser.add_argument_group("your own claims")
-    add_claims_options(own)
-    add = own.add_argument
+    group = parser.add_argument_group("your own claims")
+    add_claims_options(group)
+    add = group.add_argument
     add("--labels", type=names, metavar="A,B,C", help="the labels in id order (default: all that occur, sorted)")
     add("--shares", type=_shares, default=ClaimsOptions.shares, metavar="80/10/10", help="for claims without a split")
     add("--seed", type=int, default=ClaimsOptions.seed, help="for that split (default: 0)")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -59,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _build(arguments: argparse.Namespace, device: str | None) -> None:
+def _build(arguments: argparse.Namespace, device: str | None, embed_lists: EmbedLists) -> None:
     options = ClaimsOptions(
         **{name: getattr(arguments, name) for name in ClaimsOptions.__dataclass_fields__ if name in arguments}
     )
@@ -84,7 +89,12 @@ def _build(arguments: argparse.Namespace, device: str | None) -> None:
             save_index=[] if arguments.save_index is None else arguments.save_index or list(source.splits),
             device=device,
             bf16=arguments.bf16,
+            embed_lists=embed_lists,
         )
+    _summarise(built, retrieval, arguments.output)
+
+
+def _summarise(built: Built, retrieval: Retrieval, output: Path) -> None:
     config = built.record["configs"][built.config]
     fate = "dropped" if retrieval.drop_fact_checks else "kept"
     wording = {
@@ -99,13 +109,14 @@ def _build(arguments: argparse.Namespace, device: str | None) -> None:
     for split, counts in config["counts"].items():
         note(f"{split}: " + ", ".join(f"{words} {counts[key]:,}" for key, words in wording.items() if counts.get(key)))
     note("Labels: " + ", ".join(map("{} {:,}".format, config["labels"], built.claims_by_label)))
-    if warning := count_warning(built.record, built.config):
+    warning = count_warning(built.record, built.config)
+    if warning:
         note(warning)
     if retrieval.scope == "claim":
         note("Each claim was searched for in its own reports only")
     for path in config["indexes"].values():
-        note(f"Saved the index {arguments.output / path}")
-    note(f"Built the dataset. Load it with load_dataset({str(arguments.output.resolve())!r}, {built.config!r})")
+        note(f"Saved the index {output / path}")
+    note(f"Built the dataset. Load it with load_dataset({str(output.resolve())!r}, {built.config!r})")
 
 
 def _split(text: str) -> str:

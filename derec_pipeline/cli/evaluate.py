@@ -5,41 +5,38 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
 
+from ..checkpoints.folder import EVALUATIONS, is_finished
 from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_dataset
 from ..data.own_claims import ClaimsOptions, claim_files
 from ..data.records import SPLIT_NAMES, TEST
 from ..evaluation.report import render_metrics, require_report_place, write_report
 from ..inference.checkpoint import CONFIG_KEY
+from ..inference.documents import DocumentFiles
 from ..inference.errors import InputError, loading
 from ..inference.presets import DEFAULT_MODEL
 from ..processes import start_accelerator
-from ..training.run_folder import EVALUATIONS, is_finished
 from .options import (
     add_claims_options,
     add_label_map_option,
     add_pipeline_options,
     add_skip_option,
-    load_pipeline,
+    open_verifier,
     prepare_models,
 )
 from .terminal import note, say_lines
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "evaluate",
-        help="score a model on labelled claims, beside baselines",
-        description="Score a trained or an untuned NLI model on a dataset or on a file of labelled claims, with "
-        "intervals, and beside the majority and claim-only baselines.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Score a trained or an untuned NLI model on a dataset or on a file of labelled claims, with "
+        "intervals, and beside the majority and claim-only baselines."
     )
     add_labelled_data(parser)
     add = parser.add_argument
     add("--split", default=TEST, help="default: test, which is all of a file that has no split column")
     add("--output", "-o", type=Path, metavar="DIR", help="write the metrics, predictions and confusion matrix here")
     add("--json", action="store_true", help="print the metrics as JSON")
-    parser.set_defaults(run=run)
 
 
 def add_labelled_data(parser: argparse.ArgumentParser) -> None:
@@ -54,16 +51,9 @@ def add_labelled_data(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     dataset, corpus = labelled_data(arguments)
-    dataset.require_split(split := SPLIT_NAMES.get(arguments.split, arguments.split))
-    output = arguments.output
-    if (
-        output is None
-        and arguments.model
-        and is_finished(Path(arguments.model))
-        and os.access(arguments.model, os.W_OK)
-    ):
-        name = "-".join(filter(None, [dataset.about["name"], dataset.about.get("config"), split]))
-        output = Path(arguments.model, EVALUATIONS, re.sub(r"[^\w-]", "-", name)[:200])
+    split = SPLIT_NAMES.get(arguments.split, arguments.split)
+    dataset.require_split(split)
+    output = arguments.output or _folder_in_checkpoint(arguments.model, dataset, split)
     if output:
         require_report_place(output)
     prepare_models(arguments.device)
@@ -71,8 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     accelerator = start_accelerator(arguments.device)
     arguments.device = str(accelerator.device)
-    verify = load_pipeline(arguments, corpus)
-    evaluation = evaluate(verify, dataset, split, accelerator, arguments.label_map, arguments.skip_malformed)
+    verifier = open_verifier(arguments, corpus)
+    evaluation = evaluate(verifier, dataset, split, accelerator, arguments.label_map, arguments.skip_malformed)
     if accelerator.is_main_process:
         say_lines([json.dumps(evaluation.metrics)] if arguments.json else render_metrics(evaluation.metrics))
         if output:
@@ -81,7 +71,16 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Any]:
+def _folder_in_checkpoint(model: str | None, dataset: EvidenceDataset, split: str) -> Path | None:
+    """A checkpoint that was trained here keeps its evaluations, for its card."""
+    if not model or not is_finished(Path(model)) or not os.access(model, os.W_OK):
+        return None
+    name = "-".join(filter(None, [dataset.about["name"], dataset.about.get("config"), split]))
+    return Path(model, EVALUATIONS, re.sub(r"[^\w-]", "-", name)[:200])
+
+
+def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, str | DocumentFiles | None]:
+    """The claims, and the corpus to search for them if they have no evidence yet."""
     path = Path(arguments.data)
     if path.is_file() or claim_files(path):
         options = ClaimsOptions(
@@ -93,7 +92,8 @@ def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Any]:
             needs_documents=False,
         )
         return load_claims_file(path, options)
-    if given := [name for name in ("corpus", "embedder", "claim_column", "label_column") if getattr(arguments, name)]:
+    given = [name for name in ("corpus", "embedder", "claim_column", "label_column") if getattr(arguments, name)]
+    if given:
         raise InputError(f"--{given[0].replace('_', '-')} is for a file of claims: a dataset has its evidence already.")
     return load_evidence_dataset(arguments.data, arguments.config, lambda: _trained_on(arguments.model)), None
 

@@ -3,30 +3,27 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..files.readers.documents import read_documents
 from ..files.readers.formats import FORMATS
 from ..inference.index import EvidenceIndex, require_index_place
-from ..inference.index_codes import MAX_EXACT_SENTENCES, SEARCH_KINDS, compression
+from ..inference.index_codes import MAX_EXACT_SENTENCES, SEARCH_KINDS
+from ..inference.index_update import EmbedLists
 from ..processes import with_helpers
 from .options import add_model_options, prepare_models
 from .terminal import note
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "index",
-        help="embed documents into an index to keep or share",
-        description="Embed documents into an index. Run again, it makes the index hold exactly the documents given, "
-        "and embeds only what is new.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Embed documents into an index. Run again, it makes the index hold exactly the documents given, "
+        "and embeds only what is new."
     )
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=f"folders, or files: {FORMATS}")
     parser.add_argument("--output", "-o", required=True, type=Path, metavar="INDEX", help="the index's folder")
     about = f"auto is exact up to {MAX_EXACT_SENTENCES:,} sentences (default: the index's, else auto)"
     parser.add_argument("--search", choices=SEARCH_KINDS, help=about)
     add_model_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,10 +31,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _index(arguments: argparse.Namespace, device: str | None) -> None:
+def _index(arguments: argparse.Namespace, device: str | None, embed_lists: EmbedLists) -> None:
     require_index_place(arguments.output)
     files = read_documents(*arguments.paths, report=note)
     prepare_models(device)
-    index = EvidenceIndex.build(files, arguments.output, arguments.embedder, device=device, search=arguments.search)
-    kind = ", approximate search" if compression(index._store) else ""
-    note(f"Indexed into {arguments.output}: documents {len(index._store.sources()):,}, sentences {len(index):,}{kind}")
+    index = EvidenceIndex.build(
+        files, arguments.output, arguments.embedder, device=device, search=arguments.search, embed_lists=embed_lists
+    )
+    kind = ", approximate search" if index.is_approximate else ""
+    note(f"Indexed into {arguments.output}: documents {len(index.digests()):,}, sentences {len(index):,}{kind}")

@@ -1,18 +1,42 @@
 """What the commands share: argument parsing and preparing to load models."""
 
+from __future__ import annotations
+
 import argparse
 import csv
 import math
 import sys
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .. import load
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.errors import InputError, first_line, loading
+from ..inference.settings import CPU_BATCH_SIZE, DEFAULT_TOP_K, GPU_BATCH_SIZE, RERANKED_TOP_K, RERANKER_CANDIDATES
 from .terminal import printable
 
+if TYPE_CHECKING:
+    from ..inference.checkpoint_loading import LoadedVerifier
+    from ..inference.corpus import Corpus
+    from ..task import FactVerificationPipeline
+
+
+# Flags that came after a release, and so give way where an abbreviation also fits an older one.
 _NEWER_FLAGS = ("--text", "--threshold", "--explain", "--no-accurate")
+_PIPELINE_OPTIONS = (
+    "embedder",
+    "input_format",
+    "labels",
+    "device",
+    "dtype",
+    "top_k",
+    "batch_size",
+    "accurate",
+    "reranker",
+    "threshold",
+)
+
+Arguments = argparse._ActionsContainer  # noqa: SLF001 (a parser or one of its groups, which argparse gives no public name)
 
 
 class Parser(argparse.ArgumentParser):
@@ -38,18 +62,17 @@ def whole(text: str) -> int:
 
 
 def amount(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"give a number of at least 0, not {text!r}")
 
 
 def share(text: str) -> float:
     """As in 0.9 or 90%."""
     with suppress(ValueError):
-        if 0 <= (value := float(text[:-1]) / 100 if text.endswith("%") else float(text)) <= 1:
+        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        if 0 <= value <= 1:
             return value
     raise argparse.ArgumentTypeError(f"give a share from 0 to 1, such as 0.9, not {text!r}")
 
@@ -62,22 +85,27 @@ def names(text: str) -> list[str]:
     return found
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: Arguments) -> None:
     parser.add_argument(
         "--embedder", help="minilm, nomic, qwen or any sentence-transformers model (default: the index's, else minilm)"
     )
     add_device_option(parser)
 
 
-def add_device_option(parser: argparse.ArgumentParser) -> None:
+def add_device_option(parser: Arguments) -> None:
     parser.add_argument("--device", help="cpu, cuda, cuda:1, mps... (default: a GPU if there is one)")
 
 
-def add_pipeline_options(parser: Any, model: bool = True) -> None:
+def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
     add = parser.add_argument
-    add("--top-k", type=positive, metavar="K", help="sentences to retrieve for a claim (default: 10, or 5 if reranked)")
+    about = f"sentences to retrieve for a claim (default: {DEFAULT_TOP_K}, or {RERANKED_TOP_K} if reranked)"
+    add("--top-k", type=positive, metavar="K", help=about)
     add("--accurate", action=argparse.BooleanOptionalAction, help="rerank, and use a large default classifier")
-    add("--reranker", metavar="MODEL", help="a cross-encoder to rerank the 30 nearest sentences with")
+    add(
+        "--reranker",
+        metavar="MODEL",
+        help=f"a cross-encoder to rerank the {RERANKER_CANDIDATES} nearest sentences with",
+    )
     add("--threshold", type=share, metavar="P", help="mark less probable verdicts (default: the checkpoint's)")
     if model:
         add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
@@ -85,25 +113,20 @@ def add_pipeline_options(parser: Any, model: bool = True) -> None:
     add("--labels", type=names, metavar="A,B,C", help="for a checkpoint saved without them, in id order")
     add_model_options(parser)
     add("--dtype", choices=["float32", "bfloat16", "float16"], help="the classifier's (default: float32 on a CPU)")
-    add("--batch-size", type=positive, metavar="N", help="claims verified together (default: 32, or 256 on a GPU)")
+    about = f"claims verified together (default: {CPU_BATCH_SIZE}, or {GPU_BATCH_SIZE} on a GPU)"
+    add("--batch-size", type=positive, metavar="N", help=about)
 
 
-def load_pipeline(arguments: argparse.Namespace, corpus: Any) -> Any:
-    given = (
-        "embedder",
-        "input_format",
-        "labels",
-        "device",
-        "dtype",
-        "top_k",
-        "batch_size",
-        "accurate",
-        "reranker",
-        "threshold",
-    )
-    options = {name: value for name in given if (value := getattr(arguments, name)) is not None}
+def open_pipeline(arguments: argparse.Namespace, corpus: Corpus | None) -> FactVerificationPipeline:
+    """With what was given of the options of `add_pipeline_options`."""
+    options = {name: getattr(arguments, name) for name in _PIPELINE_OPTIONS}
+    given = {name: value for name, value in options.items() if value is not None}
     with loading(arguments.model or "the default model"):
-        return load(arguments.model, corpus=corpus, **options)
+        return load(arguments.model, corpus=corpus, **given)
+
+
+def open_verifier(arguments: argparse.Namespace, corpus: Corpus | None) -> LoadedVerifier:
+    return open_pipeline(arguments, corpus).verifier
 
 
 def add_label_map_option(parser: argparse.ArgumentParser) -> None:
@@ -122,7 +145,7 @@ def add_skip_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--skip-malformed", action="store_true", help="name, count and leave out unusable records")
 
 
-def add_claims_options(parser: Any) -> None:
+def add_claims_options(parser: Arguments) -> None:
     """For a file of labelled claims."""
     add = parser.add_argument
     add("--corpus", metavar="PATH", help="an index, or a file or folder of documents, for all the claims")

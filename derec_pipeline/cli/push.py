@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ..cards import CARD_NAME
 from ..data.folder import read_record
@@ -15,15 +14,13 @@ from ..inference.errors import IN_PROGRESS, InputError
 from ..inference.hub import Destination, look_up, upload
 from ..inference.index import is_index
 from ..inference.index_store import FILE_NAME
-from .options import add_pipeline_options, load_pipeline, prepare_models
+from .options import add_pipeline_options, open_verifier, prepare_models
 from .terminal import note, say
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "push",
-        help="publish a checkpoint, a dataset, an index or a Space",
-        description="Publish to the Hugging Face Hub, with a card. The repository is private unless you say --public.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Publish to the Hugging Face Hub, with a card. The repository is private unless you say --public."
     )
     add = parser.add_argument
     add("path", metavar="PATH", help="a checkpoint, a dataset or an index, or the name of an NLI model to package")
@@ -31,22 +28,23 @@ def add_command(commands: Any) -> None:
     add("--dry-run", type=Path, metavar="DIR", help="write the repository to this new folder, and upload nothing")
     add("--public", action="store_true", help="create a public repository, or push to one")
     add("--license", metavar="ID", help="for the card, such as apache-2.0")
-    own = parser.add_argument_group("a checkpoint")
-    add = own.add_argument
+    group = parser.add_argument_group("a checkpoint")
+    add = group.add_argument
     add("--space", action="store_true", help="make REPO_ID a Gradio Space that serves it")
     add("--corpus", metavar="PATH", help="documents or an index to publish with it, or an index on the Hub to name")
     add("--no-corpus", action="store_true", help="leave out the corpus that it names")
     add("--example", action="append", default=[], metavar="CLAIM", help="for the widget; may be repeated")
     add("--evaluation", action="append", default=[], type=Path, metavar="DIR", help="for the card (default: its own)")
-    add_pipeline_options(own, model=False)
-    parser.set_defaults(run=run)
+    add_pipeline_options(group, model=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from huggingface_hub import constants
     from huggingface_hub.utils import validate_repo_id
 
-    path, name, target = Path(arguments.path), arguments.repository, arguments.dry_run
+    path = Path(arguments.path)
+    name = arguments.repository
+    target = arguments.dry_run
     try:
         validate_repo_id(name)
     except ValueError:
@@ -58,10 +56,10 @@ def run(arguments: argparse.Namespace) -> int:
     if path.exists() and not is_data and not (path / "config.json").exists() and not (path / IN_PROGRESS).exists():
         raise InputError(f"{path} is not a checkpoint, a dataset or an index: give a folder that DeReC wrote.")
     repo_type = "dataset" if is_data else "space" if arguments.space else "model"
-    there = look_up(name, repo_type) if target is None else Destination(name)
-    if there.public and not arguments.public:
+    destination = look_up(name, repo_type) if target is None else Destination(name)
+    if destination.public and not arguments.public:
         raise InputError(f"{name} exists and is public: add --public to publish there, or choose another name.")
-    if there.public is False and arguments.public:
+    if destination.public is False and arguments.public:
         note(f"{name} exists and stays private: make it public in its settings on the Hub")
     if target is not None and target.exists() and (target.is_file() or os.listdir(target)):
         raise InputError(f"{target} is not empty: give --dry-run a new folder.")
@@ -69,58 +67,58 @@ def run(arguments: argparse.Namespace) -> int:
     prepare_models(arguments.device)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        replaces = (_write_data if is_data else _write_pipeline)(arguments, folder, there)
+        write = _write_data if is_data else _write_pipeline
+        replaces = write(arguments, folder, destination)
         if target is not None:
             shutil.copytree(folder, target, dirs_exist_ok=True)
             note(f"The {repo_type} repository {name} is in {target}. Nothing was uploaded.")
             return 0
-        upload(folder, there.name, repo_type, not arguments.public, replaces)
-    say(f"{constants.ENDPOINT}/{constants.REPO_TYPES_URL_PREFIXES.get(repo_type, '')}{there.name}")
+        upload(folder, destination.name, repo_type, not arguments.public, replaces)
+    say(f"{constants.ENDPOINT}/{constants.REPO_TYPES_URL_PREFIXES.get(repo_type, '')}{destination.name}")
     return 0
 
 
-def _write_data(arguments: argparse.Namespace, folder: Path, there: Destination) -> Sequence[str]:
+def _write_data(arguments: argparse.Namespace, folder: Path, destination: Destination) -> Sequence[str]:
     """Each writer returns the patterns of the files that an earlier push may have left."""
     from ..hub.data import DATASET_FILES, INDEX_FILES, write_dataset, write_index
 
     write, replaces = (write_index, INDEX_FILES) if is_index(arguments.path) else (write_dataset, DATASET_FILES)
-    write(Path(arguments.path), folder, there, _stated(arguments))
+    write(Path(arguments.path), folder, destination, _stated(arguments))
     note("The repository holds the full text of the documents")
     return replaces
 
 
-def _write_pipeline(arguments: argparse.Namespace, folder: Path, there: Destination) -> Sequence[str]:
+def _write_pipeline(arguments: argparse.Namespace, folder: Path, destination: Destination) -> Sequence[str]:
     from ..hub.checkpoint import complete_checkpoint
     from ..hub.model_card import CardOptions
     from ..hub.space import SPACE_FILES, write_space
+    from ..inference.checkpoint_saving import CHECKPOINT_FILES, save_verifier
 
     if arguments.no_corpus and arguments.corpus:
         raise InputError("--no-corpus and --corpus contradict each other: leave one out.")
     if arguments.space and (arguments.no_corpus or arguments.example or arguments.evaluation):
         raise InputError("--no-corpus, --example and --evaluation are for a model's repository: leave them out.")
     arguments.model = arguments.path
-    verify = load_pipeline(arguments, [] if arguments.no_corpus else arguments.corpus)
-    from ..inference.checkpoint_saving import (
-        CHECKPOINT_FILES,  # only now: it is part of what loading a pipeline imports
-    )
-
-    if os.path.isabs(verify._settings.reranker or ""):
+    verifier = open_verifier(arguments, [] if arguments.no_corpus else arguments.corpus)
+    if os.path.isabs(verifier.settings.reranker or ""):
         raise InputError("A reranker in a folder cannot travel with the checkpoint: give its name on the Hub.")
-    unasked = not (arguments.corpus or arguments.no_corpus or (arguments.space and is_on_hub(arguments.path)))
-    if arguments.public and unasked and verify._copies_corpus():
+    index = verifier.index
+    only_named = arguments.space and is_on_hub(arguments.path)  # such a Space copies nothing of the checkpoint
+    copies_corpus = verifier.has_local_corpus and not only_named
+    if index is not None and copies_corpus and arguments.public and not (arguments.corpus or arguments.no_corpus):
         raise InputError(
             f"{arguments.path} names a corpus, whose full text would become public: give it as --corpus to "
-            f"publish it ({verify.index._folder}), or give {'another' if arguments.space else '--no-corpus'}."
+            f"publish it ({index.folder}), or give {'another' if arguments.space else '--no-corpus'}."
         )
     if arguments.space:
-        write_space(verify, folder, there, arguments.corpus, _stated(arguments))
+        write_space(verifier, folder, destination, arguments.corpus, _stated(arguments))
     else:
-        verify._save(folder, corpus=not arguments.no_corpus)
+        save_verifier(verifier, folder, corpus=not arguments.no_corpus)
         complete_checkpoint(
-            verify, folder, there, CardOptions(arguments.license, arguments.example, arguments.evaluation)
+            verifier, folder, destination, CardOptions(arguments.license, arguments.example, arguments.evaluation)
         )
-    if any(folder.rglob(FILE_NAME)):
-        note(f"The repository holds the full text of the corpus: {len(verify.index):,} sentences")
+    if index is not None and any(folder.rglob(FILE_NAME)):
+        note(f"The repository holds the full text of the corpus: {len(index):,} sentences")
     return SPACE_FILES if arguments.space else CHECKPOINT_FILES
 
 

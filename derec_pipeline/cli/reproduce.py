@@ -2,25 +2,24 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
 from ..data.download import local_copy, open_files, source_identity
 from ..inference.errors import InputError
 from ..processes import is_main_process
-from ..reproduce import RECIPES, Experiment, Recipe, render_results, reproduce, results_path
+from ..reproduce.recipes import RECIPES, Experiment, Recipe
+from ..reproduce.stages import reproduce, results_path
+from ..reproduce.tables import render_results
 from ..training.settings import RunOptions
 from .options import names, prepare_models, whole
 from .terminal import note, say_lines
 from .train import add_training_options, with_given
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "reproduce",
-        help="run the paper's experiment from the raw download",
-        description="Build the dataset, train and evaluate, and print quality and time beside the paper's. Run again, "
-        "it reuses the stages that are finished.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Build the dataset, train and evaluate, and print quality and time beside the paper's. Run again, "
+        "it reuses the stages that are finished."
     )
     add = parser.add_argument
     add("source", nargs="?", metavar="SOURCE", help="RAWFC or LIAR-RAW as a folder, a zip or a URL")
@@ -31,7 +30,6 @@ def add_command(commands: Any) -> None:
     add("--as-authors", action="store_true", help="the input format, no prompts and the repeats of the authors' code")
     add("--embedder", help="in place of the recipe's")
     add_training_options(parser, None)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:

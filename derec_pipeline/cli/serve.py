@@ -2,27 +2,21 @@
 
 import argparse
 from importlib.util import find_spec
-from typing import Any
 
 from ..files.results.report import describe
 from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
-from .options import add_pipeline_options, load_pipeline, prepare_models, whole
+from .options import add_pipeline_options, open_pipeline, prepare_models, whole
 from .terminal import note, say
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "serve",
-        help="run a web page and an HTTP API",
-        description="Run a page on which to verify claims against a corpus or against visitors' own documents.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Run a page on which to verify claims against a corpus or against visitors' own documents."
     add = parser.add_argument
     add("--corpus", metavar="PATH", help="an index, or a file or folder of documents (default: the checkpoint's)")
     add("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     add("--port", type=whole, default=7860, help="default: 7860")
     add_pipeline_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,8 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     prepare_models(arguments.device)
     from ..web.server import is_loopback, serve
 
-    verify = load_pipeline(arguments, corpus)
-    page = serve(verify, describe(verify, arguments.corpus), arguments.host, arguments.port)
+    pipeline = open_pipeline(arguments, corpus)
+    page = serve(pipeline, describe(pipeline.verifier, arguments.corpus), arguments.host, arguments.port)
     if not is_loopback(arguments.host):
         note("There is no login: whoever can reach this address can read the corpus")
     say(f"Serving on {page.local_url}")

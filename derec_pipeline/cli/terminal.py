@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 from rich.console import Console
 from rich.table import Table
@@ -11,7 +10,8 @@ from rich.text import Text
 from tqdm import tqdm
 
 from ..files.results.wording import doubts, effect, in_order_shown, percent, place
-from ..inference.checkpoint import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from ..inference.interfaces import Result
+from ..inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
 from ..processes import is_main_process
 
@@ -41,15 +41,16 @@ def say(text: str) -> None:
     sys.stdout.flush()
 
 
-def render_verdict(result: dict[str, Any], shown: int) -> str:
+def render_verdict(result: Result, shown: int) -> str:
     """The verdict and its doubts, and `shown` of its sentences."""
-    label, evidence = result["label"], in_order_shown(result)
+    label = result["label"]
+    evidence = in_order_shown(result)
     claim = printable(result["claim"])
     if label is None:
         heading = Text.assemble(("NO VERDICT", "bold"), f"  {claim:.200}")
     else:
         style = f"bold {_COLOURS.get(label, 'cyan')}"
-        score = percent(result["score"])
+        score = percent(result["scores"][label])
         heading = Text.assemble((f"{printable(label).upper()} {score}", style), "  ", (claim, "bold"))
     lines = Table.grid(padding=(0, 1))
     lines.add_column(style="dim", width=6, justify="right")

@@ -1,9 +1,11 @@
 """`derec train`"""
 
+from __future__ import annotations
+
 import argparse
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..data.loading import load_evidence_dataset
 from ..inference.classifier_input import INPUT_FORMATS
@@ -11,13 +13,17 @@ from ..training.settings import RunOptions, TrainingSettings
 from .options import add_device_option, add_label_map_option, amount, names, positive, prepare_models, whole
 from .terminal import note
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "train",
-        help="fine-tune a classifier on a dataset with evidence",
-        description="Fine-tune a classifier and keep its best epoch by validation macro-F1. Run again, the same "
-        "command resumes a run that was stopped. For several GPUs or machines, start it with `accelerate launch`.",
+
+Defaults = TypeVar("Defaults", bound="DataclassInstance")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Fine-tune a classifier and keep its best epoch by validation macro-F1. Run again, the same "
+        "command resumes a run that was stopped. For several GPUs or machines, start it with `accelerate launch`."
     )
     add = parser.add_argument
     add("dataset", metavar="DATASET", help="a folder that `derec dataset` built, or its Hub repository")
@@ -29,7 +35,6 @@ def add_command(commands: Any) -> None:
     add("--corpus", metavar="INDEX", help="an index for the checkpoint to name as its corpus")
     add("--overwrite", action="store_true", help="replace a finished run, or an unfinished one with other settings")
     add_training_options(parser, TrainingSettings())
-    parser.set_defaults(run=run)
 
 
 def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSettings | None) -> None:
@@ -57,7 +62,7 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     add_device_option(parser)
 
 
-def with_given(defaults: Any, arguments: argparse.Namespace) -> Any:
+def with_given(defaults: Defaults, arguments: argparse.Namespace) -> Defaults:
     """A copy of these settings with those that the command line gives."""
     given = {field.name: getattr(arguments, field.name, None) for field in fields(defaults)}
     return replace(defaults, **{name: value for name, value in given.items() if value is not None})
@@ -70,8 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     settings, options = with_given(TrainingSettings(), arguments), with_given(RunOptions(), arguments)
     history = train(dataset, arguments.output, settings, options, note)
-    if warning := dataset.about.get("warning"):
-        note(warning)
+    if dataset.about.get("warning"):
+        note(dataset.about["warning"])
     note(f"Saved epoch {history['best_epoch']} in {arguments.output}. Score it with `derec evaluate`.")
     return 0
 

@@ -4,7 +4,6 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
 from ..cards import CARD_NAME
 from ..data.folder import read_record
@@ -22,12 +21,10 @@ from .terminal import note, say
 from .train import with_given
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "train-retriever",
-        help="fine-tune the embedder on gold sentences, and retrieve again",
-        description="Fine-tune a dataset's embedder on the train split's evidence marks or gold sentences, and add the "
-        "evidence that it retrieves to the dataset as a new config, for `derec train`.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Fine-tune a dataset's embedder on the train split's evidence marks or gold sentences, and add the "
+        "evidence that it retrieves to the dataset as a new config, for `derec train`."
     )
     add = parser.add_argument
     add("dataset", type=Path, metavar="DATASET", help="a folder that `derec dataset` built")
@@ -40,13 +37,14 @@ def add_command(commands: Any) -> None:
     add("--learning-rate", type=amount, metavar="RATE", help="default: 2e-5")
     add("--seed", type=whole, help="default: 0")
     add_device_option(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    folder, settings = arguments.dataset, with_given(RetrieverSettings(), arguments)
+    folder = arguments.dataset
+    settings = with_given(RetrieverSettings(), arguments)
     require_retriever_place(arguments.output)
-    if not (record := read_record(folder / CARD_NAME)):
+    record = read_record(folder / CARD_NAME)
+    if not record:
         raise InputError(f"{folder} is not a dataset's folder: build one with `derec dataset`.")
     start = arguments.config or next(iter(record["configs"]))
     if start not in record["configs"] or arguments.name == start:
@@ -71,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
         options: Row = {"name": name, "embedding": config["embedding"], "device": arguments.device}
         built = build_dataset(source, folder, vars(tuned), retrieval, **options)
     if any(gold) and config["data"] == record["data"]:
-        before, after = (_recall(folder, own, gold) for own in (config, built.record["configs"][name]))
+        before, after = (_recall(folder, built_as, gold) for built_as in (config, built.record["configs"][name]))
         claims = f"{sum(map(bool, gold)):,} validation claims"
         say(f"A gold sentence is in the top {retrieval.top_k} for {after:.1%} of {claims}, and was for {before:.1%}")
     note(f"Train the classifier on the new evidence with `derec train {folder} --config {name} --output DIR`")
@@ -82,4 +80,4 @@ def _recall(folder: Path, config: Row, gold: list[list[str]]) -> float:
     from ..data.tables import read_table
 
     rows = read_table(folder / config["files"][VALIDATION], ["evidence"])
-    return mean(finds_gold(row["evidence"], own) for row, own in zip(rows, gold, strict=True) if own)
+    return mean(finds_gold(row["evidence"], texts) for row, texts in zip(rows, gold, strict=True) if texts)

@@ -1,42 +1,44 @@
 """`derec verify`"""
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
 from .. import __version__
+from ..checkpoints.identity import head_digest
 from ..files.claims.drafts import parse_draft, read_draft
-from ..files.claims.rows import ClaimRow, ClaimTable, parse_claims, plain_claim, read_claims
+from ..files.claims.rows import ClaimTable, parse_claims, plain_claim, read_claims
 from ..files.readers.documents import read_documents
 from ..files.readers.formats import FORMATS, MAX_TEXT_BYTES
 from ..files.results.report import describe
 from ..files.results.resume import Journal
-from ..files.results.writing import Result, check_output, results_file
+from ..files.results.writing import WriteResult, check_output, results_file
 from ..files.text import decode, read_stream, read_within
-from ..inference.claims import Refusal
 from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
 from ..inference.index import is_index
-from ..storage import head_digest
-from .options import add_pipeline_options, load_pipeline, positive, prepare_models
+from ..inference.interfaces import Result
+from .options import add_pipeline_options, open_verifier, positive, prepare_models
 from .terminal import note, render_verdict, say
 
+if TYPE_CHECKING:
+    from ..inference.checkpoint_loading import LoadedVerifier
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser(
-        "verify",
-        help="give each claim a verdict and the sentences behind it",
-        description="Give each claim a verdict and the sentences behind it. With no claim given, read standard input.",
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Give each claim a verdict and the sentences behind it. With no claim given, read standard input."
     )
     add = parser.add_argument
     add("claim", nargs="*", metavar="CLAIM", help="a claim, in quotes")
@@ -55,7 +57,6 @@ def add_command(commands: Any) -> None:
     )
     add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
     add_pipeline_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -72,48 +73,61 @@ def run(arguments: argparse.Namespace) -> int:
     leave_out = [claims_file] if claims_file else []
     corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=leave_out)
     prepare_models(arguments.device)
-    verify = load_pipeline(arguments, corpus)
+    verifier = open_verifier(arguments, corpus).with_options(on_error="report", explain=arguments.explain)
 
+    if arguments.output is None:
+        counts, doubted = _show(table, verifier.verify(inputs), None, arguments)
+    else:
+        journal = Journal(arguments.output, _what_decides(verifier, arguments))
+        finished = journal.count(inputs)
+        if finished:
+            note(f"Carrying on after {finished:,} claims that an earlier run finished")
+        about = describe(verifier, arguments.corpus)
+        with results_file(arguments.output, table, verifier.settings.labels, about) as write:
+            counts, doubted = _show(table, journal.results(inputs, verifier.verify), write, arguments)
+        journal.discard()
+    _summarise(table, counts, doubted, arguments)
+    return 1 if counts[None] else 0
+
+
+def _show(
+    table: ClaimTable, verified: Iterator[Result], write: WriteResult | None, arguments: argparse.Namespace
+) -> tuple[Counter[str | None], int]:
+    """Print or write each result as it comes. Return how many have each label, and how many are in doubt."""
     counts: Counter[str | None] = Counter()
     doubted = 0
-    about = describe(verify, arguments.corpus)
-    output = results_file(arguments.output, table, verify.labels, about) if arguments.output else nullcontext()
-    journal = arguments.output and Journal(arguments.output, _what_decides(verify, arguments))
-    if journal and (finished := journal.count(inputs)):
-        note(f"Carrying on after {finished:,} claims that an earlier run finished")
-    with output as write:
-        check = partial(verify, on_error="report", explain=arguments.explain)
-        results = _results(table, journal.results(inputs, check) if journal else check(iter(inputs)))
-        for row, result in tqdm(
-            results, "Verifying", len(table.rows), unit="claim", disable=None, smoothing=0, leave=False
-        ):
-            counts[result["label"]] += 1
-            doubted += bool(result["doubts"])
-            if result["label"] is None:
-                note(f"No verdict for {row.place} ({row.claim[:40]!r}): {result['error']}")
-            if write:
-                write(row, result)
-            if arguments.json:
-                say(json.dumps(result | row.cells if arguments.text else result))
-            elif not write:
-                say(render_verdict(result, arguments.show))
-    if journal:
-        journal.discard()
+    for row in tqdm(table.rows, "Verifying", unit="claim", disable=None, smoothing=0, leave=False):
+        result = row.refusal() or next(verified)
+        counts[result["label"]] += 1
+        doubted += bool(result["doubts"])
+        if result["label"] is None:
+            note(f"No verdict for {row.place} ({row.claim[:40]!r}): {result['error']}")
+        if write:
+            write(row, result)
+        if arguments.json:
+            say(json.dumps({**result, **row.cells} if arguments.text else result))
+        elif not write:
+            say(render_verdict(result, arguments.show))
+    return counts, doubted
+
+
+def _summarise(table: ClaimTable, counts: Counter[str | None], doubted: int, arguments: argparse.Namespace) -> None:
     summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in counts.most_common())
-    summary += f"; {doubted:,} in doubt" if doubted else ""
+    if doubted:
+        summary += f"; {doubted:,} in doubt"
     has_columns = not arguments.text and any(len(row.cells) > 1 for row in table.rows)
     if arguments.output and arguments.output.suffix.lower() == ".html" and has_columns:
         note("The report shows the other columns of your claims too: look at them before you pass it on")
     note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
-    return 1 if counts[None] else 0
 
 
-def _what_decides(verify: Any, arguments: argparse.Namespace) -> list[Any]:
+def _what_decides(verifier: LoadedVerifier, arguments: argparse.Namespace) -> list[object]:
+    """All that decides a result, apart from the claim."""
+    model = verifier.model
     options = [getattr(arguments, name) for name in ("embedder", "top_k", "threshold", "explain")]
-    decisive = [__version__, head_digest(verify.model), str(verify.model.dtype), asdict(verify._settings), *options]
-    if verify.index is not None:
-        store = verify.index._store
-        decisive += [store.get("embedder"), store.run("SELECT source, digest FROM documents ORDER BY source")]
+    decisive = [__version__, head_digest(model), str(model.dtype), verifier.settings.as_record(), *options]
+    if verifier.index is not None:
+        decisive += [asdict(verifier.index.recorded_embedder), verifier.index.digests()]
     return decisive
 
 
@@ -156,16 +170,11 @@ def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result |
 
 
 def _inputs(table: ClaimTable, searching: bool) -> Iterator[dict[str, Any]]:
-    """One for each row without an error. With a corpus, `evidence` and `documents` are the user's own business."""
+    """One for each row without an error. With a corpus, `evidence` and `documents` are columns like any other."""
     for row in (row for row in table.rows if not row.error):
         try:
-            own = {} if searching else {name: row.own(name) for name in ("evidence", "documents")}
+            given = {} if searching else {name: row.list_cell(name) for name in ("evidence", "documents")}
         except InputError as error:
             row.error = str(error)
         else:
-            yield {"claim": row.claim} | {name: value for name, value in own.items() if value is not None}
-
-
-def _results(table: ClaimTable, verified: Iterator[Result]) -> Iterator[tuple[ClaimRow, Result]]:
-    for row in table.rows:
-        yield row, Refusal(row.claim, None, row.error).result() if row.error else next(verified)
+            yield {"claim": row.claim} | {name: value for name, value in given.items() if value is not None}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from types import UnionType
 from typing import Any
 
 from ..files.json_stream import MAX_ITEM_CHARS, list_items
@@ -70,10 +71,11 @@ def _locate(files: Files, wanted: str | None) -> tuple[str, dict[str, list[PureP
     """Find the one benchmark among the files by its layout, however deep it lies."""
     found: dict[tuple[str, PurePosixPath], dict[str, list[PurePosixPath]]] = defaultdict(lambda: defaultdict(list))
     for path in (path for path in files if path.suffix.lower() == ".json"):
-        if split := SPLIT_NAMES.get(path.parent.name.lower()):
-            found["rawfc", path.parent.parent][split].append(path)
-        elif path.stem.lower() != "training" and (split := SPLIT_NAMES.get(path.stem.lower())):  # that is a run's
-            found["liar-raw", path.parent][split].append(path)
+        folder, stem = path.parent.name.lower(), path.stem.lower()
+        if folder in SPLIT_NAMES:
+            found["rawfc", path.parent.parent][SPLIT_NAMES[folder]].append(path)
+        elif stem in SPLIT_NAMES and stem != "training":  # training.json is the history of a training run
+            found["liar-raw", path.parent][SPLIT_NAMES[stem]].append(path)
     places = [place for place in found if wanted in (None, place[0])]
     if len(places) > 1:
         names = " and ".join(f"{BENCHMARKS[key].name} in '{root}'" for key, root in sorted(places)[:4])
@@ -86,15 +88,17 @@ def _locate(files: Files, wanted: str | None) -> tuple[str, dict[str, list[PureP
     key, splits = places[0][0], found[places[0]]
     used = {path for paths in splits.values() for path in paths}
     folders = {path.parent for path in used} if key == "rawfc" else set()
-    if others := sorted(path for path in files.keys() - used if folders.intersection(path.parents)):
+    others = sorted(path for path in files.keys() - used if folders.intersection(path.parents))
+    if others:
         warnings.warn(f"Passed over {len(others):,} files that are not records, such as {others[0]}", stacklevel=2)
     return key, splits
 
 
 def _claims(source: Source, files: Files, paths: list[PurePosixPath], skip_malformed: bool) -> Iterator[LabelledClaim]:
     seen: set[str] = set()
+    read_records = _one_record if source.benchmark == "rawfc" else _listed_records
     for path in paths:
-        for place, record in _one_record(files, path) if source.benchmark == "rawfc" else _listed_records(files, path):
+        for place, record in read_records(files, path):
             try:
                 if isinstance(record, InputError):
                     raise record
@@ -130,11 +134,11 @@ def _listed_records(files: Files, path: PurePosixPath) -> Iterator[tuple[str, An
         raise InputError(f"Cannot read {path}{last}: {first_line(error)}. Mend it, or download it again.") from None
 
 
-def _named(record: Any) -> str:
+def _named(record: object) -> str:
     return f" (id {record['event_id']!s:.60})" if isinstance(record, dict) and "event_id" in record else ""
 
 
-def _claim(record: Any, labels: list[str]) -> LabelledClaim:
+def _claim(record: Row, labels: list[str]) -> LabelledClaim:
     """`explain` and `is_evidence` come from the ruling. They are only carried along."""
     event_id = _text(_field(record, "event_id", str | int), "the id")
     if not event_id or not event_id.strip():
@@ -149,11 +153,12 @@ def _claim(record: Any, labels: list[str]) -> LabelledClaim:
         except InputError as error:
             raise InputError(f"report {number}: {error}") from None
     others = {key: record[key] for key in record if key not in ("event_id", "claim", "label", "explain", "reports")}
-    claim, explain = require_claim(_field(record, "claim", str)).strip(), _text(record.get("explain"), "'explain'")
+    claim = require_claim(_field(record, "claim", str)).strip()
+    explain = _text(record.get("explain"), "'explain'")
     return LabelledClaim(event_id, claim, label, explain, json.dumps(others) if others else None, reports)
 
 
-def _report(report: Any, name: str) -> Row:
+def _report(report: Row, name: str) -> Row:
     tokenized = _field(report, "tokenized", list)
     sentences = [_field(sentence, "sent", str) for sentence in tokenized]
     content = _text(report.get("content"), "'content'")
@@ -163,7 +168,7 @@ def _report(report: Any, name: str) -> Row:
     return report_row(document, **details, **marks)
 
 
-def _field(record: Any, key: str, kind: Any) -> Any:
+def _field(record: object, key: str, kind: type | UnionType) -> Any:
     if not isinstance(record, dict):
         raise InputError(f"an object with {key!r} was expected, not {record!r:.60}")
     if not isinstance(record.get(key), kind):
@@ -171,11 +176,11 @@ def _field(record: Any, key: str, kind: Any) -> Any:
     return record[key]
 
 
-def _text(value: Any, name: str) -> str | None:
+def _text(value: object, name: str) -> str | None:
     if value is None or value != value:  # NaN
         return None
     return require_text(str(value) if isinstance(value, int) else value, name, MAX_DOCUMENT_CHARS)
 
 
-def _mark(value: Any) -> bool | None:
+def _mark(value: object) -> bool | None:
     return None if value is None else value not in (0, "0", "")

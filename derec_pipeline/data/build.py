@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePath
-from typing import Any
 
 from ..inference.corpus import cache_folder, cached_index
-from ..inference.documents import as_document
+from ..inference.documents import CheckedDocument, as_document
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.index import EvidenceIndex
+from ..inference.index_update import EmbedLists, embed_here
 from ..inference.presets import DEFAULT_EMBEDDER, PRESETS, EmbedderSettings, as_settings
 from ..storage import digest
 from .card import FORMAT_VERSION, REPORTS
@@ -49,7 +49,7 @@ class _Part:
 def build_dataset(
     source: Source,
     output: Path,
-    embedder: Any,
+    embedder: str | Path | Row | None,
     retrieval: Retrieval,
     *,
     name: str | None = None,
@@ -57,6 +57,7 @@ def build_dataset(
     save_index: Sequence[str] = (),
     device: str | None = None,
     bf16: bool = False,
+    embed_lists: EmbedLists = embed_here,
 ) -> Built:
     """Add a config to the dataset in `output`, or replace it. Until the last step, readers see what was there."""
     _require_possible(source, retrieval, save_index)
@@ -66,13 +67,13 @@ def build_dataset(
         stored = None
         if source.index:
             stored = stack.enter_context(closing(EvidenceIndex.open(source.index, embedder, device=device)))
-        model = stored._embedder if stored is not None else Embedder(_settings(embedder, retrieval), device, bf16=bf16)
+        model = stored.embedder if stored is not None else Embedder(_settings(embedder, retrieval), device, bf16=bf16)
         name = config_name(name, model.settings, retrieval, before)
         earlier = before.get("configs", {}).get(name, {})
         parts = _read(source, staging / "data" / REPORTS)
         data = digest([source.labels, *([part.rows, part.reports and part.reports.name] for part in parts.values())])
 
-        builder = _Builder(source, model, retrieval, embedding, staging / "data" / name)
+        builder = _Builder(source, model, retrieval, embedding, staging / "data" / name, embed_lists)
         indexes = {}
         for key in [CORPUS] if CORPUS in parts else parts:
             served = {split: parts[split] for split in (source.splits if key == CORPUS else [key]) if split in parts}
@@ -81,7 +82,7 @@ def build_dataset(
                 if set(save_index) & {key, *served} or key in earlier.get("indexes", {}):
                     indexes[key] = f"indexes/{name}/{key}"
                     (staging / indexes[key]).mkdir(parents=True)
-                    index._copy(staging / indexes[key]).close()
+                    index.copy(staging / indexes[key]).close()
 
         config = {
             "embedder": asdict(model.settings),
@@ -106,20 +107,33 @@ def build_dataset(
             "configs": before.get("configs", {}) | {name: config},
         }
         commit(output, staging, record, before)
-    if outdated := [key for key, other in record["configs"].items() if other["data"] != data]:
+    outdated = [key for key, other in record["configs"].items() if other["data"] != data]
+    if outdated:
         warnings.warn(f"These configs were built from other data, so build them again: {outdated}", stacklevel=2)
     labelled = Counter(row["label"] for part in parts.values() for row in part.rows)
     return Built(name, record, builder.seconds, [labelled[i] for i in range(len(source.labels))], builder.cached)
 
 
 class _Builder:
-    def __init__(self, source: Source, embedder: Embedder, retrieval: Retrieval, embedding: bool, folder: Path) -> None:
+    def __init__(
+        self,
+        source: Source,
+        embedder: Embedder,
+        retrieval: Retrieval,
+        embedding: bool,
+        folder: Path,
+        embed_lists: EmbedLists,
+    ) -> None:
         self.files: dict[str, Path] = {}
         self.seconds = {"embed": 0.0, "retrieve": 0.0}
         self.cached = False
-        self._source, self._embedder, self._retrieval = source, embedder, retrieval
-        self._embedding, self._folder = embedding, folder
-        # Taken before loading fills the settings in.
+        self._source = source
+        self._embedder = embedder
+        self._retrieval = retrieval
+        self._embedding = embedding
+        self._folder = folder
+        self._embed_lists = embed_lists
+        # The embedder's settings are taken now, because loading it adds its revision and prompts to them.
         self._cache_key = (source.identity, source.benchmark, embedder.settings, embedder.bf16)
 
     @contextmanager
@@ -142,24 +156,34 @@ class _Builder:
                 if index is None and not documents:
                     index = EvidenceIndex.build([], embedder=self._embedder)
                 elif index is None:
-                    index = stack.enter_context(cached_index(cache, documents, self._embedder, "exact"))
+                    index = stack.enter_context(
+                        cached_index(cache, documents, self._embedder, "exact", embed_lists=self._embed_lists)
+                    )
             if "sentences" not in part.counts:
                 part.counts["sentences"] = len(index)
-            for split, own in served.items():
-                with self._timed("embed"):
-                    claims = [row["claim"] for row in own.rows]
-                    queries = claim_vectors(claims, self._embedder, index._store.get("fingerprint"), cache)
-                with self._timed("retrieve"):
-                    found = find_evidence(index, own.rows, queries, self._retrieval)
-                    if self._retrieval.keep_repeats:
-                        found = with_repeats(found, own.rows, documents, self._retrieval)
-                own.counts["without evidence"] = found.count([])
-                full = (r | {"evidence": e, "embedding": q} for r, e, q in zip(own.rows, found, queries, strict=True))
-                paged = any("page" in item for evidence in found for item in evidence)
-                columns = claim_columns(self._source.labels, queries.shape[1] if self._embedding else None, paged)
-                if path := write_table(self._folder, split, full, columns):
-                    self.files[split] = path
+            for split, claims in served.items():
+                self._write_split(split, claims, index, documents, cache)
             yield index
+
+    def _write_split(
+        self, split: str, part: _Part, index: EvidenceIndex, documents: list[CheckedDocument], cache: Path
+    ) -> None:
+        with self._timed("embed"):
+            queries = claim_vectors([row["claim"] for row in part.rows], self._embedder, index.fingerprint, cache)
+        with self._timed("retrieve"):
+            found = find_evidence(index, part.rows, queries, self._retrieval)
+            if self._retrieval.keep_repeats:
+                found = with_repeats(found, part.rows, documents, self._retrieval)
+        part.counts["without evidence"] = found.count([])
+        rows = (
+            row | {"evidence": evidence, "embedding": query}
+            for row, evidence, query in zip(part.rows, found, queries, strict=True)
+        )
+        paged = any("page" in item for evidence in found for item in evidence)
+        columns = claim_columns(self._source.labels, queries.shape[1] if self._embedding else None, paged)
+        path = write_table(self._folder, split, rows, columns)
+        if path:
+            self.files[split] = path
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:
@@ -210,7 +234,10 @@ def _counted(reports: Iterable[Row], counts: Counter[str]) -> Iterator[Row]:
     unsplit = False
     for report in reports:
         flagged = gives_answer_away(report)
-        counts.update({"reports": 1, "sentences": len(report["sentences"] or [])} | ({flagged: 1} if flagged else {}))
+        counts["reports"] += 1
+        counts["sentences"] += len(report["sentences"] or [])
+        if flagged:
+            counts[flagged] += 1
         unsplit |= report["sentences"] is None
         yield report | {"flagged": flagged}
     if unsplit:
@@ -224,24 +251,26 @@ def _require_possible(source: Source, retrieval: Retrieval, save_index: Sequence
         raise InputError("A stored index is searched as it is: give its documents to drop reports or prompts.")
     if retrieval.keep_repeats and not source.benchmark:
         raise InputError("--keep-repeats imitates the paper's code on RAWFC and LIAR-RAW: leave it out for other data.")
-    if missing := set(save_index) - set(source.splits):
+    missing = set(save_index) - set(source.splits)
+    if missing:
         raise InputError(f"There is no {min(missing)} split to save an index of: choose from {list(source.splits)}.")
 
 
-def _settings(embedder: Any, retrieval: Retrieval) -> EmbedderSettings:
+def _settings(embedder: str | Path | Row | None, retrieval: Retrieval) -> EmbedderSettings:
     settings = as_settings(DEFAULT_EMBEDDER if embedder is None else embedder)
     return settings if retrieval.prompts else replace(settings, query_prompt="", document_prompt="")
 
 
 def config_name(given: str | None, embedder: EmbedderSettings, retrieval: Retrieval, before: Row) -> str:
     preset = next((name for name, preset in PRESETS.items() if preset.model == embedder.model), None)
-    own = re.sub(r"[^A-Za-z0-9_.-]+", "-", PurePath(embedder.model).name).strip("-._")[:40] or "embedder"
-    name = given or (preset or own) + retrieval.suffix
+    from_model = re.sub(r"[^A-Za-z0-9_.-]+", "-", PurePath(embedder.model).name).strip("-._")[:40] or "embedder"
+    name = given or (preset or from_model) + retrieval.suffix
     configs = before.get("configs", {})
     # Folders that differ only in case are one folder on some systems.
     clash = name.lower() in (REPORTS, *(other.lower() for other in configs if other != name))
     if clash or not _CONFIG_NAME.fullmatch(name):
         raise InputError(f"A config cannot be named {name!r}: give --name another word of letters, digits and dashes.")
-    if not given and name in configs and (other := configs[name]["embedder"]["model"]) != embedder.model:
+    other = configs[name]["embedder"]["model"] if name in configs else embedder.model
+    if not given and other != embedder.model:
         raise InputError(f"The config {name!r} was built with {other}: give --name to add another or to replace it.")
     return name

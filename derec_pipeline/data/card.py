@@ -24,7 +24,8 @@ def listed_files(record: Row) -> list[str]:
 
 def count_warning(record: Row, config: str) -> str | None:
     """Why scores on this config cannot stand beside published ones, if its counts are not the paper's."""
-    if record["benchmark"] and (found := differences(record["benchmark"], record["configs"][config]["counts"])):
+    found = differences(record["benchmark"], record["configs"][config]["counts"]) if record["benchmark"] else []
+    if found:
         return (
             f"This is not the full {record['name']} benchmark, so scores on it are not comparable with published ones. "
             f"In train / validation / test it has {'; '.join(found)}."
@@ -38,14 +39,15 @@ def render_card(record: Row, earlier: tuple[Row, str], repository: str | None = 
     configs: list[Row] = [
         {
             "config_name": name,
-            # The cache of load_dataset does not look at the files, but it does at this.
+            # load_dataset would serve old rows from its cache after a rebuild, unless the description changes.
             "description": f"content {digest(files)}",
             "data_files": [{"split": split, "path": path} for split, path in files.items()],
         }
         for name, files in _files_by_config(record).items()
     ]
     configs[0]["default"] = True
-    warnings = {name: warning for name in record["configs"] if (warning := count_warning(record, name))}
+    by_config = {name: count_warning(record, name) for name in record["configs"]}
+    warnings = {name: warning for name, warning in by_config.items() if warning}
     title = record["name"] + (" (not the full benchmark)" if warnings else "")
     header = {"task_categories": ["text-classification"], "tags": ["fact-checking", "derec"]} | header
     header |= {"pretty_name": title, "configs": configs, RECORD_KEY: record}

@@ -15,8 +15,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tqdm.auto import tqdm
 
-from ..files.readers.documents import is_hidden
 from ..inference.errors import InputError, first_line
+from ..storage import is_hidden
 
 Files = dict[PurePosixPath, Callable[[], IO[bytes]]]
 

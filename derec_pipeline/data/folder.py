@@ -8,11 +8,10 @@ from pathlib import Path
 import yaml
 
 from ..cards import CARD_NAME, split_card
-from ..files.readers.documents import is_vacant
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
 from ..inference.index_store import FILE_NAME
-from ..storage import put, write_whole
+from ..storage import is_vacant, put, write_whole
 from .card import FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, render_card
 from .records import Row
 
@@ -22,7 +21,7 @@ _WORK = ".derec"  # load_dataset passes over hidden folders
 def read_record(card: Path) -> Row | None:
     """What the card says was built: {} if the first build has not finished, and None if the card is not ours."""
     try:
-        record = split_card(card.read_text(encoding="utf-8-sig"))[0].get(RECORD_KEY)
+        record: Row | None = split_card(card.read_text(encoding="utf-8-sig"))[0].get(RECORD_KEY)
     except (FileNotFoundError, NotADirectoryError, UnicodeError, yaml.YAMLError):
         return None
     if record and (not isinstance(record, dict) or record.get("format") != FORMAT_VERSION):

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import compress
 
 from ..files.claims.rows import ClaimRow
 from ..inference.claims import as_evidence
 from ..inference.errors import InputError
+from ..inference.interfaces import Evidence
 from ..inference.sentences import has_words, split_sentences
 from .records import LabelledClaim, Row
 
@@ -15,15 +16,18 @@ GOLD_COLUMNS = ("gold_sentences", "gold_evidence", "gold", "evidence")
 
 def gold_sentences(claim: LabelledClaim, column: str | None = None) -> list[str]:
     try:
-        given = ClaimRow("", "", json.loads(claim.metadata or "{}")).own(*([column] if column else GOLD_COLUMNS))
-        if texts := [item["text"] for item in as_evidence(given or [])]:
+        given = ClaimRow("", "", json.loads(claim.metadata or "{}")).list_cell(*([column] if column else GOLD_COLUMNS))
+        texts = [item["text"] for item in as_evidence(given or [])]
+        if texts:
             return [text[a:b] for text in texts for a, b in split_sentences(text) if has_words(text[a:b])]
     except InputError as error:
         raise InputError(f"Cannot read the gold sentences of the claim {claim.id}: {error}.") from None
     if column:
         return []
-    pairs = (zip(r["sentences"] or [], r["is_evidence"] or [], strict=False) for r in claim.reports)
-    return [text for own in pairs for text, marked in own if marked and has_words(text)]
+    marked: list[str] = []
+    for report in claim.reports:
+        marked += compress(report["sentences"] or [], report["is_evidence"] or [])
+    return list(filter(has_words, marked))
 
 
 def titles_of(sentences: Iterable[str], reports: Iterable[Row]) -> dict[str, str]:
@@ -32,7 +36,8 @@ def titles_of(sentences: Iterable[str], reports: Iterable[Row]) -> dict[str, str
     titles = {}
     for report in (report for report in reports if report["title"]):
         for text in report["sentences"] or (report["text"][a:b] for a, b in split_sentences(report["text"])):
-            if (key := _letters(text)) in wanted:
+            key = _letters(text)
+            if key in wanted:
                 titles[wanted[key]] = report["title"]
     return titles
 
@@ -43,7 +48,7 @@ def holds_gold(text: str, gold: Sequence[str]) -> bool:
     return any(g in found or (found in g and 2 * len(found) >= len(g)) for g in filter(None, map(_letters, gold)))
 
 
-def finds_gold(evidence: Iterable[Any], gold: Sequence[str]) -> bool:
+def finds_gold(evidence: Iterable[Evidence], gold: Sequence[str]) -> bool:
     return any(holds_gold(item["text"], gold) for item in evidence)
 
 

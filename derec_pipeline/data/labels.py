@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..inference.checkpoint import REFUTED, SUPPORTED, nli_label
 from ..inference.errors import InputError, require_text
+from ..inference.labels import REFUTED, SUPPORTED, nli_label
 from ..inference.sentences import unwrap
 from ..storage import digest
 from .records import SPLITS, TEST, TRAIN, VALIDATION
@@ -24,7 +24,7 @@ _TRUTH = {
 }
 
 
-def spelled(value: Any) -> str:
+def spelled(value: object) -> str:
     """A cell as a label: a boolean is "true" or "false", 1.0 is "1", and "None" or "NA" is a label like any other."""
     if isinstance(value, int | float):
         value = str(value).lower() if value == value else None
@@ -35,7 +35,7 @@ def spelled(value: Any) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
-def label_key(value: Any) -> str:
+def label_key(value: object) -> str:
     return spelled(value).casefold()
 
 
@@ -57,7 +57,8 @@ def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, s
     position = {label_key(nli_label(name)): i for i, name in enumerate(known)}
     position |= {label_key(name): i for i, name in enumerate(known)}
     stated = {label_key(label): name for label, name in stated.items()}
-    if unknown := stated.keys() - set(map(label_key, labels)):
+    unknown = stated.keys() - set(map(label_key, labels))
+    if unknown:
         raise InputError(f"--label-map names {min(unknown)!r}, which is not among the labels {', '.join(labels)}.")
     found = []
     for key in map(label_key, labels):
@@ -85,7 +86,9 @@ def claim_hash(claim: str) -> str:
     return digest(claim_key(claim))
 
 
-def stratified_split(claims: Sequence[str], labels: Sequence[Any], shares: Sequence[float], seed: int) -> list[str]:
+def stratified_split(
+    claims: Sequence[str], labels: Sequence[str] | Sequence[int], shares: Sequence[float], seed: int
+) -> list[str]:
     """The split of each row, whatever their order. Rows with one claim stay together, so that none leaks.
 
     A label with enough claims is in every split that has a share.
@@ -95,10 +98,12 @@ def stratified_split(claims: Sequence[str], labels: Sequence[Any], shares: Seque
         groups[claim_key(claim)][label] += 1
     by_label = defaultdict(list)
     for key in sorted(groups, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()):
-        by_label[max(sorted(groups[key]), key=groups[key].__getitem__)].append(key)
+        commonest_label = max(sorted(groups[key]), key=groups[key].__getitem__)
+        by_label[commonest_label].append(key)
     share = {split: part / sum(shares) for split, part in zip(SPLITS, shares, strict=True) if part}
     split_of: dict[str, str] = {}
     for keys in by_label.values():
+        # One place in each split first, then the rest of test and validation. The first split gets what remains.
         places = [TRAIN] if TRAIN in share else []
         wanted = {split: max(1, round(len(keys) * share[split])) for split in (TEST, VALIDATION) if split in share}
         places += list(wanted)

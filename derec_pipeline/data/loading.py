@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..cards import CARD_NAME
 from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
+from ..inference.documents import DocumentFiles
 from ..inference.errors import InputError, first_line
 from ..inference.hub import is_repository_name
 from ..storage import digest
@@ -67,7 +67,8 @@ def load_evidence_dataset(
         ) from error
     tables = {SPLIT_NAMES.get(name, name): table for name, table in loaded.items()}
     first = next(iter(tables.values()))
-    if missing := {"claim", "label", "evidence"} - set(first.column_names):
+    missing = {"claim", "label", "evidence"} - set(first.column_names)
+    if missing:
         raise InputError(f"{location} has no column {min(missing)!r}: build a dataset from it with `derec dataset`.")
     columns = [name for name in _COLUMNS if name in first.column_names]
     splits = {name: table.select_columns(columns).to_list() for name, table in tables.items()}
@@ -81,7 +82,7 @@ def load_evidence_dataset(
     return EvidenceDataset(labels, splits, about)
 
 
-def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, Any]:
+def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, str | DocumentFiles | None]:
     """Labelled claims as `derec verify` would take them, and the corpus to search for them, if any."""
     source = read_own_claims(path, "", options)
     splits: dict[str, list[Row]] = {
@@ -111,15 +112,15 @@ def _record(location: str) -> Row:
 def _labels(splits: dict[str, list[Row]], names: list[str] | None) -> list[str]:
     """Give every row an id and a label id. A split whose labels are all hidden, as -1, is left out."""
     rows: list[Row] = []
-    for split, own in list(splits.items()):
-        if names and all(row["label"] == -1 for row in own):
+    for split, in_split in list(splits.items()):
+        if names and all(row["label"] == -1 for row in in_split):
             del splits[split]
             continue
-        for number, row in enumerate(own, 1):
+        for number, row in enumerate(in_split, 1):
             row.setdefault("id", str(number))
             if row["label"] in (None, "") or (names and row["label"] < 0):
                 raise InputError(f"The claim {row['id']} of the {split} split has no label: label it or remove it.")
-        rows += own
+        rows += in_split
     if names is None:
         names = label_names(spelled(row["label"]) for row in rows)
         ids = {label_key(name): position for position, name in enumerate(names)}

@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
 from ..files.columns import find_column
-from ..files.readers.documents import is_hidden, read_documents
+from ..files.readers.documents import read_documents
 from ..inference.claims import as_evidence
 from ..inference.corpus import locate_corpus
-from ..inference.documents import MAX_DOCUMENT_CHARS, Document, as_document, as_documents
+from ..inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document, as_documents
 from ..inference.errors import InputError, require_text
 from ..inference.index import is_index
+from ..storage import is_hidden
 from .labels import MAX_LABELS, label_key, label_names, spelled, stratified_split
 from .records import SPLIT_NAMES, SPLITS, LabelledClaim, Source, report_row
 
@@ -41,8 +41,9 @@ def claim_files(path: Path) -> dict[Path, str | None]:
     if not path.is_dir():
         return {path: None} if path.suffix.lower() in TABLE_SUFFIXES and not _is_benchmark(path) else {}
     tables = [file for file in _tables(path) if file.stem.lower() in SPLIT_NAMES]
-    if others := [file for file in tables if file.suffix.lower() != ".json"]:
-        tables = others
+    not_json = [file for file in tables if file.suffix.lower() != ".json"]
+    if not_json:
+        tables = not_json
     elif any(map(_is_benchmark, tables)):
         return {}
     named: dict[Path, str | None] = {file: SPLIT_NAMES[file.stem.lower()] for file in tables}
@@ -67,13 +68,17 @@ def _tables(folder: Path) -> list[Path]:
 def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source:
     source = Source(path.resolve().stem, identity, [], {})
     files = claim_files(path)
-    if path.is_dir() and (others := [f.name for f in _tables(path) if f not in files and f.suffix != ".json"]):
+    others = (
+        [file.name for file in _tables(path) if file not in files and file.suffix != ".json"] if path.is_dir() else []
+    )
+    if others:
         warnings.warn(f"Passed over files that are not named train, validation or test: {others}", stacklevel=2)
     rows = [(row, split) for file, split in files.items() for row in read_claims(file, options.claim_column).rows]
     columns = {key.strip().casefold() for row, _ in rows for key in row.cells}
     label_column = find_column(columns, [options.label_column] if options.label_column else _LABEL_COLUMNS)
     if label_column is None:
-        if broken := next((row for row, _ in rows if row.error), None):
+        broken = next((row for row, _ in rows if row.error), None)
+        if broken:
             source.refuse(broken.place, broken.error, skip=False)
         raise InputError(
             f"{path.name} has no {options.label_column or 'label'!r} column among {sorted(columns)!r:.200}: "
@@ -88,7 +93,7 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
     claim_column = find_column(columns, [options.claim_column] if options.claim_column else CLAIM_COLUMNS)
 
     claims, splits = [], []
-    taken: dict[str, Document] = {}
+    taken: dict[str, CheckedDocument] = {}
     for number, (row, split) in enumerate(rows, 1):
         try:
             if row.error:
@@ -109,23 +114,30 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
     elif options.needs_documents and (options.seed, options.shares) != (ClaimsOptions.seed, ClaimsOptions.shares):
         warnings.warn("The claims come with their splits, so --seed and --shares are not used", stacklevel=2)
     for split in (split for split in SPLITS if split in splits):
-        source.splits[split] = [claim for claim, own in zip(claims, splits, strict=True) if own == split]
+        source.splits[split] = [claim for claim, place in zip(claims, splits, strict=True) if place == split]
     if options.corpus is not None:
         _add_corpus(source, locate_corpus(options.corpus), list(files))
     return source
 
 
 def _claim(
-    row: ClaimRow, number: str, label_column: str, claim_column: str, own_reports: bool, taken: dict[str, Document]
+    row: ClaimRow,
+    number: str,
+    label_column: str,
+    claim_column: str,
+    own_reports: bool,
+    taken: dict[str, CheckedDocument],
 ) -> LabelledClaim:
     claim_id = _text(row.cell(*_ID_COLUMNS)) or number
     used = {find_column(row.cells, names) for names in ([claim_column], [label_column], _ID_COLUMNS, _EXPLAIN_COLUMNS)}
-    used |= {find_column(row.cells, [name]) for name in ["split", *["documents", "evidence"] * own_reports]}
+    used.add(find_column(row.cells, ["split"]))
+    if own_reports:
+        used |= {find_column(row.cells, [name]) for name in ("documents", "evidence")}
     others = {key: value for key, value in row.cells.items() if key not in used}
     label, explain = spelled(row.cell(label_column)), _text(row.cell(*_EXPLAIN_COLUMNS))
     claim = LabelledClaim(claim_id, row.claim.strip(), label, explain, json.dumps(others) if others else None)
     if own_reports:
-        claim.given = {"evidence": row.own("evidence") or [], "documents": row.own("documents") or None}
+        claim.given = {"evidence": row.list_cell("evidence") or [], "documents": row.list_cell("documents") or None}
     for position, document in enumerate(_documents(claim), 1):
         if taken.setdefault(document.source, document) != document:  # claims often number their documents alike
             document = replace(document, source=f"{document.source} ({row.place}, {position})")
@@ -133,7 +145,7 @@ def _claim(
     return claim
 
 
-def _documents(claim: LabelledClaim) -> list[Document]:
+def _documents(claim: LabelledClaim) -> list[CheckedDocument]:
     """As in the pipeline, a row's evidence comes before its documents, and each piece of it stays whole."""
     grouped = defaultdict(list)
     for item in as_evidence(claim.given.get("evidence", [])):
@@ -153,7 +165,7 @@ def _split(row: ClaimRow) -> str:
     return SPLIT_NAMES[name]
 
 
-def _text(cell: Any) -> str | None:
+def _text(cell: object) -> str | None:
     if cell is None or cell != cell or cell == "":
         return None
     return require_text(cell if isinstance(cell, str) else json.dumps(cell), "a cell", MAX_DOCUMENT_CHARS)

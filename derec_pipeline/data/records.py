@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..inference.documents import Document, DocumentFiles
+from ..inference.documents import CheckedDocument, DocumentFiles
 from ..inference.errors import InputError
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")
@@ -50,15 +50,20 @@ class Source:
 
     def refuse(self, place: str, reason: object, skip: bool) -> None:
         """Stop at a malformed record or, if asked to, name it and count it."""
-        if not skip:
-            raise InputError(f"Cannot use {place}: {reason}. Mend it, or leave it out with --skip-malformed.") from None
-        warnings.warn(f"Skipped {place}: {reason}", stacklevel=2)
+        skip_or_refuse(place, reason, skip)
         self.skipped += 1
 
 
-def report_row(document: Document, **details: Any) -> Row:
+def skip_or_refuse(place: str, reason: object, skip: bool) -> None:
+    if not skip:
+        raise InputError(f"Cannot use {place}: {reason}. Mend it, or leave it out with --skip-malformed.") from None
+    warnings.warn(f"Skipped {place}: {reason}", stacklevel=2)
+
+
+def report_row(document: CheckedDocument, **details: object) -> Row:
     """A row of the config `reports`, which is itself a document for an `EvidenceIndex`."""
     sentences = None if document.given_sentences is None else list(document.given_sentences)
-    own: Row = {"source": document.source, "title": document.title, "text": document.text}
-    own |= {"page_starts": list(document.page_starts)} if document.page_starts else {}
-    return own | {"sentences": sentences, "keep_whole": document.keep_whole} | details
+    row: Row = {"source": document.source, "title": document.title, "text": document.text}
+    if document.page_starts:
+        row["page_starts"] = list(document.page_starts)
+    return row | {"sentences": sentences, "keep_whole": document.keep_whole} | details

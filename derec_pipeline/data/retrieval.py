@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..inference.batching import chunks, progress
-from ..inference.documents import Document
+from ..inference.documents import CheckedDocument
 from ..inference.embedder import Embedder
 from ..inference.index import EvidenceIndex
-from ..inference.index_search import DEFAULT_TOP_K, Evidence
+from ..inference.interfaces import Evidence
 from ..inference.sentences import unwrap
+from ..inference.settings import DEFAULT_TOP_K
 from ..storage import digest
 from .records import Row
 
@@ -47,7 +48,7 @@ def claim_vectors(claims: Sequence[str], embedder: Embedder, identity: object, c
     """Saved in blocks as they are made. `identity` stands for the embedder's weights and prompts."""
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     blocks = []
-    with progress("Embedding claims", claims, "claim") as bar:
+    with progress("Embedding claims", len(claims), "claim") as bar:
         for block in chunks(claims, _CLAIMS_PER_FILE):
             path = cache / f"claims-{digest([identity, block])}.npy"
             try:
@@ -63,27 +64,32 @@ def find_evidence(
     index: EvidenceIndex, rows: Sequence[Row], queries: np.ndarray, retrieval: Retrieval
 ) -> list[list[Evidence]]:
     if retrieval.scope == "split":
-        return index._nearest(queries, retrieval.top_k)
+        return index.nearest(queries, retrieval.top_k)
     return [
-        index._nearest_within(row["report_sources"], query, retrieval.top_k)
+        index.nearest_within(row["report_sources"], query, retrieval.top_k)
         for row, query in zip(rows, queries, strict=True)
     ]
 
 
 def with_repeats(
-    found: list[list[Evidence]], rows: Sequence[Row], documents: Iterable[Document], retrieval: Retrieval
+    found: list[list[Evidence]], rows: Sequence[Row], documents: Iterable[CheckedDocument], retrieval: Retrieval
 ) -> list[list[Evidence]]:
     """Let each copy of a sentence take a place, as it does in an index that holds them all."""
     wanted = {unwrap(item["text"]) for evidence in found for item in evidence}
-    copies = defaultdict(list)
+    copies: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for document in sorted(documents, key=lambda document: document.source):
         for text in document.given_sentences or ():
-            if (key := unwrap(text)) in wanted:
-                copies[key].append({"text": text, "source": document.source})
+            key = unwrap(text)
+            if key in wanted:
+                copies[key].append((text, document.source))
     repeated = []
     for row, evidence in zip(rows, found, strict=True):
-        own = set(row["report_sources"]) if retrieval.scope == "claim" else None
-        every = (item | copy for item in evidence for copy in copies[unwrap(item["text"])])
-        in_scope = (item for item in every if own is None or item["source"] in own)
+        reports = set(row["report_sources"]) if retrieval.scope == "claim" else None
+        every: Iterable[Evidence] = (
+            {**item, "text": text, "source": source}
+            for item in evidence
+            for text, source in copies[unwrap(item["text"])]
+        )
+        in_scope = (item for item in every if reports is None or item["source"] in reports)
         repeated.append(next(chunks(in_scope, retrieval.top_k), []))
     return repeated

@@ -48,9 +48,9 @@ def _built_dataset(folder: Path, identity: str, record: Row, benchmark: str | No
     def claims(split: str) -> Iterator[LabelledClaim]:
         reports = {report["source"]: report for report in read_table(tables.get(split))}
         for row in read_table(folder / config["files"][split]):
-            own = [reports[source] for source in row["report_sources"]]
+            of_claim = [reports[source] for source in row["report_sources"]]
             label = config["labels"][row["label"]]
-            yield LabelledClaim(row["id"], row["claim"], label, row["explain"], row["metadata"], own)
+            yield LabelledClaim(row["id"], row["claim"], label, row["explain"], row["metadata"], of_claim)
 
     return Source(
         record["name"],

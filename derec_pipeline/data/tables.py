@@ -30,7 +30,7 @@ PAGED_REPORT_COLUMNS = Features(REPORT_COLUMNS | {"page_starts": List(Value("int
 
 
 def claim_columns(labels: list[str], dimension: int | None, pages: bool = False) -> Features:
-    offsets = dict.fromkeys(["start", "end", *["page"] * pages], Value("int64"))
+    offsets = dict.fromkeys(["start", "end", "page"] if pages else ["start", "end"], Value("int64"))
     evidence = List({"text": _TEXT, "score": Value("float64"), "source": _TEXT, "title": _TEXT} | offsets)
     columns = {"id": _TEXT, "claim": _TEXT, "label": ClassLabel(names=labels), "evidence": evidence}
     if dimension:

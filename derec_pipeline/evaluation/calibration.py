@@ -24,16 +24,21 @@ def fit_calibration(
     def loss(temperature: float) -> float:
         shares = Calibration(temperature, two_sided=two_sided).probabilities(logits, labels)
         right = shares[np.arange(len(targets)), targets].clip(1e-12, 1 - 1e-12)
-        # One claim's worth of doubt, or a few that are all right would make every verdict certain.
-        return -np.log(right).sum() - np.log1p(-shares.max(1).clip(max=1 - 1e-12)).mean()
+        # Count one more claim, on which a verdict of average confidence is wrong. Without it, a few claims that
+        # are all right would drive the temperature down until every verdict is certain.
+        wrong = 1 - shares.max(1).clip(max=1 - 1e-12)
+        return float(-np.log(right).sum() - np.log(wrong).mean())
 
     found = Calibration(float(min(_TEMPERATURES, key=loss)), accuracy=accuracy, two_sided=two_sided)
     if accuracy is None:
         return found
     scores, right = outcomes(found.probabilities(logits, labels), targets)
     order = np.argsort(-scores)
-    scores, reached = scores[order], right[order].cumsum() / np.arange(2, len(order) + 2)  # as if the next were wrong
-    possible = (reached >= accuracy) & np.append(scores[1:] < scores[:-1], True)
+    scores = scores[order]
+    # The accuracy of the surest one, two, three... verdicts, counting one more as wrong to be on the safe side.
+    reached = right[order].cumsum() / np.arange(2, len(order) + 2)
+    last_of_its_score = np.append(scores[1:] < scores[:-1], True)  # a threshold cannot part equal scores
+    possible = (reached >= accuracy) & last_of_its_score
     return replace(found, threshold=float(scores[possible][-1]) if possible.any() else 1.0)
 
 
@@ -62,12 +67,15 @@ def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
 
 def wilson(outcomes: np.ndarray) -> list[float]:
     """The 95% interval of a rate."""
-    count, rate, square = len(outcomes), float(np.mean(outcomes)), 1.96**2
+    count = len(outcomes)
+    rate = float(np.mean(outcomes))
+    square = 1.96**2
     margin = (square * (rate * (1 - rate) / count + square / (4 * count**2))) ** 0.5
     return [(rate + square / (2 * count) + side * margin) / (1 + square / count) for side in (-1, 1)]
 
 
-def trust(scores: np.ndarray, right: np.ndarray, answered: np.ndarray | None) -> dict[str, object]:
+def reliability(scores: np.ndarray, right: np.ndarray, answered: np.ndarray | None) -> dict[str, object]:
+    """The calibration error. With a threshold, also how many verdicts are `answered`, and how many of those rightly."""
     found: dict[str, object] = {"error": calibration_error(scores, right)}
     if answered is not None:
         found["answered"] = float(answered.mean())

@@ -7,13 +7,15 @@ import datasets
 import evaluate
 import numpy as np
 
+Ids = Sequence[int] | np.ndarray
+
 RESAMPLES = 2_000
 OVERALL = ("accuracy", "precision", "recall", "f1")
 _OF_A_CLASS = OVERALL[1:]
 
 
-class FactVerification(evaluate.Metric):
-    def _info(self) -> Any:
+class FactVerification(evaluate.Metric):  # type: ignore[misc]  # the library has no types
+    def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(
             description="Accuracy, and macro and per-class precision, recall and F1, with 95% bootstrap intervals.",
             citation="",
@@ -43,26 +45,29 @@ class FactVerification(evaluate.Metric):
         return overall | {"intervals": intervals, "per_class": per_class, "confusion_matrix": matrix.tolist()}
 
 
-def scores(references: Any, predictions: Any, classes: int, whole: Any = None) -> dict[str, np.ndarray]:
+def scores(
+    references: Ids, predictions: Ids, classes: int, whole: dict[str, np.ndarray] | None = None
+) -> dict[str, np.ndarray]:
     """Macro averages are over the classes that occur or are predicted, and 0 / 0 is 0.
 
-    A resample takes those classes from the scores of the `whole` sample, and also the scores that it cannot tell.
+    For a resample, give the scores of the `whole` sample. Its classes are then the ones that are averaged, and its
+    score of a class stands in where the resample's would be 0 / 0.
     """
     matrix = _confusion(references, np.minimum(predictions, classes), classes, classes + 1)
     right, actual, predicted = matrix.diagonal(), matrix.sum(1), matrix.sum(0)[:classes]
     found = {"accuracy": right.sum() / actual.sum()}
     found["counted"] = whole["counted"] if whole else predicted + actual > 0
     for key, total in zip(_OF_A_CLASS, (predicted, actual, (predicted + actual) / 2), strict=True):
-        found[f"class_{key}"] = np.where(
-            total, right / np.where(total, total, 1), whole[f"class_{key}"] if whole else 0
-        )
+        undefined = whole[f"class_{key}"] if whole else 0
+        found[f"class_{key}"] = np.where(total, right / np.where(total, total, 1), undefined)
         found[key] = found[f"class_{key}"][found["counted"]].mean()
     return found
 
 
-def resampled(references: Any, predictions: Any, classes: int) -> dict[str, np.ndarray]:
+def resampled(references: Ids, predictions: Ids, classes: int) -> dict[str, np.ndarray]:
     """Scores on resamples of the claims. Every call draws the same ones, so two models' can be subtracted."""
-    references, predictions, generator = np.asarray(references), np.asarray(predictions), np.random.default_rng(0)
+    references, predictions = np.asarray(references), np.asarray(predictions)
+    generator = np.random.default_rng(0)
     draws = (generator.integers(len(references), size=len(references)) for _ in range(RESAMPLES))
     whole = scores(references, predictions, classes)
     found = [scores(references[draw], predictions[draw], classes, whole) for draw in draws]
@@ -70,9 +75,9 @@ def resampled(references: Any, predictions: Any, classes: int) -> dict[str, np.n
 
 
 def interval(values: np.ndarray) -> list[Any]:
-    return np.percentile(values, [2.5, 97.5], axis=0).tolist()
+    return list(np.percentile(values, [2.5, 97.5], axis=0).tolist())
 
 
-def _confusion(references: Any, predictions: Any, rows: int, columns: int) -> np.ndarray:
+def _confusion(references: Ids, predictions: Ids, rows: int, columns: int) -> np.ndarray:
     cells = np.asarray(references) * columns + np.asarray(predictions)
     return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)

@@ -18,9 +18,9 @@ def require_report_place(folder: Path) -> None:
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"Cannot write the evaluation to {folder}: give a folder, not a file.")
     taken = [name for name in (METRICS_NAME, PREDICTIONS_NAME) if (folder / name).exists()]
-    if taken and not (
-        (folder / METRICS_NAME).is_file() and b'"baselines_fitted"' in (folder / METRICS_NAME).read_bytes()
-    ):
+    metrics = folder / METRICS_NAME
+    is_ours = metrics.is_file() and b'"baselines_fitted"' in metrics.read_bytes()
+    if taken and not is_ours:
         raise InputError(f"{folder / taken[0]} is not from an evaluation: choose another folder.")
 
 
@@ -36,21 +36,26 @@ def render_metrics(metrics: Row) -> list[str]:
     about, found = metrics["dataset"], metrics["scores"]
     name = about["name"] + (f" ({about['config']})" if about.get("config") else "")
     lines = [f"{name}, {metrics['split']}: {metrics['claims']:,} claims. Percent, with 95% intervals.", ""]
-    rows = [[key, *(with_interval(own, measure) for measure in _MEASURES)] for key, own in found.items()]
+    rows = [[key, *(with_interval(scores, measure) for measure in _MEASURES)] for key, scores in found.items()]
     lines += [*table([["", *_MEASURES.values()], *rows]), ""]
     rows = [
-        [label, *(with_interval(own, measure) for measure in ("precision", "recall", "f1")), f"{own['support']:,}"]
-        for label, own in found["model"]["per_class"].items()
+        [
+            label,
+            *(with_interval(scores, measure) for measure in ("precision", "recall", "f1")),
+            f"{scores['support']:,}",
+        ]
+        for label, scores in found["model"]["per_class"].items()
     ]
     lines += [*table([["The model on", "Precision", "Recall", "F1", "Claims"], *rows]), ""]
-    if gain := metrics.get("gain_over_claim_only"):
+    gain = metrics.get("gain_over_claim_only")
+    if gain:
         low, high = (100 * end for end in gain["interval"])
         lines.append(f"Macro-F1 over the claim-only baseline: {100 * gain['f1']:+.1f} ({low:+.1f} to {high:+.1f}).")
-    lines += [render_trust(metrics["calibration"])] if "calibration" in metrics else []
+    lines += [render_reliability(metrics["calibration"])] if "calibration" in metrics else []
     return [*lines, f"The baselines were fitted {metrics['baselines_fitted']}.", *metrics["warnings"]]
 
 
-def render_trust(found: Row) -> str:
+def render_reliability(found: Row) -> str:
     line = f"Calibration error: {found['error']:.3f}."
     if "answered" in found:
         line += f" {found['answered']:.1%} of the verdicts reach the threshold."
@@ -88,7 +93,8 @@ def _confusion_picture(metrics: Row) -> bytes:
     for row, counts in enumerate(matrix):
         for column, count in enumerate(counts):
             axes.text(column, row, str(count), ha="center", va="center", c="white" if count > largest / 2 else "black")
+    picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a label in a script that the font lacks
-        figure.savefig(picture := io.BytesIO(), format="png", dpi=150)
+        figure.savefig(picture, format="png", dpi=150)
     return picture.getvalue()

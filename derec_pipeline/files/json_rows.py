@@ -49,17 +49,17 @@ def _lines(text: str) -> Iterator[tuple[int, Any]]:
             yield number, error.with_traceback(None)
 
 
-def _records(whole: Any, names: Sequence[str]) -> list[Any]:
+def _records(whole: object, names: Sequence[str]) -> list[Any]:
     """A list, one record, or an object around one list, as in {"articles": [...]}."""
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]
-    if (key := find_column(whole, names)) is not None:
+    key = find_column(whole, names)
+    if key is not None:
         return whole[key] if isinstance(whole[key], list) and key.casefold() != "sentences" else [whole]
     lists = {key: value for key, value in whole.items() if isinstance(value, list) and value}
-    if records := {key: value for key, value in lists.items() if isinstance(value[0], dict)}:
-        lists = records
-    else:  # a list of strings may as well be tags
-        lists = {key: value for key, value in lists.items() if len(whole) == 1}
+    of_records = {key: value for key, value in lists.items() if isinstance(value[0], dict)}
+    if of_records or len(whole) > 1:  # beside other keys, a list of strings may as well be one record's tags
+        lists = of_records
     if len(lists) > 1:
         raise InputError(f"it has several lists, {list(lists)!r:.200}: save the one that you want in a file of its own")
     return next(iter(lists.values()), [whole])

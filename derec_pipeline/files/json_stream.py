@@ -41,12 +41,14 @@ class _Text:
 
     def peek(self) -> str:
         """The next visible character, or "" at the end."""
-        while not (found := _VISIBLE.search(self._buffer, self._at)):
+        while True:
+            found = _VISIBLE.search(self._buffer, self._at)
+            if found:
+                self._at = found.start()
+                return found[0]
             self._at = len(self._buffer)
             if not self._read_more():
                 return ""
-        self._at = found.start()
-        return found[0]
 
     def take(self, character: str) -> bool:
         found = self.peek() == character

@@ -33,7 +33,8 @@ class Table:
 def parse_table(text: str, suffix: str, names: Sequence[str]) -> Table:
     csv.field_size_limit(MAX_FILE_BYTES)  # so that an over-long cell is one bad row, not a bad file
     delimiters = "\t" if suffix == ".tsv" else ",;\t"
-    headers = {mark: header for mark in delimiters if (header := _header(_records(text, mark, strict=False), names))}
+    tried = {mark: _header(_records(text, mark, strict=False), names) for mark in delimiters}
+    headers = {mark: header for mark, header in tried.items() if header}
     if not headers:
         raise _no_header(names, text.lstrip().partition("\n")[0])
     delimiter = max(headers, key=lambda mark: len(headers[mark][1]))
@@ -48,7 +49,8 @@ def parse_table(text: str, suffix: str, names: Sequence[str]) -> Table:
 
 def read_workbook_table(path: Path, names: Sequence[str], limit: int) -> Table:
     sheets = read_sheets(path, limit)
-    headers = {name: header for name, rows in sheets.items() if (header := _header(enumerate(rows), names))}
+    tried = {name: _header(enumerate(rows), names) for name, rows in sheets.items()}
+    headers = {name: header for name, header in tried.items() if header}
     if len(headers) > 1:
         raise InputError(
             f"the sheets {' and '.join(map(repr, headers))} each hold claims: save one in a file of its own"
@@ -69,7 +71,8 @@ def _table(records: Records, skip: int, header: list[str], column: str, delimite
         if not any(cell.strip() for cell in cells):
             continue
         require_size(len(table.rows) * len(keys) * 4, MAX_FILE_BYTES, unpacked=True)  # short rows are filled up
-        record, error = dict(zip(keys, cells + [""] * len(keys), strict=False)), None
+        record = dict(zip(keys, cells + [""] * len(keys), strict=False))
+        error = None
         if any(cell.strip() for cell in cells[len(keys) :]):
             record[_SURPLUS] = delimiter.join(cells[len(keys) :])
             error = f"it has more cells than the header: put quotes around a cell that contains {delimiter!r}"

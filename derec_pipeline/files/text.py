@@ -40,8 +40,9 @@ def read_stream(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> str:
 
 def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> str:
     """UTF-8 or UTF-16, or else the encoding `declared`, or else Windows-1252. With `line_ends`, each becomes "\\n"."""
+    encoding = encoding_of(data)
     try:
-        text = data.decode(encoding := encoding_of(data))
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         text = ""
         if encoding == "utf-8-sig" and not data.startswith(codecs.BOM_UTF8):

@@ -1,5 +1,7 @@
 """Excel workbooks: cells in as they are shown, and out as they were typed."""
 
+from __future__ import annotations
+
 import io
 import re
 import warnings
@@ -7,10 +9,14 @@ import zipfile
 from collections.abc import Sequence
 from datetime import datetime, time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .office import open_office_file
 from .text import require_size
+
+if TYPE_CHECKING:
+    from openpyxl.cell import Cell
+
 
 MAX_CELL_CHARS, MAX_ROWS = 32_767, 1_048_576  # Excel's own
 # XML cannot hold control characters, so a workbook spells them as _x001B_.
@@ -20,7 +26,7 @@ _NEEDS_SPELLING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=
 class Typed(str):
     """The text of a cell that holds a number, a date or a truth value, which a workbook of results gets back."""
 
-    value: Any
+    value: object
     number_format: str
 
 
@@ -39,7 +45,8 @@ def read_sheets(path: Path, limit: int) -> dict[str, list[list[str]]]:
                 for cells in sheet.iter_rows():
                     rows.append(list(map(_as_shown, cells)))
                     # Many cells may share one stored string, and empty ones are not stored at all.
-                    require_size(size := size + sum(map(len, rows[-1])) + 8 * len(cells) + 8, limit, unpacked=True)
+                    size += sum(map(len, rows[-1])) + 8 * len(cells) + 8
+                    require_size(size, limit, unpacked=True)
         if any(_has_lost_parts(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/")):
             message = f"{path.name} has links, or formulas without a saved value: results keep only the cells' values"
             warnings.warn(message, stacklevel=2)
@@ -50,7 +57,7 @@ def _has_lost_parts(archive: zipfile.ZipFile, name: str) -> bool:
     return bool(re.search(rb"<hyperlink |</f>(<v ?/>|<v></v>|</c>)", archive.read(name)))
 
 
-def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> bytes:
+def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font
@@ -63,7 +70,7 @@ def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> byte
         sheet.column_dimensions[get_column_letter(number)].width = 2 + min(80, max(len(str(c)) for c in column))
     layout = Alignment(vertical="top", wrap_text=True)
 
-    def cell(value: Any, bold: bool = False) -> Any:
+    def cell(value: object, bold: bool = False) -> Cell:
         made = WriteOnlyCell(sheet)
         if isinstance(value, Typed):
             made.value, made.number_format = value.value, value.number_format
@@ -84,7 +91,7 @@ def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> byte
     return content.getvalue()
 
 
-def _as_shown(cell: Any) -> str:
+def _as_shown(cell: Cell) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
         return (value or "").replace("_x000D_\n", "\n").replace("\r\n", "\n")

@@ -7,7 +7,8 @@ from transformers import pipeline
 
 class EndpointHandler:
     def __init__(self, path: str = "") -> None:
-        self.verify = pipeline("derec-fact-verification", model=path or ".", trust_remote_code=True)
+        task = "derec-fact-verification"
+        self.verify = pipeline(task, model=path or ".", trust_remote_code=True)  # type: ignore[call-overload]
 
     def __call__(self, data: dict[str, Any]) -> Any:
         """`inputs` is a claim or a list, and `parameters` may hold `top_k` and `explain`. A bad claim gets `error`."""

@@ -6,20 +6,21 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..cards import CARD_NAME, card_text, earlier_cards
+from ..checkpoints.folder import EVALUATIONS, read_history
+from ..checkpoints.identity import head_digest, public_name, without_paths
 from ..data.records import Row
 from ..evaluation.report import METRICS_NAME, PICTURE_NAME, with_interval
-from ..files.results.report import public_name
-from ..inference.batching import each
-from ..inference.checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER
+from ..inference.batching import items_of
+from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME
+from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.corpus import is_on_hub
 from ..inference.errors import InputError
-from ..inference.hub import Destination, explained, fetch_folder
+from ..inference.hub import Destination, explained_failure, fetch_folder
+from ..inference.interfaces import Result
 from ..inference.sentences import unwrap
-from ..storage import head_digest, write_json
-from ..training.run_folder import EVALUATIONS, read_history
+from ..storage import write_json
 from .requirements import inference_requirements
 
 _EVIDENCE = ["The harbour bridge opened to traffic in March 1932.", "Drivers pay a toll to cross it."]
@@ -34,84 +35,103 @@ class CardOptions:
     evaluations: Sequence[Path] = ()
 
 
-def write_model_card(verify: Any, folder: Path, there: Destination, options: CardOptions, tags: Sequence[str]) -> None:
+def write_model_card(
+    verifier: LoadedVerifier, folder: Path, destination: Destination, options: CardOptions, tags: Sequence[str]
+) -> None:
     """`folder` holds the saved pipeline. The evaluations go there too, so that it can be published again from there."""
-    record = json.loads((folder / "config.json").read_text())["derec"]
-    origin, training, repository = Path(verify.model.name_or_path), record.get("training"), there.name
-    header, body = earlier_cards(origin, there.card)
-    found = _evaluations(verify, options.evaluations, record)
-    pictures = []
-    for number, (path, metrics) in enumerate(found.items(), 1):
-        (copy := folder / EVALUATIONS / str(number)).mkdir(parents=True)
-        write_json(copy / METRICS_NAME, without_paths(metrics))
-        has_picture = (path / PICTURE_NAME).is_file() and shutil.copyfile(path / PICTURE_NAME, copy / PICTURE_NAME)
-        pictures.append(f"{EVALUATIONS}/{number}/{PICTURE_NAME}" if has_picture else None)
+    record = json.loads((folder / CONFIG_NAME).read_text())[CONFIG_KEY]
+    training = record.get("training")
+    origin = Path(verifier.checkpoint)
+    repository = destination.name
+    header, body = earlier_cards(origin, destination.card)
+    evaluations = _evaluations(verifier, options.evaluations, record)
     history = read_history(origin)
-    validation = history.get("refitted_head") or history["epochs"][history["best_epoch"] - 1] if history else None
-    base = training["model"] if training else public_name(verify.model.name_or_path)
-    inputs = _examples(verify, record["corpus"], options.examples)
+    validation = _validation_scores(history)
+    base = training["model"] if training else public_name(verifier.checkpoint)
+    examples = _examples(verifier, record["corpus"], options.examples)
 
     header = {key: value for key, value in header.items() if key not in ("base_model", "model-index")}
     header |= {
         "library_name": "transformers",
         "pipeline_tag": "text-classification",
-        "tags": list(dict.fromkeys([*each(header.get("tags") or []), "fact-checking", "derec", *tags])),
-        "widget": list(map(_widget, inputs, verify(inputs))),
+        "tags": list(dict.fromkeys([*items_of(header.get("tags") or []), "fact-checking", "derec", *tags])),
+        "widget": list(map(_widget, examples, verifier.verify(examples))),
     }
-    header |= {"license": options.license} if options.license else {}
-    header |= {"base_model": base} if "/" in base and base != repository else {}
-    results = [_result(m["dataset"], m["split"], m["scores"]["model"]) for m in found.values()]
+    if options.license:
+        header["license"] = options.license
+    if "/" in base and base != repository:
+        header["base_model"] = base
+    results = [_result(found["dataset"], found["split"], found["scores"]["model"]) for found in evaluations.values()]
     if not results and validation and training:
         scores = {key: validation[f"validation_{key}"] for key in ("accuracy", "f1")}
         results = [_result(training["dataset"], "validation", scores)]
-    header |= {"model-index": [{"name": repository.rpartition("/")[2], "results": results}]} if results else {}
+    if results:
+        header["model-index"] = [{"name": repository.rpartition("/")[2], "results": results}]
 
-    datasets = [metrics["dataset"] for metrics in found.values()] + ([training["dataset"]] if training else [])
+    datasets = [metrics["dataset"] for metrics in evaluations.values()] + ([training["dataset"]] if training else [])
     context = record | {
         "repository": repository,
         "base": base,
         "training": training,
-        "train_claims": len(history.get("claims", {}).get("train", []))
-        or (training and training["dataset"].get("counts", {}).get("train", {}).get("claims")),
-        "top_k": verify._top_k,
+        "train_claims": _train_claims(history, training),
+        "top_k": verifier.settings.effective_top_k,
         "warnings": list(dict.fromkeys(about["warning"] for about in datasets if about.get("warning"))),
         "requirements": inference_requirements(),
-        "example": inputs[0],
-        "evaluations": list(found.values()),
-        "pictures": pictures,
+        "example": examples[0],
+        "evaluations": list(evaluations.values()),
+        "pictures": _copy_evaluations(evaluations, folder),
         "with_interval": with_interval,
         "validation": validation,
-        "is_nli": verify._settings.is_nli,
-        "window": verify._format.window,
+        "is_nli": verifier.settings.is_nli,
+        "window": verifier.classifier.window,
         "license": header.get("license"),
     }
     (folder / CARD_NAME).write_text(card_text(header, "model", context, body), encoding="utf-8")
 
 
-def without_paths(value: Any) -> Any:
-    """A record in which each local model is named by its folder alone."""
-    if not isinstance(value, dict):
-        return value
-    name = value.get("model", "")
-    local = isinstance(name, str) and name and not name.startswith((f"./{CORPUS_FOLDER}", f"./{EMBEDDER_FOLDER}"))
-    return {key: without_paths(item) for key, item in value.items()} | ({"model": public_name(name)} if local else {})
+def _validation_scores(history: Row) -> Row | None:
+    """Those of the weights that training kept."""
+    if not history:
+        return None
+    return dict(history.get("refitted_head") or history["epochs"][history["best_epoch"] - 1])
 
 
-def _evaluations(verify: Any, given: Sequence[Path], record: Row) -> dict[Path, Row]:
+def _train_claims(history: Row, training: Row | None) -> int | None:
+    """A checkpoint from the Hub has no history, but its record has the counts of its dataset."""
+    counts = training["dataset"].get("counts", {}) if training else {}
+    return len(history.get("claims", {}).get("train", [])) or counts.get("train", {}).get("claims")
+
+
+def _copy_evaluations(evaluations: dict[Path, Row], folder: Path) -> list[str | None]:
+    """Return the path in the repository of each one's picture, if it has one."""
+    pictures: list[str | None] = []
+    for number, (origin, metrics) in enumerate(evaluations.items(), 1):
+        copy = folder / EVALUATIONS / str(number)
+        copy.mkdir(parents=True)
+        write_json(copy / METRICS_NAME, without_paths(metrics))
+        if (origin / PICTURE_NAME).is_file():
+            shutil.copyfile(origin / PICTURE_NAME, copy / PICTURE_NAME)
+            pictures.append(f"{EVALUATIONS}/{number}/{PICTURE_NAME}")
+        else:
+            pictures.append(None)
+    return pictures
+
+
+def _evaluations(verifier: LoadedVerifier, given: Sequence[Path], record: Row) -> dict[Path, Row]:
     """Those of these weights, in this input format, with no more sentences than the checkpoint will read."""
-    own = Path(verify.model.name_or_path, EVALUATIONS)
-    if not given and "training" in record and is_on_hub(verify.model.name_or_path):
-        with explained(f"fetch the evaluations of {verify.model.name_or_path}"):
-            own = fetch_folder(verify.model.name_or_path, EVALUATIONS)
+    kept = Path(verifier.checkpoint, EVALUATIONS)
+    if not given and "training" in record and is_on_hub(verifier.checkpoint):
+        with explained_failure(f"fetch the evaluations of {verifier.checkpoint}"):
+            kept = fetch_folder(verifier.checkpoint, EVALUATIONS)
     found = {}
-    for folder in given or sorted(path.parent for path in own.rglob(METRICS_NAME)):
+    for folder in given or sorted(path.parent for path in kept.rglob(METRICS_NAME)):
         try:
             metrics = json.loads((folder / METRICS_NAME).read_text())
             run = metrics["run_with"]
-            same = (metrics["head"], run["input_format"]) == (head_digest(verify.model), record["input_format"])
+            same = (metrics["head"], run["input_format"]) == (head_digest(verifier.model), record["input_format"])
             same &= run["most_sentences"] <= (record["top_k"] or run["most_sentences"])
             same &= run.get("reranker") == record["reranker"]
-            same &= run.get("two_sided", False) == verify._calibration.two_sided
+            same &= run.get("two_sided", False) == verifier.settings.calibration.two_sided
         except (KeyError, OSError, TypeError, ValueError):
             same = False
         problem = f"{folder} holds no evaluation of these weights and settings"
@@ -124,18 +144,18 @@ def _evaluations(verify: Any, given: Sequence[Path], record: Row) -> dict[Path, 
     return found
 
 
-def _examples(verify: Any, corpus: str | None, claims: Sequence[str]) -> list[Row]:
+def _examples(verifier: LoadedVerifier, corpus: str | None, claims: Sequence[str]) -> list[Row]:
     """Sentences are borrowed only from a corpus that is published in the same repository."""
     if not corpus:
         if claims:
             raise InputError("An example claim needs something to be checked against: give --corpus too.")
         return [{"claim": claim, "evidence": _EVIDENCE} for claim in _CLAIMS]
-    if not claims and corpus.startswith("./"):
-        claims = [unwrap(item["text"])[:200] for item in verify.index.search(_CLAIMS[0], k=2)]
+    if not claims and corpus.startswith("./") and verifier.index is not None:
+        claims = [unwrap(item["text"])[:200] for item in verifier.index.search(_CLAIMS[0], k=2)]
     return [{"claim": claim} for claim in claims or _CLAIMS]
 
 
-def _widget(given: Row, result: Row) -> Row:
+def _widget(given: Row, result: Result) -> Row:
     text = given["claim"] + (f"\n\nEvidence: {' '.join(given['evidence'])}" if "evidence" in given else "")
     ranked = sorted(result["scores"].items(), key=lambda pair: -pair[1])
     output = [{"label": label, "score": round(score, 6)} for label, score in ranked]
@@ -146,8 +166,8 @@ def _result(about: Row, split: str, scores: Row) -> Row:
     """A reduced set gets a name of its own, so that no leaderboard takes it for the benchmark."""
     reduced = bool(about.get("warning"))
     dataset = {
-        "name": about["name"] + " (not the full benchmark)" * reduced,
-        "type": about["name"].lower() + "-reduced" * reduced,
+        "name": about["name"] + (" (not the full benchmark)" if reduced else ""),
+        "type": about["name"].lower() + ("-reduced" if reduced else ""),
         "split": split,
     }
     return {

@@ -3,45 +3,59 @@
 import shutil
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from ..cards import CARD_NAME, card_text, earlier_cards
+from ..checkpoints.writing import hide_paths
 from ..data.records import Row
 from ..files.results.report import describe
 from ..inference.checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
+from ..inference.checkpoint_loading import LoadedVerifier
+from ..inference.checkpoint_saving import save_verifier
 from ..inference.corpus import is_on_hub
 from ..inference.hub import Destination
 from ..storage import write_json
-from .checkpoint import hide_paths
 from .requirements import package_requirements
 
 SPACE_FILES = ("derec_pipeline/*", "model/*", f"{CORPUS_FOLDER}/*", f"{EMBEDDER_FOLDER}/*")
 _GRADIO_VERSION = "6.34.0"
 
 
-def write_space(verify: Any, folder: Path, there: Destination, corpus: str | None, stated: Row) -> None:
-    """What is on the Hub is named, and what is local is copied. `corpus` is the one given, if any."""
-    top_k = verify._preprocess_params.get("top_k")
-    settings: Row = {"model": verify.model.name_or_path, "corpus": corpus, "top_k": top_k}
-    settings |= {"input_format": verify._format.name, "labels": verify.labels}
-    settings |= {"reranker": verify._settings.reranker, "threshold": verify._postprocess_params.get("threshold")}
-    about = describe(verify, corpus)
-    if not is_on_hub(settings["model"]):
-        verify._save(folder / "model", corpus=True)
-        hide_paths(folder / "model")
-        settings |= {"model": "model", "corpus": None}
-    elif corpus is not None and not is_on_hub(corpus):
-        bundle_index(verify.index, folder / CORPUS_FOLDER)
-        settings["corpus"] = CORPUS_FOLDER
-    elif verify.index is None:
-        settings["embedder"] = asdict(bundle_embedder(verify._embedder, folder))
-    write_json(folder / "derec.json", {"load": settings, "about": about})
+def write_space(
+    verifier: LoadedVerifier, folder: Path, destination: Destination, corpus: str | None, stated: Row
+) -> None:
+    """`corpus` is the one that the user gave, if any, and `stated` what they gave for the card's header."""
+    about = describe(verifier, corpus)
+    write_json(folder / "derec.json", {"load": _bundle(verifier, folder, corpus), "about": about})
     package = Path(__file__).parent.parent
     shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
-    shutil.copyfile(Path(__file__).with_name("space_app.py"), folder / "app.py")
+    shutil.copyfile(package / "web" / "space_app.py", folder / "app.py")
     (folder / "requirements.txt").write_text("\n".join(package_requirements()) + "\n")
-    header, body = earlier_cards(None, there.card)
-    header |= {"title": there.name.rpartition("/")[2], "sdk": "gradio", "sdk_version": _GRADIO_VERSION}
+    header, body = earlier_cards(None, destination.card)
+    header |= {"title": destination.name.rpartition("/")[2], "sdk": "gradio", "sdk_version": _GRADIO_VERSION}
     header |= {"python_version": "3.11", "app_file": "app.py"} | stated
-    context = {"repository": there.name, "model": about["Model"]}
+    context = {"repository": destination.name, "model": about["Model"]}
     (folder / CARD_NAME).write_text(card_text(header, "space", context, body), encoding="utf-8")
+
+
+def _bundle(verifier: LoadedVerifier, folder: Path, corpus: str | None) -> Row:
+    """Copy what is local, and return the arguments with which the Space is to call `load`."""
+    settings = verifier.settings
+    arguments: Row = {
+        "model": verifier.checkpoint,
+        "corpus": corpus,
+        "top_k": settings.top_k,
+        "input_format": settings.input_format,
+        "labels": settings.labels,
+        "reranker": settings.reranker,
+        "threshold": settings.threshold,
+    }
+    if not is_on_hub(arguments["model"]):
+        save_verifier(verifier, folder / "model", corpus=True)
+        hide_paths(folder / "model")
+        arguments |= {"model": "model", "corpus": None}
+    elif verifier.index is None:
+        arguments["embedder"] = asdict(bundle_embedder(verifier.embedder, folder))
+    elif corpus is not None and not is_on_hub(corpus):
+        bundle_index(verifier.index, folder / CORPUS_FOLDER)
+        arguments["corpus"] = CORPUS_FOLDER
+    return arguments

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Never, TypeVar
 
 from tqdm.auto import tqdm
 
 T = TypeVar("T")
 
 
-def is_single(value: Any) -> bool:
-    return isinstance(value, str | bytes | Mapping) or not (
-        isinstance(value, Iterable) or hasattr(value, "__getitem__")
-    )
+def is_single(value: object) -> bool:
+    """Whether this is one input, as opposed to a collection of them."""
+    is_collection = isinstance(value, Iterable) or hasattr(value, "__getitem__")
+    return isinstance(value, str | bytes | Mapping) or not is_collection
 
 
-def each(value: Any) -> Iterable[Any]:
+def items_of(value: Any) -> Iterable[Any]:
     """The items of a collection, the rows of a data frame, or else the value alone."""
-    if hasattr(value, "iterrows"):  # iterating would give its column names
-        return value.astype(object).where(value.notna(), None).to_dict("records")
-    return [value] if is_single(value) else value
+    items: Iterable[Any] = [value] if is_single(value) else value
+    if hasattr(value, "iterrows"):  # iterating a data frame would give its column names
+        with_none_for_nan = value.astype(object).where(value.notna(), None)
+        items = with_none_for_nan.to_dict("records")
+    return items
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -38,5 +40,6 @@ def batches_by_length(lengths: Sequence[int], token_budget: int) -> Iterator[lis
         start += size
 
 
-def progress(description: str, items: Sequence[Any], unit: str) -> Any:
-    return tqdm(items, description, unit=unit, disable=None, delay=1, smoothing=0)
+def progress(description: str, total: int, unit: str) -> "tqdm[Never]":
+    """A bar that shows only on a terminal, and only once the work has taken a second."""
+    return tqdm(desc=description, total=total, unit=unit, disable=None, delay=1, smoothing=0)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .embedder import Embedder
 from .index import EvidenceIndex
+from .index_store import Store
 from .presets import EmbedderSettings
 
 # Named so that they are never a folder of the user's own.
@@ -16,12 +17,14 @@ CORPUS_FOLDER, EMBEDDER_FOLDER = "derec-corpus", "derec-embedder"
 
 
 def bundle_index(index: EvidenceIndex, folder: Path) -> EmbedderSettings:
-    """Return the embedder as the copy records it."""
-    if index._folder is not None and index._folder.resolve() == folder.resolve():
-        return EmbedderSettings(**index._store.get("embedder"))
-    with _replacing(folder) as fresh, closing(index._store.copy(fresh)) as copy:
-        recorded = bundle_embedder(index._embedder, fresh)
-        copy.set(embedder=asdict(recorded))
+    """Copy the index into `folder`, unless it is there already. Return the embedder as the copy records it."""
+    if index.folder is not None and index.folder.resolve() == folder.resolve():
+        return index.recorded_embedder
+    with _replacing(folder) as fresh:
+        index.copy(fresh).close()
+        recorded = bundle_embedder(index.embedder, fresh)
+        with closing(Store(fresh)) as copy:
+            copy.set(embedder=asdict(recorded))
     return recorded
 
 

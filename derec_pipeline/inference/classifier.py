@@ -1,17 +1,20 @@
-"""Stage three: one pass over a claim and its evidence gives the verdict's probabilities."""
+"""The classifier: a model with its tokenizer and its input format, and the batching that makes it fast."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from .batching import batches_by_length
-from .classifier_input import MAX_TOKENS, ClassifierInput
+from .classifier_input import MAX_TOKENS, InputFormat
 from .cpu_cores import across_cores
-from .cpu_linear import fast_products
-from .errors import InputError
+from .cpu_linear import fast_linear_layers
+from .errors import InputError, require_known
 from .fast_deberta import FastDeberta, aligned, covers
+from .interfaces import ClassifierInput
 
 _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 _CPU_TRAINING_TOKEN_BUDGET = 1_024  # each pass projects the offsets anew, which a larger one does for more claims
@@ -21,20 +24,29 @@ _GPU_TOKEN_BUDGET = 16_384
 class Classifier(torch.nn.Module):
     """Calling it is one pass over a padded batch, for training. `logits` batches any number of inputs."""
 
-    def __init__(self, model: Any, tokenizer: Any, fast: bool = True) -> None:
+    def __init__(
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, input_format: str, fast: bool = True
+    ) -> None:
         super().__init__()
         # From a folder without tokenizer files, transformers makes one that reads every word as unknown.
         if len(tokenizer) < len(tokenizer.all_special_ids) + 5:
             raise InputError(f"{model.name_or_path} has no tokenizer: save the model's tokenizer in the same folder.")
         self.model = model
-        self._pad_id = tokenizer.pad_token_id or 0
-        self._takes_token_types = "token_type_ids" in tokenizer.model_input_names
-        positions = max(0, getattr(model.config, "max_position_embeddings", None) or 0) or MAX_TOKENS  # XLNet's is -1
-        self.window = min(MAX_TOKENS, tokenizer.model_max_length, positions)
+        self.tokenizer = tokenizer
+        self.classes = model.config.num_labels or 0
+        self.window = _window(model, tokenizer)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
+        self._format = InputFormat(input_format, tokenizer, self.window)
+
+    def require_fits(self, claim: str) -> None:
+        self._format.claim_ids(claim)
+
+    def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
+        return self._format.encode(claim, evidence)
 
     def forward(self, **tensors: torch.Tensor) -> torch.Tensor:
-        return self.fast(**tensors) if self.fast else self.model(**tensors).logits
+        logits: torch.Tensor = self.fast(**tensors) if self.fast else self.model(**tensors).logits
+        return logits
 
     @torch.inference_mode()
     def logits(self, inputs: Sequence[ClassifierInput]) -> torch.Tensor:
@@ -43,25 +55,30 @@ class Classifier(torch.nn.Module):
         batches = self.batches(inputs)
 
         def run(batch: list[int]) -> torch.Tensor:
-            with nullcontext() if self.fast else fast_products(model.device):
-                return self(**self.pad([inputs[position] for position in batch]))
+            with nullcontext() if self.fast else fast_linear_layers(model.device):
+                logits: torch.Tensor = self(**self.pad([inputs[position] for position in batch]))
+                return logits
 
-        # Another architecture's forward pass may keep state.
+        # Threads share the model, which is safe only where we know that its forward pass keeps no state.
         stateless = self.fast or (model.config.model_type == "bert" and not hasattr(model, "_hf_hook"))
-        outputs = across_cores(run, batches, model.device) if stateless else list(map(run, batches))
-        logits = torch.empty(len(inputs), model.config.num_labels)
+        with torch.cuda.device(model.device) if model.device.type == "cuda" else nullcontext():
+            outputs = across_cores(run, batches, model.device) if stateless else list(map(run, batches))
+        logits = torch.empty(len(inputs), self.classes)
         if outputs:
-            logits[[position for batch in batches for position in batch]] = torch.cat(outputs).float().cpu()
+            positions = [position for batch in batches for position in batch]
+            logits[positions] = torch.cat(outputs).float().cpu()
         if not logits.isfinite().all():
             raise InputError(f"The classifier gave scores that are not numbers in {model.dtype}: try dtype float32.")
         return logits
 
     def batches(self, inputs: Sequence[ClassifierInput]) -> list[list[int]]:
-        budget = _CPU_TRAINING_TOKEN_BUDGET if torch.is_grad_enabled() else _CPU_TOKEN_BUDGET
-        if self.model.device.type != "cpu":
-            budget = _GPU_TOKEN_BUDGET
+        """The positions of the inputs that go through the model together."""
         if self.model.config.is_encoder_decoder:  # BART and T5 refuse a batch whose rows differ in their separators
             budget = 1
+        elif self.model.device.type != "cpu":
+            budget = _GPU_TOKEN_BUDGET
+        else:
+            budget = _CPU_TRAINING_TOKEN_BUDGET if torch.is_grad_enabled() else _CPU_TOKEN_BUDGET
         return list(batches_by_length([len(item.input_ids) for item in inputs], budget))
 
     def pad(self, inputs: Sequence[ClassifierInput]) -> dict[str, torch.Tensor]:
@@ -76,9 +93,32 @@ class Classifier(torch.nn.Module):
             return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
         tensors = {
-            "input_ids": padded([item.input_ids for item in inputs], self._pad_id),
+            "input_ids": padded([item.input_ids for item in inputs], self.tokenizer.pad_token_id or 0),
             "attention_mask": padded([[1] * len(item.input_ids) for item in inputs], 0),
         }
-        if self._takes_token_types:
+        if "token_type_ids" in self.tokenizer.model_input_names:
             tensors["token_type_ids"] = padded([item.token_type_ids for item in inputs], 0)
         return tensors
+
+    def save(self, folder: Path, **options: Any) -> None:
+        """Write the model and the tokenizer in their stock form."""
+        self.model.save_pretrained(folder, **options)
+        self.tokenizer.save_pretrained(folder, **options)
+
+
+def cast_weights(model: PreTrainedModel, dtype: str | torch.dtype | None, device: torch.device) -> None:
+    # pipeline() says "auto" where nothing was asked, which would leave a CPU with slow float16 weights.
+    if dtype == "auto":
+        dtype = torch.float32 if device.type == "cpu" else None
+    if dtype is None:
+        return
+    name = str(dtype).removeprefix("torch.")
+    require_known([name], ["float32", "bfloat16", "float16", "float64"], "dtype")
+    if model.dtype != getattr(torch, name):
+        model.to(getattr(torch, name))
+
+
+def _window(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int:
+    """The most tokens that the model reads. A model without a limit states none, or -1 as XLNet does."""
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    return int(min(MAX_TOKENS, tokenizer.model_max_length, positions if positions > 0 else MAX_TOKENS))

@@ -1,23 +1,19 @@
 """The one place where a claim and its evidence become token ids."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .errors import InputError, require_known
+from .interfaces import ClassifierInput
 from .sentences import unwrap
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 INPUT_FORMATS = ("paper", "nli", "authors")
 MAX_TOKENS = 512
 # No tokenizer comes near this, so text beyond it could never reach the window and is not tokenized.
 _MAX_CHARS_PER_TOKEN = 200
-
-
-@dataclass(frozen=True)
-class ClassifierInput:
-    input_ids: list[int]
-    token_type_ids: list[int]
-    sentences_read: int  # how many of the evidence sentences, from the first, are in `input_ids` whole
 
 
 class InputFormat:
@@ -28,7 +24,7 @@ class InputFormat:
     authors  [CLS] claim: claim [SEP] evidence: e1 e2 [SEP]
     """
 
-    def __init__(self, name: str, tokenizer: Any, window: int = MAX_TOKENS) -> None:
+    def __init__(self, name: str, tokenizer: "PreTrainedTokenizerBase", window: int = MAX_TOKENS) -> None:
         require_known([name], INPUT_FORMATS, "input format")
         self.name = name
         self.window = window
@@ -37,7 +33,8 @@ class InputFormat:
         # A tokenizer's own frame around a pair of texts: BERT's differs from RoBERTa's.
         pair = tokenizer("a", "b", return_token_type_ids=True, return_special_tokens_mask=True)
         ids, special = pair["input_ids"], pair["special_tokens_mask"]
-        first, last = special.index(0), len(ids) - special[::-1].index(0)
+        first = special.index(0)  # where "a" starts
+        last = len(ids) - special[::-1].index(0)  # where "b" ends
         self._opening, self._closing = ids[:first], ids[last:]
         self._between = [token for token, flag in zip(ids[first:last], special[first:last], strict=True) if flag]
         self._second_type = pair["token_type_ids"][last - 1]
@@ -60,9 +57,6 @@ class InputFormat:
             raise InputError("the claim is empty")
         return ids
 
-    def holds(self, claim: str) -> bool:
-        return 0 < len(self._text_ids(unwrap(claim))) <= self.max_claim_tokens
-
     def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
         claim_ids = self.claim_ids(claim)
         between = self._separator + self._ids(" evidence:") if self.name == "authors" else self._between
@@ -77,17 +71,18 @@ class InputFormat:
         return ClassifierInput(first + second, [0] * len(first) + [second_type] * len(second), read)
 
     def _evidence_ids(self, evidence: Sequence[str], room: int) -> tuple[list[int], int]:
+        """As many ids as there is room for, and how many sentences they hold whole."""
         ids: list[int] = []
         for position, sentence in enumerate(evidence):
             text = unwrap(sentence)
             limit = room * _MAX_CHARS_PER_TOKEN
             joined = self.name == "authors" or (self.name == "nli" and position > 0)
-            own = self._text_ids((" " if joined else "") + text[:limit])
+            sentence_ids = self._text_ids((" " if joined else "") + text[:limit])
             if self.name == "paper" and position > 0:
                 if len(ids) + len(self._separator) >= room:
                     return ids, position
                 ids += self._separator
-            ids += own
+            ids += sentence_ids
             if len(ids) > room or len(text) > limit:
                 return ids[:room], position
         return ids, len(evidence)
@@ -96,4 +91,5 @@ class InputFormat:
         return [piece for token in self._ids(text) for piece in self._spelled.get(token, [token])]
 
     def _ids(self, text: str) -> list[int]:
-        return self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+        encoded = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return list(encoded["input_ids"])

@@ -1,5 +1,7 @@
 """From whatever a caller passes as `corpus` to an index."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import shutil
@@ -7,17 +9,26 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
-from .documents import DocumentFiles, read_files
+from .documents import DocumentFiles, Documents
 from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
-from .hub import fetch_folder, inside_checkpoint, is_repository_name
-from .index import EvidenceIndex, folder_lock, is_index, require_same_embedder
+from .hub import Download, fetch_folder, inside_checkpoint, is_repository_name
+from .index import EvidenceIndex, folder_lock, is_index
 from .index_store import FILE_NAME, FORMAT_VERSION
+from .index_update import EmbedLists, embed_here
+
+if TYPE_CHECKING:
+    from .embedder import Device
+
+Recorded = TypeVar("Recorded")
+Corpus = EvidenceIndex | os.PathLike[str] | Documents  # a lone string is a path, or a name on the Hub
 
 
-def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False, token: Any = None) -> Path:
+def locate_corpus(
+    path: str | os.PathLike[str], local_files_only: bool = False, token: bool | str | None = None
+) -> Path:
     """The file or folder itself, or else a downloaded index: a Hub dataset repository, or a folder in one."""
     local = Path(os.path.expanduser(path))
     if os.fspath(path) and os.path.exists(local):
@@ -27,7 +38,7 @@ def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False, 
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
     from huggingface_hub import hf_hub_download
 
-    download: dict[str, Any] = {"repo_type": "dataset", "local_files_only": local_files_only, "token": token}
+    download: Download = {"repo_type": "dataset", "local_files_only": local_files_only, "token": token}
     try:
         # The index first, so that a repository without one is not fetched in vain.
         hf_hub_download(repository, FILE_NAME, subfolder=inside or None, **download)
@@ -39,54 +50,64 @@ def locate_corpus(path: str | os.PathLike[str], local_files_only: bool = False, 
         ) from error
 
 
-def is_on_hub(corpus: Any) -> bool:
+def is_on_hub(corpus: object) -> bool:
     return isinstance(corpus, str) and not os.path.exists(os.path.expanduser(corpus))
 
 
-def named_corpus(name: str, checkpoint: str, revision: str | None = None, **download: Any) -> Path:
+def named_corpus(name: str, checkpoint: str, **download: Unpack[Download]) -> Path:
     """The index that a checkpoint names. Never loose documents, or a stranger's config could have any folder read."""
     path = Path(checkpoint, name)
-    if not is_index(path) and name.startswith("./") and not os.path.isdir(checkpoint):
-        path = inside_checkpoint(checkpoint, name, revision=revision, **download)
-    elif not is_index(path):
-        path = locate_corpus(name, **download)
+    if is_index(path):
+        return path
+    if name.startswith("./") and not os.path.isdir(checkpoint):
+        path = inside_checkpoint(checkpoint, name, **download)
+    else:  # another repository, to which the checkpoint's revision does not apply
+        path = locate_corpus(name, download.get("local_files_only", False), download.get("token"))
     if not is_index(path):
         raise InputError(f"{checkpoint} names the corpus {name!r}, which is not an index: pass a corpus of your own.")
     return path
 
 
-def named_embedder(record: Any, checkpoint: str, **download: Any) -> Any:
+def named_embedder(record: Recorded, checkpoint: str, **download: Unpack[Download]) -> Recorded | dict[str, object]:
     """The embedder that a checkpoint or a dataset records, which may lie inside it."""
     if isinstance(record, Mapping) and str(record.get("model")).startswith("./"):
         return {**record, "model": str(inside_checkpoint(checkpoint, record["model"], **download))}
     return record
 
 
-def open_corpus(corpus: Any, embedder: Embedder, insist: bool, **loading: Any) -> EvidenceIndex:
-    """Documents are embedded with `embedder`. An existing index keeps its own; with `insist` the two must agree."""
+def open_corpus(
+    corpus: Corpus,
+    embedder: Embedder,
+    embedder_given: bool,
+    index_class: type[EvidenceIndex],
+    device: Device,
+    local_files_only: bool,
+) -> EvidenceIndex:
+    """Documents are embedded with `embedder`. An index keeps its own, which must agree with one that was given."""
     if isinstance(corpus, str | os.PathLike):
-        path = locate_corpus(corpus, loading["local_files_only"])
+        path = locate_corpus(corpus, local_files_only)
         if is_index(path):
-            return EvidenceIndex.open(path, embedder if insist else None, **loading)
-        corpus = read_files(path)
+            required = embedder if embedder_given else None
+            return index_class.open(path, required, device=device, local_files_only=local_files_only)
+        corpus = index_class.read_files(path)
     if isinstance(corpus, DocumentFiles):
-        return _cached_copy(corpus, embedder)
+        return _cached_copy(corpus, embedder, index_class)
     if not isinstance(corpus, EvidenceIndex):
-        return EvidenceIndex.build(corpus, embedder=embedder)
-    if insist:
-        require_same_embedder(corpus._store, embedder)
+        return index_class.build(corpus, embedder=embedder)
+    if embedder_given:
+        corpus.require_embedder(embedder)
     return corpus
 
 
-def _cached_copy(files: DocumentFiles, embedder: Embedder) -> EvidenceIndex:
+def _cached_copy(files: DocumentFiles, embedder: Embedder, index_class: type[EvidenceIndex]) -> EvidenceIndex:
     """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
     folder = cache_folder(files.path.resolve(), embedder.settings)
     try:
-        with cached_index(folder, files.documents, embedder) as index:
-            return index._copy(None)
+        with cached_index(folder, files.documents, embedder, index_class=index_class) as index:
+            return index.copy(None)
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
-        return EvidenceIndex.build(files, embedder=embedder)
+        return index_class.build(files, embedder=embedder)
 
 
 def cache_folder(*key: object) -> Path:
@@ -99,15 +120,25 @@ def cache_folder(*key: object) -> Path:
 
 @contextmanager
 def cached_index(
-    folder: Path, documents: Any, embedder: Embedder, search: str | None = None
+    folder: Path,
+    documents: Documents,
+    embedder: Embedder,
+    search: str | None = None,
+    *,
+    index_class: type[EvidenceIndex] = EvidenceIndex,
+    embed_lists: EmbedLists = embed_here,
 ) -> Iterator[EvidenceIndex]:
     """An index of exactly these documents, for which only what has changed since the last run is embedded."""
+
+    def build() -> EvidenceIndex:
+        return index_class.build(documents, folder / "index", embedder, search=search, embed_lists=embed_lists)
+
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
     with folder_lock(folder):
         try:
-            index = EvidenceIndex.build(documents, folder / "index", embedder, search=search)
+            index = build()
         except UnusableIndexError:
             shutil.rmtree(folder / "index")
-            index = EvidenceIndex.build(documents, folder / "index", embedder, search=search)
+            index = build()
         with closing(index):
             yield index

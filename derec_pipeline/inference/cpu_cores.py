@@ -3,7 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import torch
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -12,13 +15,15 @@ _MAX_WORKERS = 8  # more would queue for the interpreter, and each holds a batch
 _RESIZING = threading.Lock()
 
 
-def across_cores(run: Callable[[T], R], batches: Sequence[T], device: Any) -> list[R]:
+def across_cores(run: Callable[[T], R], batches: Sequence[T], device: "torch.device") -> list[R]:
     """`run` each batch without gradients, in as many threads in all as torch is set to use."""
     import torch
 
     with _RESIZING:
         threads = torch.get_num_threads()
-    workers = max(n for n in range(1, _MAX_WORKERS + 1) if threads % n == 0 and n <= max(1, len(batches) // 2))
+    # Each worker gets an equal share of the threads, and at least two batches.
+    most = min(_MAX_WORKERS, max(1, len(batches) // 2))
+    workers = max(count for count in range(1, most + 1) if threads % count == 0)
     # Only OpenMP lets each thread have a count of its own, and no pool starts once the main thread has ended.
     possible = torch.backends.openmp.is_available() and threading.main_thread().is_alive()
     if workers == 1 or device.type != "cpu" or not possible:

@@ -1,27 +1,24 @@
-"""Documents, from the forms that callers give to the sentences that are searched."""
+"""Documents, checked and in one form whichever way callers give them."""
 
 import hashlib
 import json
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any
 
-from .batching import each, is_single
-from .embedder import Embedder
+from .batching import is_single, items_of
 from .errors import InputError, require_text
-from .sentences import has_words, split_sentences, unwrap
 
 MAX_DOCUMENT_CHARS = 5_000_000
 MAX_NAME_CHARS = 10_000
 
 
 @dataclass(frozen=True)
-class Document:
+class CheckedDocument:
     source: str
     title: str | None
     text: str
@@ -31,8 +28,13 @@ class Document:
 
     @cached_property
     def digest(self) -> str:
-        pages = [str(self.page_starts)] * bool(self.page_starts)
-        return _hash(self.title, self.text, self.given_sentences, *["whole"] * self.keep_whole, *pages)
+        """Stored indexes hold these, so a document that uses no newer field must keep its digest."""
+        parts = [self.title, self.text, self.given_sentences]
+        if self.keep_whole:
+            parts.append("whole")
+        if self.page_starts:
+            parts.append(str(self.page_starts))
+        return _hash(*parts)
 
 
 @dataclass(frozen=True)
@@ -50,25 +52,17 @@ class DocumentFiles:
     """The documents read from a file or folder, whose `path` lets their index be found again."""
 
     path: Path
-    documents: list[Document]
+    documents: list[CheckedDocument]
     unread: frozenset[str] = frozenset()  # files and folders that could not be read
     origins: Mapping[str, str] = field(default_factory=dict)  # the file of each row that names its own source
 
 
-# Set by the installed package, which alone knows file formats.
-file_reader: Callable[[Path], DocumentFiles] | None = None
+# One document or several, as callers give them. A record has the keys of `interfaces.Document`.
+Documents = str | Mapping[str, object] | Iterable[str | Mapping[str, object] | CheckedDocument] | DocumentFiles
 
 
-def read_files(path: str | os.PathLike[str]) -> DocumentFiles:
-    if file_reader is None:
-        raise InputError(
-            f"Reading documents from {path} needs the derec-pipeline package: install and import it, or pass an index."
-        )
-    return file_reader(Path(os.path.expanduser(path)))
-
-
-def as_document(value: Any) -> Document:
-    if isinstance(value, Document):
+def as_document(value: object) -> CheckedDocument:
+    if isinstance(value, CheckedDocument):
         return value
     record = {"text": value} if isinstance(value, str) else value
     if not isinstance(record, Mapping):
@@ -85,13 +79,14 @@ def as_document(value: Any) -> Document:
         raise InputError("the document has neither 'text' nor 'sentences'")
     text = require_text(text, "the document", MAX_DOCUMENT_CHARS)
     keep_whole = sentences is not None and bool(record.get("keep_whole"))
-    return Document(source or _hash(title, text)[:16], title, text, sentences, keep_whole)
+    return CheckedDocument(source or _hash(title, text)[:16], title, text, sentences, keep_whole)
 
 
-def as_documents(values: Any) -> list[Document]:
+def as_documents(values: object) -> list[CheckedDocument]:
     """Check each document and drop exact repeats. A lone string here is a document's text, never a path."""
-    by_source: dict[str, Document] = {}
-    for position, value in enumerate(values.documents if isinstance(values, DocumentFiles) else each(values)):
+    by_source: dict[str, CheckedDocument] = {}
+    given = values.documents if isinstance(values, DocumentFiles) else items_of(values)
+    for position, value in enumerate(given):
         try:
             document = as_document(value)
         except InputError as error:
@@ -102,44 +97,17 @@ def as_documents(values: Any) -> list[Document]:
     return list(by_source.values())
 
 
-def split_document(document: Document, embedder: Embedder) -> list[tuple[Sentence, str]]:
-    """Return each sentence with the passage that is embedded for it, split further where the embedder would cut it."""
-    located = list(_locate(document))
-    heading = embedder.heading(document.title)
-    texts = [text for text, _ in located]
-    fitted = [[(0, len(text))] for text in texts] if document.keep_whole else embedder.fit(texts, heading)
-    result = []
-    for (text, offset), spans in zip(located, fitted, strict=True):
-        for start, end in spans:
-            first, last = (None, None) if offset is None else (offset + start, offset + end)
-            sentence = Sentence(
-                text[start:end], document.source, document.title, first, last, page_of(first, document.page_starts)
-            )
-            result.append((sentence, heading + unwrap(sentence.text)))
-    return result
-
-
 def page_of(offset: int | None, page_starts: Sequence[int]) -> int | None:
     return bisect_right(page_starts, offset) if page_starts and offset is not None else None
 
 
-def _locate(document: Document) -> Iterator[tuple[str, int | None]]:
-    if document.given_sentences is not None:
-        yield from ((sentence, None) for sentence in document.given_sentences if sentence.strip())
-        return
-    for start, end in split_sentences(document.text):
-        sentence = document.text[start:end]
-        if has_words(sentence):
-            yield sentence, start
-
-
-def _name(record: Mapping[str, Any], key: str) -> str | None:
+def _name(record: Mapping[str, object], key: str) -> str | None:
     value = record.get(key)
     if isinstance(value, Real | os.PathLike):
         value = str(value) if value == value else None  # NaN is a data frame's empty cell
     if value is None or not require_text(value, f"the {key}", MAX_NAME_CHARS).strip():
         return None
-    return value
+    return str(value)
 
 
 def _hash(*parts: str | Sequence[str] | None) -> str:

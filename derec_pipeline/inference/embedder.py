@@ -1,22 +1,33 @@
-"""Stage one: sentences and claims become unit vectors."""
+"""The embedder: sentences and claims become unit vectors."""
+
+from __future__ import annotations
 
 import os
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from .batching import batches_by_length, chunks
 from .cpu_cores import across_cores
 from .errors import InputError, loading
+from .interfaces import Span
 from .presets import EmbedderSettings, as_settings
-from .sentences import Span, split_evenly, unwrap
+from .sentences import split_evenly, unwrap
+
+if TYPE_CHECKING:
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from transformers import PreTrainedTokenizerBase
+
+    Device = str | torch.device | None
+    EmbedderChoice = str | os.PathLike[str] | Mapping[str, object] | EmbedderSettings | SentenceTransformer
 
 _MAX_TOKENS = 512
 _CPU_TOKEN_BUDGET = 1_024
@@ -33,7 +44,7 @@ _UNRELATED_TO_PROBE = (
     "The soup tastes better with fresh basil.",
     "Neptune takes longer to circle the Sun than Mars does.",
 )
-_RELEVANT_SHARE = 0.45
+_RELEVANT_SHARE = 0.45  # of the way from unrelated to equal text
 
 
 class Embedder:
@@ -42,14 +53,15 @@ class Embedder:
     With `bf16`, a corpus's passages are embedded in mixed precision. Claims and the fingerprint never are.
     """
 
-    def __init__(self, embedder: Any, device: Any = None, local_files_only: bool = False, bf16: bool = False) -> None:
+    def __init__(
+        self, embedder: EmbedderChoice, device: Device = None, local_files_only: bool = False, bf16: bool = False
+    ) -> None:
         self.bf16 = bf16
         self._device = device
         self._local_files_only = local_files_only
         self._lock = threading.RLock()  # tokenizers keep padding and truncation as shared state
-        self._model = None
-        library = sys.modules.get("sentence_transformers")
-        if library and isinstance(embedder, library.SentenceTransformer):
+        self._model: SentenceTransformer | None = None
+        if _is_loaded_model(embedder):
             self._model = embedder
             name = getattr(embedder.transformers_model, "name_or_path", "")
             self.settings = _with_own_prompts(as_settings(name), embedder, override=True)
@@ -58,7 +70,7 @@ class Embedder:
             self.settings = embedder if isinstance(embedder, EmbedderSettings) else as_settings(embedder)
 
     @property
-    def model(self) -> Any:
+    def model(self) -> SentenceTransformer:
         with self._lock:
             if self._model is None:
                 self._model = self._load()
@@ -69,22 +81,25 @@ class Embedder:
         if not title or not self.settings.titles:
             return ""
         title = unwrap(title)
-        while title and self._lengths([title])[0] > self._window // 4:
+        while title and self.token_counts([title])[0] > self.window // 4:
             title = title[: len(title) * 3 // 4]
         return f"{title}: "
 
     def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
         """Split each text into spans that the model reads whole after a prompt and `heading`. Most need only one."""
+        lengths = self.token_counts([self._prompt + heading + unwrap(text) for text in texts])
+        return [self._fit_one(text, length, heading) for text, length in zip(texts, lengths, strict=True)]
+
+    def _fit_one(self, text: str, tokens: int, heading: str) -> list[Span]:
+        if tokens <= self.window or len(text) < 2:
+            return [(0, len(text))]
+        # Tokens are spread unevenly, so aim at four fifths of the window. A part that is too long is split again.
+        part_chars = max(1, len(text) * self.window // tokens * 4 // 5)
+        parts = list(split_evenly(text, part_chars))
+        fitted = self.fit([text[start:end] for start, end in parts], heading)
         result = []
-        for text, length in zip(texts, self._lengths([self._prompt + heading + unwrap(t) for t in texts]), strict=True):
-            if length <= self._window or len(text) < 2:
-                result.append([(0, len(text))])
-                continue
-            parts = list(split_evenly(text, max(1, len(text) * self._window // length * 4 // 5)))
-            fitted = self.fit([text[start:end] for start, end in parts], heading)
-            result.append(
-                [(at + start, at + end) for (at, _), spans in zip(parts, fitted, strict=True) for start, end in spans]
-            )
+        for (offset, _), spans in zip(parts, fitted, strict=True):
+            result += [(offset + start, offset + end) for start, end in spans]
         return result
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
@@ -96,19 +111,20 @@ class Embedder:
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         """A claim longer than the model's window is the mean of its parts, so that none of it is ignored."""
         claims = [unwrap(claim) for claim in claims]
-        spans = self.fit(claims)
-        parts = [claim[start:end] for claim, own in zip(claims, spans, strict=True) for start, end in own]
+        spans_by_claim = self.fit(claims)
+        parts = [claim[start:end] for claim, spans in zip(claims, spans_by_claim, strict=True) for start, end in spans]
         vectors = self._embed(parts, self.model.encode_query, self.settings.query_prompt)
-        sums = np.add.reduceat(vectors, np.cumsum([0, *map(len, spans[:-1])]))
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+        first_rows = np.cumsum([0, *map(len, spans_by_claim[:-1])])
+        sums = np.add.reduceat(vectors, first_rows)
+        sums /= np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
+        return sums
 
     @cached_property
     def fingerprint(self) -> np.ndarray:
         """A fixed sentence as a claim and as a passage. Unlike a name, it changes with weights, prompts and pooling."""
         as_claim = self.embed_claims([_PROBE])
-        return np.concatenate(
-            [as_claim, self._embed([_PROBE], self.model.encode_document, self.settings.document_prompt)]
-        )
+        as_passage = self._embed([_PROBE], self.model.encode_document, self.settings.document_prompt)
+        return np.concatenate([as_claim, as_passage])
 
     @cached_property
     def least_similarity(self) -> float:
@@ -121,7 +137,7 @@ class Embedder:
         return ours.shape == fingerprint.shape and bool(np.linalg.norm(ours - fingerprint) < _FINGERPRINT_TOLERANCE)
 
     @property
-    def _window(self) -> int:
+    def window(self) -> int:
         return int(min(self.model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS))
 
     @cached_property
@@ -131,7 +147,7 @@ class Embedder:
         return max(settings.query_prompt or "", settings.document_prompt or "", key=len)
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def _tokenizer(self) -> PreTrainedTokenizerBase | None:
         """None for a model without a transformers tokenizer, such as static embeddings."""
         tokenizer = getattr(self.model, "tokenizer", None)
         return tokenizer if hasattr(tokenizer, "all_special_tokens") else None
@@ -141,34 +157,34 @@ class Embedder:
         tokens = self._tokenizer.all_special_tokens if self._tokenizer is not None else []
         return re.compile("|".join(map(re.escape, tokens)) or "(?!)")
 
-    def _as_text(self, text: str) -> str:
+    def as_plain_text(self, text: str) -> str:
         """Space out "[SEP]" and its kind, so that the tokenizer reads them as words."""
         return self._special_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
-    def _lengths(self, texts: Sequence[str]) -> list[int]:
+    def token_counts(self, texts: Sequence[str]) -> list[int]:
         if self._tokenizer is None:
             return [len(text.split()) for text in texts]
         with self._lock:
-            encoded = (self._tokenizer(chunk, verbose=False) for chunk in chunks(map(self._as_text, texts), 1_024))
+            encoded = (self._tokenizer(chunk, verbose=False) for chunk in chunks(map(self.as_plain_text, texts), 1_024))
             return [len(ids) for batch in encoded for ids in batch["input_ids"]]
 
-    def _embed(self, texts: Sequence[str], encode: Any, prompt: str | None) -> np.ndarray:
+    def _embed(self, texts: Sequence[str], encode: Callable[..., Any], prompt: str | None) -> np.ndarray:
         import torch
         from torch.nn.functional import normalize
 
-        from .cpu_linear import fast_products
+        from .cpu_linear import fast_linear_layers
 
         device = self.model.device
         budget = _CPU_TOKEN_BUDGET if device.type == "cpu" else _GPU_TOKEN_BUDGET
-        inputs: list[Any] = [self._as_text(text) for text in texts]
+        inputs: list[Any] = [self.as_plain_text(text) for text in texts]
         if {"image", "audio", "video"} & set(self.model.modalities):
             inputs = [{"text": text} for text in inputs]  # or a string that looks like a picture's address is fetched
         # Vectors stay on the device until the end, so that a GPU works on one batch while the next is tokenized.
         options = {"prompt": prompt, "convert_to_tensor": True, "show_progress_bar": False}
-        batches = list(batches_by_length(self._lengths(texts), budget))
+        batches = list(batches_by_length(self.token_counts(texts), budget))
 
         def run(batch: list[int]) -> Any:
-            with fast_products(device):
+            with fast_linear_layers(device):
                 return encode([inputs[position] for position in batch], batch_size=len(batch), **options)
 
         with self._lock:
@@ -178,12 +194,13 @@ class Embedder:
                 encoded += across_cores(run, batches[1:], device)
             else:
                 encoded += map(run, batches[1:])
-        vectors = normalize(torch.cat(encoded).float()).cpu().numpy()[np.argsort(np.concatenate(batches))]
+        by_length = normalize(torch.cat(encoded).float()).cpu().numpy()
+        vectors = by_length[np.argsort(np.concatenate(batches))]
         if not np.isfinite(vectors).all():
             raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
         return vectors
 
-    def _load(self) -> Any:
+    def _load(self) -> SentenceTransformer:
         import torch
         from huggingface_hub import resolve_revision
         from sentence_transformers import SentenceTransformer
@@ -212,12 +229,21 @@ class Embedder:
         return model
 
 
-def _with_own_prompts(settings: EmbedderSettings, model: Any, override: bool = False) -> EmbedderSettings:
+def _is_loaded_model(embedder: EmbedderChoice) -> TypeGuard[SentenceTransformer]:
+    """The library takes seconds to import, and whoever has one of its models has done so."""
+    library = sys.modules.get("sentence_transformers")
+    return library is not None and isinstance(embedder, library.SentenceTransformer)
+
+
+def _with_own_prompts(
+    settings: EmbedderSettings, model: SentenceTransformer, override: bool = False
+) -> EmbedderSettings:
     """Fill the prompts left open from the model. With `override`, any prompt that the model has wins."""
 
     def choose(stated: str | None, *names: str) -> str:
-        own = next(filter(None, (model.prompts.get(name) for name in (*names, model.default_prompt_name))), "")
-        return own if stated is None or (override and own) else stated
+        candidates = [model.prompts.get(name) for name in (*names, model.default_prompt_name) if name]
+        from_model = next(filter(None, candidates), "")
+        return from_model if stated is None or (override and from_model) else stated
 
     return replace(
         settings,
@@ -226,13 +252,14 @@ def _with_own_prompts(settings: EmbedderSettings, model: Any, override: bool = F
     )
 
 
-def _configure(model: Any, settings: EmbedderSettings) -> None:
+def _configure(model: SentenceTransformer, settings: EmbedderSettings) -> None:
     """Apply, after loading, the settings that loading can drop without a word."""
-    for module in model:
+    modules: list[Any] = list(model)
+    for module in modules:
         if settings.pooling and hasattr(module, "pooling_mode"):
             module.pooling_mode = settings.pooling
-    if settings.bidirectional:
+    if settings.bidirectional and model.transformers_model is not None:
         model.transformers_model.config.is_causal = False
     if settings.pooling == "lasttoken":
         model.tokenizer.add_eos_token = True
-        model[0].modality_config.pop("message", None)  # or the text is wrapped in the tokenizer's chat template
+        modules[0].modality_config.pop("message", None)  # or the text is wrapped in the tokenizer's chat template

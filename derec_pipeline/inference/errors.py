@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 
 from safetensors import SafetensorError
 
@@ -45,6 +45,12 @@ def require_positive(value: object, name: str) -> int:
     return int(value)
 
 
+def require_share(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
 def require_text(value: object, name: str, limit: int) -> str:
     """Refuse what is not a string, is too long, or would break a tokenizer."""
     if not isinstance(value, str):
@@ -59,5 +65,6 @@ def require_text(value: object, name: str, limit: int) -> str:
 
 
 def require_known(given: Iterable[str], known: Iterable[str], name: str) -> None:
-    if unknown := sorted(set(given) - set(known)):
+    unknown = sorted(set(given) - set(known))
+    if unknown:
         raise InputError(f"Unknown {name} {', '.join(map(repr, unknown))}: choose from {', '.join(known)}.")

@@ -1,48 +1,66 @@
 """What each sentence does to a verdict, measured by asking the classifier again without it, and with it alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from .calibration import CONFLICTING, NOT_ENOUGH_EVIDENCE
 from .claims import Claim
+from .interfaces import Evidence, Result, Scorer, Scores
+from .labels import CONFLICTING, NOT_ENOUGH_EVIDENCE
+from .prediction import Prediction, likeliest, predict
+from .settings import Settings, has_evidence
 
-Scores = dict[str, float]
-
-_FIRM = 0.9  # the probability from which a sentence on its own takes a side
-_NEAR = 0.15  # one that is further behind the nearest is often about something else, and read as a contradiction
+_FIRM_PROBABILITY = 0.9  # from here, a sentence on its own takes a side
+# A sentence that is further behind the nearest is often about something else, and is misread as a contradiction.
+_MAX_SIMILARITY_GAP = 0.15
 
 
 def explain(
-    claims: Sequence[Claim], results: Sequence[dict[str, Any]], ask: Callable[[list[Claim]], list[Scores]]
+    predictions: Sequence[Prediction], results: Sequence[Result], settings: Settings, classifier: Scorer
 ) -> None:
-    """Add `influence` and `alone` to the evidence of each result."""
-    questions = []
-    for claim, result in zip(claims, results, strict=True):
-        evidence = claim.evidence or []
-        for position in range(_seen(result)):
-            rest = evidence[:position] + evidence[position + 1 :]
-            questions += [replace(claim, evidence=rest), replace(claim, evidence=[evidence[position]])]
-    answers = iter(ask(questions))
-    for result in results:
+    """Add `influence` and `alone` to the evidence of each result, and a doubt where the evidence conflicts."""
+    variants = []
+    for prediction in predictions:
+        claim = prediction.claim
+        for position in range(_sentences_seen(prediction)):
+            others = claim.evidence[:position] + claim.evidence[position + 1 :]
+            variants += [replace(claim, evidence=others), replace(claim, evidence=[claim.evidence[position]])]
+    answers = iter(_scores_of(variants, settings, classifier))
+
+    for prediction, result in zip(predictions, results, strict=True):
+        verdict = likeliest(prediction.scores)
         for position, item in enumerate(result["evidence"]):
-            item |= {"influence": 0.0, "alone": None}
-            if position < _seen(result):
+            if position < _sentences_seen(prediction):
                 without, alone = next(answers), next(answers)
-                label = max(alone, key=alone.__getitem__)
-                item["influence"] = result["score"] - without[result["label"]]
-                item["alone"] = {"label": label, "score": alone[label]}
-        if len({item["alone"]["label"] for item in taking_sides(result["evidence"])}) > 1:
+                item["influence"] = verdict["score"] - without[verdict["label"]]
+                item["alone"] = likeliest(alone)
+            else:
+                item["influence"] = 0.0
+                item["alone"] = None
+        if len(sides_taken(result["evidence"])) > 1:
             result["doubts"].append(CONFLICTING)
 
 
-def taking_sides(evidence: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+def sides_taken(evidence: Sequence[Evidence]) -> dict[str, Evidence]:
+    """For each label that a near sentence firmly gives on its own, the first sentence that does."""
     nearest = max((item["score"] for item in evidence if item["score"] is not None), default=0)
-    near = (item for item in evidence if item["score"] is None or item["score"] >= nearest - _NEAR)
-    firm = (item for item in near if item.get("alone") and item["alone"]["score"] >= _FIRM)
-    return [item for item in firm if item["alone"]["label"] != NOT_ENOUGH_EVIDENCE]
+    sides: dict[str, Evidence] = {}
+    for item in evidence:
+        alone = item.get("alone")
+        is_near = item["score"] is None or item["score"] >= nearest - _MAX_SIMILARITY_GAP
+        if is_near and alone and alone["score"] >= _FIRM_PROBABILITY and alone["label"] != NOT_ENOUGH_EVIDENCE:
+            sides.setdefault(alone["label"], item)
+    return sides
 
 
-def _seen(result: dict[str, Any]) -> int:
-    """The sentences that were read, and the one that the window cut."""
-    return min(len(result["evidence"]), 1 + sum(item["read"] for item in result["evidence"]))
+def _sentences_seen(prediction: Prediction) -> int:
+    """The sentences that were read whole, and the one that the window cut."""
+    return min(len(prediction.claim.evidence), prediction.sentences_read + 1)
+
+
+def _scores_of(claims: list[Claim], settings: Settings, classifier: Scorer) -> list[Scores]:
+    """A model that must take a side stands halfway between the two when its last sentence is taken away."""
+    halfway = {label: 0.0 if label == NOT_ENOUGH_EVIDENCE else 0.5 for label in settings.labels}
+    return [
+        halfway if settings.calibration.two_sided and not has_evidence(found.claim.evidence) else found.scores
+        for found in predict(claims, settings, classifier)
+    ]

@@ -6,14 +6,21 @@ both terms. Here the table is projected once and laid out by offset, so that eac
 product, and their sum is the bias of fused attention. The last layer computes only the token that is classified.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from torch.utils.checkpoint import checkpoint
 
-from .cpu_linear import fast_products
+from .cpu_linear import fast_linear_layers
+
+if TYPE_CHECKING:
+    from transformers import DebertaV2ForSequenceClassification, PreTrainedModel
+    from transformers.models.deberta_v2.modeling_deberta_v2 import DebertaV2Layer, DisentangledSelfAttention
 
 Tables = tuple[Tensor, Tensor]
 
@@ -23,17 +30,19 @@ _CPU_HEADS = 2
 _CPU_ROWS = 128  # a block of rows needs fewer offsets than all the rows do
 
 
-def covers(model: Any) -> bool:
+def covers(model: PreTrainedModel) -> TypeGuard[DebertaV2ForSequenceClassification]:
     """Whether `FastDeberta` computes what this model's own forward pass does."""
+    kind = f"{type(model).__module__}.{type(model).__name__}"
+    if kind != "transformers.models.deberta_v2.modeling_deberta_v2.DebertaV2ForSequenceClassification":
+        return False
     config = model.config
+    deberta = cast("DebertaV2ForSequenceClassification", model).deberta
     return (
-        type(model).__module__ == "transformers.models.deberta_v2.modeling_deberta_v2"
-        and type(model).__name__ == "DebertaV2ForSequenceClassification"
-        and getattr(config, "relative_attention", False)
+        getattr(config, "relative_attention", False)
         and getattr(config, "share_att_key", False)
         and set(config.pos_att_type or ()) == {"c2p", "p2c"}
-        and model.deberta.encoder.conv is None
-        and model.deberta.z_steps <= 1
+        and deberta.encoder.conv is None
+        and deberta.z_steps <= 1
         and len(set(getattr(model, "hf_device_map", {}).values())) <= 1
     )
 
@@ -41,14 +50,14 @@ def covers(model: Any) -> bool:
 class FastDeberta:
     """Logits for right-padded inputs of up to `window` tokens. It trains too, with each of the model's dropouts."""
 
-    def __init__(self, model: Any, window: int) -> None:
+    def __init__(self, model: DebertaV2ForSequenceClassification, window: int) -> None:
         self._model = model
         encoder = model.deberta.encoder
         span = encoder.rel_embeddings.num_embeddings // 2
         # Stock buckets, from the encoder: the offsets i - j of the last query, then those of the first.
         buckets = encoder.get_rel_pos(torch.empty(window + _ALIGNMENT, 0))[0]
         self._rows = (torch.cat([buckets[-1], buckets[0, 1:]]) + span).clamp(0, 2 * span - 1)
-        self._kept: dict[Any, tuple[Any, Tables]] = {}
+        self._kept: dict[DisentangledSelfAttention, tuple[object, Tables]] = {}
 
     def __call__(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None) -> Tensor:
         model, device = self._model, input_ids.device.type
@@ -63,29 +72,38 @@ class FastDeberta:
             self._rows = self._rows.to(input_ids.device)
         offsets = encoder.get_rel_embedding()
         shared = [p for child in encoder.children() if child is not encoder.layer for p in child.parameters()]
-        for layer in encoder.layer:
+        for layer in cast("Iterable[DebertaV2Layer]", encoder.layer):
             tables = self._tables(layer.attention.self, offsets, shared, hidden.shape[1], dtype)
-            arguments = (layer, hidden[:, :1] if layer is encoder.layer[-1] else hidden, hidden, tables, padding)
+            wanted = hidden[:, :1] if layer is encoder.layer[-1] else hidden
+            arguments = (layer, wanted, hidden, tables, padding)
             if encoder.gradient_checkpointing and layer.training:
                 hidden = checkpoint(_run_layer, *arguments, use_reentrant=False)
             else:
                 hidden = _run_layer(*arguments)
-        return model.classifier(model.dropout(model.pooler(hidden)))
+        logits: Tensor = model.classifier(model.dropout(model.pooler(hidden)))
+        return logits
 
-    def _tables(self, attention: Any, offsets: Tensor, shared: list[Tensor], length: int, dtype: Any) -> Tables:
+    def _tables(
+        self,
+        attention: DisentangledSelfAttention,
+        offsets: Tensor,
+        shared: Sequence[Tensor],
+        length: int,
+        dtype: torch.dtype,
+    ) -> Tables:
         """A layer's tables are kept until its weights are trained, loaded, moved or cast."""
         weights = [*shared, *attention.parameters()]
         if attention.training or (torch.is_grad_enabled() and any(p.requires_grad for p in weights)):
             self._kept.pop(attention, None)  # a fused optimiser changes weights without changing their version
             unused = len(self._rows) // 2 - length - _ALIGNMENT + 1
             return _project(attention, offsets, self._rows[unused : len(self._rows) - unused])
-        state = [dtype, *((p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights)]
+        state = [dtype, *((p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights)]  # noqa: SLF001
         if attention not in self._kept or self._kept[attention][0] != state:
             self._kept[attention] = state, _project(attention, offsets, self._rows)
         return self._kept[attention][1]
 
 
-def _project(attention: Any, offsets: Tensor, rows: Tensor) -> Tables:
+def _project(attention: DisentangledSelfAttention, offsets: Tensor, rows: Tensor) -> Tables:
     """The scaled keys of the offsets from the largest down, and their queries from the other end."""
     offsets = attention.pos_dropout(offsets)
     keys = (attention.key_proj(offsets) * _scale(attention)).index_select(0, rows)
@@ -93,23 +111,24 @@ def _project(attention: Any, offsets: Tensor, rows: Tensor) -> Tables:
     return _split_heads(attention, keys[None])[0].contiguous(), _split_heads(attention, queries[None])[0].contiguous()
 
 
-def _run_layer(layer: Any, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor | None) -> Tensor:
+def _run_layer(layer: DebertaV2Layer, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor | None) -> Tensor:
     """The new states of the leading tokens `wanted`, which attend to all of `hidden`."""
     attention = layer.attention.self
     dropout = attention.dropout.p if attention.training else 0.0
     heads = _CPU_HEADS if hidden.is_cpu else attention.num_attention_heads
-    with fast_products(hidden.device):
+    with fast_linear_layers(hidden.device):
         projected = attention.query_proj(wanted), attention.key_proj(hidden), attention.value_proj(hidden)
-    groups = [_split_heads(attention, states).split(heads, 1) for states in projected]
+    groups = [_split_heads(attention, projection).split(heads, 1) for projection in projected]
     contexts = []
     for query, key, value, keys, queries in zip(*groups, *(table.split(heads) for table in tables), strict=True):
         bias = _offset_scores(query, keys, key.shape[2]) + _offset_scores(key, queries, query.shape[2]).mT
         if padding is not None:
             bias += padding
         contexts.append(_attend(query, key, value, bias, dropout, _scale(attention)).transpose(1, 2))
-    with fast_products(hidden.device):
+    with fast_linear_layers(hidden.device):
         attended = layer.attention.output(_joined(contexts).flatten(2), wanted)
-        return layer.output(layer.intermediate(attended), attended)
+        states: Tensor = layer.output(layer.intermediate(attended), attended)
+        return states
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, dropout: float, scale: float) -> Tensor:
@@ -143,9 +162,9 @@ def aligned(size: int) -> int:
     return size + -size % _ALIGNMENT
 
 
-def _split_heads(attention: Any, states: Tensor) -> Tensor:
-    return states.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
+def _split_heads(attention: DisentangledSelfAttention, states: Tensor) -> Tensor:
+    return torch.unflatten(states, -1, (attention.num_attention_heads, -1)).transpose(1, 2)
 
 
-def _scale(attention: Any) -> float:
-    return (3 * attention.attention_head_size) ** -0.5
+def _scale(attention: DisentangledSelfAttention) -> float:
+    return float((3 * attention.attention_head_size) ** -0.5)

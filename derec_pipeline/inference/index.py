@@ -1,5 +1,7 @@
 """The searchable sentences of a corpus."""
 
+from __future__ import annotations
+
 import os
 import re
 import threading
@@ -8,21 +10,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self, overload
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from .batching import chunks, each
+from .batching import chunks, items_of
 from .claims import require_claim
-from .documents import DocumentFiles, Sentence, as_documents, read_files
+from .documents import DocumentFiles, Documents, Sentence, as_documents
 from .embedder import Embedder
-from .errors import InputError, StorageError, UnusableIndexError, require_known, require_positive
-from .index_codes import MAX_EXACT_SENTENCES, NO_FAISS, SEARCH_KINDS, CompressedSearch, compression
-from .index_search import Evidence, FlatSearch, Search, import_faiss, nearest_among, top_evidence
+from .errors import InputError, StorageError, UnusableIndexError, require_positive
+from .index_codes import MAX_EXACT_SENTENCES, NO_FAISS, CompressedSearch, compression, require_search_kind
+from .index_search import FlatSearch, Search, import_faiss, nearest_among, top_evidence
 from .index_store import FILE_NAME, Store
-from .index_update import drop_unused_vectors, left_out, record_origins, update
+from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out, record_origins, update
+from .interfaces import Evidence
 from .presets import DEFAULT_EMBEDDER, EmbedderSettings
+from .settings import DEFAULT_TOP_K
+
+if TYPE_CHECKING:
+    from .embedder import Device, EmbedderChoice
 
 _LOCK_NAME = "write.lock"
 _MANY_COPIES = 50
@@ -39,34 +46,34 @@ class EvidenceIndex:
     def __init__(self, store: Store, embedder: Embedder, folder: Path | None, exact: bool = False) -> None:
         """Use `build` or `open`."""
         self._store = store
-        self._embedder = embedder
-        self._folder = folder
+        self.embedder = embedder
+        self.folder = folder
         self._write_lock = threading.Lock()
         self._read_lock = threading.RLock()
         self._exact = exact
-        self._generation = None
+        self._generation: int | None = None  # of the store, when `_search` was last brought up to date
         self._search: Search | None = None
         self._repeated: dict[int, Sentence] = {}
 
     @classmethod
     def build(
         cls,
-        documents: Any,
+        documents: Documents | os.PathLike[str],
         path: str | os.PathLike[str] | None = None,
-        embedder: Any = None,
+        embedder: EmbedderChoice | Embedder | None = None,
         *,
-        device: Any = None,
+        device: Device = None,
         local_files_only: bool = False,
         search: str | None = None,
+        embed_lists: EmbedLists = embed_here,  # how the commands share the work among processes
     ) -> Self:
         """Index a list of documents, a file or a folder. `embedder` defaults to "minilm".
 
         An index already at `path` keeps its embedder and comes to hold exactly these documents, and only what is new
         to it is embedded. `search` is "exact", "approximate", or "auto" to choose by size, and the index keeps it.
         """
-        _require_kind(search)
-        files = _read(documents)
-        documents = files.documents
+        require_search_kind(search)
+        files = cls._read(documents)
         folder = None if path is None else Path(os.path.expanduser(path)).absolute()
         if folder is not None:
             require_index_place(folder)
@@ -74,10 +81,11 @@ class EvidenceIndex:
         with folder_lock(folder):
             store = Store(folder, create=True)
             with closing(store) if folder else nullcontext():
-                if not documents and store.count_sentences():
+                if not files.documents and store.count_sentences():
                     raise InputError(f"There are no documents to index, so the index {store.name} is left as it is.")
                 embedder = _embedder_for(store, embedder, device, local_files_only)
-                update(store, embedder, documents, left_out(store, documents, files.unread), search)
+                removed = left_out(store, files.documents, files.unread)
+                update(store, embedder, files.documents, removed, search, embed_lists)
                 record_origins(store, files)
                 drop_unused_vectors(store)  # those of a run that was never finished
         return cls(Store(folder) if folder else store, embedder, folder)
@@ -86,9 +94,9 @@ class EvidenceIndex:
     def open(
         cls,
         path: str | os.PathLike[str],
-        embedder: Any = None,
+        embedder: EmbedderChoice | Embedder | None = None,
         *,
-        device: Any = None,
+        device: Device = None,
         local_files_only: bool = False,
         search: str | None = None,
     ) -> Self:
@@ -96,7 +104,7 @@ class EvidenceIndex:
 
         `search="exact"` passes over the codes of an approximate index.
         """
-        _require_kind(search)
+        require_search_kind(search)
         folder = Path(os.path.expanduser(path)).absolute()
         if not is_index(folder):
             raise InputError(f"There is no index at {path}: make one with `derec index` or EvidenceIndex.build.")
@@ -110,29 +118,34 @@ class EvidenceIndex:
                 )
         return cls(store, _embedder_for(store, embedder, device, local_files_only), folder, search == "exact")
 
-    def add(self, documents: Any) -> None:
+    def add(self, documents: Documents | os.PathLike[str]) -> None:
         """Add a list of documents, a file or a folder. A source that is already here is replaced."""
-        files = _read(documents)
+        files = self._read(documents)
         with self._writing() as store:
-            update(store, self._embedder, files.documents)
+            update(store, self.embedder, files.documents)
             record_origins(store, files)
 
     def remove(self, sources: str | Iterable[str]) -> None:
         """Remove documents by source. If one is unknown, raise KeyError and remove none."""
-        sources = list(each(sources))
+        sources = list(items_of(sources))
         with self._writing() as store:
-            if unknown := [source for source in sources if store.text(source) is None]:
+            unknown = [source for source in sources if store.text(source) is None]
+            if unknown:
                 raise KeyError(f"The index {store.name} has no document {unknown[0]!r}.")
-            update(store, self._embedder, [], sources)
+            update(store, self.embedder, [], sources)
 
-    def search(self, claims: str | Iterable[str], k: int = 10) -> Any:
+    @overload
+    def search(self, claims: str, k: int = DEFAULT_TOP_K) -> list[Evidence]: ...  # type: ignore[overload-overlap]
+    @overload
+    def search(self, claims: Iterable[str], k: int = DEFAULT_TOP_K) -> list[list[Evidence]]: ...
+    def search(self, claims: str | Iterable[str], k: int = DEFAULT_TOP_K) -> list[Evidence] | list[list[Evidence]]:
         """For each claim, its `k` nearest distinct sentences, best first. A lone claim gets a lone list."""
         if isinstance(claims, str):
             return self.search([claims], k)[0]
         k = require_positive(k, "k")
         results: list[list[Evidence]] = []
-        for chunk in chunks(map(require_claim, each(claims)), 4_096):
-            results += self._nearest(self._embedder.embed_claims(chunk), k)
+        for chunk in chunks(map(require_claim, items_of(claims)), 4_096):
+            results += self.nearest(self.embedder.embed_claims(chunk), k)
         return results
 
     def document(self, source: str) -> str:
@@ -151,16 +164,58 @@ class EvidenceIndex:
         with self._reading() as store:
             return store.count_sentences()
 
-    def _nearest(self, queries: np.ndarray, k: int) -> list[list[Evidence]]:
+    # What follows is for the rest of the package. It is not part of the documented interface.
+
+    @staticmethod
+    def read_files(path: Path) -> DocumentFiles:
+        """Only the package's index knows file formats: a checkpoint does not carry the readers."""
+        raise InputError(
+            f"Reading documents from {path} needs the derec-pipeline package: install and import it, or pass an index."
+        )
+
+    @property
+    def generation(self) -> int:
+        """A number that rises with every change."""
+        return int(self._store.get("generation"))
+
+    @property
+    def recorded_embedder(self) -> EmbedderSettings:
+        return EmbedderSettings(**self._store.get("embedder"))
+
+    @property
+    def fingerprint(self) -> list[list[float]]:
+        """Its embedder's, as it was stored."""
+        return list(self._store.get("fingerprint"))
+
+    @property
+    def is_approximate(self) -> bool:
+        return compression(self._store) is not None
+
+    def digests(self) -> list[tuple[str, str]]:
+        """Each document's source and the digest of its content, by source."""
+        return self._store.run("SELECT source, digest FROM documents ORDER BY source")
+
+    def require_embedder(self, embedder: Embedder) -> None:
+        _require_same_embedder(self._store, embedder)
+
+    def nearest(self, queries: np.ndarray, k: int) -> list[list[Evidence]]:
+        """Like `search`, for claims that are already embedded."""
         with self._reading():
             return top_evidence(self._current_search(), queries, k, self._look_up)
 
-    def _nearest_within(self, sources: Sequence[str], query: np.ndarray, k: int) -> list[Evidence]:
+    def nearest_within(self, sources: Sequence[str], query: np.ndarray, k: int) -> list[Evidence]:
         with self._reading() as store:
             return nearest_among(*store.sentences_of(sources), query, k)
 
-    def _copy(self, folder: Path | None) -> Self:
-        return type(self)(self._store.copy(folder), self._embedder, folder, self._exact)
+    def copy(self, folder: Path | None) -> Self:
+        """An independent index in an empty folder, or in memory."""
+        return type(self)(self._store.copy(folder), self.embedder, folder, self._exact)
+
+    @classmethod
+    def _read(cls, given: Documents | os.PathLike[str]) -> DocumentFiles:
+        if isinstance(given, str | os.PathLike):
+            return cls.read_files(Path(os.path.expanduser(given)))
+        return given if isinstance(given, DocumentFiles) else DocumentFiles(Path(), as_documents(given))
 
     @contextmanager
     def _reading(self) -> Iterator[Store]:
@@ -173,11 +228,12 @@ class EvidenceIndex:
     def _follow_replacement(self) -> None:
         """An index that was built anew at the same path takes over once it is whole."""
         finished = False
-        with suppress(StorageError, UnusableIndexError), closing(Store(self._folder, patience=0)) as probe:
+        with suppress(StorageError, UnusableIndexError), closing(Store(self.folder, patience=0)) as probe:
             finished = bool(probe.get("generation"))
         try:
             if finished:
-                require_same_embedder(fresh := Store(self._folder), self._embedder)
+                fresh = Store(self.folder)
+                _require_same_embedder(fresh, self.embedder)
                 self._store, self._search = fresh, None
         except UnusableIndexError:
             message = f"Another embedder's index is now {self._store.name}. The old one is searched until you open it."
@@ -188,24 +244,26 @@ class EvidenceIndex:
         with self._write_lock:
             with self._read_lock:
                 self._store.get("generation")  # fails if the index is closed
-                if self._folder is not None and _is_download(self._folder):
+                if self.folder is not None and _is_download(self.folder):
                     warnings.warn("A downloaded index is changed in memory only: save the pipeline.", stacklevel=4)
-                    self._store, self._folder, self._search = self._store.copy(None), None, None
-            if self._folder is None:
+                    self._store, self.folder, self._search = self._store.copy(None), None, None
+            if self.folder is None:
                 yield self._store
                 return
             # A connection of its own, so that other threads go on searching.
-            with folder_lock(self._folder), closing(Store(self._folder)) as store:
-                require_same_embedder(store, self._embedder)
+            with folder_lock(self.folder), closing(Store(self.folder)) as store:
+                _require_same_embedder(store, self.embedder)
                 yield store
 
     def _current_search(self) -> Search:
-        store, generation = self._store, self._store.get("generation")
+        store = self._store
+        generation = self.generation
         if self._search is None or generation != self._generation:
             record = None if self._exact else compression(store)
             if record and import_faiss():
-                self._search = self._search if isinstance(self._search, CompressedSearch) else CompressedSearch(store)
-                self._generation = None
+                if not isinstance(self._search, CompressedSearch):
+                    self._search = CompressedSearch(store)
+                self._generation = None  # so that a refresh that fails is tried again
                 self._search.refresh(record)
             else:
                 self._search = None  # or its vectors would be held twice
@@ -219,10 +277,10 @@ class EvidenceIndex:
             remedy = "index its documents again to compress it" if import_faiss() else NO_FAISS
             warnings.warn(f"The index {store.name} is searched with all its vectors in memory: {remedy}.", stacklevel=2)
         ids, vectors = store.vectors()
-        return FlatSearch(vectors, self._embedder.model.device, ids)
+        return FlatSearch(vectors, self.embedder.model.device, ids)
 
     def _look_up(self, ids: list[int]) -> dict[int, Sentence]:
-        """Finding the first of many copies takes a look at each, so that is done once."""
+        """To find the first of many copies of a sentence, the store must look at them all, so those are remembered."""
         found = self._store.first_sentences([number for number in ids if number not in self._repeated])
         self._repeated |= {number: sentence for number, (sentence, copies) in found.items() if copies > _MANY_COPIES}
         return {number: self._repeated.get(number) or found[number][0] for number in ids}
@@ -233,22 +291,11 @@ def is_index(path: str | os.PathLike[str]) -> bool:
 
 
 def _is_download(folder: Path) -> bool:
-    """The Hub's cache must go on holding what the repository does."""
+    """Whether it lies in the Hub's cache, which must stay a true copy of the repository."""
     from huggingface_hub import constants
 
     cache = re.escape(Path(constants.HF_HUB_CACHE).resolve().as_posix())
     return bool(re.match(f"{cache}/(models|datasets|spaces)--[^/]+/snapshots/", folder.resolve().as_posix()))
-
-
-def _read(given: Any) -> DocumentFiles:
-    given = read_files(given) if isinstance(given, str | os.PathLike) else given
-    return given if isinstance(given, DocumentFiles) else DocumentFiles(Path(), as_documents(given))
-
-
-def _require_kind(search: str | None) -> None:
-    require_known([search or "auto"], SEARCH_KINDS, "kind of search")
-    if search == "approximate" and not import_faiss():
-        raise InputError(f"Cannot use that kind of search: {NO_FAISS}.")
 
 
 def require_index_place(folder: Path) -> None:
@@ -272,19 +319,21 @@ def folder_lock(folder: Path | None) -> Iterator[None]:
         yield
 
 
-def _embedder_for(store: Store, requested: Any, device: Any, local_files_only: bool) -> Embedder:
+def _embedder_for(
+    store: Store, requested: EmbedderChoice | Embedder | None, device: Device, local_files_only: bool
+) -> Embedder:
     """The requested embedder, or else the store's own, once it is shown to give the store's vectors."""
     if requested is not None and not isinstance(requested, Embedder):
         requested = Embedder(requested, device, local_files_only)
     record = store.get("embedder")
-    embedder = requested or Embedder(
-        DEFAULT_EMBEDDER if record is None else _stored_embedder(store), device, local_files_only
-    )
+    embedder = requested
+    if embedder is None:
+        embedder = Embedder(DEFAULT_EMBEDDER if record is None else _stored_embedder(store), device, local_files_only)
     if record is None:
         fingerprint = embedder.fingerprint.tolist()  # loading also settles the revision and the prompts
         store.set(embedder=asdict(embedder.settings), fingerprint=fingerprint)
     else:
-        require_same_embedder(store, embedder)
+        _require_same_embedder(store, embedder)
     return embedder
 
 
@@ -299,7 +348,7 @@ def _stored_embedder(store: Store) -> EmbedderSettings:
     return settings
 
 
-def require_same_embedder(store: Store, embedder: Embedder) -> None:
+def _require_same_embedder(store: Store, embedder: Embedder) -> None:
     stored = _stored_embedder(store)
     if not embedder.settings.contradicts(stored):
         if embedder.settings.model == stored.model and embedder.settings.revision is None:

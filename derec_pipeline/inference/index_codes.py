@@ -6,14 +6,25 @@ by vector id, and an update rewrites, and a reader reloads, only the blocks that
 
 import math
 import warnings
-from typing import Any
+from types import ModuleType
+from typing import Any, TypedDict
 
 import numpy as np
 
+from .errors import InputError, require_known
 from .index_search import import_faiss
 from .index_store import VECTOR, Store
 
-Record = dict[str, Any]
+
+class Compression(TypedDict):
+    """What the codes were made from. Indexes store these keys, so their names are fixed."""
+
+    generation: int  # of the index, when the codes were last brought up to date
+    trained: int  # the generation at which the clusters were found
+    size: int  # how many vectors there were then
+    changes: int  # since then
+    error: float  # the mean squared error of a code then
+
 
 SEARCH_KINDS = ("auto", "exact", "approximate")
 MAX_EXACT_SENTENCES = 250_000
@@ -22,14 +33,14 @@ NO_FAISS = "approximate search needs FAISS (the extra [cpu] or [gpu]) and a syst
 _IDS_PER_BLOCK = 1_024
 _ID = np.dtype("<i8")
 _SAMPLES_PER_CLUSTER = 40
-_CLUSTERS_SCANNED = 192
+CLUSTERS_SCANNED = 192
 _RESCORED_PER_RESULT, _LEAST_RESCORED = 3, 60
 _MISFIT_ERROR, _MISFIT_WEIGHT = 2, 50  # a vector coded with twice the usual squared error counts as 50 changes
 
 
-def compression(store: Store) -> Record | None:
+def compression(store: Store) -> Compression | None:
     """The record of the codes, unless there are none, or a writer that does not keep them has changed the index."""
-    record = store.get("compression")
+    record: Compression | None = store.get("compression")
     return record if record and record["generation"] == store.get("generation") else None
 
 
@@ -39,9 +50,10 @@ def wants_compression(store: Store, kind: str, has_codes: bool) -> bool:
     return store.count_sentences() > limit
 
 
-def update_codes(store: Store, kind: str, record: Record | None, touched: np.ndarray) -> None:
+def update_codes(store: Store, kind: str, record: Compression | None, touched: np.ndarray) -> None:
     """Follow a change to the use of the vectors `touched`, in its transaction. `record` is from before the change."""
-    generation, wanted = store.get("generation"), wants_compression(store, kind, bool(record))
+    generation = store.get("generation")
+    wanted = wants_compression(store, kind, bool(record))
     if not wanted or not import_faiss():
         if wanted and record:
             warnings.warn(f"The index {store.name} is now searched exactly, since {NO_FAISS}.", stacklevel=2)
@@ -54,20 +66,25 @@ def update_codes(store: Store, kind: str, record: Record | None, touched: np.nda
     # Clusters are found again once there have been as many changes as they were found for vectors.
     if not record or record["changes"] > record["size"]:
         ids = store.ids_in_use()
-        record = {"trained": generation, "size": len(ids), "changes": 0, "error": _train(store, ids)}
+        record = Compression(
+            trained=generation, size=len(ids), changes=0, error=_train(store, ids), generation=generation
+        )
         _encode(store, ids)
     store.set(compression=record | {"generation": generation})
 
 
 def _encode(store: Store, touched: np.ndarray, tolerance: float | None = None) -> int:
     """Rewrite these vectors' blocks. Return how many new codes have a squared error above `tolerance`."""
-    index, generation, misfits = _empty_index(store), store.get("generation"), 0
+    index = empty_index(store)
+    generation = store.get("generation")
+    misfits = 0
     for block in np.unique(touched // _IDS_PER_BLOCK).tolist():
         bounds = block * _IDS_PER_BLOCK, (block + 1) * _IDS_PER_BLOCK
         used = store.ids("SELECT DISTINCT vector_id FROM sentences WHERE vector_id >= ? AND vector_id < ?", *bounds)
         ids, codes = _read_block(store, block, index)
         kept, new = np.isin(ids, used), np.setdiff1d(used, ids)
-        added = index.sa_encode(vectors := store.vectors_by_id(new))
+        vectors = store.vectors_by_id(new)
+        added = index.sa_encode(vectors)
         if tolerance is not None:
             misfits += int((np.square(index.sa_decode(added) - vectors).sum(1) > tolerance).sum())
         ids, codes = np.concatenate([ids[kept], new]).astype(_ID), np.concatenate([codes[kept], added])
@@ -85,14 +102,14 @@ class CompressedSearch:
 
     @property
     def size(self) -> int:
-        return self._index.ntotal
+        return int(self._index.ntotal)
 
-    def refresh(self, record: Record) -> None:
+    def refresh(self, record: Compression) -> None:
         fresh = record["trained"] != self._trained
         changed = self._store.ids("SELECT block FROM codes WHERE generation > ?", 0 if fresh else self._generation)
         self._trained = 0  # so that a refresh that fails is followed by a whole one
         if fresh:
-            self._index = _empty_index(self._store)
+            self._index = empty_index(self._store)
         else:
             self._index.remove_ids((changed[:, None] * _IDS_PER_BLOCK + np.arange(_IDS_PER_BLOCK)).ravel())
         for block in changed.tolist():
@@ -104,12 +121,16 @@ class CompressedSearch:
 
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Exact scores and vector ids, best first. `depth` must not exceed `size`."""
-        index, rescored = self._index, max(depth * _RESCORED_PER_RESULT, _LEAST_RESCORED)
-        index.nprobe, index.parallel_mode = _CLUSTERS_SCANNED, int(len(queries) == 1)  # cores share a lone claim
-        while (shortlists := index.search(queries, rescored)[1])[:, depth - 1].min() < 0:
+        index = self._index
+        rescored = max(depth * _RESCORED_PER_RESULT, _LEAST_RESCORED)
+        index.nprobe = CLUSTERS_SCANNED
+        index.parallel_mode = int(len(queries) == 1)  # for a lone claim, the cores divide its clusters
+        _, shortlists = index.search(queries, rescored)
+        while shortlists[:, depth - 1].min() < 0:  # FAISS pads with -1 where the clusters held too few
             if index.nprobe >= index.nlist:
                 raise self._store.damaged("its codes give no scores")
             index.nprobe *= 4
+            _, shortlists = index.search(queries, rescored)
         scores, ids = np.empty((len(queries), depth), VECTOR), np.empty((len(queries), depth), _ID)
         for row, shortlist in enumerate(shortlists):
             shortlist = np.sort(shortlist[shortlist >= 0])
@@ -127,27 +148,41 @@ def _drop(store: Store) -> None:
 
 def _train(store: Store, ids: np.ndarray) -> float:
     """Find the clusters and the codes' ranges, and return the mean squared error of a code."""
-    faiss = import_faiss()
-    index = _new_index(store.dimension, max(1, min(2 * math.isqrt(len(ids)), len(ids) // _SAMPLES_PER_CLUSTER)))
+    clusters = max(1, min(2 * math.isqrt(len(ids)), len(ids) // _SAMPLES_PER_CLUSTER))
+    index = _new_index(store.dimension, clusters)
     index.cp.min_points_per_centroid = 1  # or FAISS prints advice
     sample = np.random.default_rng(0).permutation(ids)[: index.nlist * _SAMPLES_PER_CLUSTER]
-    index.train(vectors := store.vectors_by_id(np.sort(sample)))
+    vectors = store.vectors_by_id(np.sort(sample))
+    index.train(vectors)
     _drop(store)
     store.run("CREATE TABLE quantizer (centroids BLOB NOT NULL, ranges BLOB NOT NULL)")
     store.run("CREATE TABLE codes (block INTEGER PRIMARY KEY, generation INTEGER, ids BLOB, codes BLOB)")
     store.run("CREATE INDEX codes_by_generation ON codes (generation)")
-    arrays = index.quantizer.reconstruct_n(), faiss.vector_to_array(index.sq.trained)
+    arrays = index.quantizer.reconstruct_n(), _faiss().vector_to_array(index.sq.trained)
     store.run("INSERT INTO quantizer VALUES (?, ?)", *(array.astype(VECTOR).tobytes() for array in arrays))
     some = vectors[:: len(vectors) // 2_000 + 1]
     return float(np.square(index.sa_decode(index.sa_encode(some)) - some).sum(1).mean())
 
 
-def _new_index(dimension: int, clusters: int) -> Any:
+def _faiss() -> ModuleType:
     faiss = import_faiss()
+    if faiss is None:
+        raise InputError(f"Cannot use that kind of search: {NO_FAISS}.")
+    return faiss
+
+
+def require_search_kind(kind: str | None) -> None:
+    require_known([kind or "auto"], SEARCH_KINDS, "kind of search")
+    if kind == "approximate":
+        _faiss()
+
+
+def _new_index(dimension: int, clusters: int) -> Any:
+    faiss = _faiss()
     return faiss.index_factory(dimension, f"IVF{clusters},SQ4", faiss.METRIC_INNER_PRODUCT)
 
 
-def _empty_index(store: Store) -> Any:
+def empty_index(store: Store) -> Any:
     """Made from plain arrays, so that FAISS never parses a stranger's file."""
     size = store.dimension * VECTOR.itemsize
     centroids, ranges = next(iter(store.run("SELECT centroids, ranges FROM quantizer")), (b"", b""))
@@ -155,7 +190,7 @@ def _empty_index(store: Store) -> Any:
         raise store.damaged("its clusters have the wrong size")
     index = _new_index(store.dimension, len(centroids) // size)
     index.quantizer.add(np.frombuffer(centroids, VECTOR).reshape(index.nlist, -1))
-    import_faiss().copy_array_to_vector(np.frombuffer(ranges, VECTOR), index.sq.trained)
+    _faiss().copy_array_to_vector(np.frombuffer(ranges, VECTOR), index.sq.trained)
     index.is_trained = True
     return index
 

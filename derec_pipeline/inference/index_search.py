@@ -1,21 +1,27 @@
-"""Stage two: the nearest sentences to a claim, by cosine."""
+"""The nearest distinct sentences to a vector, by cosine."""
+
+from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from types import ModuleType
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from .batching import chunks
-from .documents import Document, Sentence, split_document
-from .embedder import Embedder
+from .documents import Sentence
+from .interfaces import Evidence
 from .sentences import unwrap
 
-Evidence = dict[str, Any]
+if TYPE_CHECKING:
+    import torch
 
-DEFAULT_TOP_K = 10
 _MAX_SCORES_AT_ONCE = 2**25
 _VECTORS_AT_ONCE = 2_048
+_HITS_AT_ONCE = 2**16
+
+LookUp = Callable[[list[int]], Mapping[int, Sentence]]  # the sentence that stands for each id of a search
 
 
 class Search(Protocol):
@@ -28,7 +34,7 @@ class Search(Protocol):
 class FlatSearch:
     """Exact inner-product search by FAISS. A torch product does it on a GPU, and where FAISS is absent or unsafe."""
 
-    def __init__(self, vectors: np.ndarray, device: Any = None, ids: np.ndarray | None = None) -> None:
+    def __init__(self, vectors: np.ndarray, device: torch.device | None = None, ids: np.ndarray | None = None) -> None:
         import torch
 
         self._vectors = torch.from_numpy(vectors)
@@ -43,8 +49,9 @@ class FlatSearch:
         import torch
 
         vectors = self._vectors
+        faiss = import_faiss() if vectors.is_cpu else None
         with torch.autocast(vectors.device.type, enabled=False):  # a caller's mixed precision would reorder the hits
-            if vectors.is_cpu and (faiss := import_faiss()):
+            if faiss:
                 best, found = _faiss_nearest(faiss, queries, vectors, depth)
                 return best, self._ids[found]
             blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
@@ -52,16 +59,20 @@ class FlatSearch:
         return torch.cat(scores).cpu().numpy(), self._ids[torch.cat(rows).cpu().numpy()]
 
 
-def _faiss_nearest(faiss: Any, queries: np.ndarray, vectors: Any, depth: int) -> tuple[np.ndarray, np.ndarray]:
+def _faiss_nearest(
+    faiss: ModuleType, queries: np.ndarray, vectors: torch.Tensor, depth: int
+) -> tuple[np.ndarray, np.ndarray]:
     """For several queries torch multiplies and FAISS selects: its own products are slower, on one thread tenfold."""
     import torch
 
-    from .cpu_linear import fast_products
+    from .cpu_linear import fast_linear_layers
 
     if len(queries) == 1:  # what IndexFlatIP.search runs, without its copy of the vectors
-        return faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
-    best, given = faiss.ResultHeap(len(queries), depth, keep_max=True), torch.from_numpy(queries)
-    with fast_products(vectors.device):
+        scores, rows = faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
+        return scores, rows
+    best = faiss.ResultHeap(len(queries), depth, keep_max=True)
+    given = torch.from_numpy(queries)
+    with fast_linear_layers(vectors.device):
         for number, block in enumerate(vectors.split(_VECTORS_AT_ONCE)):
             scores = torch.nn.functional.linear(given, block).contiguous().numpy()
             best.heaps.addn(len(block), faiss.swig_ptr(scores), number * _VECTORS_AT_ONCE)
@@ -69,82 +80,73 @@ def _faiss_nearest(faiss: Any, queries: np.ndarray, vectors: Any, depth: int) ->
     return best.D, best.I
 
 
-def import_faiss() -> Any:
+def import_faiss() -> ModuleType | None:
     if sys.platform == "darwin":  # FAISS and torch each bring an OpenMP runtime there, and the pair can crash
         return None
     try:
         import faiss
     except ImportError:
         return None
-    return faiss
+    module: ModuleType = faiss
+    return module
 
 
-def top_evidence(
-    search: Search, queries: np.ndarray, k: int, look_up: Callable[[list[int]], Mapping[int, Sentence]]
-) -> list[list[Evidence]]:
-    """The `k` best distinct texts for each query. `look_up` gives the sentence that stands for each id of `search`."""
-    results: list[list[Evidence]] = [[] for _ in queries]
+def top_evidence(search: Search, queries: np.ndarray, k: int, look_up: LookUp) -> list[list[Evidence]]:
+    """The `k` best distinct texts for each query. Where repeats or ties leave that open, the search goes deeper."""
+    settled: dict[int, list[Evidence]] = {}
     pending = list(range(len(queries))) if search.size else []
     depth = 2 * k
     while pending:
         depth = min(depth, search.size)
-        unsettled = []
-        for group in chunks(pending, max(1, 2**16 // depth)):
-            scores, rows = search.nearest(queries[group], depth)
-            # Rounded, so that float noise does not break a tie.
-            scores = scores.astype(np.float64).round(6).clip(-1, 1)
-            hits = list(zip(group, scores.tolist(), rows.tolist(), strict=True))
-            # One more than k settles most queries, so the text of the rest is seldom fetched.
+        for group in chunks(pending, max(1, _HITS_AT_ONCE // depth)):
+            scores, ids = search.nearest(queries[group], depth)
+            scores = scores.astype(np.float64).round(6).clip(-1, 1)  # so that float noise does not break a tie
+            hits = dict(zip(group, zip(scores.tolist(), ids.tolist(), strict=True), strict=True))
+            # The first k + 1 hits settle most queries, so the text of the others is seldom fetched.
             for width in sorted({min(k + 1, depth), depth}):
-                sentences = look_up(sorted({row for _, _, own in hits for row in own[:width]}))
-                for query, own_scores, own in hits:
-                    results[query] = _distinct(
-                        zip(own_scores, map(sentences.__getitem__, own[:width]), strict=False), k
-                    )
-                # Look deeper where repeats took the places, or where the last place may tie with a row not yet seen.
-                hits = [
-                    hit for hit in hits if len(best := results[hit[0]]) < k or best[-1]["score"] == hit[1][width - 1]
-                ]
-                if not hits or width == search.size:
-                    break
-            else:
-                unsettled += [query for query, _, _ in hits]
-        pending = unsettled
+                open_hits = {query: hits[query] for query in group if query not in settled}
+                if open_hits:
+                    settled |= _settle(open_hits, width, k, look_up, sees_all=width == search.size)
+        pending = [query for query in pending if query not in settled]
         depth *= 4
-    return results
+    return [settled.get(query, []) for query in range(len(queries))]
+
+
+def _settle(
+    hits: Mapping[int, tuple[list[float], list[int]]], width: int, k: int, look_up: LookUp, sees_all: bool
+) -> dict[int, list[Evidence]]:
+    """The evidence of those queries for which no hit beyond the first `width` could change it."""
+    sentences = look_up(sorted({number for _, ids in hits.values() for number in ids[:width]}))
+    settled = {}
+    for query, (scores, ids) in hits.items():
+        best = _distinct(zip(scores, map(sentences.__getitem__, ids[:width]), strict=False), k)
+        # If the last place has the score of the last hit that was seen, an unseen one may tie with it.
+        if sees_all or (len(best) == k and best[-1]["score"] != scores[width - 1]):
+            settled[query] = best
+    return settled
 
 
 def _distinct(hits: Iterable[tuple[float, Sentence]], k: int) -> list[Evidence]:
     best: dict[str, Evidence] = {}
     for score, sentence in sorted(hits, key=lambda hit: (-hit[0], hit[1].source, hit[1].start or 0, hit[1].text)):
-        evidence = {"text": sentence.text, "score": score} | vars(sentence)
-        if sentence.page is None:
-            del evidence["page"]
-        best.setdefault(unwrap(sentence.text), evidence)
+        best.setdefault(unwrap(sentence.text), _as_evidence(sentence, score))
         if len(best) == k:
             break
     return list(best.values())
 
 
-def search_own_documents(
-    embedder: Embedder, claims: Sequence[str], documents: Sequence[Sequence[Document]], k: int
-) -> list[list[Evidence]]:
-    """Search each claim's own documents and no others, embedding what the claims share only once."""
-    distinct = dict.fromkeys(document for own in documents for document in own)
-    split = {document: split_document(document, embedder) for document in distinct}
-    passages = list(dict.fromkeys(passage for pairs in split.values() for _, passage in pairs))
-    if not passages:
-        return [[] for _ in claims]
-    vectors = embedder.embed_passages(passages)
-    row_of = {passage: row for row, passage in enumerate(passages)}
-    results = []
-    for query, own in zip(embedder.embed_claims(claims), documents, strict=True):
-        first: dict[int, Sentence] = {}
-        for document in sorted(own, key=lambda document: document.source):
-            for sentence, passage in split[document]:
-                first.setdefault(row_of[passage], sentence)
-        results.append(nearest_among(list(first.values()), vectors[list(first)], query, k))
-    return results
+def _as_evidence(sentence: Sentence, score: float) -> Evidence:
+    evidence = Evidence(
+        text=sentence.text,
+        score=score,
+        source=sentence.source,
+        title=sentence.title,
+        start=sentence.start,
+        end=sentence.end,
+    )
+    if sentence.page is not None:
+        evidence["page"] = sentence.page
+    return evidence
 
 
 def nearest_among(sentences: Sequence[Sentence], vectors: np.ndarray, query: np.ndarray, k: int) -> list[Evidence]:

@@ -1,5 +1,6 @@
 """The stored form of an index: one SQLite file."""
 
+import hashlib
 import json
 import os
 import re
@@ -22,7 +23,8 @@ FILE_NAME = "index.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"DeRe")
 _WRITER_CACHE_KB = 131_072
-# These share their code with faults of SQLite itself, such as a build without JSON, where the index must be kept.
+# SQLite gives these the same error code as faults of its own, such as a build without JSON. Only the message tells a
+# damaged index, which must be built again, from a sound one.
 _BROKEN_SCHEMA = re.compile(r"no such (table|column): (?!json_each)|table \w+ has |unsupported file format")
 VECTOR = np.dtype("<f4")
 
@@ -48,6 +50,10 @@ COMMIT;
 """
 
 
+def passage_key(passage: str) -> bytes:
+    return hashlib.sha256(passage.encode()).digest()[:16]
+
+
 class Store:
     """Documents, their sentences, and one vector for each distinct passage. `folder` None keeps them in memory."""
 
@@ -58,7 +64,7 @@ class Store:
         address = ":memory:"
         if folder is not None:
             address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-        with self._explained():
+        with self._explained_failure():
             self._db = sqlite3.connect(
                 address, uri=True, timeout=patience, isolation_level=None, check_same_thread=False
             )
@@ -77,7 +83,7 @@ class Store:
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
         """All or nothing for a writer, one consistent state for a reader. An inner transaction joins the outer."""
-        with self._lock, self._explained():
+        with self._lock, self._explained_failure():
             if self._db.in_transaction:
                 yield
                 return
@@ -87,7 +93,7 @@ class Store:
 
     def copy(self, folder: Path | None) -> "Store":
         copy = Store(folder, create=True)
-        with self._lock, self._explained():
+        with self._lock, self._explained_failure():
             self._db.backup(copy._db)
         return copy
 
@@ -96,24 +102,24 @@ class Store:
         return self._identity_on_disk() not in (None, self._identity)
 
     def prepare_to_write(self, has_readers: bool) -> None:
-        """Readers are shut out from a writer's first write to the file, so its changes wait in memory to commit."""
-        with self._lock, self._explained():
+        """Readers are shut out from a writer's first write to the file, so hold its changes in memory."""
+        with self._lock, self._explained_failure():
             self._db.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KB}")
             self._db.execute(f"PRAGMA cache_spill = {'OFF' if has_readers else 'ON'}")
 
-    def run(self, query: str, *arguments: Any) -> list[Any]:
+    def run(self, query: str, *arguments: object) -> list[Any]:
         with self.transaction():
             return self._db.execute(query, arguments).fetchall()
 
-    def run_many(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
+    def run_many(self, query: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction():
             self._db.executemany(query, rows)
 
-    def one(self, query: str, *arguments: Any) -> Any:
-        with self._lock, self._explained():
+    def one(self, query: str, *arguments: object) -> Any:
+        with self._lock, self._explained_failure():
             return next(iter(self._db.execute(query, arguments).fetchall()), [None])[0]
 
-    def ids(self, query: str, *arguments: Any) -> np.ndarray:
+    def ids(self, query: str, *arguments: object) -> np.ndarray:
         with self.transaction():
             return np.fromiter((row[0] for row in self._db.execute(query, arguments)), np.int64)
 
@@ -123,7 +129,7 @@ class Store:
         except json.JSONDecodeError:
             raise self.damaged(f"its record of the {key} is not JSON") from None
 
-    def set(self, **values: Any) -> None:
+    def set(self, **values: object) -> None:
         self.run_many("INSERT OR REPLACE INTO meta VALUES (?, ?)", [(k, json.dumps(v)) for k, v in values.items()])
 
     @cached_property
@@ -131,7 +137,7 @@ class Store:
         return len(self.get("fingerprint")[0])
 
     def count_sentences(self) -> int:
-        return self.one("SELECT count(*) FROM sentences")
+        return int(self.one("SELECT count(*) FROM sentences"))
 
     def sources(self) -> list[str]:
         return [source for (source,) in self.run("SELECT source FROM documents")]
@@ -142,7 +148,18 @@ class Store:
             return dict(row for source in sources for row in self._db.execute(query, [source]))
 
     def text(self, source: str) -> str | None:
-        return self.one("SELECT text FROM documents WHERE source = ?", source)
+        text: str | None = self.one("SELECT text FROM documents WHERE source = ?", source)
+        return text
+
+    def origins(self) -> dict[str, str]:
+        """The file of each document whose row named a source of its own."""
+        if not self.has_table("origins"):
+            return {}
+        return dict(self.run("SELECT source, file FROM origins JOIN documents ON id = document_id"))
+
+    def vector_id(self, passage: str) -> int | None:
+        number: int | None = self.one("SELECT id FROM vectors WHERE key = ?", passage_key(passage))
+        return number
 
     def has_table(self, name: str) -> bool:
         return bool(self.one("SELECT 1 FROM sqlite_master WHERE name = ?", name))
@@ -208,12 +225,13 @@ class Store:
             status = None if self.folder is None else os.stat(self.folder / FILE_NAME)
         except OSError:
             return None
-        return status and (status.st_dev, status.st_ino)
+        return None if status is None else (status.st_dev, status.st_ino)
 
     def _check_format(self) -> None:
         if self.one("PRAGMA application_id") != _APPLICATION_ID:
             raise self.damaged(f"{FILE_NAME} is not a DeReC index")
-        if (version := self.one("PRAGMA user_version")) != FORMAT_VERSION:
+        version = self.one("PRAGMA user_version")
+        if version != FORMAT_VERSION:
             raise UnusableIndexError(
                 f"The index {self.name} has format version {version} and this release reads version {FORMAT_VERSION}: "
                 "upgrade derec-pipeline."
@@ -223,7 +241,7 @@ class Store:
         return UnusableIndexError(f"The index {self.name} is damaged ({reason}): delete it and build it again.")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained_failure(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:

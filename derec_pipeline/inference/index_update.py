@@ -1,29 +1,29 @@
 """One change to an index. Vectors are saved as they come, and the documents then appear and go all at once."""
 
-import hashlib
 import json
 import re
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextvars import ContextVar
 
 import numpy as np
 
 from .batching import chunks, progress
-from .documents import Document, DocumentFiles, Sentence, split_document
+from .documents import CheckedDocument, DocumentFiles, Sentence
 from .embedder import Embedder
+from .extraction import split_document
 from .index_codes import compression, update_codes, wants_compression
 from .index_search import import_faiss
-from .index_store import VECTOR, Store
+from .index_store import VECTOR, Store, passage_key
 
+Numbered = Sequence[tuple[int, CheckedDocument]]  # each document with the id that it will have
 Split = list[tuple[int, Sentence, str]]  # the id that its document will have, a sentence, and its passage
 
 _SENTENCES_IN_MEMORY = 65_536
 _PASSAGES_PER_COMMIT = 512
 _GPU_PASSAGES_PER_COMMIT = 16_384
 _DELETIONS_PER_COMMIT = 16_384
-_WORK_PER_COMMIT = 4  # where commits are slow, embedding goes on for this many times the last one's length
+_WORK_PER_COMMIT = 4  # the next commit waits for this many times as long as the last took, in case the disk is slow
 _ORIGINS = """CREATE TABLE IF NOT EXISTS origins (
     document_id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, file TEXT NOT NULL
 )"""
@@ -31,43 +31,61 @@ _PAGES = """CREATE TABLE IF NOT EXISTS pages (
     document_id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, starts TEXT NOT NULL
 )"""
 
-# Gives the vectors of each list of passages, in order. The installed package sets one that uses other processes.
-embed_lists: ContextVar[Callable[[Embedder, list[list[str]]], Iterator[np.ndarray]]] = ContextVar(
-    "embed_lists", default=lambda embedder, lists: map(embedder.embed_passages, lists)
-)
+# Gives the vectors of each list of passages, in order. Under Accelerate, it shares the lists among the processes.
+EmbedLists = Callable[[Embedder, list[list[str]]], Iterator[np.ndarray]]
+
+
+def embed_here(embedder: Embedder, lists: list[list[str]]) -> Iterator[np.ndarray]:
+    return map(embedder.embed_passages, lists)
 
 
 def update(
     store: Store,
     embedder: Embedder,
-    documents: Sequence[Document],
+    documents: Sequence[CheckedDocument],
     removed: Collection[str] = (),
     kind: str | None = None,
+    embed_lists: EmbedLists = embed_here,
 ) -> None:
     """Add or replace `documents`, and remove the sources `removed`. The caller holds the index's write lock."""
     stored = store.digests([document.source for document in documents])
     changed = [document for document in documents if stored.get(document.source) != document.digest]
-    old_kind, finished = store.get("search") or "auto", bool(store.get("generation"))
+    finished = bool(store.get("generation"))
+    old_kind = store.get("search") or "auto"
     kind = kind or old_kind
     if finished and kind == old_kind and not changed and not removed:
         has_codes = bool(compression(store))
         if has_codes == wants_compression(store, kind, has_codes) or not import_faiss():
             return
     store.prepare_to_write(has_readers=finished)
+    first_id = store.one("SELECT coalesce(max(id), 0) + 1 FROM documents")
+    numbered = list(enumerate(changed, first_id))
+    replaced = [document.source for document in changed if document.source in stored]
+    _stage(store, embedder, numbered, embed_lists)
+    freed = _commit(store, numbered, [*removed, *replaced], kind)
+    store.run("DROP TABLE temp.staged")
+    drop_unused_vectors(store, freed)
+
+
+def _stage(store: Store, embedder: Embedder, numbered: Numbered, embed_lists: EmbedLists) -> None:
+    """Store the new vectors, and list the new sentences in a temporary table that no reader sees."""
     store.run("DROP TABLE IF EXISTS temp.staged")
     store.run('CREATE TEMP TABLE staged (document_id, vector_id, start, "end", text)')
-    numbered = list(enumerate(changed, store.one("SELECT coalesce(max(id), 0) + 1 FROM documents")))
-    with progress("Embedding", [], "sentence") as bar:
+    with progress("Embedding", 0, "sentence") as bar:
         for split, share in _splits(numbered, embedder):
             missing = _without_vectors(store, split)
-            bar.total = round((bar.n + len(missing)) / share)
-            _embed(store, embedder, missing, bar.update)
+            bar.total = round((bar.n + len(missing)) / share)  # an estimate, until all the text is split
+            _embed(store, embedder, missing, embed_lists, bar.update)
             store.run_many(
                 "INSERT INTO staged VALUES (?, (SELECT id FROM vectors WHERE key = ?), ?, ?, ?)",
-                ((number, _key(passage), s.start, s.end, s.text) for number, s, passage in split),
+                ((number, passage_key(passage), s.start, s.end, s.text) for number, s, passage in split),
             )
-    gone = [*removed, *(document.source for document in changed if document.source in stored)]
+
+
+def _commit(store: Store, numbered: Numbered, gone: Sequence[str], kind: str) -> np.ndarray:
+    """Put the staged documents in place of the sources `gone`, and return the ids of the vectors that those used."""
     used_by = "SELECT vector_id FROM sentences WHERE document_id = (SELECT id FROM documents WHERE source = ?)"
+    pages = [(number, json.dumps(document.page_starts)) for number, document in numbered if document.page_starts]
     with store.transaction(write=True):
         record = compression(store)
         freed = np.fromiter((row[0] for source in gone for row in store.run(used_by, source)), np.int64)
@@ -79,27 +97,28 @@ def update(
         store.run(
             'INSERT INTO sentences (document_id, vector_id, start, "end", text) SELECT * FROM staged ORDER BY rowid'
         )
-        if paged := [(number, json.dumps(d.page_starts)) for number, d in numbered if d.page_starts]:
+        if pages:
             store.run(_PAGES)
-            store.run_many("INSERT INTO pages VALUES (?, ?)", paged)
+            store.run_many("INSERT INTO pages VALUES (?, ?)", pages)
         store.set(generation=(store.get("generation") or 0) + 1, search=kind)
-        update_codes(store, kind, record, np.setxor1d(freed, store.ids("SELECT vector_id FROM staged")))
-    store.run("DROP TABLE temp.staged")
-    drop_unused_vectors(store, freed)
+        touched = np.setxor1d(freed, store.ids("SELECT vector_id FROM staged"))
+        update_codes(store, kind, record, touched)
+    return freed
 
 
-def left_out(store: Store, documents: Sequence[Document], unread: Collection[str]) -> set[str]:
+def left_out(store: Store, documents: Sequence[CheckedDocument], unread: Collection[str]) -> set[str]:
     """The stored sources that are gone. Those from the files and folders `unread` merely cannot be read today."""
     absent = set(store.sources()) - {document.source for document in documents}
     if not unread or not absent:
         return absent
-    store.run(_ORIGINS)
-    origins = dict(store.run("SELECT source, file FROM origins JOIN documents ON id = document_id"))
+    origins = store.origins()
 
     def is_unread(path: str) -> bool:
-        return any(place in unread for place in (path, *(path[: mark.start()] for mark in re.finditer("[/#]", path))))
+        containers = (path[: mark.start()] for mark in re.finditer("[/#]", path))  # its folders, and a row's file
+        return path in unread or any(container in unread for container in containers)
 
-    if kept := {source for source in absent if is_unread(origins.get(source, source))}:
+    kept = {source for source in absent if is_unread(origins.get(source, source))}
+    if kept:
         message = f"The index keeps documents that could not be read this time: {len(kept):,}, such as {min(kept)}"
         warnings.warn(message, stacklevel=3)
     return absent - kept
@@ -116,15 +135,15 @@ def record_origins(store: Store, files: DocumentFiles) -> None:
 
 
 def drop_unused_vectors(store: Store, among: np.ndarray | None = None) -> None:
-    """No search sees them, so this need not be part of a change."""
+    """No search sees an unused vector, so this need not be in the transaction of a change."""
     unused = "NOT EXISTS (SELECT 1 FROM sentences WHERE vector_id = vectors.id)"
-    if among is None:  # the key's index lists the ids without the vectors being read
+    if among is None:  # the condition on the key makes SQLite list the ids from its index, without reading the vectors
         among = store.ids(f"SELECT id FROM vectors WHERE key >= x'' AND {unused}")
     for ids in chunks(np.sort(among).tolist(), _DELETIONS_PER_COMMIT):
         store.run(f"DELETE FROM vectors WHERE id IN (SELECT value FROM json_each(?)) AND {unused}", json.dumps(ids))
 
 
-def _splits(numbered: Sequence[tuple[int, Document]], embedder: Embedder) -> Iterator[tuple[Split, float]]:
+def _splits(numbered: Numbered, embedder: Embedder) -> Iterator[tuple[Split, float]]:
     """Yield sentences in groups that fit in memory, each with the share of all the text that has been split."""
     split: Split = []
     done, total = 0, sum(len(document.text) + 1 for _, document in numbered)
@@ -140,10 +159,12 @@ def _without_vectors(store: Store, split: Split) -> list[str]:
     """Shortest first, so that the passages that are embedded together pad little."""
     passages = sorted(dict.fromkeys(passage for _, _, passage in split), key=len)
     with store.transaction():
-        return [p for p in passages if store.one("SELECT id FROM vectors WHERE key = ?", _key(p)) is None]
+        return [passage for passage in passages if store.vector_id(passage) is None]
 
 
-def _embed(store: Store, embedder: Embedder, passages: list[str], advance: Callable[[int], object]) -> None:
+def _embed(
+    store: Store, embedder: Embedder, passages: list[str], embed_lists: EmbedLists, advance: Callable[[int], object]
+) -> None:
     on_cpu = not passages or embedder.model.device.type == "cpu"
     lists = list(chunks(passages, _PASSAGES_PER_COMMIT if on_cpu else _GPU_PASSAGES_PER_COMMIT))
     rows: list[tuple[bytes, bytes]] = []
@@ -151,19 +172,16 @@ def _embed(store: Store, embedder: Embedder, passages: list[str], advance: Calla
 
     def commit() -> None:
         nonlocal rows, due
-        start, ready, rows = time.monotonic(), rows, []
+        start = time.monotonic()
+        ready, rows = rows, []  # so that a commit that fails is not tried again below
         store.run_many("INSERT INTO vectors (key, vector) VALUES (?, ?)", ready)
         due = time.monotonic() + (time.monotonic() - start) * _WORK_PER_COMMIT
 
     try:
-        for own, vectors in zip(lists, embed_lists.get()(embedder, lists), strict=True):
-            rows += zip(map(_key, own), map(np.ndarray.tobytes, vectors.astype(VECTOR)), strict=True)
-            advance(len(own))
+        for texts, vectors in zip(lists, embed_lists(embedder, lists), strict=True):
+            rows += zip(map(passage_key, texts), map(np.ndarray.tobytes, vectors.astype(VECTOR)), strict=True)
+            advance(len(texts))
             if time.monotonic() >= due:
                 commit()
     finally:
         commit()
-
-
-def _key(passage: str) -> bytes:
-    return hashlib.sha256(passage.encode()).digest()[:16]

@@ -5,12 +5,13 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
 from .errors import InputError, require_known
 
+TASK = "derec-fact-verification"
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 ACCURATE_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_EMBEDDER = "minilm"
 SETTINGS_NAME = "derec-embedder.json"  # in a tuned embedder's folder: what sentence-transformers does not save
 
@@ -67,7 +68,7 @@ PRESETS = {
 }
 
 
-def as_settings(value: Any) -> EmbedderSettings:
+def as_settings(value: object) -> EmbedderSettings:
     """Read a preset's name, a model's name or folder, or a record of settings that may start from a `preset`."""
     if isinstance(value, Mapping):
         overrides = dict(value)
@@ -86,7 +87,8 @@ def as_settings(value: Any) -> EmbedderSettings:
     name = os.path.expanduser(value)
     if os.path.isdir(name):
         file = Path(name, SETTINGS_NAME)
-        return EmbedderSettings(os.path.abspath(name), **json.loads(file.read_text()) if file.is_file() else {})
+        saved = json.loads(file.read_text()) if file.is_file() else {}
+        return EmbedderSettings(os.path.abspath(name), **saved)
     # sentence-transformers finds its own organisation's models by their bare names.
     known = (preset for preset in PRESETS.values() if preset.model in (name, f"sentence-transformers/{name}"))
     return next(known, EmbedderSettings(name))

@@ -1,12 +1,13 @@
 """Cut text into sentences, as offsets that slice back into the unaltered text."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
 import sentencex
 
-Span = tuple[int, int]
+from .interfaces import Span
 
 MAX_SENTENCE_CHARS = 1_000
 _SUSPICIOUS_CHARS = 400
@@ -34,11 +35,16 @@ def has_words(text: str) -> bool:
 
 
 def split_sentences(text: str) -> Iterator[Span]:
-    """Yield spans that cover every visible character once, however the text is wrapped."""
+    """Yield spans that cover every visible character once, however the text is wrapped.
+
+    Each block is split with its white space collapsed. That keeps the visible characters and their order, so counting
+    them leads back to the offsets in `text`.
+    """
     visible = (match.start() for match in _VISIBLE.finditer(text))
     for block in _BLOCK_START.split(_BEFORE_NUMBERED_ITEM.sub("\\g<0>\n", text)):
         for sentence in _split_line(unwrap(block)):
-            if offsets := list(islice(visible, len(sentence) - sentence.count(" "))):
+            offsets = list(islice(visible, len(sentence) - sentence.count(" ")))
+            if offsets:
                 yield offsets[0], offsets[-1] + 1
 
 
@@ -50,7 +56,7 @@ def split_evenly(text: str, limit: int) -> Iterator[Span]:
         remaining = len(text) - start
         end = len(text)
         if remaining > limit:
-            share = remaining // -(-remaining // limit)
+            share = remaining // math.ceil(remaining / limit)
             end = _best_break(text, start + share // 2, start + min(limit, share * 3 // 2), start + share)
         yield start, start + len(text[start:end].rstrip())
         start = end
@@ -58,7 +64,8 @@ def split_evenly(text: str, limit: int) -> Iterator[Span]:
 
 def _best_break(text: str, first: int, last: int, ideal: int) -> int:
     for pattern in _BREAKS_BEST_FIRST:
-        if ends := [match.end() for match in pattern.finditer(text, first, last)]:
+        ends = [match.end() for match in pattern.finditer(text, first, last)]
+        if ends:
             return min(ends, key=lambda end: abs(end - ideal))
     return ideal
 
@@ -73,8 +80,10 @@ def _split_line(line: str) -> Iterator[str]:
         if max(map(len, sentences)) > _SUSPICIOUS_CHARS or any(_UNFINISHED.match(s[-1:]) for s in sentences[:-1]):
             sentences = _segment(window, _QUOTES_AND_BRACKETS.sub(" ", window))
         parts = [text[first:last] for text in sentences for first, last in split_evenly(text, MAX_SENTENCE_CHARS)]
-        unfinished = start + len(window) < len(line)
-        start += window.rindex(parts.pop()) if unfinished else len(window)
+        if start + len(window) < len(line):  # the window may have cut its last part, so the next one starts there
+            start += window.rindex(parts.pop())
+        else:
+            start += len(window)
         yield from parts
 
 

@@ -10,11 +10,19 @@ from typing import Any
 
 import torch
 from huggingface_hub import resolve_revision
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 
+from ..checkpoints.writing import forget_code
 from ..data.labels import meanings
-from ..inference.checkpoint import CONFIG_KEY, NLI_LABELS, nli_label
+from ..inference.checkpoint import class_names, read_record
 from ..inference.errors import InputError, loading
+from ..inference.labels import NLI_LABELS, nli_label
 from ..storage import digest
 from .settings import TrainingSettings
 
@@ -35,18 +43,20 @@ def pinned(settings: TrainingSettings) -> TrainingSettings:
     return replace(settings, model=str(folder.resolve()), revision=digest(hashes))
 
 
-def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, Any, str]:
+def load_backbone(
+    settings: TrainingSettings, labels: list[str]
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, str]:
     """The model in float32, its tokenizer, and the input format to train it on."""
     torch.manual_seed(settings.seed)
     with loading(settings.model):
-        options = {"revision": settings.revision, "trust_remote_code": False}
+        options: dict[str, Any] = {"revision": settings.revision, "trust_remote_code": False}
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         model, info = AutoModelForSequenceClassification.from_pretrained(
             settings.model, dtype=torch.float32, output_loading_info=True, **options
         )
     config = model.config
-    record = getattr(config, CONFIG_KEY, None) or {}
-    known = record.get("labels") or [str(config.id2label[i]) for i in range(config.num_labels)]
+    record = read_record(config)
+    known = record.get("labels") or class_names(config)
     name, old = find_head(model)
     if old.out_features != len(known):
         raise InputError(f"Cannot find the head of {settings.model}: its last linear layer does not give its classes.")
@@ -55,12 +65,13 @@ def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, A
     keep = has_head and sum(map(bool, shares)) >= 2
     model.set_submodule(name, _head(old, shares if keep else None, len(labels)))
     if has_head:
-        warnings.warn(_account(labels, known, shares, keep), stacklevel=2)
+        warnings.warn(_describe_head(labels, known, shares, keep), stacklevel=2)
 
-    config.id2label, config.label2id = dict(enumerate(labels)), {label: i for i, label in enumerate(labels)}
-    config.problem_type, model.num_labels = "single_label_classification", len(labels)
-    for key in ("auto_map", "custom_pipelines"):  # they name code that the new checkpoint does not carry
-        vars(config).pop(key, None)
+    config.id2label = dict(enumerate(labels))
+    config.label2id = {label: i for i, label in enumerate(labels)}
+    config.problem_type = "single_label_classification"
+    model.num_labels = len(labels)
+    forget_code(config)
     if tokenizer.pad_token is None:  # decoders
         tokenizer.pad_token = tokenizer.eos_token
     if getattr(config, "pad_token_id", None) is None:
@@ -68,10 +79,11 @@ def load_backbone(settings: TrainingSettings, labels: list[str]) -> tuple[Any, A
     if settings.freeze is not None:
         _freeze(model, settings.freeze)
     own_format = record.get("input_format") or ("nli" if set(map(nli_label, known)) == set(NLI_LABELS) else None)
-    return model, tokenizer, settings.input_format or (keep and own_format) or "paper"
+    default_format = own_format if keep and own_format else "paper"
+    return model, tokenizer, settings.input_format or default_format
 
 
-def find_head(model: Any) -> tuple[str, torch.nn.Linear]:
+def find_head(model: PreTrainedModel) -> tuple[str, torch.nn.Linear]:
     return [(name, module) for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)][-1]
 
 
@@ -80,22 +92,22 @@ def _head(old: torch.nn.Linear, shares: list[dict[int, float]] | None, size: int
     head = torch.nn.Linear(old.in_features, size, bias=old.bias is not None)
     if shares is not None:
         classes = range(old.out_features)
-        mix = torch.tensor([[own.get(i, 0.0) if own else 1 / len(classes) for i in classes] for own in shares])
+        mix = torch.tensor([[share.get(i, 0.0) if share else 1 / len(classes) for i in classes] for share in shares])
         head.load_state_dict({name: mix @ value for name, value in old.state_dict().items()})
     return head
 
 
-def _account(labels: list[str], known: list[str], shares: list[dict[int, float]], keep: bool) -> str:
+def _describe_head(labels: list[str], known: list[str], shares: list[dict[int, float]], keep: bool) -> str:
     if not keep:
         return (
             f"The model's head is replaced, since the labels are not its {', '.join(known)}. "
             "To keep what it knows, say which is which with --label-map."
         )
-    starts = (" + ".join(known[i] for i in own) or "all classes" for own in shares)
+    starts = (" + ".join(known[i] for i in share) or "all classes" for share in shares)
     return "The model's head is kept: " + ", ".join(f"{a} starts as {b}" for a, b in zip(labels, starts, strict=True))
 
 
-def _freeze(model: Any, count: int) -> None:
+def _freeze(model: PreTrainedModel, count: int) -> None:
     """Leave only the layers above `count`, the pooler and the head to learn.
 
     What all layers share, such as DeBERTa's offsets, is frozen too, or gradients would have to pass through them all.
@@ -114,7 +126,7 @@ def _layers(module: torch.nn.Module) -> Iterator[torch.nn.Module]:
         yield from child if isinstance(child, torch.nn.ModuleList) else _layers(child)
 
 
-def start_training(model: Any) -> None:
+def start_training(model: PreTrainedModel) -> None:
     """Switch dropout on, except in frozen modules, which have nothing to learn from it and run faster without."""
     model.train()
     for module in model.modules():

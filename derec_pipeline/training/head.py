@@ -5,16 +5,17 @@ A short run moves that layer little, so a label that starts as a mix of two clas
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 import torch
+from accelerate import Accelerator
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from ..evaluation.metric import scores
 from ..inference.classifier import Classifier
-from ..inference.classifier_input import ClassifierInput
+from ..inference.interfaces import ClassifierInput
 from ..processes import shared_map
 from .backbone import find_head
 from .learner import Example
@@ -23,7 +24,11 @@ _STRENGTHS = (1e-4, 1e-3, 1e-2, 1e-1)
 
 
 def refit_head(
-    classifier: Classifier, train: Sequence[Example], validation: Sequence[Example], to_beat: float, accelerator: Any
+    classifier: Classifier,
+    train: Sequence[Example],
+    validation: Sequence[Example],
+    to_beat: float,
+    accelerator: Accelerator,
 ) -> dict[str, float] | None:
     """Replace the head by a class-balanced logistic regression if that beats `to_beat` on the validation split.
 
@@ -34,10 +39,9 @@ def refit_head(
     if head.bias is None or len(set(known)) < head.out_features:  # a decoder's head, or a class with nothing to fit to
         warnings.warn("The head was not refitted: that needs a bias, and every label in the train split", stacklevel=2)
         return None
-    vectors, held_vectors = (
-        np.array(shared_map(lambda own: _features(classifier, head, own), [item for item, _ in examples], accelerator))
-        for examples in (train, validation)
-    )
+    features = partial(_features, classifier, head)
+    vectors = np.array(shared_map(features, [item for item, _ in train], accelerator))
+    held_vectors = np.array(shared_map(features, [item for item, _ in validation], accelerator))
     scaler = StandardScaler().fit(vectors)
     best = None
     for strength in _STRENGTHS:
@@ -45,7 +49,9 @@ def refit_head(
         fit.fit(scaler.transform(vectors), known)
         found = scores(held, fit.predict(scaler.transform(held_vectors)), head.out_features)
         if found["f1"] > to_beat:
-            to_beat, best = float(found["f1"]), {f"validation_{key}": float(found[key]) for key in ("accuracy", "f1")}
+            to_beat = float(found["f1"])
+            best = {f"validation_{key}": float(found[key]) for key in ("accuracy", "f1")}
+            # The head reads features as they are, so the scaling goes into its weights.
             weight = fit.coef_ / scaler.scale_
             values = {"weight": weight, "bias": fit.intercept_ - weight @ scaler.mean_}
             if head.out_features == 2:  # scikit-learn then gives only the difference between the two

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import cast
 
 import torch
+from accelerate import Accelerator
 from torch.nn.functional import cross_entropy
 
 from ..data.records import Row
 from ..inference.batching import chunks
 from ..inference.classifier import Classifier
-from ..inference.classifier_input import ClassifierInput
+from ..inference.interfaces import ClassifierInput
 from .settings import TrainingSettings
 
 Example = tuple[ClassifierInput, int]
@@ -20,15 +21,22 @@ class Learner:
     """A step's claims are dealt out to the processes, so their number changes the speed and not the result."""
 
     def __init__(
-        self, classifier: Classifier, accelerator: Any, settings: TrainingSettings, class_weights: Sequence[float]
+        self,
+        classifier: Classifier,
+        accelerator: Accelerator,
+        settings: TrainingSettings,
+        class_weights: Sequence[float],
     ) -> None:
-        self._classifier, self._accelerator, self._settings = classifier, accelerator, settings
+        self._classifier = classifier
+        self._accelerator = accelerator
+        self._settings = settings
         self._class_weights = torch.tensor(class_weights, device=accelerator.device)
         self._prepared = accelerator.prepare(classifier)
         self.weights = {name: p for name, p in classifier.model.named_parameters() if p.requires_grad}
-        # Or each pass would fill a gradient for the whole vocabulary. Processes exchange only dense ones.
+        # A dense gradient of the embeddings has a row for every word of the vocabulary, and each pass would fill one.
+        # A sparse one is much cheaper, but several processes cannot exchange it.
         if classifier.fast and accelerator.device.type == "cpu" and accelerator.num_processes == 1:
-            classifier.model.get_input_embeddings().sparse = True
+            cast(torch.nn.Embedding, classifier.model.get_input_embeddings()).sparse = True
         groups = [
             {"params": [p for p in self.weights.values() if p.ndim > 1], "weight_decay": settings.weight_decay},
             {"params": [p for p in self.weights.values() if p.ndim <= 1], "weight_decay": 0.0},
@@ -37,16 +45,21 @@ class Learner:
         self._optimizer = accelerator.prepare(torch.optim.AdamW(groups, fused=fused))
 
     def step(self, examples: Sequence[Example], learning_rate: float) -> torch.Tensor:
-        """Return this process's part of the mean loss, or NaN if the gradients are not finite. It does not wait."""
-        accelerator, count = self._accelerator, self._accelerator.num_processes
-        own = examples[accelerator.process_index :: count]
-        # A process without claims must still join in the exchange of gradients.
-        own, share = (own, 1 / len(examples)) if own else (examples[:1], 0.0)
-        batches = self._classifier.batches([item for item, _ in own])
+        """Return this process's part of the mean loss, or NaN if the gradients are not finite.
+
+        The loss stays on the device, so that the host need not wait for a GPU.
+        """
+        accelerator = self._accelerator
+        count = accelerator.num_processes
+        dealt = examples[accelerator.process_index :: count]
+        share = 1 / len(examples)
+        if not dealt:  # this process must still join in the exchange of gradients, so it adds zero
+            dealt, share = examples[:1], 0.0
+        batches = self._classifier.batches([item for item, _ in dealt])
         passes = [part for batch in batches for part in chunks(batch, self._settings.batch_size)]
         total = torch.zeros((), device=accelerator.device)
         for positions in passes:
-            inputs, labels = zip(*(own[position] for position in positions), strict=True)
+            inputs, labels = zip(*(dealt[position] for position in positions), strict=True)
             with nullcontext() if positions is passes[-1] else accelerator.no_sync(self._prepared):
                 logits = self._prepared(**self._classifier.pad(inputs))
                 targets = torch.tensor(labels).to(logits.device, non_blocking=True)
@@ -61,7 +74,7 @@ class Learner:
             group["lr"] = learning_rate
         self._optimizer.step()
         self._optimizer.zero_grad()
-        # In fp16 an overflow is routine, and the scaler has skipped the step.
+        # `norm * 0` is NaN unless the norm is finite. In fp16 an overflow is routine, and the scaler skips that step.
         return total if accelerator.scaler else total + norm * 0
 
     def state(self) -> Row:

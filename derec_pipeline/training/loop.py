@@ -5,9 +5,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Never
 
 import torch
+from accelerate import Accelerator
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
@@ -35,6 +36,12 @@ class Progress:
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
 
 
+def _balancing_weights(train: Sequence[Example], classes: int) -> list[float]:
+    """Weights with which each label that occurs has the same part in the loss."""
+    counts = Counter(label for _, label in train)
+    return [len(train) / len(counts) / max(counts[label], 1) for label in range(classes)]
+
+
 class Loop:
     def __init__(
         self,
@@ -42,16 +49,18 @@ class Loop:
         train: Sequence[Example],
         validation: Sequence[Example],
         settings: TrainingSettings,
-        accelerator: Any,
+        accelerator: Accelerator,
         report: Callable[[str], None],
     ) -> None:
-        self._classifier, self._train, self._validation = classifier, train, validation
-        self._settings, self._accelerator, self._report = settings, accelerator, report
-        counts, self._classes = Counter(label for _, label in train), classifier.model.config.num_labels
-        weights = [len(train) / len(counts) / max(counts[label], 1) for label in range(self._classes)]
-        self._learner = Learner(
-            classifier, accelerator, settings, weights if settings.balance_classes else [1.0] * len(weights)
-        )
+        self._classifier = classifier
+        self._train = train
+        self._validation = validation
+        self._settings = settings
+        self._accelerator = accelerator
+        self._report = report
+        self._classes = classifier.classes
+        weights = _balancing_weights(train, self._classes) if settings.balance_classes else [1.0] * self._classes
+        self._learner = Learner(classifier, accelerator, settings, weights)
         self._per_epoch = math.ceil(len(train) / (settings.batch_size * settings.gradient_accumulation))
         self._total = self._per_epoch * settings.epochs
         self._progress = Progress()
@@ -80,8 +89,9 @@ class Loop:
         self._classifier.model.load_state_dict(progress.best_weights, strict=False)
         return progress
 
-    def _train_epoch(self, folder: RunFolder, bar: Any) -> None:
-        progress, accelerator, epoch = self._progress, self._accelerator, len(self._progress.epochs)
+    def _train_epoch(self, folder: RunFolder, bar: "tqdm[Never]") -> None:
+        progress, accelerator = self._progress, self._accelerator
+        epoch = len(progress.epochs)
         steps = epoch_steps([len(item.input_ids) for item, _ in self._train], self._settings, epoch)
         steps_per_report = 1 if accelerator.device.type == "cpu" else _GPU_STEPS_PER_REPORT
         start_training(self._classifier.model)
@@ -110,7 +120,8 @@ class Loop:
     def _validate(self) -> None:
         progress = self._progress
         inputs, labels = zip(*self._validation, strict=True)
-        predicted = shared_map(lambda own: self._classifier.logits(own).argmax(-1).tolist(), inputs, self._accelerator)
+        logits = self._classifier.logits
+        predicted = shared_map(lambda share: logits(share).argmax(-1).tolist(), inputs, self._accelerator)
         found = scores(labels, predicted, self._classes)
         epoch = {
             "epoch": len(progress.epochs) + 1,

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..checkpoints.writing import save_embedder
 from ..data.gold import gold_sentences, titles_of
 from ..data.records import TRAIN, Row, Source
-from ..files.readers.documents import is_vacant
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
-from ..inference.presets import SETTINGS_NAME, EmbedderSettings
+from ..inference.presets import EmbedderSettings
 from ..inference.sentences import unwrap
-from ..storage import put, write_json
+from ..storage import is_vacant
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ def train_retriever(
     model = embedder.model
     prompts = {"query": embedder.settings.query_prompt or "", "document": embedder.settings.document_prompt or ""}
     columns = {
-        "query": [embedder._as_text(unwrap(claim)) for claim, _, _ in pairs],
-        "document": [embedder._as_text(embedder.heading(title) + unwrap(text)) for _, title, text in pairs],
+        "query": [embedder.as_plain_text(unwrap(claim)) for claim, _, _ in pairs],
+        "document": [embedder.as_plain_text(embedder.heading(title) + unwrap(text)) for _, title, text in pairs],
     }
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
@@ -82,10 +82,6 @@ def train_retriever(
         trainer.train()
         if not all(weight.isfinite().all() for weight in model.parameters()):
             raise InputError("The weights are no longer numbers, so nothing was saved: lower --learning-rate.")
-        model.prompts, staging = prompts, Path(name, "model")
-        model.save(str(staging), create_model_card=False)
-        own = {key: getattr(embedder.settings, key) for key in ("titles", "pooling", "bidirectional")}
-        write_json(staging / SETTINGS_NAME, own)
-        for file in sorted(filter(Path.is_file, staging.rglob("*")), key=lambda file: file.name == "config.json"):
-            put(file, folder / file.relative_to(staging))
+    model.prompts = dict(prompts)
+    save_embedder(embedder, folder)
     return replace(embedder.settings, model=os.path.abspath(folder), revision=None)

@@ -1,37 +1,31 @@
 """A run's folder. While it trains, it holds one file to resume from. Only a finished run looks like a checkpoint."""
 
-import json
+from __future__ import annotations
+
 import pickle
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
+from ..checkpoints.folder import is_finished
+from ..checkpoints.writing import save_trained
 from ..data.records import Row
-from ..files.readers.documents import is_vacant
 from ..inference.errors import IN_PROGRESS, InputError, first_line
-from ..storage import put, write_json
+from ..storage import is_vacant, put
 
-HISTORY_NAME = "training.json"
-CALIBRATION_NAME = "calibration.json"
-EVALUATIONS = "evaluation"
+if TYPE_CHECKING:
+    from ..inference.classifier import Classifier
+
+
 _STATE_NAME = "state.pt"
-_CONFIG_NAME = "config.json"
 _TIME_PER_SAVE = 50  # saving is to take one part in this many of the time
 _ASSUMED_BYTES_A_SECOND = 500e6
 _MAX_SECONDS_UNSAVED = 600
-
-
-def is_finished(folder: Path) -> bool:
-    return (folder / _CONFIG_NAME).is_file() and (folder / HISTORY_NAME).is_file()
-
-
-def read_history(folder: Path) -> Row:
-    return json.loads((folder / HISTORY_NAME).read_text()) if is_finished(folder) else {}
 
 
 def require_run_place(folder: Path, overwrite: bool) -> None:
@@ -61,7 +55,7 @@ class RunFolder:
         if not self._state.exists():
             return None
         try:
-            state = torch.load(self._state, map_location="cpu", weights_only=True)
+            state: Row = torch.load(self._state, map_location="cpu", weights_only=True)
             changed = [key for key, value in self._identity.items() if state["identity"].get(key) != value]
         except (EOFError, KeyError, OSError, RuntimeError, pickle.UnpicklingError) as error:
             problem = f"whose saved state is damaged ({first_line(error):.100}):"
@@ -104,17 +98,6 @@ class RunFolder:
         self._saved_at = time.monotonic()
         self._save_seconds = self._saved_at - start
 
-    def finish(self, model: Any, tokenizer: Any, history: Row) -> None:
-        """The config comes last, and nothing loads the folder without it."""
-        staging = self._state.parent / "checkpoint"
-        shutil.rmtree(staging, ignore_errors=True)
-        model.save_pretrained(staging, max_shard_size="1000GB")
-        tokenizer.save_pretrained(staging)
-        write_json(staging / HISTORY_NAME, history)
-        (self.path / _CONFIG_NAME).unlink(missing_ok=True)
-        (self.path / CALIBRATION_NAME).unlink(missing_ok=True)
-        if (self.path / EVALUATIONS).exists():  # of the weights that are being replaced
-            (self.path / EVALUATIONS).rename(self.path / f"earlier-evaluation-{time.time_ns()}")
-        for file in sorted(staging.iterdir(), key=lambda file: file.name == _CONFIG_NAME):
-            put(file, self.path / file.name)
+    def finish(self, classifier: Classifier, history: Row) -> None:
+        save_trained(classifier, history, self.path, within=self._state.parent)
         shutil.rmtree(self._state.parent)

@@ -1,7 +1,7 @@
 """What decides the weights that a run ends with, and what only decides how it gets there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..inference.presets import DEFAULT_MODEL
 
@@ -33,7 +33,7 @@ class TrainingSettings:
 class RunOptions:
     device: str | None = None
     gradient_checkpointing: bool = False
-    report_to: Any = None  # Accelerate's trackers, by name or as objects
+    report_to: Sequence[object] | None = None  # Accelerate's trackers, by name or as objects
     save_every: float | None = None  # seconds
     corpus: str | None = None
     overwrite: bool = False

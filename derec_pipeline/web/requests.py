@@ -1,24 +1,23 @@
 """What a visitor can ask for. Nothing is kept between requests, and no text is ever taken for a path."""
 
 import base64
-import copy
 import os
 import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..files.claims.drafts import parse_draft
-from ..files.claims.rows import ClaimRow, ClaimTable, parse_claims, read_claims
+from ..files.claims.rows import ClaimTable, parse_claims, read_claims
 from ..files.readers.documents import read_documents
 from ..files.results.report import Verdicts
-from ..files.results.writing import Result, fits_workbook, results_file
-from ..inference.claims import Refusal
-from ..inference.documents import Document, as_document, as_documents
+from ..files.results.writing import fits_workbook, results_file
+from ..inference.checkpoint_loading import LoadedVerifier
+from ..inference.documents import CheckedDocument, as_document, as_documents
 from ..inference.errors import InputError, require_positive
 from ..inference.index import EvidenceIndex
+from ..inference.interfaces import Result
 
 MAX_CLAIMS = 200
 MAX_DOCUMENT_CHARS = 1_000_000
@@ -35,7 +34,11 @@ _DOWNLOADS = {
 
 
 def answer(
-    verify: Any, claims: Sequence[Any], documents: Any = None, top_k: int | None = None, explain: bool | None = None
+    verifier: LoadedVerifier,
+    claims: Sequence[object],
+    documents: object = None,
+    top_k: int | None = None,
+    explain: bool | None = None,
 ) -> list[Result]:
     """Verify claims against `documents` if they are given, else against the corpus."""
     if len(claims) > MAX_CLAIMS:
@@ -43,7 +46,7 @@ def answer(
     if top_k is not None and require_positive(top_k, "top_k") > MAX_TOP_K:
         raise InputError(f"top_k can be at most {MAX_TOP_K}.")
     if explain:
-        top_k = top_k or verify._top_k
+        top_k = top_k or verifier.settings.effective_top_k
         if len(claims) * top_k > MAX_EXPLAINED_SENTENCES:
             raise InputError(
                 f"At most {MAX_EXPLAINED_SENTENCES // top_k} claims can be explained at a time: send fewer."
@@ -52,22 +55,21 @@ def answer(
     size = sum(map(_size, shared)) + sum(len(str(c)) for c in claims if isinstance(c, dict))
     if size > MAX_DOCUMENT_CHARS:
         raise InputError(f"The documents have {size:,} characters and the limit is {MAX_DOCUMENT_CHARS:,}: send less.")
-    if documents is not None:
-        verify = copy.copy(verify)  # it shares the models and their lock, and gets an index that only this request sees
-        verify.index = EvidenceIndex.build(shared, embedder=verify._embedder)
-    return verify(list(claims), top_k=top_k, explain=explain, on_error="report")
+    if documents is not None:  # only this request sees the index
+        verifier = replace(verifier, index=EvidenceIndex.build(shared, embedder=verifier.embedder))
+    return list(verifier.with_options(top_k=top_k, explain=explain, on_error="report").verify(claims))
 
 
-def _size(document: Document) -> int:
+def _size(document: CheckedDocument) -> int:
     return max(len(document.text), sum(map(len, document.given_sentences or ()))) + len(document.title or "")
 
 
 def read_form(
     typed: str, claims_file: str | None, pasted: str, files: Sequence[str] | None, prose: bool = False
-) -> tuple[ClaimTable, list[Document], list[str]]:
+) -> tuple[ClaimTable, list[CheckedDocument], list[str]]:
     """The claims, the visitor's documents, and remarks on what could not be read."""
     table = ClaimTable()
-    documents: list[Document] = []
+    documents: list[CheckedDocument] = []
     remarks: list[str] = []
     with tempfile.TemporaryDirectory() as name:
         try:
@@ -78,17 +80,14 @@ def read_form(
             if claims_file:
                 table = read_claims(Path(shutil.copy(claims_file, name)), limit=_MAX_UNPACKED_CLAIMS_BYTES)
             if files:
-                (folder := Path(name, "uploads")).mkdir()
-                for number, file in enumerate(map(Path, files), 1):
-                    taken = (folder / file.name).exists()
-                    shutil.copyfile(file, folder / (f"{file.stem} ({number}){file.suffix}" if taken else file.name))
+                folder = _gathered(files, Path(name, "uploads"))
                 documents = read_documents(folder, report=remarks.append, most_chars=MAX_DOCUMENT_CHARS).documents
         except InputError as error:
             message = str(error).replace(f"{name}/", "").replace("use --claim-column", "rename the column")
             raise InputError(" ".join([message, *remarks])) from None
     if typed.strip():
-        own = parse_draft(typed, "Typed") if prose else parse_claims(typed, "Typed", ".txt")
-        table = replace(table, rows=own.rows + table.rows)
+        from_typed = parse_draft(typed, "Typed") if prose else parse_claims(typed, "Typed", ".txt")
+        table = replace(table, rows=from_typed.rows + table.rows)
     if not table.rows:
         raise InputError("Type a claim, or upload a file of claims.")
     if pasted.strip():
@@ -96,15 +95,22 @@ def read_form(
     return table, documents, remarks
 
 
-def answer_form(verify: Any, table: ClaimTable, documents: list[Document], explain: bool = False) -> Verdicts:
-    if verify.index is None and not documents:
+def _gathered(files: Sequence[str], folder: Path) -> Path:
+    """Copy uploads into one new folder, where their names become their sources."""
+    folder.mkdir()
+    for number, file in enumerate(map(Path, files), 1):
+        taken = (folder / file.name).exists()
+        shutil.copyfile(file, folder / (f"{file.stem} ({number}){file.suffix}" if taken else file.name))
+    return folder
+
+
+def answer_form(
+    verifier: LoadedVerifier, table: ClaimTable, documents: list[CheckedDocument], explain: bool = False
+) -> Verdicts:
+    if verifier.index is None and not documents:
         raise InputError("There is nothing to check the claims against: paste or upload documents.")
-    results = answer(verify, [row.claim for row in table.rows], documents or None, explain=explain)
-
-    def own(row: ClaimRow, result: Result) -> Result:
-        return Refusal(row.claim, None, row.error).result() if row.error else result
-
-    return [(row, own(row, result)) for row, result in zip(table.rows, results, strict=True)]
+    results = answer(verifier, [row.claim for row in table.rows], documents or None, explain=explain)
+    return [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
 
 
 def downloads(table: ClaimTable, verdicts: Verdicts, labels: list[str], about: dict[str, str]) -> dict[str, str]:

@@ -2,12 +2,12 @@
 
 import ipaddress
 import os
-from typing import Any
 
 import gradio as gr
 from starlette.middleware import Middleware
 
 from ..inference.errors import InputError
+from ..inference.pipeline import FactVerificationPipeline
 from .guard import MAX_REQUEST_BYTES, Guard
 from .page import CSS, build_page
 
@@ -19,11 +19,13 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def serve(verify: Any, about: dict[str, str], host: str | None = None, port: int | None = None) -> Any:
+def serve(
+    pipeline: FactVerificationPipeline, about: dict[str, str], host: str | None = None, port: int | None = None
+) -> gr.Blocks:
     """Return the running page. Without an address it takes Gradio's settings, as on a Space."""
     host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     guard = Middleware(Guard, is_own_host=is_loopback if is_loopback(host) else lambda _: True)
-    page = build_page(verify, about)
+    page = build_page(pipeline.verifier, about)
     try:
         page.launch(
             server_name=host,

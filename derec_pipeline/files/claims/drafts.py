@@ -25,8 +25,9 @@ def read_draft(path: Path) -> ClaimTable:
 def parse_draft(text: str, name: str) -> ClaimTable:
     table = ClaimTable()
     for number, (start, end) in enumerate(sentences_to_check(text), 1):
-        table.rows.append(row := plain_claim(text[start:end], f"{name} sentence {number}"))
+        row = plain_claim(text[start:end], f"{name} sentence {number}")
         row.cells |= {"start": start, "end": end}
+        table.rows.append(row)
     if not table.rows:
         raise InputError("it has no text")
     return table

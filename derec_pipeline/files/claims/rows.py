@@ -10,8 +10,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ...inference.claims import require_claim
+from ...inference.claims import Refusal, require_claim
 from ...inference.errors import InputError
+from ...inference.interfaces import Result
 from ..columns import find_column
 from ..json_rows import JSON_SUFFIXES, BadLine, json_rows, parse_json
 from ..tables import NoHeaderError, Table, parse_table, read_workbook_table
@@ -36,7 +37,11 @@ class ClaimRow:
         key = find_column(self.cells, names)
         return None if key is None else self.cells[key]
 
-    def own(self, *names: str) -> Any:
+    def refusal(self) -> Result | None:
+        """The result of a row that has an error."""
+        return Refusal(self.claim, None, self.error).result() if self.error else None
+
+    def list_cell(self, *names: str) -> Any:
         """Its `evidence` or `documents`, which a CSV cell may hold as a JSON list."""
         cell = self.cell(*names)
         if isinstance(cell, str) and cell.startswith("["):
@@ -109,7 +114,7 @@ def plain_claim(text: str, place: str) -> ClaimRow:
     return _row(place, text, {"claim": text})
 
 
-def _row(place: str, claim: Any, cells: dict[str, Any]) -> ClaimRow:
+def _row(place: str, claim: object, cells: dict[str, Any]) -> ClaimRow:
     try:
         return ClaimRow(place, require_claim(claim), cells)
     except InputError as error:
@@ -127,7 +132,7 @@ def _from_json(text: str, name: str, suffix: str, names: Sequence[str]) -> Claim
     return ClaimTable([row if row.claim or row.error else _with_claim(row, column) for row in rows])
 
 
-def _json_row(value: Any, place: str) -> ClaimRow:
+def _json_row(value: object, place: str) -> ClaimRow:
     """An object's row has neither a claim nor an error until the file's key is known."""
     if isinstance(value, BadLine):
         return ClaimRow(place, "", {"line": value.line}, str(value))
@@ -138,7 +143,8 @@ def _json_row(value: Any, place: str) -> ClaimRow:
 
 def _with_claim(row: ClaimRow, column: str) -> ClaimRow:
     try:
-        if (key := find_column(row.cells, [column])) is None:
+        key = find_column(row.cells, [column])
+        if key is None:
             raise InputError(f"it has no {column!r} among {list(row.cells)!r:.200}: name the key with --claim-column")
     except InputError as error:
         return replace(row, error=str(error))

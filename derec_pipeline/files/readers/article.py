@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from types import ModuleType
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError
@@ -33,7 +33,8 @@ def ends_sentence(text: str) -> bool:
 
 def find_title(text: str, stated: str | None = None) -> str | None:
     """The title that the file states, or else a short first paragraph that is not a sentence."""
-    if (stated := unwrap(stated or "")[:1_000]) and not _NO_TITLE.fullmatch(stated):
+    stated = unwrap(stated or "")[:1_000]
+    if stated and not _NO_TITLE.fullmatch(stated):
         return stated
     found = _HEADLINE.match(text)
     headline = unwrap(found[1].strip("=-#* \n")) if found else ""
@@ -45,7 +46,7 @@ def require_length(characters: int) -> None:
         raise InputError(f"its text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters: split it")
 
 
-def import_extra(module: str) -> Any:
+def import_extra(module: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError:

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...inference.documents import Document, DocumentFiles
+from ...inference.documents import CheckedDocument, DocumentFiles
 from ...inference.errors import InputError
 from ...inference.index import is_index
+from ...storage import is_hidden
 from .formats import FORMATS, SUFFIXES, NoDocumentsError, Report, read_file
 
 _REPORTS_PER_FILE = 20
@@ -35,14 +36,15 @@ def read_documents(
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in absolute]))
     unread: list[Path] = []
     files = dict.fromkeys(file for path in absolute for file in _files(path, report, leave_out, unread))
-    documents: dict[str, Document] = {}
+    documents: dict[str, CheckedDocument] = {}
     origins: dict[str, str] = {}
     size, last_problem = 0, None
     for file in files:
         name = file.relative_to(root).as_posix()
         problems: list[str] = []
         for place, document in _documents(file, name, problems.append, unread):
-            if (size := size + len(document.text)) > most_chars:
+            size += len(document.text)
+            if size > most_chars:
                 raise InputError(f"The documents have more than the limit of {most_chars:,} characters: send less.")
             if documents.get(document.source, document) != document:
                 renamed = f"{document.source} ({place})"
@@ -95,15 +97,6 @@ def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result], unre
     return files
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name == "__MACOSX"
-
-
-def is_vacant(folder: Path) -> bool:
-    """Whether it does not exist yet, or is a folder with only hidden files."""
-    return not folder.exists() or (not folder.is_file() and all(map(is_hidden, os.listdir(folder))))
-
-
 def _is_passed_over(folder: Path) -> bool:
     """A browser saves a page's pictures and advertisements in a folder beside it."""
     pages = (folder.with_name(folder.name.removesuffix("_files") + suffix) for suffix in (".html", ".htm"))
@@ -111,7 +104,7 @@ def _is_passed_over(folder: Path) -> bool:
     return is_hidden(folder.name) or is_assets or is_index(folder)
 
 
-def _documents(file: Path, name: str, report: Report, unread: list[Path]) -> Iterator[tuple[str, Document]]:
+def _documents(file: Path, name: str, report: Report, unread: list[Path]) -> Iterator[tuple[str, CheckedDocument]]:
     try:
         yield from read_file(file, name, report)
     except InputError as error:

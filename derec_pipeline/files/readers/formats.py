@@ -1,12 +1,12 @@
 """The documents in one file, by its format."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...inference.documents import MAX_DOCUMENT_CHARS, Document, as_document
+from ...inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document
 from ...inference.errors import InputError, first_line
 from ..columns import RESULT_PREFIX, find_column
 from ..json_rows import JSON_SUFFIXES, json_rows
@@ -62,7 +62,7 @@ def is_results_file(path: Path) -> bool:
         return bool(_RESULTS.search(file.readline(MAX_TEXT_BYTES).decode("latin-1")))
 
 
-def read_file(file: Path, name: str, report: Report) -> Iterator[tuple[str, Document]]:
+def read_file(file: Path, name: str, report: Report) -> Iterator[tuple[str, CheckedDocument]]:
     """Yield each document with its place in the file. A row that cannot be used is reported."""
     suffix = file.suffix.lower()
     if suffix not in (".txt", ".md", ".markdown") and is_results_file(file):
@@ -89,7 +89,8 @@ def read_file(file: Path, name: str, report: Report) -> Iterator[tuple[str, Docu
 def _rows(file: Path, suffix: str) -> list[tuple[int, Any]]:
     if suffix == ".parquet":
         return list(enumerate(_parquet_rows(file), 1))
-    if not (text := read_text(file)).strip():
+    text = read_text(file)
+    if not text.strip():
         return []
     if suffix in JSON_SUFFIXES:
         return json_rows(text, suffix, _TEXT_NAMES)[1]
@@ -110,30 +111,33 @@ def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
             leaves = [about.schema.column(number).path for number in range(about.num_columns)]
             known = {name for names in _FIELDS.values() for name in names}
             used = [n for n, leaf in enumerate(leaves) if leaf.partition(".")[0].strip().casefold() in known]
-            if not _has_text(columns := dict.fromkeys(leaves[number].partition(".")[0] for number in used)):
+            columns = list(dict.fromkeys(leaves[number].partition(".")[0] for number in used))
+            if not _has_text(columns):
                 raise _no_text_column(leaves)
             chunks = (about.row_group(group).column(n) for group in range(about.num_row_groups) for n in used)
             packed = sum(chunk.total_uncompressed_size + 8 * chunk.num_values for chunk in chunks)
             require_size(packed + 100 * about.num_rows, MAX_FILE_BYTES, unpacked=True)
-            # A value that many rows repeat is stored once, and stays so until each is counted.
-            table, size = pq.ParquetFile(file, read_dictionary=[leaves[n] for n in used]).read(list(columns)), 0
+            # A value that many rows repeat is stored once. It is kept so, and expanded row by row as it is counted.
+            table = pq.ParquetFile(file, read_dictionary=[leaves[n] for n in used]).read(columns)
+            size = 0
             for cells in zip(*table.columns, strict=True):
                 row = dict(zip(table.column_names, (cell.as_py() for cell in cells), strict=True))
-                require_size(size := size + sum(len(str(cell)) for cell in row.values()), MAX_FILE_BYTES, unpacked=True)
+                size += sum(len(str(cell)) for cell in row.values())
+                require_size(size, MAX_FILE_BYTES, unpacked=True)
                 yield row
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise InputError(f"it cannot be opened as Parquet ({first_line(error):.100}): save it again") from None
 
 
-def _has_text(row: dict[str, Any]) -> bool:
-    return any(key.strip().casefold() in _TEXT_NAMES for key in row)
+def _has_text(columns: Iterable[str]) -> bool:
+    return any(key.strip().casefold() in _TEXT_NAMES for key in columns)
 
 
 def _no_text_column(columns: list[str]) -> InputError:
     return InputError(f"it has no 'text' among {columns!r:.200}: give the documents' column that name")
 
 
-def _row_document(row: Any, name: str, number: int) -> Document:
+def _row_document(row: object, name: str, number: int) -> CheckedDocument:
     if isinstance(row, InputError):
         raise row
     if isinstance(row, str):
@@ -141,7 +145,8 @@ def _row_document(row: Any, name: str, number: int) -> Document:
     if not isinstance(row, dict):
         raise InputError("it is not a JSON object: write an object with 'text'")
     row = {key: value for key, value in row.items() if value is not None}
-    record = {field: row[key] for field, names in _FIELDS.items() if (key := find_column(row, names)) is not None}
+    columns = {field: find_column(row, names) for field, names in _FIELDS.items()}
+    record = {field: row[column] for field, column in columns.items() if column is not None}
     if not isinstance(record.get("title", ""), str | int | float):  # feeds give several forms of a headline
         del record["title"]
     if "text" in record and isinstance(record.get("sentences"), str | int):  # a table's count, not a list
@@ -151,7 +156,7 @@ def _row_document(row: Any, name: str, number: int) -> Document:
     return _nonempty(as_document(record))
 
 
-def _nonempty(document: Document) -> Document:
+def _nonempty(document: CheckedDocument) -> CheckedDocument:
     if not document.text.strip():
         raise NoDocumentsError("it has no text")
     return document

@@ -9,6 +9,8 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from .notation import SUPERSCRIPT_MARK, flatten_row
+
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _HIDDEN_HTML = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|del|strike)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE
@@ -31,7 +33,7 @@ def extract_markdown(source: str) -> tuple[str | None, str]:
                 title = title or text
             (cells if before.tag in ("th", "td") else blocks).append(text)
         elif token.type == "tr_close":
-            blocks.append(" | ".join(cells))
+            blocks.append(flatten_row(cells))
             cells = []
         elif token.type == "html_block":
             blocks.append(_visible_text(token.content))
@@ -41,7 +43,8 @@ def extract_markdown(source: str) -> tuple[str | None, str]:
 
 
 def _split_front_matter(source: str) -> tuple[str | None, str]:
-    if found := _FRONT_MATTER.match(source):
+    found = _FRONT_MATTER.match(source)
+    if found:
         with suppress(yaml.YAMLError, RecursionError):
             fields = yaml.load(found[1], yaml.BaseLoader)  # every value stays a string
             if isinstance(fields, dict):
@@ -59,6 +62,6 @@ def _inline_html(token: Token) -> str:
 
 
 def _visible_text(markup: str) -> str:
-    """Struck-out text goes, and a superscript is marked, or "10<sup>6</sup>" would read as 106."""
-    markup = _SUPERSCRIPT.sub("^", _HIDDEN_HTML.sub("", markup))
+    """Struck-out text goes. Every superscript is marked, since an author has to type the tag for it."""
+    markup = _SUPERSCRIPT.sub(SUPERSCRIPT_MARK, _HIDDEN_HTML.sub("", markup))
     return html.unescape(_TAG.sub(" ", _INLINE_TAG.sub("", markup))).strip()

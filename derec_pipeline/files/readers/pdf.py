@@ -1,5 +1,7 @@
 """The text of a PDF. A PDF has lines and no paragraphs, so those are told from the layout."""
 
+from __future__ import annotations
+
 import re
 import threading
 import zlib
@@ -10,11 +12,16 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from ...inference.errors import InputError, first_line
 from ..text import MAX_FILE_BYTES, read_bytes, require_size
 from .article import Article, ends_sentence, find_title, import_extra, require_length
+
+if TYPE_CHECKING:
+    from pypdfium2 import PdfTextPage
+
 
 _MAX_STREAM_BYTES = 50_000_000
 _STREAM = re.compile(rb">>\s{0,20}stream\r?\n")
@@ -48,9 +55,11 @@ def read_pdf(path: Path) -> Article:
             title, pages = document.get_metadata_value("Title"), len(document)
             for number in range(pages):
                 with closing(document[number]) as page, closing(page.get_textpage()) as text:
-                    require_length(size := size + text.count_chars())
-                    lines += (own := list(_lines(text, number, page.get_bbox(), pdfium.raw)))
-                    is_bare = all(line.in_margin for line in own)  # a scan may have been stamped
+                    size += text.count_chars()
+                    require_length(size)
+                    on_page = list(_lines(text, number, page.get_bbox(), pdfium.raw))
+                    lines += on_page
+                    is_bare = all(line.in_margin for line in on_page)  # a scan may have a stamp in its margin
                     if is_bare and any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
                         pictures.append(number + 1)
     except (pdfium.PdfiumError, UnicodeError) as error:
@@ -76,18 +85,22 @@ def _require_small_streams(data: bytes) -> None:
             with suppress(zlib.error):
                 size = len(zlib.decompressobj().decompress(view[stream.end() : end], _MAX_STREAM_BYTES + 1))
                 require_size(size, _MAX_STREAM_BYTES, unpacked=True)
-                require_size(total := total + size, MAX_FILE_BYTES, unpacked=True)
+                total += size
+                require_size(total, MAX_FILE_BYTES, unpacked=True)
 
 
-def _lines(text: Any, page: int, box: tuple[float, ...], raw: Any) -> Iterator[_Line]:
-    margin, at = (box[3] - box[1]) / 10, 0
+def _lines(text: PdfTextPage, page: int, box: tuple[float, ...], raw: ModuleType) -> Iterator[_Line]:
+    margin = (box[3] - box[1]) / 10
+    at = 0
 
     def extent(offset: int) -> tuple[float, float]:
         index = raw.FPDFText_GetCharIndexFromTextIndex(text, offset)
-        return text.get_charbox(min(max(index, 0), text.count_chars() - 1), loose=True)[1::2]
+        _, bottom, _, top = text.get_charbox(min(max(index, 0), text.count_chars() - 1), loose=True)
+        return bottom, top
 
     for line in text.get_text_range(errors="replace").split("\n"):
-        if shown := line.strip():
+        shown = line.strip()
+        if shown:
             start = at + len(line) - len(line.lstrip())
             first, middle, last = (extent(start + n) for n in (0, len(shown) // 2, len(shown) - 1))
             height = sorted(top - bottom for bottom, top in (first, middle, last))[1]
@@ -100,13 +113,12 @@ def _without_running_lines(lines: list[_Line], pages: int) -> list[_Line]:
     """Headers, footers and page numbers would land in the middle of a sentence that runs over the page."""
 
     def shape(line: _Line) -> str:
-        return (
-            re.sub(r"\d+", "0", line.text)
-            if len(re.findall(r"\d+", line.text)) <= 2
-            else _LAST_COUNT.sub("", line.text)
-        )
+        """Its text without the numbers that change from page to page."""
+        has_few_numbers = len(re.findall(r"\d+", line.text)) <= 2
+        return re.sub(r"\d+", "0", line.text) if has_few_numbers else _LAST_COUNT.sub("", line.text)
 
-    counts = Counter(own for own, _ in {(shape(line), line.page) for line in lines if line.in_margin})
+    in_margins = {(shape(line), line.page) for line in lines if line.in_margin}
+    counts = Counter(text for text, _ in in_margins)
     in_body = {shape(line) for line in lines if not line.in_margin}  # such as a table's rows
 
     def is_running(position: int, line: _Line) -> bool:
@@ -121,7 +133,7 @@ def _without_running_lines(lines: list[_Line], pages: int) -> list[_Line]:
 
 def _joined(lines: list[_Line], pages: int) -> tuple[str, tuple[int, ...]]:
     """The text, and the offset at which each page starts."""
-    steps = sorted(step for a, b in pairwise(lines) if (step := _step(a, b)) > 0.5)
+    steps = sorted(step for step in map(_step, lines, lines[1:]) if step > 0.5)
     usual_step = steps[len(steps) // 4] if steps else 1.2
     usual_length = sorted(len(line.text) for line in lines)[len(lines) // 2]
 
@@ -152,13 +164,18 @@ def _hyphen_mender(text: str) -> Callable[[int, re.Match[str]], str]:
     """What a hyphen at a line's end becomes. How the document spells that word elsewhere decides, or else its habit."""
     whole = re.sub(r"\b\w++[\x02\ufffe]\w+", "", text).casefold()
     words = {*re.findall(r"\w+", whole), *re.findall(r"\b\w++-\w+", whole)}
-    kept: dict[int, bool | None] = {}
+    kept: dict[int, bool] = {}
     for at in (found.start() for found in _LINE_END_HYPHEN.finditer(text)):
-        left, right = (
-            re.split(r"\W", text[max(0, at - 50) : at])[-1].casefold(),
-            re.split(r"\W", text[at + 1 : at + 50])[0],
-        )
-        is_compound = not right[:1].islower() or f"{left}-{right}" in words
-        kept[at] = True if is_compound else False if left + right in words else None
-    hyphenates = False in kept.values()  # browsers and word processors break only at hyphens that are there
-    return lambda offset, found: "-" * (not hyphenates if (own := kept[offset + found.start()]) is None else own)
+        left = re.split(r"\W", text[max(0, at - 50) : at])[-1].casefold()
+        right = re.split(r"\W", text[at + 1 : at + 50])[0]
+        if not right[:1].islower() or f"{left}-{right}" in words:
+            kept[at] = True
+        elif left + right in words:
+            kept[at] = False
+    # If no word is known to have been hyphenated, the program broke lines only at hyphens that belong there.
+    kept_when_unknown = all(kept.values())
+
+    def mend(offset: int, found: re.Match[str]) -> str:
+        return "-" if kept.get(offset + found.start(), kept_when_unknown) else ""
+
+    return mend

@@ -4,14 +4,15 @@ import codecs
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from lxml import etree, html
+from lxml.html import HtmlElement
 
 from ...inference.errors import InputError
-from ...inference.sentences import unwrap
+from ...inference.sentences import has_words, unwrap
 from ..text import decode, read_bytes
 from .article import Article, ends_sentence, find_title
+from .notation import flatten_row, superscript_mark, without_empty_last_cells
 
 _MAX_PAGE_BYTES = 50_000_000  # a page that is saved as one file has its pictures in it
 _CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
@@ -30,6 +31,7 @@ _BLOCK = re.compile(
     "address|article|aside|blockquote|body|caption|center|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form"
     "|h[1-6]|header|hr|li|main|nav|ol|p|pre|section|summary|table|tr|ul"
 )
+_LINE_BREAK = " \n"
 _MAX_ROW_CHARS = 1_000  # a longer row lays out the page
 
 
@@ -61,7 +63,7 @@ def read_web_page(path: Path) -> Article:
     return Article(text, find_title(text, title))
 
 
-def _around_marked_parts(page: Any, prose: dict[Any, int], headline: Any) -> Any:
+def _around_marked_parts(page: HtmlElement, prose: dict[HtmlElement, int], headline: HtmlElement | None) -> HtmlElement:
     """The smallest element with the headline and all that the page marks as its content, if that is most of it."""
     holders = set()
     for part in page.iter():
@@ -69,42 +71,51 @@ def _around_marked_parts(page: Any, prose: dict[Any, int], headline: Any) -> Any
         if (marked and prose[part]) or part is headline:
             holders.update([part, *part.iterancestors()])
     element = page
-    while element.tag not in ("article", "main") and len(inner := [e for e in element if e in holders]) == 1:
-        if prose[inner[0]] < prose[page] / 2:
+    while element.tag not in ("article", "main"):
+        inner = [child for child in element if child in holders]
+        if len(inner) != 1 or prose[inner[0]] < prose[page] / 2:
             break
         element = inner[0]
     return element
 
 
-def _parse(data: bytes) -> Any:
-    declared = None
-    with suppress(LookupError):
-        declared = (found := _CHARSET.search(data, 0, 4_096)) and codecs.lookup(found[1].decode()).name
-    text = decode(data, None if str(declared).startswith("utf") else _AS_BROWSERS_READ.get(str(declared), declared))
+def _declared_encoding(data: bytes) -> str | None:
+    """None where `decode` does as well without it."""
+    found = _CHARSET.search(data, 0, 4_096)
+    if found:
+        with suppress(LookupError):
+            name = codecs.lookup(found[1].decode()).name
+            return None if name.startswith("utf") else _AS_BROWSERS_READ.get(name, name)
+    return None
+
+
+def _parse(data: bytes) -> HtmlElement:
+    text = decode(data, _declared_encoding(data))
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:  # a browser shows what follows the end tags too
         page = html.document_fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", text).encode(), parser)
     except etree.LxmlError:
         raise InputError("it has no text") from None
-    if fatal := parser.error_log.filter_from_fatals():
+    fatal = parser.error_log.filter_from_fatals()
+    if fatal:
         raise InputError(f"only a part of it can be read ({fatal[0].message.strip()}): save it again from a browser")
     return page
 
 
-def _is_unseen(element: Any) -> bool:
+def _is_unseen(element: HtmlElement) -> bool:
     if element.tag == "sup":  # a footnote's mark
         is_first = element.getprevious() is None
         before = element.getparent().text if is_first else element.getprevious().tail
         return element.find("a") is not None or ends_sentence(before or "")
     if element.tag == "button":  # inside a sentence, it is a word that opens an explanation
-        return element.getparent().tag != "p"
+        return bool(element.getparent().tag != "p")
     # A streamed page holds its content hidden until a script moves it into place.
     hidden = element.get("hidden") not in (None, "until-found") and not element.get("id", "").startswith("S:")
     hidden = hidden or bool(_INVISIBLE.search(element.get("style", "")))
     return bool((hidden and element.tag != "body") or _UNSEEN.fullmatch(element.tag))
 
 
-def _is_furniture(element: Any) -> bool:
+def _is_furniture(element: HtmlElement) -> bool:
     if not _BLOCK.fullmatch(element.tag) or re.fullmatch(r"body|main|h\d|tr", element.tag):
         return False
     if element.getparent().tag in ("blockquote", "figure"):  # its footer names the speaker
@@ -115,49 +126,75 @@ def _is_furniture(element: Any) -> bool:
     return bool(_FURNITURE.search(_NO_SIGN.sub("", names.lower())))
 
 
-def _is_articles_header(header: Any, title: str) -> bool:
+def _is_articles_header(header: HtmlElement, title: str) -> bool:
     inside = next(header.iterancestors("article", "main", "section"), None) is not None
     return inside or header.find(".//p") is not None or bool(title and title in unwrap(header.text_content()))
 
 
-def _remove(elements: list[Any]) -> None:
+def _remove(elements: list[HtmlElement]) -> None:
     for element in reversed(elements):
         element.clear(keep_tail=True)
 
 
-def _prose_lengths(root: Any) -> dict[Any, int]:
+def _prose_lengths(root: HtmlElement) -> dict[HtmlElement, int]:
     """For each element, the characters in it that are not a link's."""
-    lengths: dict[Any, int] = {}
+    lengths: dict[HtmlElement, int] = {}
     for element in reversed(list(root.iter())):
         inner = sum(lengths[child] + len((child.tail or "").strip()) for child in element)
         lengths[element] = 0 if element.tag == "a" else inner + len((element.text or "").strip())
     return lengths
 
 
-def _paragraphs(root: Any, prose: dict[Any, int]) -> list[str]:
-    """A table's row is one paragraph. A short one that is nothing but links is a menu."""
+class _Paragraph:
+    """The text since the last block's edge."""
+
+    def __init__(self) -> None:
+        self.cells: list[list[str]] = [[]]  # the first holds what comes before any cell of a table
+        self.has_own_words = False  # as opposed to a link's
+
+    def add(self, text: str) -> None:
+        self.cells[-1].append(text)
+
+    def ends_with_line_break(self) -> bool:
+        parts = self.cells[-1]
+        return parts[-2:-1] == [_LINE_BREAK] and not parts[-1].strip()
+
+    def text(self) -> str:
+        row = unwrap(flatten_row("".join(parts) for parts in self.cells))
+        return without_empty_last_cells(row.removeprefix("|").lstrip())
+
+
+def _paragraphs(root: HtmlElement, prose: dict[HtmlElement, int]) -> list[str]:
+    """A table's row is one paragraph. A short paragraph that is nothing but links is a menu, and is left out."""
     paragraphs: list[str] = []
-    parts: list[str] = []
-    links, has_own_words, row = 0, False, None
+    current = _Paragraph()
+    open_links = 0
+    open_row = None
     for event, element in etree.iterwalk(root, ("start", "end")):
         starting = event == "start"
-        double_break = starting and element.tag == "br" and parts[-2:-1] == [" \n"] and not parts[-1].strip()
-        is_break = _BLOCK.fullmatch(element.tag) or double_break or element is root
-        if is_break and row not in (None, element):
-            parts.append(" ")
-        elif is_break:
+        double_break = starting and element.tag == "br" and current.ends_with_line_break()
+        is_edge = _BLOCK.fullmatch(element.tag) or double_break or element is root
+        if is_edge and open_row not in (None, element):
+            current.add(" ")
+        elif is_edge:
             is_row = element.tag == "tr" and prose[element] < _MAX_ROW_CHARS and element.find(".//h1") is None
-            row = element if starting and is_row else None
-            text = unwrap("".join(parts)).removeprefix("|").lstrip().rstrip("| ")
-            if text and (has_own_words or len(text) > 100 or ends_sentence(text) or element.tag in ("h1", "tr")):
+            open_row = element if starting and is_row else None
+            text = current.text()
+            reads_as_prose = current.has_own_words or len(text) > 100 or ends_sentence(text)
+            if text and (reads_as_prose or element.tag in ("h1", "tr")):
                 paragraphs.append(text)
-            parts, has_own_words = [], False
+            current = _Paragraph()
+
         if element.tag == "a" and element.get("href") is not None:
-            links += 1 if starting else -1
-        if starting and (mark := {"br": " \n", "td": " | ", "th": " | ", "sup": "^"}.get(element.tag)):
-            is_power = (element.text or "").lstrip("-−+")[:1].isdigit()  # or "10<sup>6</sup>" would read as 106
-            parts.append(mark if mark != "^" or is_power else "")
-        if element.tag != "br" or not starting:
-            parts.append((element.text if starting else element.tail) or "")
-            has_own_words = has_own_words or (not links and any(map(str.isalnum, parts[-1])))
+            open_links += 1 if starting else -1
+        if starting and element.tag == "br":
+            current.add(_LINE_BREAK)
+            continue
+        if starting and element.tag in ("td", "th"):
+            current.cells.append([])
+        elif starting and element.tag == "sup":
+            current.add(superscript_mark(element.text or ""))
+        text = (element.text if starting else element.tail) or ""
+        current.add(text)
+        current.has_own_words |= not open_links and has_words(text)
     return paragraphs

@@ -1,36 +1,40 @@
 """Results as HTML: the report that an editor passes on, and the same verdicts inside the web page."""
 
-import os
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...inference.checkpoint import REFUTED, SUPPORTED
+from ...checkpoints.identity import public_name
+from ...inference.interfaces import Result
+from ...inference.labels import REFUTED, SUPPORTED
 from ..claims.rows import ClaimRow
 from ..columns import RESULT_PREFIX
 from .wording import doubts, effect, in_order_shown, percent, place
 
-Verdicts = Sequence[tuple[ClaimRow, dict[str, Any]]]
+if TYPE_CHECKING:
+    import jinja2
+
+    from ...inference.checkpoint_loading import LoadedVerifier
+
+
+Verdicts = Sequence[tuple[ClaimRow, Result]]
 
 _TONES = {SUPPORTED: "yes", "supports": "yes", "true": "yes", REFUTED: "no", "refutes": "no", "false": "no"}
 
 
-def describe(verify: Any, corpus: str | None) -> dict[str, str]:
+def describe(verifier: LoadedVerifier, corpus: str | None) -> dict[str, str]:
     """What the verdicts came from, without the paths of this machine."""
-    about = {"Model": public_name(verify.model.name_or_path)}
-    if verify._settings.reranker:
-        about["Reranker"] = public_name(verify._settings.reranker)
-    if verify.index is not None:
-        about["Corpus"] = (f"{public_name(corpus)}, " if corpus else "") + f"{len(verify.index):,} sentences"
+    about = {"Model": public_name(verifier.checkpoint)}
+    if verifier.settings.reranker:
+        about["Reranker"] = public_name(verifier.settings.reranker)
+    if verifier.index is not None:
+        about["Corpus"] = (f"{public_name(corpus)}, " if corpus else "") + f"{len(verifier.index):,} sentences"
     return about
-
-
-def public_name(name: str) -> str:
-    """A Hub name as it is, and a folder without the path to it."""
-    return Path(os.path.abspath(name)).name if os.path.isabs(name) or os.path.exists(name) else name
 
 
 def style() -> str:
@@ -50,13 +54,13 @@ def render_report(verdicts: Verdicts, total: int, about: dict[str, str]) -> byte
 
 
 @cache
-def _templates() -> Any:
+def _templates() -> jinja2.Environment:
     import jinja2
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"tone": _tone, "own_cells": _own_cells}
-    templates.filters |= {own.__name__: own for own in (doubts, effect, in_order_shown, percent, place)}
+    templates.filters |= {function.__name__: function for function in (doubts, effect, in_order_shown, percent, place)}
     return templates
 
 

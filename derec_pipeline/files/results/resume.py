@@ -5,10 +5,9 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from ...inference.interfaces import Result
 from ...storage import digest
-from .writing import Result
 
 
 class Journal:
@@ -24,17 +23,20 @@ class Journal:
                     key, result = json.loads(line)
                     self._finished[key] = result
 
-    def count(self, inputs: Sequence[Any]) -> int:
+    def count(self, inputs: Sequence[object]) -> int:
         return sum(self._key(value) in self._finished for value in inputs)
 
-    def results(self, inputs: Sequence[Any], verify: Callable[[Iterator[Any]], Iterator[Result]]) -> Iterator[Result]:
+    def results(
+        self, inputs: Sequence[object], verify: Callable[[Iterator[object]], Iterator[Result]]
+    ) -> Iterator[Result]:
         keys = list(map(self._key, inputs))
         fresh = verify(value for key, value in zip(keys, inputs, strict=True) if key not in self._finished)
         path = self._path if os.access(self._path.parent, os.W_OK) else Path(os.devnull)
         with path.open("a", buffering=1, encoding="ascii") as file:
             file.write("\n")  # ends a line that was cut short
             for key in keys:
-                if (result := self._finished.get(key)) is None:
+                result = self._finished.get(key)
+                if result is None:
                     result = next(fresh)
                     file.write(json.dumps([key, result]) + "\n")
                 yield result
@@ -43,5 +45,5 @@ class Journal:
         with suppress(OSError):
             self._path.unlink()
 
-    def _key(self, value: Any) -> str:
+    def _key(self, value: object) -> str:
         return digest([self._run, value])

@@ -12,6 +12,7 @@ from typing import Any
 from ...inference.errors import InputError
 from ...inference.index import is_index
 from ...inference.index_store import Store
+from ...inference.interfaces import Evidence, Result
 from ...inference.sentences import unwrap
 from ...storage import write_whole
 from ..claims.rows import ClaimRow, ClaimTable
@@ -22,7 +23,7 @@ from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
 from .report import render_report
 from .wording import effect, place
 
-Result = dict[str, Any]
+WriteResult = Callable[[ClaimRow, Result], object]
 
 _EARLIER_RESULT = re.compile(f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error|doubts)")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -45,9 +46,8 @@ def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None,
         return
     is_other_file = path.suffix.lower() != ".xlsx" and path.stat().st_size and not is_results_file(path)
     among_documents = is_other_file and corpus is not None and _is_among(path, corpus)
-    if any(os.path.samestat(path.stat(), given) for given in (claims, corpus and corpus.stat()) if given) or (
-        among_documents
-    ):
+    inputs = [status for status in (claims, corpus and corpus.stat()) if status]
+    if among_documents or any(os.path.samestat(path.stat(), status) for status in inputs):
         raise InputError(f"Writing results to {path} would overwrite an input: choose another name.")
 
 
@@ -58,9 +58,9 @@ def _is_among(path: Path, corpus: Path) -> bool:
     if not is_index(corpus):
         return any(link.resolve() == path.resolve() for link in corpus.rglob("*") if link.is_symlink())
     with closing(Store(corpus)) as store:
-        origins = store.run("SELECT file FROM origins") if store.has_table("origins") else []
-        files = [*store.sources(), *(file for (file,) in origins)]
-    return any(path.name in (name := file.rpartition("/")[2], name.rpartition("#")[0]) for file in files)
+        sources = [*store.sources(), *store.origins().values()]
+    names = (source.rpartition("/")[2] for source in sources)
+    return any(path.name in (name, name.rpartition("#")[0]) for name in names)  # a row's source ends in "#" and its id
 
 
 def fits_workbook(table: ClaimTable) -> bool:
@@ -71,7 +71,7 @@ def fits_workbook(table: ClaimTable) -> bool:
 @contextmanager
 def results_file(
     path: Path, table: ClaimTable, labels: Sequence[str], about: dict[str, str] | None = None
-) -> Iterator[Callable[[ClaimRow, Result], Any]]:
+) -> Iterator[WriteResult]:
     suffix = path.suffix.lower()
     ours = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error", "doubts"]
     theirs = list(dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key)))
@@ -109,28 +109,35 @@ def _json_record(row: ClaimRow, result: Result) -> dict[str, Any]:
 
 def _result_cells(result: Result, labels: Sequence[str]) -> list[Any]:
     scores = (score and round(score, 4) for score in [result["score"], *map(result["scores"].get, labels)])
-    evidence = "\n".join(
-        f"{rank}. {unwrap(item['text'])}"
-        + (f" [{place(item)}]" if place(item) else "")
-        + ("" if item["read"] else " (not read)")
-        + (f" ({effect(item)})" if effect(item) else "")
-        for rank, item in enumerate(result["evidence"], 1)
-    )
+    evidence = "\n".join(f"{rank}. {_evidence_line(item)}" for rank, item in enumerate(result["evidence"], 1))
     return [result["label"], *scores, evidence, result.get("error"), ", ".join(result["doubts"])]
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+def _evidence_line(item: Evidence) -> str:
+    line = unwrap(item["text"])
+    if place(item):
+        line += f" [{place(item)}]"
+    if not item["read"]:
+        line += " (not read)"
+    if effect(item):
+        line += f" ({effect(item)})"
+    return line
 
 
-def _csv_cell(value: Any) -> str:
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _csv_cell(value: object) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. A signed number is left alone."""
     text = _text(value)
     is_formula = isinstance(value, str) and _FORMULA.match(text) and not (len(text) < 50 and _NUMBER.fullmatch(text))
     return f"'{text}" if is_formula else text
 
 
-def _workbook_cell(value: Any) -> Any:
+def _workbook_cell(value: object) -> object:
     """A spreadsheet keeps 15 digits, so a longer number stays text. Only our own evidence can be too long here."""
     if isinstance(value, Typed) or (isinstance(value, int | float) and abs(value) < 1e15):
         return value

@@ -1,0 +1,30 @@
+"""What training, calibration and evaluation leave in a checkpoint's folder, beside the model."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..inference.checkpoint import CONFIG_NAME
+
+HISTORY_NAME = "training.json"
+CALIBRATION_NAME = "calibration.json"
+EVALUATIONS = "evaluation"
+
+
+def is_finished(folder: Path) -> bool:
+    """Whether it holds a training run that has ended."""
+    return (folder / CONFIG_NAME).is_file() and (folder / HISTORY_NAME).is_file()
+
+
+def read_history(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / HISTORY_NAME).read_text()) if is_finished(folder) else {}
+
+
+def calibrated_on(folder: Path) -> list[str]:
+    """The hashes of the claims that its calibration was fitted on."""
+    path = folder / CALIBRATION_NAME
+    return json.loads(path.read_text()).get("claim_hashes", []) if path.is_file() else []
+
+
+def is_own_folder(folder: Path, model: str | None) -> bool:
+    return bool(model) and folder.resolve() == Path(str(model)).resolve()

@@ -1,0 +1,72 @@
+"""What could make an evaluation's scores misleading, as sentences for its reader."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from ..checkpoints.folder import calibrated_on, read_history
+from ..data.labels import claim_hash
+from ..data.loading import EvidenceDataset, evidence_texts
+from ..data.records import TRAIN, VALIDATION, Row
+from ..inference.checkpoint import read_record
+from ..inference.checkpoint_loading import LoadedVerifier
+from ..inference.interfaces import Result
+from ..inference.presets import as_settings
+
+
+def caveats(
+    verifier: LoadedVerifier,
+    dataset: EvidenceDataset,
+    split: str,
+    predictable: Collection[int],
+    results: Sequence[Result],
+) -> list[str]:
+    """`predictable` holds the ids of the dataset's labels for which the model has a class."""
+    about = dataset.about
+    training = read_record(verifier.model.config).get("training")
+    found = [about["warning"]] if about.get("warning") else []
+    never = [label for number, label in enumerate(dataset.labels) if number not in predictable]
+    if never:
+        found.append(f"The model has no class for {', '.join(never)}, so it gets those claims wrong (see --label-map).")
+    changed = _retrieval_changes(about, (training or {}).get("dataset", {}))
+    if changed:
+        found.append(f"The model was trained on evidence that was retrieved with another {', '.join(changed)}.")
+    counts = _claims_seen(Path(verifier.checkpoint), dataset, split, was_trained=training is not None)
+    counts["have no evidence"] = sum(not result["evidence"] for result in results)
+    if not verifier.settings.reranker:
+        pairs = zip(dataset.splits[split], results, strict=True)
+        cut = sum(len(result["evidence"]) < len(evidence_texts(row)) for row, result in pairs)
+        counts["have more evidence than the model's top k, and it was cut"] = cut
+    found += [f"{count:,} of these claims {what}." for what, count in counts.items() if count]
+    if about.get("skipped"):
+        found.append(f"{about['skipped']:,} malformed records were left out.")
+    return found
+
+
+def _retrieval_changes(about: Row, trained_on: Row) -> list[str]:
+    """The settings in which this dataset's retrieval differs from that of the dataset that the model learnt from."""
+    if "embedder" not in about or "embedder" not in trained_on:
+        return []
+    keys = ("top_k", "scope", "drop_fact_checks", "keep_repeats")
+    changed = [key for key in keys if about[key] != trained_on.get(key)]
+    if as_settings(about["embedder"]).contradicts(as_settings(trained_on["embedder"])):
+        changed.append("embedder")
+    return changed
+
+
+def _claims_seen(checkpoint: Path, dataset: EvidenceDataset, split: str, was_trained: bool) -> dict[str, int]:
+    """How many of the split's claims had a part in making the model, by the part that they had."""
+    evaluated = Counter(claim_hash(row["claim"]) for row in dataset.splits[split])
+
+    def count(hashes: Iterable[str]) -> int:
+        return sum(evaluated[claim] for claim in set(hashes))
+
+    seen = read_history(checkpoint).get("claims")
+    if seen is None:  # a checkpoint from the Hub does not say which claims it saw, so the train split stands in
+        train = dataset.splits.get(TRAIN, []) if was_trained else []
+        seen = {TRAIN: [claim_hash(row["claim"]) for row in train]}
+    return {
+        "were used to train the model, so its score is too high": count(seen[TRAIN]),
+        "were used to choose the model's epoch": count(seen.get(VALIDATION, [])),
+        "were used to calibrate the model": count(calibrated_on(checkpoint)),
+    }

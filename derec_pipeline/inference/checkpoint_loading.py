@@ -1,0 +1,162 @@
+"""From a checkpoint and the caller's choices to a verifier with its models and its corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from .checkpoint import read_record, read_settings
+from .classifier import Classifier
+from .corpus import is_on_hub, named_corpus, named_embedder, open_corpus
+from .embedder import Embedder
+from .errors import InputError, loading
+from .index import EvidenceIndex
+from .presets import DEFAULT_EMBEDDER, DEFAULT_RERANKER, as_settings
+from .settings import CallOptions, Settings, choose_reranker, resolve_settings
+from .verifier import Verifier
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+    from .corpus import Corpus
+    from .embedder import EmbedderChoice
+    from .hub import Download
+
+
+@dataclass(frozen=True)
+class HubCorpus:
+    """An index as it was when it was fetched from the Hub."""
+
+    name: str
+    index: EvidenceIndex
+    generation: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LoadedVerifier(Verifier):
+    """A verifier whose parts are real models and a real index, so that it can be saved, described and published."""
+
+    embedder: Embedder
+    classifier: Classifier
+    index: EvidenceIndex | None = None
+    hub_corpus: HubCorpus | None = None
+
+    @property
+    def model(self) -> PreTrainedModel:
+        return self.classifier.model
+
+    @property
+    def checkpoint(self) -> str:
+        """The model's folder or its name on the Hub. It is empty for a model that was never saved."""
+        return self.model.name_or_path or ""
+
+    @property
+    def corpus_on_hub(self) -> str | None:
+        """The corpus's name on the Hub, for as long as the index has been neither changed nor replaced."""
+        fetched = self.hub_corpus
+        if fetched and fetched.index is self.index and fetched.generation == fetched.index.generation:
+            return fetched.name
+        return None
+
+    @property
+    def has_local_corpus(self) -> bool:
+        """Whether saving would have to copy the corpus, with all its text."""
+        return self.index is not None and self.corpus_on_hub is None
+
+
+def load_verifier(
+    model: PreTrainedModel,
+    tokenizer: PreTrainedTokenizerBase,
+    options: CallOptions,
+    *,
+    corpus: Corpus | None,
+    embedder: EmbedderChoice | None,
+    input_format: str | None,
+    labels: Sequence[str] | None,
+    accurate: bool | None,
+    reranker: str | PathLike[str] | None,
+    fast: bool,
+    device: torch.device,
+    download: Download,
+    index_class: type[EvidenceIndex],
+) -> LoadedVerifier:
+    """What is None is the checkpoint's own. The corpus comes last, so that no mistake has to wait for its embedding."""
+    checkpoint = model.name_or_path or ""
+    local_files_only = download["local_files_only"]
+    saved = read_settings(model.config, input_format, labels)
+    reranker_name = choose_reranker(accurate, reranker, saved.reranker)
+    classifier = Classifier(model, tokenizer, saved.input_format, fast)
+    cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None
+
+    embedder_given = embedder is not None
+    if embedder is None:
+        embedder = named_embedder(saved.recorded_embedder, checkpoint, **download)
+    encoder = Embedder(DEFAULT_EMBEDDER if embedder is None else embedder, device, local_files_only)
+    expected = encoder.settings
+    if embedder_given and saved.calibration.accuracy is not None and saved.recorded_embedder:
+        expected = as_settings(saved.recorded_embedder)
+
+    corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
+    index = hub_corpus = None
+    if corpus is not None:
+        index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only)
+        encoder = index.embedder
+        hub_corpus = HubCorpus(hub_name, index, index.generation) if hub_name else None
+
+    settings = resolve_settings(
+        saved,
+        options,
+        reranker=reranker_name,
+        embedder_given=embedder_given,
+        other_embedder=embedder is not None and encoder.settings.contradicts(expected),
+        other_format=saved.input_format != read_record(model.config).get("input_format"),
+        on_cpu=device.type == "cpu",
+    )
+    return LoadedVerifier(
+        settings=settings,
+        embedder=encoder,
+        index=index,
+        reranker=cross_encoder,
+        classifier=classifier,
+        hub_corpus=hub_corpus,
+    )
+
+
+def load_classifier(
+    name: str, dtype: torch.dtype, local_files_only: bool
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    with loading(name):
+        model = AutoModelForSequenceClassification.from_pretrained(
+            name, dtype=dtype, local_files_only=local_files_only, trust_remote_code=False
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only, trust_remote_code=False)
+    return model, tokenizer
+
+
+def _load_reranker(
+    name: str, device: torch.device, classifier_dtype: torch.dtype, local_files_only: bool
+) -> Classifier:
+    dtype = torch.bfloat16 if classifier_dtype == torch.bfloat16 else torch.float32
+    model, tokenizer = load_classifier(name, dtype, local_files_only)
+    if model.config.num_labels != 1:
+        raise InputError(f"{name} is not a reranker: give a cross-encoder with one score, such as {DEFAULT_RERANKER}.")
+    return Classifier(model, tokenizer, "paper").to(device)
+
+
+def _choose_corpus(
+    given: Corpus | None, saved: Settings, checkpoint: str, download: Download
+) -> tuple[Corpus | None, str | None]:
+    """The caller's corpus or else the checkpoint's, and its name if it is a repository on the Hub."""
+    name = saved.recorded_corpus
+    if given is not None or not name:
+        return given, str(given) if is_on_hub(given) else None
+    path = named_corpus(name, checkpoint, **download)
+    is_inside_checkpoint = name.startswith("./") or path == Path(checkpoint, name)
+    return path, name if is_on_hub(name) and not is_inside_checkpoint else None

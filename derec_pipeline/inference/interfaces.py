@@ -1,0 +1,105 @@
+"""The records that callers give and get, which are plain dicts, and what a verifier needs from each of its parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NotRequired, Protocol, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Scores = dict[str, float]  # a probability for each label
+Span = tuple[int, int]  # a start and an end, in code points
+
+
+class Document(TypedDict, total=False):
+    """A text to search. It needs `text` or `sentences`."""
+
+    text: str
+    title: str | None
+    source: str | None  # the name that evidence points to
+    sentences: Sequence[str]  # for a text that is already split
+    keep_whole: bool  # do not split `sentences` further, even where the embedder reads only their start
+
+
+class Verdict(TypedDict):
+    label: str
+    score: float
+
+
+class Evidence(TypedDict):
+    """A sentence and where it stands. What is unknown is None."""
+
+    text: str
+    score: float | None  # its cosine similarity to the claim
+    source: str | None
+    title: str | None
+    start: int | None
+    end: int | None
+    page: NotRequired[int]  # from a PDF
+    rerank_score: NotRequired[float]  # when reranked
+    read: NotRequired[bool]  # in every result: whether the classifier's window held all of it
+    influence: NotRequired[float]  # when explained: how far the verdict's probability falls without it
+    alone: NotRequired[Verdict | None]  # when explained: the verdict that it gives on its own
+
+
+class Result(TypedDict):
+    """A claim's verdict. For a claim that cannot be verified, `label` and `score` are None and `error` says why."""
+
+    claim: str
+    label: str | None
+    score: float | None
+    scores: Scores
+    evidence: list[Evidence]
+    doubts: list[str]
+    error: NotRequired[str]
+
+
+class SentenceResult(Result):
+    """The result of one sentence of a checked text, with its place in that text."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class ClassifierInput:
+    input_ids: list[int]
+    token_type_ids: list[int]
+    sentences_read: int  # how many of the evidence sentences, from the first, are in `input_ids` whole
+
+
+class Encoder(Protocol):
+    """Stage one's part: an embedder. Its vectors have unit length."""
+
+    @property
+    def least_similarity(self) -> float:
+        """The cosine below which a sentence is about something else than the claim."""
+
+    def heading(self, title: str | None) -> str:
+        """What is embedded before each sentence of a document with this title."""
+
+    def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
+        """Split each text into spans that can be embedded whole after `heading`."""
+
+    def embed_passages(self, passages: Sequence[str]) -> np.ndarray: ...
+
+    def embed_claims(self, claims: Sequence[str]) -> np.ndarray: ...
+
+
+class Retriever(Protocol):
+    """Stage two's part: an index."""
+
+    def search(self, claims: list[str], k: int) -> list[list[Evidence]]:
+        """For each claim, its `k` nearest distinct sentences, best first."""
+
+
+class Scorer(Protocol):
+    """Stage three's part: a classifier."""
+
+    def require_fits(self, claim: str) -> None:
+        """Raise InputError unless the claim can be read whole, with room for evidence."""
+
+    def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput: ...
+
+    def logits(self, inputs: Sequence[ClassifierInput]) -> ArrayLike:
+        """A row for each input, with a column for each label."""

@@ -1,0 +1,22 @@
+"""The three verdicts of an NLI model, and the doubts that a result can carry."""
+
+SUPPORTED = "supported"
+REFUTED = "refuted"
+NOT_ENOUGH_EVIDENCE = "not-enough-evidence"
+NLI_LABELS = (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE)
+
+NO_RELEVANT_EVIDENCE = "no-relevant-evidence"
+BELOW_THRESHOLD = "below-threshold"
+CONFLICTING = "conflicting-evidence"
+
+_NLI_NAMES = {
+    **dict.fromkeys(["entailment", "entails", "entailed", "support", "supports", "supported"], SUPPORTED),
+    **dict.fromkeys(["contradiction", "contradicts", "contradicted", "refute", "refutes", "refuted"], REFUTED),
+    **dict.fromkeys(["neutral", "nei", "notenoughinfo", "notenoughevidence"], NOT_ENOUGH_EVIDENCE),
+}
+
+
+def nli_label(name: str) -> str:
+    """One of `NLI_LABELS` if `name` is a usual name for it, else `name`."""
+    letters = "".join(filter(str.isalpha, name.lower()))
+    return _NLI_NAMES.get(letters, name)

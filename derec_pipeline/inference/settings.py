@@ -1,0 +1,156 @@
+"""How a verifier runs. Each setting is the caller's, or else the checkpoint's, or else a default from here."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self, TypedDict, cast
+
+from .calibration import UNCALIBRATED, Calibration
+from .errors import InputError, require_known, require_positive, require_share
+from .interfaces import Evidence
+from .labels import NLI_LABELS
+from .presets import DEFAULT_RERANKER
+from .sentences import has_words
+
+DEFAULT_TOP_K = 10
+RERANKED_TOP_K = 5
+RERANKER_CANDIDATES = 30
+CPU_BATCH_SIZE = 32
+GPU_BATCH_SIZE = 256
+
+
+class CallOptions(TypedDict, total=False):
+    """The settings that a single call may change. None leaves one as it is."""
+
+    top_k: int | None
+    explain: bool | None
+    threshold: float | None
+    batch_size: int | None
+    on_error: str | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    input_format: str
+    labels: list[str]  # as reported, in id order
+    calibration: Calibration = UNCALIBRATED
+    reranker: str | None = None
+    recorded_embedder: str | Mapping[str, object] | None = None
+    recorded_corpus: str | None = None
+    least_similarity: float | None = None  # of relevant evidence, on the scale of `recorded_embedder`
+    embedder_given: bool = False  # whether the caller chose an embedder
+
+    top_k: int | None = None  # None if neither the caller nor the checkpoint states one
+    explain: bool = False
+    threshold: float | None = None  # the caller's, which takes the place of the calibration's
+    batch_size: int = CPU_BATCH_SIZE
+    on_error: str = "raise"
+
+    @property
+    def effective_top_k(self) -> int:
+        return self.top_k or (RERANKED_TOP_K if self.reranker else DEFAULT_TOP_K)
+
+    @property
+    def effective_threshold(self) -> float:
+        return (self.calibration.threshold or 0) if self.threshold is None else self.threshold
+
+    @property
+    def is_nli(self) -> bool:
+        return sorted(self.labels) == sorted(NLI_LABELS)
+
+    def asks_classifier(self, evidence: Sequence[Evidence]) -> bool:
+        """An NLI model is never asked without evidence, because it would answer from what it believes."""
+        return has_evidence(evidence) or not self.is_nli
+
+    def with_options(self, options: CallOptions) -> Self:
+        changes: dict[str, Any] = dict(checked_options(options))
+        return replace(self, **changes)
+
+    def as_record(self) -> dict[str, Any]:
+        """What a checkpoint stores under "derec" in its config. Released checkpoints have these keys, so they stay."""
+        calibration = {} if self.calibration is UNCALIBRATED else asdict(self.calibration)
+        if self.threshold is not None:
+            calibration |= {"threshold": self.threshold, "accuracy": None}
+        return {
+            "input_format": self.input_format,
+            "labels": list(self.labels),
+            "embedder": self.recorded_embedder,
+            "top_k": self.top_k,
+            "corpus": self.recorded_corpus,
+            "reranker": self.reranker,
+            "calibration": calibration or None,
+            "least_similarity": self.least_similarity,
+        }
+
+
+def has_evidence(evidence: Sequence[Evidence]) -> bool:
+    return any(has_words(item["text"]) for item in evidence)
+
+
+def checked_options(options: Mapping[str, object]) -> CallOptions:
+    """The `CallOptions` that have a value. An unknown one is a TypeError, like any unknown keyword."""
+    unknown = [name for name in options if name not in CallOptions.__annotations__]
+    if unknown:
+        raise TypeError(
+            f"Unknown option {', '.join(map(repr, unknown))}: a call takes top_k, explain, threshold, batch_size "
+            "and on_error, and creating the pipeline also takes corpus, embedder, accurate, reranker, "
+            "input_format, labels, fast, device and dtype."
+        )
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    require_known([given.get("on_error", "raise")], ["raise", "report"], "on_error")
+    if given.get("explain", False) not in (True, False):
+        raise InputError(f"explain must be True or False, not {given['explain']!r}.")
+    for name in ("top_k", "batch_size"):
+        if name in given:
+            given[name] = require_positive(given[name], name)
+    if "threshold" in given:
+        given["threshold"] = require_share(given["threshold"], "threshold")
+    return cast(CallOptions, given)
+
+
+def choose_reranker(accurate: bool | None, given: str | os.PathLike[str] | None, recorded: str | None) -> str | None:
+    if accurate not in (None, True, False) or (accurate is False and given is not None):
+        raise InputError("accurate must be True or False, and a reranker needs it to be True.")
+    if given is not None:
+        name = os.path.expanduser(given)
+        return os.path.abspath(name) if os.path.isdir(name) else name
+    if accurate is False:
+        return None
+    return recorded or (DEFAULT_RERANKER if accurate else None)
+
+
+def resolve_settings(
+    saved: Settings,
+    options: CallOptions,
+    *,
+    reranker: str | None,
+    embedder_given: bool,
+    other_embedder: bool,
+    other_format: bool,
+    on_cpu: bool,
+) -> Settings:
+    """The settings of a new verifier, from those `saved` in its checkpoint and what the caller chose instead.
+
+    `other_embedder` and `other_format` say whether those in use differ from the ones that the checkpoint records.
+    """
+    defaults = replace(
+        saved,
+        reranker=reranker,
+        embedder_given=embedder_given,
+        least_similarity=None if embedder_given or other_embedder else saved.least_similarity,
+        batch_size=CPU_BATCH_SIZE if on_cpu else GPU_BATCH_SIZE,
+    )
+    settings = defaults.with_options(options)
+    differs = {
+        "embedder": other_embedder,
+        "reranker": reranker != saved.reranker,
+        "top k": settings.effective_top_k != defaults.effective_top_k,
+        "input format": other_format,
+    }
+    changed = ", ".join(name for name in differs if differs[name])
+    if changed and saved.calibration.accuracy is not None:
+        # The threshold goes on marking verdicts, but no longer stands for the accuracy that it was chosen for.
+        warnings.warn(f"The model was calibrated with another {changed}: calibrate it again.", stacklevel=4)
+        return replace(settings, calibration=replace(saved.calibration, accuracy=None))
+    return settings

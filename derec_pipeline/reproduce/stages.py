@@ -1,0 +1,129 @@
+"""Build, train and evaluate, skipping the stages that are finished."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from ..checkpoints.folder import EVALUATIONS, is_finished, read_history
+from ..data.benchmarks import read_benchmark
+from ..data.download import Files
+from ..data.records import SPLITS, TEST, Row, Source
+from ..data.retrieval import Retrieval
+from ..evaluation.report import METRICS_NAME, write_report
+from ..inference.errors import InputError
+from ..inference.index import folder_lock
+from ..inference.presets import as_settings
+from ..storage import digest, write_json
+from .recipes import Experiment
+
+if TYPE_CHECKING:
+    from accelerate import Accelerator
+
+
+def reproduce(
+    files: Files,
+    identity: str,
+    benchmark: str | None,
+    output: Path,
+    experiment: Experiment,
+    report: Callable[[str], None],
+) -> Row:
+    """A stage's folder is named after all that decides its result, so a changed setting never reuses it."""
+    from .. import load
+    from ..data.loading import load_evidence_dataset
+    from ..evaluation.evaluate import evaluate
+    from ..processes import start_accelerator
+    from ..training.backbone import pinned
+    from ..training.train import train
+
+    settings = experiment.recipe.training
+    settings = replace(settings, input_format="authors") if experiment.as_authors else settings
+    accelerator = start_accelerator(experiment.options.device, settings.mixed_precision)
+    source = read_benchmark(files, identity, benchmark, skip_malformed=False)
+    missing = [split for split in SPLITS if split not in source.splits]
+    if missing:
+        raise InputError(f"The source has no {missing[0]} split: give the whole download of {source.name}.")
+    settings = pinned(settings)  # a wrong name is found before hours of embedding
+    folder, built = _dataset(source, files, output, experiment, accelerator, report)
+    dataset = load_evidence_dataset(str(folder), built["config"])
+    runs = []
+    for seed in experiment.seeds:
+        seeded = replace(settings, seed=seed, mixed_precision=accelerator.mixed_precision)
+        run = output / "runs" / f"{experiment.name}-seed{seed}-{digest([asdict(seeded), dataset.digest(*SPLITS)])}"
+        if is_finished(run):
+            report(f"Reusing the checkpoint {run}")
+        else:
+            train(dataset, run, seeded, experiment.options, report)
+        evaluated = (run / EVALUATIONS / METRICS_NAME).exists()
+        accelerator.wait_for_everyone()
+        if not evaluated:
+            verifier = load(run, device=accelerator.device).verifier
+            evaluation = evaluate(verifier, dataset, TEST, accelerator)
+            if accelerator.is_main_process:
+                write_report(run / EVALUATIONS, evaluation.metrics, evaluation.predictions)
+            accelerator.wait_for_everyone()
+        metrics = json.loads((run / EVALUATIONS / METRICS_NAME).read_text())
+        seconds = {"train": read_history(run)["seconds"], "evaluate": metrics["seconds"]}
+        runs.append(
+            {"seed": seed, "checkpoint": run.relative_to(output).as_posix(), "seconds": seconds, "metrics": metrics}
+        )
+    results = {
+        "recipe": experiment.name,
+        "as_authors": experiment.as_authors,
+        "training": {key: value for key, value in asdict(seeded).items() if key != "seed"},
+        "dataset": dataset.about | {"seconds": built["seconds"], "from_cached_vectors": built["cached"]},
+        "runs": runs,
+    }
+    if accelerator.is_main_process:
+        write_json(results_path(output, results), results)
+    return results
+
+
+def results_path(output: Path, results: Row) -> Path:
+    return output / f"{results['dataset']['benchmark']}-{results['recipe']}{'-as-authors' * results['as_authors']}.json"
+
+
+def _dataset(
+    source: Source,
+    files: Files,
+    output: Path,
+    experiment: Experiment,
+    accelerator: Accelerator,
+    report: Callable[[str], None],
+) -> tuple[Path, Row]:
+    """Of several processes, the first to get here builds it and the others find it finished."""
+    from ..data.build import build_dataset
+
+    retrieval = Retrieval(keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
+    embedder = as_settings(experiment.recipe.embedder)
+    bf16 = accelerator.mixed_precision == "bf16"
+    key = [
+        asdict(embedder),
+        asdict(retrieval),
+        bf16,
+        *(_file_digest(files, p) for p in source.paths),
+    ]
+    folder = output / "datasets" / f"{source.benchmark}-{digest(key)}"
+    stage = folder / ".stage.json"
+    folder.mkdir(parents=True, exist_ok=True)
+    with folder_lock(folder.parent):
+        if stage.exists():
+            report(f"Reusing the dataset {folder}")
+        else:
+            options: Row = {"embedding": True, "device": str(accelerator.device), "bf16": bf16}
+            built = build_dataset(source, folder, experiment.recipe.embedder, retrieval, **options)
+            write_json(stage, {"config": built.config, "seconds": built.seconds, "cached": built.cached})
+    return folder, json.loads(stage.read_text())
+
+
+def _file_digest(files: Files, path: PurePosixPath) -> str:
+    content = hashlib.sha256(ascii(path.parts[-2:]).encode())
+    with files[path]() as stream:
+        while block := stream.read(1 << 20):
+            content.update(block)
+    return content.hexdigest()
