@@ -140,6 +140,19 @@ def test_a_word_file_is_read_with_its_tables_and_with_its_changes_accepted(tmp_p
     assert read(tmp_path) == ({"a.docx": ("Tolls", "It is dear.\n\n1932 | 5")}, [])
 
 
+@pytest.mark.parametrize("power", ["6", "-3", "−3", "+2"])
+def test_a_row_with_a_power_reads_alike_in_every_format(tmp_path, power):
+    (tmp_path / "a.md").write_text(f"| Mass | 10<sup>{power}</sup> kg |\n|-|-|")
+    (tmp_path / "a.html").write_text(f"<table><tr><td>Mass<td>10<sup>{power}</sup> kg</table>")
+    document = docx.Document()
+    name, value = document.add_table(1, 2).rows[0].cells
+    name.text = "Mass"
+    for text in ("10", power, " kg"):
+        value.paragraphs[0].add_run(text).font.superscript = text == power
+    document.save(tmp_path / "a.docx")
+    assert [text for _, text in read(tmp_path)[0].values()] == [f"Mass | 10^{power} kg"] * 3
+
+
 ROWS = [{"id": "007", "Title": "T", "Text": "It opened; at last,\nin 1932."}, {"id": None, "Title": None, "Text": "B"}]
 
 
