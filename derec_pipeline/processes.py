@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_SECONDS_FOR_GLOO = 0.2
 
 
 def is_main_process() -> bool:
@@ -48,7 +52,12 @@ def start_accelerator(device: str | None, mixed_precision: str | None = None, **
         DistributedDataParallelKwargs(find_unused_parameters=True),
         InitProcessGroupKwargs(timeout=timedelta(hours=6)),  # a slow process's share of an evaluation
     ]
-    return Accelerator(cpu=cpu, mixed_precision=mixed_precision, kwargs_handlers=handlers, **options)
+    accelerator = Accelerator(cpu=cpu, mixed_precision=mixed_precision, kwargs_handlers=handlers, **options)
+    if accelerator.num_processes > 1:
+        # Gloo's threads free the tensors of the last exchange just after it ends. If Python is shutting down by then,
+        # the process aborts, and the launcher reports a finished job as failed. Torch has no call that waits for them.
+        atexit.register(time.sleep, _SECONDS_FOR_GLOO)
+    return accelerator
 
 
 def shared_map(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], accelerator: Accelerator) -> list[R]:
