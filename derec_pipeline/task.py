@@ -7,6 +7,7 @@ from transformers import AutoModelForSequenceClassification
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .files.index import EvidenceIndex
+from .inference.checkpoint_loading import LoadedVerifier
 from .inference.hub import Destination
 from .inference.pipeline import FactVerificationPipeline as PortablePipeline
 from .inference.presets import DEFAULT_MODEL, TASK
@@ -17,10 +18,11 @@ class FactVerificationPipeline(PortablePipeline):
 
     index_class = EvidenceIndex
 
-    def add_hub_files(self, folder: Path, destination: Destination, tags: Sequence[str]) -> None:
+    @staticmethod
+    def add_hub_files(verifier: LoadedVerifier, folder: Path, destination: Destination, tags: Sequence[str]) -> None:
         from .hub.checkpoint import complete_checkpoint
 
-        complete_checkpoint(self.verifier, folder, destination, tags=tags)
+        complete_checkpoint(verifier, folder, destination, tags=tags)
 
 
 PIPELINE_REGISTRY.register_pipeline(

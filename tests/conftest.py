@@ -103,6 +103,18 @@ def stranger(hub, tmp_path_factory):
         yield run
 
 
+@pytest.fixture
+def offline_stranger(stranger):
+    """The same process, as if HF_HUB_OFFLINE and HF_EVALUATE_OFFLINE were set."""
+    switch = """
+import datasets, evaluate, huggingface_hub.constants
+huggingface_hub.constants.HF_HUB_OFFLINE = datasets.config.HF_HUB_OFFLINE = evaluate.config.HF_EVALUATE_OFFLINE = on
+"""
+    stranger(switch, on=True)
+    yield stranger
+    stranger(switch, on=False)
+
+
 @pytest.fixture(scope="session")
 def remote_code(tmp_path_factory):
     """Where checkpoints' code is copied to. A process can import such code from one folder only."""

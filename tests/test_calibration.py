@@ -1,11 +1,14 @@
 import json
 import shutil
+import stat
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from tiny import CLAIMS, WORDS, approximately
 
 from derec_pipeline import load
+from derec_pipeline.checkpoints import writing
 from derec_pipeline.evaluation.calibration import calibration_error, fit_calibration, outcomes
 
 
@@ -78,6 +81,24 @@ def test_in_its_own_folder_only_the_config_changes_and_twice_is_once(calibrate, 
     first, second = (calibrate(["true", "false"], "--model", "out", "--json")[1] for _ in range(2))
     assert json.loads(first) == approximately(json.loads(second))
     assert weights.stat().st_mtime_ns == written
+
+
+def test_a_copy_gets_the_evaluations_of_a_read_only_checkpoint_and_not_their_modes(calibrate, nli, tmp_path):
+    evaluation = shutil.copytree(nli, tmp_path / "kept") / "evaluation/first"
+    evaluation.mkdir(parents=True)
+    (evaluation / "metrics.json").write_text("{}")
+    for path in (evaluation / "metrics.json", evaluation):
+        path.chmod(0o555)
+    writable, put = [], writing.put
+
+    def recording(file, target):  # root could move a file whatever the modes
+        writable.extend(bool(path.stat().st_mode & stat.S_IWUSR) for path in (file, file.parent))
+        put(file, target)
+
+    with patch.object(writing, "put", recording):
+        calibrate(["true", "false"], "--model", "kept")
+    assert set(writable) == {True}
+    assert (tmp_path / "out/evaluation/first/metrics.json").read_text() == "{}"
 
 
 def test_a_label_that_the_model_lacks_is_refused(calibrate, tmp_path):

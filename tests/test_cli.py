@@ -173,3 +173,15 @@ def test_help_and_refusals_do_not_import_torch(arguments, code):
     assert done.returncode == code
     assert "argparse" in imported
     assert "torch" not in imported
+
+
+def test_no_commands_help_imports_torch():
+    script = """
+import contextlib, sys
+from derec_pipeline import cli
+for command in cli._COMMANDS:
+    with contextlib.suppress(SystemExit):
+        cli.main([command, "--help"])
+sys.exit("torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).count("usage: derec") == 10

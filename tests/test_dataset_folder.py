@@ -20,7 +20,7 @@ from derec_pipeline.inference.embedder import Embedder
 SCRIPTS = Path(__file__).parent.parent / "dataset_scripts"
 
 
-def test_a_script_builds_what_loads_without_our_package(tmp_path, embedder, stranger, monkeypatch):
+def test_a_script_builds_what_loads_without_our_package(tmp_path, embedder, offline_stranger, monkeypatch):
     monkeypatch.chdir(tmp_path)
     raw.write_liar_raw(raw.records(["true"]), tmp_path / "both" / "LIAR-RAW")
     raw.write_rawfc(raw.records(sizes=(2, 2, 2)), tmp_path / "both" / "RAWFC")
@@ -32,7 +32,7 @@ answer = [len(load_dataset(path)["train"]), len(list(load_dataset(path, streamin
         monkeypatch.setattr(sys, "argv", [script, "both", "--output", script, "--embedder", embedder])
         with pytest.raises(SystemExit, match=r"^0$"):
             runpy.run_path(str(SCRIPTS / f"{script}.py"), run_name="__main__")
-        assert stranger(reader, path=tmp_path / script)[0] == expected
+        assert offline_stranger(reader, path=tmp_path / script)[0] == expected
 
 
 def test_each_setting_is_a_config_and_embeds_nothing_again(build, embedder, embedded):

@@ -43,13 +43,12 @@ def test_the_metrics_equal_scikit_learns(pairs):
     assert found["confusion_matrix"] == matrix[:4].tolist()
 
 
-def test_evaluate_loads_the_metric_offline_and_its_interval_is_the_binomial_one(stranger):
+def test_evaluate_loads_the_metric_offline_and_its_interval_is_the_binomial_one(offline_stranger):
     script = """
 import evaluate
-evaluate.config.HF_EVALUATE_OFFLINE = True
 answer = evaluate.load(path).compute(predictions=[0] * 400, references=[0] * 320 + [1] * 80)
 """
-    found = stranger(script, path=metric.__file__)[0]
+    found = offline_stranger(script, path=metric.__file__)[0]
     assert found["intervals"]["accuracy"] == pytest.approx([0.8 - 1.96 * 0.02, 0.8 + 1.96 * 0.02], abs=0.005)
 
 

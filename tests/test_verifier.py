@@ -4,13 +4,15 @@ import json
 import sys
 import typing
 from dataclasses import replace
+from enum import Enum
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tiny
 from tiny import CLAIMS, DOCUMENTS, approximately
-from transformers import pipeline
+from transformers import AutoModelForSequenceClassification, pipeline
+from transformers.pipelines import PIPELINE_REGISTRY
 
 import derec_pipeline
 from derec_pipeline import Document, Evidence, EvidenceIndex, Result, load
@@ -59,6 +61,17 @@ class SameWords:
     def logits(self, inputs):
         self.asked += len(inputs)
         return np.array([[9.0, 0, 0] if item.input_ids[0] else [0, 9.0, 0] for item in inputs]).reshape(-1, 3)
+
+
+class Tagging(PortablePipeline):
+    """Extended as the documentation of transformers shows."""
+
+    def _sanitize_parameters(self, tag=None, **options):
+        retrieving, forwarding, reporting = super()._sanitize_parameters(**options)
+        return retrieving, forwarding, reporting | ({"tag": tag} if tag else {})
+
+    def postprocess(self, outputs, tag=None, **options):
+        return [result | {"tag": tag} for result in super().postprocess(outputs, **options)]
 
 
 def made_up(**parts):
@@ -128,16 +141,40 @@ def test_every_way_to_make_a_pipeline_gives_an_index_that_reads_files(nli, embed
     options = {"model": nli, "embedder": embedder}
     pipelines = [load(corpus=corpus, **options) for corpus in (DOCUMENTS, folder, tmp_path / "index")]
     pipelines.append(pipeline("derec-fact-verification", pipeline_class=PortablePipeline, corpus=folder, **options))
+    for own_class in (PortablePipeline, Tagging):
+        pipelines.append(own_class(*tiny.classifier(), corpus=folder, embedder=embedder))
     for verify in pipelines:
         assert isinstance(verify.index, EvidenceIndex)
         verify.index.add(tmp_path / "more.txt")
         assert verify("It sank.")["evidence"][0]["source"] == "more.txt"
 
 
+def test_a_subclass_has_options_of_its_own_and_is_saved_with_its_own_code(nli, verify, tmp_path, monkeypatch):
+    monkeypatch.setattr(PIPELINE_REGISTRY, "supported_tasks", dict(PIPELINE_REGISTRY.supported_tasks))
+    PIPELINE_REGISTRY.register_pipeline("tagging", Tagging, pt_model=AutoModelForSequenceClassification)
+    tagging = pipeline("tagging", model=nli, corpus=verify.index, tag="usual", top_k=2)
+    assert tagging(CLAIMS[0]) == approximately(verify(CLAIMS[0], top_k=2) | {"tag": "usual"})
+    assert tagging(CLAIMS[0], tag="other")["tag"] == "other"
+    tagging.save_pretrained(tmp_path)
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert (config["custom_pipelines"]["tagging"]["impl"], config["derec"]["top_k"]) == ("test_verifier.Tagging", 2)
+    assert (tmp_path / "test_verifier.py").is_file()
+
+
+def test_a_source_from_an_enum_of_strings_is_its_value(embedder):
+    outlet = Enum("Outlet", {"COURIER": "courier"}, type=str)
+    index = EvidenceIndex.build([{"text": "It is.", "source": outlet.COURIER}], embedder=embedder)
+    assert index.document("courier") == "It is."
+
+
 def test_a_pipelines_index_can_be_replaced(nli, embedder):
     verify = load(nli, corpus=DOCUMENTS, embedder=embedder)
     verify.index = EvidenceIndex.build(["It sank."], embedder=embedder)
-    assert [item["text"] for item in verify(CLAIMS[0])["evidence"]] == ["It sank."]
+    stream = verify(iter(CLAIMS), batch_size=1)
+    assert [item["text"] for item in next(stream)["evidence"]] == ["It sank."]
+    verify.index = None
+    with pytest.raises(ValueError, match="give a corpus"):
+        next(stream)
 
 
 def test_the_exported_types_have_the_keys_that_results_have(nli, embedder, reranker):

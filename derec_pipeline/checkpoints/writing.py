@@ -51,6 +51,7 @@ def save_trained(classifier: Classifier, history: Mapping[str, object], folder: 
     with staged(folder, within) as staging:
         classifier.save(staging, max_shard_size="1000GB")
         write_json(staging / HISTORY_NAME, history)
+        # The old config goes first, so that a mix of old and new files never loads.
         (folder / CONFIG_NAME).unlink(missing_ok=True)
         (folder / CALIBRATION_NAME).unlink(missing_ok=True)
         if (folder / EVALUATIONS).exists():  # of the weights that are being replaced
@@ -85,7 +86,7 @@ def save_embedder(embedder: Embedder, folder: Path) -> None:
         write_json(staging / SETTINGS_NAME, settings)
 
 
-def forget_code(config: PreTrainedConfig) -> None:
+def drop_remote_code_entries(config: PreTrainedConfig) -> None:
     """For a new checkpoint that does not carry the code of the one that it is made from."""
     for key in ("auto_map", "custom_pipelines"):
         vars(config).pop(key, None)
@@ -117,10 +118,13 @@ def _copy_checkpoint(verifier: LoadedVerifier, staging: Path) -> None:
 
     origin = verifier.checkpoint
     model = AutoModelForSequenceClassification.from_pretrained(origin, dtype="auto", trust_remote_code=False)
-    forget_code(model.config)
+    drop_remote_code_entries(model.config)
     model.save_pretrained(staging)
     verifier.classifier.tokenizer.save_pretrained(staging)
     if not is_on_hub(origin) and Path(origin, HISTORY_NAME).is_file():
         shutil.copyfile(Path(origin, HISTORY_NAME), staging / HISTORY_NAME)
-    if Path(origin, EVALUATIONS).is_dir():
-        shutil.copytree(Path(origin, EVALUATIONS), staging / EVALUATIONS, copy_function=shutil.copyfile)
+    # File by file: copying a folder would copy its mode, and nothing can be moved out of a read-only one.
+    for file in filter(Path.is_file, Path(origin, EVALUATIONS).rglob("*")):
+        copy = staging / file.relative_to(origin)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..cards import CARD_NAME
 from ..data.folder import read_record
+from ..inference.checkpoint import CONFIG_NAME
 from ..inference.corpus import is_on_hub
 from ..inference.errors import IN_PROGRESS, InputError
 from ..inference.hub import Destination, look_up, upload
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     for option in ("space", "corpus", "no_corpus", "example", "evaluation", "embedder", "labels", "top_k", "accurate"):
         if is_data and getattr(arguments, option):
             raise InputError(f"{path} is not a checkpoint, so leave out --{option.replace('_', '-')}.")
-    if path.exists() and not is_data and not (path / "config.json").exists() and not (path / IN_PROGRESS).exists():
+    if path.exists() and not is_data and not (path / CONFIG_NAME).exists() and not (path / IN_PROGRESS).exists():
         raise InputError(f"{path} is not a checkpoint, a dataset or an index: give a folder that DeReC wrote.")
     repo_type = "dataset" if is_data else "space" if arguments.space else "model"
     destination = look_up(name, repo_type) if target is None else Destination(name)
@@ -83,7 +84,7 @@ def _write_data(arguments: argparse.Namespace, folder: Path, destination: Destin
     from ..hub.data import DATASET_FILES, INDEX_FILES, write_dataset, write_index
 
     write, replaces = (write_index, INDEX_FILES) if is_index(arguments.path) else (write_dataset, DATASET_FILES)
-    write(Path(arguments.path), folder, destination, _stated(arguments))
+    write(Path(arguments.path), folder, destination, _card_header(arguments))
     note("The repository holds the full text of the documents")
     return replaces
 
@@ -111,7 +112,7 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, destination: De
             f"publish it ({index.folder}), or give {'another' if arguments.space else '--no-corpus'}."
         )
     if arguments.space:
-        write_space(verifier, folder, destination, arguments.corpus, _stated(arguments))
+        write_space(verifier, folder, destination, arguments.corpus, arguments.top_k, _card_header(arguments))
     else:
         save_verifier(verifier, folder, corpus=not arguments.no_corpus)
         complete_checkpoint(
@@ -122,5 +123,5 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, destination: De
     return SPACE_FILES if arguments.space else CHECKPOINT_FILES
 
 
-def _stated(arguments: argparse.Namespace) -> dict[str, str]:
+def _card_header(arguments: argparse.Namespace) -> dict[str, str]:
     return {"license": arguments.license} if arguments.license else {}

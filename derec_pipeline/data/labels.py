@@ -77,6 +77,12 @@ def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, s
     return found
 
 
+def single_classes(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, str]) -> dict[int, int]:
+    """The id of the model's class for the id of each label that stands for exactly one."""
+    every = meanings(labels, known, stated)
+    return {number: next(iter(shares)) for number, shares in enumerate(every) if len(shares) == 1}
+
+
 def claim_key(claim: str) -> str:
     return unwrap(claim).casefold()
 

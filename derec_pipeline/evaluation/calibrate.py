@@ -12,7 +12,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from ..checkpoints.folder import is_own_folder, read_history
-from ..data.labels import claim_hash, meanings
+from ..data.labels import claim_hash, single_classes
 from ..data.loading import EvidenceDataset
 from ..data.records import TRAIN, Row
 from ..inference.calibration import UNCALIBRATED
@@ -37,7 +37,7 @@ def calibrate(
     labels = verifier.settings.labels
     classes = _classes(rows, dataset.labels, labels, label_map)
     _require_enough(len(rows))
-    _warn_of_weak_claims(rows, Path(verifier.checkpoint))
+    _warn_if_few_or_trained_on(rows, Path(verifier.checkpoint))
 
     settings = replace(verifier.settings, calibration=UNCALIBRATED, top_k=_top_k(verifier.settings, dataset))
     verified = replace(verifier, settings=settings).verify(rows)
@@ -71,14 +71,14 @@ def require_calibration_place(folder: Path, model: str | None) -> None:
 
 def _classes(rows: list[Row], labels: list[str], known: list[str], label_map: Mapping[str, str]) -> list[int]:
     """For each row, the one class among the model's `known` that its label stands for."""
-    shares = meanings(labels, known, label_map)
-    unknown = sorted({labels[row["label"]] for row in rows if len(shares[row["label"]]) != 1})
+    class_of = single_classes(labels, known, label_map)
+    unknown = sorted({labels[row["label"]] for row in rows if row["label"] not in class_of})
     if unknown:
         raise InputError(
             f"The label {unknown[0]!r} is none of the model's ({', '.join(known)}): "
             f"say which it is, as in --label-map {unknown[0]}={known[-1]}."
         )
-    return [min(shares[row["label"]]) for row in rows]
+    return [class_of[row["label"]] for row in rows]
 
 
 def _top_k(settings: Settings, dataset: EvidenceDataset) -> int | None:
@@ -86,7 +86,9 @@ def _top_k(settings: Settings, dataset: EvidenceDataset) -> int | None:
     in_dataset: int | None = dataset.about.get("top_k")
     if not in_dataset:
         return settings.top_k
-    return min(in_dataset, settings.effective_top_k) if settings.top_k or settings.reranker else in_dataset
+    if settings.top_k or settings.reranker:
+        return min(in_dataset, settings.effective_top_k)
+    return in_dataset
 
 
 def _require_enough(count: int) -> None:
@@ -96,7 +98,7 @@ def _require_enough(count: int) -> None:
         )
 
 
-def _warn_of_weak_claims(rows: list[Row], checkpoint: Path) -> None:
+def _warn_if_few_or_trained_on(rows: list[Row], checkpoint: Path) -> None:
     if len(rows) < _FEW_CLAIMS:
         warnings.warn(f"A threshold from under {_FEW_CLAIMS} claims often misses its accuracy", stacklevel=3)
     trained_on = set(read_history(checkpoint).get("claims", {}).get(TRAIN, []))

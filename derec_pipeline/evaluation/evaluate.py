@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from tqdm.auto import tqdm
 
 from ..checkpoints.identity import head_digest
-from ..data.labels import label_key, meanings
+from ..data.labels import label_key, meanings, single_classes
 from ..data.loading import EvidenceDataset
 from ..data.records import Row, skip_or_refuse
 from ..inference.checkpoint_loading import LoadedVerifier
@@ -162,9 +162,8 @@ def _merged(dataset: EvidenceDataset, label_map: Mapping[str, str]) -> tuple[Evi
 def _label_ids(labels: list[str], known: list[str], label_map: Mapping[str, str]) -> dict[str, int]:
     """For each of the model's labels, the id of the data's label that it counts as, or else an id past those."""
     matches: dict[str, list[int]] = {name: [] for name in known}
-    for number, shares in enumerate(meanings(labels, known, label_map)):
-        if len(shares) == 1:
-            matches[known[min(shares)]].append(number)
+    for number, model_class in single_classes(labels, known, label_map).items():
+        matches[known[model_class]].append(number)
     if not any(matches.values()):
         raise InputError(
             f"None of the labels {', '.join(labels)} is one of the model's ({', '.join(known)}): "

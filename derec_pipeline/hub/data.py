@@ -20,16 +20,16 @@ DATASET_FILES = ("data/*.parquet", "indexes/*", "embedders/*")
 INDEX_FILES = (f"{EMBEDDER_FOLDER}/*",)
 
 
-def write_index(path: Path, folder: Path, destination: Destination, stated: Row) -> None:
+def write_index(path: Path, folder: Path, destination: Destination, card_header: Row) -> None:
     with closing(EvidenceIndex.open(path, device="cpu")) as index:
         context = {"repository": destination.name, "sentences": len(index), "documents": len(index.digests())}
         context |= {"embedder": bundle_index(index, folder), "version": FORMAT_VERSION}
     header, body = earlier_cards(path, destination.card)
-    header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | stated
+    header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | card_header
     (folder / CARD_NAME).write_text(card_text(header, "index", context, body), encoding="utf-8")
 
 
-def write_dataset(path: Path, folder: Path, destination: Destination, stated: Row) -> None:
+def write_dataset(path: Path, folder: Path, destination: Destination, card_header: Row) -> None:
     record = read_record(path / CARD_NAME)
     if not record:
         raise InputError(f"The build of {path} did not finish: run it again.")
@@ -48,4 +48,6 @@ def write_dataset(path: Path, folder: Path, destination: Destination, stated: Ro
         if bundle_embedder(embedder, folder / "embedders" / name).model.startswith("./"):
             config["embedder"]["model"] = f"./embedders/{name}/{EMBEDDER_FOLDER}"
     header, body = earlier_cards(path, destination.card)
-    (folder / CARD_NAME).write_text(render_card(record, (header | stated, body), destination.name), encoding="utf-8")
+    (folder / CARD_NAME).write_text(
+        render_card(record, (header | card_header, body), destination.name), encoding="utf-8"
+    )

@@ -21,29 +21,34 @@ _GRADIO_VERSION = "6.34.0"
 
 
 def write_space(
-    verifier: LoadedVerifier, folder: Path, destination: Destination, corpus: str | None, stated: Row
+    verifier: LoadedVerifier,
+    folder: Path,
+    destination: Destination,
+    corpus: str | None,
+    top_k: int | None,
+    card_header: Row,
 ) -> None:
-    """`corpus` is the one that the user gave, if any, and `stated` what they gave for the card's header."""
+    """`corpus`, `top_k` and the entries of `card_header` are what the user gave, if anything."""
     about = describe(verifier, corpus)
-    write_json(folder / "derec.json", {"load": _bundle(verifier, folder, corpus), "about": about})
+    write_json(folder / "derec.json", {"load": _bundle(verifier, folder, corpus, top_k), "about": about})
     package = Path(__file__).parent.parent
     shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     shutil.copyfile(package / "web" / "space_app.py", folder / "app.py")
     (folder / "requirements.txt").write_text("\n".join(package_requirements()) + "\n")
     header, body = earlier_cards(None, destination.card)
     header |= {"title": destination.name.rpartition("/")[2], "sdk": "gradio", "sdk_version": _GRADIO_VERSION}
-    header |= {"python_version": "3.11", "app_file": "app.py"} | stated
+    header |= {"python_version": "3.11", "app_file": "app.py"} | card_header
     context = {"repository": destination.name, "model": about["Model"]}
     (folder / CARD_NAME).write_text(card_text(header, "space", context, body), encoding="utf-8")
 
 
-def _bundle(verifier: LoadedVerifier, folder: Path, corpus: str | None) -> Row:
+def _bundle(verifier: LoadedVerifier, folder: Path, corpus: str | None, top_k: int | None) -> Row:
     """Copy what is local, and return the arguments with which the Space is to call `load`."""
     settings = verifier.settings
     arguments: Row = {
         "model": verifier.checkpoint,
         "corpus": corpus,
-        "top_k": settings.top_k,
+        "top_k": top_k,
         "input_format": settings.input_format,
         "labels": settings.labels,
         "reranker": settings.reranker,

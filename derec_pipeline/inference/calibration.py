@@ -18,7 +18,7 @@ class Calibration:
     temperature: float = 1.0
     threshold: float | None = None
     accuracy: float | None = None  # what the threshold was chosen for
-    two_sided: bool = False  # no labelled claim lacked evidence, so the verdict is the likelier of the other two
+    two_sided: bool = False  # fitted without not-enough-evidence, so a verdict is always one of the other two
 
     @classmethod
     def read(cls, record: object) -> Self:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_positive
-from .labels import NLI_LABELS, nli_label
+from .labels import are_nli_names, nli_label
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -72,20 +72,16 @@ def _require_classifier(config: PreTrainedConfig) -> None:
         )
 
 
-def _are_nli_names(names: list[str]) -> bool:
-    return sorted(map(nli_label, names)) == sorted(NLI_LABELS)
-
-
 def _reported_labels(names: list[str], has_own_format: bool) -> list[str]:
     """An NLI model reports our three labels. One that was trained on a dataset's SUPPORTS and REFUTES keeps those."""
     trained_on_own_labels = has_own_format and "entailment" not in map(str.lower, names)
-    if _are_nli_names(names) and not trained_on_own_labels:
+    if are_nli_names(names) and not trained_on_own_labels:
         return list(map(nli_label, names))
     return names
 
 
 def _implied_format(config: PreTrainedConfig, names: list[str], saved_unnamed: bool) -> str:
-    if _are_nli_names(names):
+    if are_nli_names(names):
         return "nli"
     if not saved_unnamed:
         raise InputError(

@@ -16,7 +16,7 @@ from .corpus import is_on_hub, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
 from .index import EvidenceIndex
-from .presets import DEFAULT_EMBEDDER, DEFAULT_RERANKER, as_settings
+from .presets import DEFAULT_EMBEDDER, DEFAULT_RERANKER, EmbedderSettings, as_settings
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
 from .verifier import Verifier
 
@@ -87,7 +87,10 @@ def load_verifier(
     download: Download,
     index_class: type[EvidenceIndex],
 ) -> LoadedVerifier:
-    """What is None is the checkpoint's own. The corpus comes last, so that no mistake has to wait for its embedding."""
+    """An argument that is None is taken from the checkpoint.
+
+    The corpus is opened last, so that a wrong argument fails before the slow work of embedding it.
+    """
     checkpoint = model.name_or_path or ""
     local_files_only = download["local_files_only"]
     saved = read_settings(model.config, input_format, labels)
@@ -96,18 +99,12 @@ def load_verifier(
     cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None
 
     embedder_given = embedder is not None
-    if embedder is None:
-        embedder = named_embedder(saved.recorded_embedder, checkpoint, **download)
-    encoder = Embedder(DEFAULT_EMBEDDER if embedder is None else embedder, device, local_files_only)
-    expected = encoder.settings
-    if embedder_given and saved.calibration.accuracy is not None and saved.recorded_embedder:
-        expected = as_settings(saved.recorded_embedder)
-
+    encoder, expected = _choose_embedder(embedder, saved, checkpoint, device, download)
     corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
     index = hub_corpus = None
     if corpus is not None:
         index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only)
-        encoder = index.embedder
+        encoder = index.embedder  # a stored index brings its own
         hub_corpus = HubCorpus(hub_name, index, index.generation) if hub_name else None
 
     settings = resolve_settings(
@@ -115,7 +112,7 @@ def load_verifier(
         options,
         reranker=reranker_name,
         embedder_given=embedder_given,
-        other_embedder=embedder is not None and encoder.settings.contradicts(expected),
+        other_embedder=expected is not None and encoder.settings.contradicts(expected),
         other_format=saved.input_format != read_record(model.config).get("input_format"),
         on_cpu=device.type == "cpu",
     )
@@ -148,6 +145,17 @@ def _load_reranker(
     if model.config.num_labels != 1:
         raise InputError(f"{name} is not a reranker: give a cross-encoder with one score, such as {DEFAULT_RERANKER}.")
     return Classifier(model, tokenizer, "paper").to(device)
+
+
+def _choose_embedder(
+    given: EmbedderChoice | None, saved: Settings, checkpoint: str, device: torch.device, download: Download
+) -> tuple[Embedder, EmbedderSettings | None]:
+    """The caller's embedder, else the checkpoint's, else the default; and what the checkpoint's figures assume."""
+    chosen = named_embedder(saved.recorded_embedder, checkpoint, **download) if given is None else given
+    embedder = Embedder(DEFAULT_EMBEDDER if chosen is None else chosen, device, download["local_files_only"])
+    if given is not None and saved.recorded_embedder and saved.calibration.accuracy is not None:
+        return embedder, as_settings(saved.recorded_embedder)  # the one that it was calibrated with
+    return embedder, None if chosen is None else embedder.settings
 
 
 def _choose_corpus(

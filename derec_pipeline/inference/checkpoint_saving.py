@@ -1,6 +1,8 @@
 """Save a verifier as a pipeline that works on another machine, with or without the package."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -29,28 +31,37 @@ _CUSTOM_PIPELINE = {
 
 
 def save_verifier(verifier: LoadedVerifier, folder: Path, corpus: bool, **options: object) -> None:
-    """Write the classifier, its settings, this folder's code, and copies of what is not on the Hub.
+    """Write the classifier, its settings, the code of `inference/`, and copies of what is not on the Hub.
 
     `corpus` False leaves the corpus out. `options` are for the `save_pretrained` of the model and the tokenizer.
     """
+    with settings_in_config(verifier, folder, corpus):
+        verifier.model.config.update({"custom_pipelines": {TASK: _CUSTOM_PIPELINE}})
+        _copy_code(folder)
+        verifier.classifier.save(folder, **options)
+
+
+@contextmanager
+def settings_in_config(verifier: LoadedVerifier, folder: Path, corpus: bool) -> Iterator[None]:
+    """Copy a local corpus and embedder into `folder`, and have the model's config name them while it is saved there."""
+    folder.mkdir(parents=True, exist_ok=True)
     corpus_name, embedder = _bundle(verifier, folder, corpus)
     config = verifier.model.config
     record = read_record(config) | verifier.settings.as_record()
     config.update({CONFIG_KEY: record | {"embedder": asdict(embedder), "corpus": corpus_name}})
-    config.update({"custom_pipelines": {TASK: _CUSTOM_PIPELINE}})
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        _copy_code(folder)
-        verifier.classifier.save(folder, **options)
+        yield
     finally:
         # Names inside that folder would mean nothing to another pipeline that is made from this model.
         config.update({CONFIG_KEY: record | {"embedder": asdict(verifier.embedder.settings), "corpus": None}})
 
 
 def _bundle(verifier: LoadedVerifier, folder: Path, corpus: bool) -> tuple[str | None, EmbedderSettings]:
-    """Copy a local corpus and a local embedder. Return both as the checkpoint is to name them."""
-    if not corpus or verifier.index is None or verifier.corpus_on_hub:
-        return verifier.corpus_on_hub if corpus else None, bundle_embedder(verifier.embedder, folder)
+    """Return the corpus and the embedder as the checkpoint is to name them."""
+    if not corpus or verifier.index is None:
+        return None, bundle_embedder(verifier.embedder, folder)
+    if verifier.corpus_on_hub:
+        return verifier.corpus_on_hub, bundle_embedder(verifier.embedder, folder)
     embedder = bundle_index(verifier.index, folder / CORPUS_FOLDER)
     if embedder.model.startswith("./"):
         embedder = replace(embedder, model=f"./{CORPUS_FOLDER}/{EMBEDDER_FOLDER}")

@@ -17,7 +17,8 @@ from .fast_deberta import FastDeberta, aligned, covers
 from .interfaces import ClassifierInput
 
 _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
-_CPU_TRAINING_TOKEN_BUDGET = 1_024  # each pass projects the offsets anew, which a larger one does for more claims
+# Training projects the relative positions again in each pass, and a larger batch spreads that cost.
+_CPU_TRAINING_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 16_384
 
 

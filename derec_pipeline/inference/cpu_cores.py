@@ -35,7 +35,8 @@ def across_cores(run: Callable[[T], R], batches: Sequence[T], device: "torch.dev
         with _RESIZING:
             torch.get_num_threads()  # a thread's first use of torch would overwrite the count
             torch.set_num_threads(threads // workers)
-            # That also set the count that new threads start with, which only another thread can put back.
+            # set_num_threads also changed the default for new threads. Restoring it here would undo this thread's
+            # count too, so a short-lived thread does it.
             restorer = threading.Thread(target=torch.set_num_threads, args=[threads])
             restorer.start()
             restorer.join()

@@ -105,9 +105,10 @@ def _name(record: Mapping[str, object], key: str) -> str | None:
     value = record.get(key)
     if isinstance(value, Real | os.PathLike):
         value = str(value) if value == value else None  # NaN is a data frame's empty cell
-    if value is None or not require_text(value, f"the {key}", MAX_NAME_CHARS).strip():
+    if value is None:
         return None
-    return str(value)
+    name = require_text(value, f"the {key}", MAX_NAME_CHARS)
+    return name if name.strip() else None
 
 
 def _hash(*parts: str | Sequence[str] | None) -> str:

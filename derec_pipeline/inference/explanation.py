@@ -58,7 +58,7 @@ def _sentences_seen(prediction: Prediction) -> int:
 
 
 def _scores_of(claims: list[Claim], settings: Settings, classifier: Scorer) -> list[Scores]:
-    """A model that must take a side stands halfway between the two when its last sentence is taken away."""
+    """With no evidence left, a two-sided model is taken to give each side 0.5."""
     halfway = {label: 0.0 if label == NOT_ENOUGH_EVIDENCE else 0.5 for label in settings.labels}
     return [
         halfway if settings.calibration.two_sided and not has_evidence(found.claim.evidence) else found.scores

@@ -20,7 +20,7 @@ class Extraction:
     vectors: np.ndarray  # a row for each distinct passage
     sentences: dict[CheckedDocument, list[tuple[Sentence, int]]]  # each sentence with the row of its passage
 
-    def of(self, documents: Iterable[CheckedDocument]) -> tuple[list[Sentence], np.ndarray]:
+    def sentences_of(self, documents: Iterable[CheckedDocument]) -> tuple[list[Sentence], np.ndarray]:
         """These documents' distinct sentences and their vectors. A repeat goes to the first source by name."""
         by_row: dict[int, Sentence] = {}
         for document in sorted(documents, key=lambda document: document.source):

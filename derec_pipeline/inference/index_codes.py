@@ -63,7 +63,7 @@ def update_codes(store: Store, kind: str, record: Compression | None, touched: n
         record["changes"] += len(touched)
         if record["changes"] <= record["size"]:
             record["changes"] += _MISFIT_WEIGHT * _encode(store, touched, _MISFIT_ERROR * record["error"])
-    # Clusters are found again once there have been as many changes as they were found for vectors.
+    # Find the clusters again once the changes outnumber the vectors that they were found for.
     if not record or record["changes"] > record["size"]:
         ids = store.ids_in_use()
         record = Compression(

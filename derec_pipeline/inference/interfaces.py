@@ -94,7 +94,7 @@ class Retriever(Protocol):
 
 
 class Scorer(Protocol):
-    """Stage three's part: a classifier."""
+    """Stage three's part: a classifier. A reranker is one too, with a single class."""
 
     def require_fits(self, claim: str) -> None:
         """Raise InputError unless the claim can be read whole, with room for evidence."""

@@ -20,3 +20,8 @@ def nli_label(name: str) -> str:
     """One of `NLI_LABELS` if `name` is a usual name for it, else `name`."""
     letters = "".join(filter(str.isalpha, name.lower()))
     return _NLI_NAMES.get(letters, name)
+
+
+def are_nli_names(names: list[str]) -> bool:
+    """Whether these are the three classes of NLI, under any of their usual names."""
+    return sorted(map(nli_label, names)) == sorted(NLI_LABELS)

@@ -14,20 +14,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import torch
+from transformers.dynamic_module_utils import custom_object_save
 from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.pipelines.base import Pipeline
 
 from .batching import is_single, items_of
 from .checkpoint_bundling import CORPUS_FOLDER
-from .checkpoint_loading import load_classifier, load_verifier
-from .checkpoint_saving import CHECKPOINT_FILES, save_verifier
+from .checkpoint_loading import LoadedVerifier, load_classifier, load_verifier
+from .checkpoint_saving import CHECKPOINT_FILES, save_verifier, settings_in_config
 from .claims import Claim, Refusal, sentences_to_check
 from .classifier import cast_weights
 from .documents import as_documents
 from .errors import InputError
 from .hub import look_up, upload
 from .index import EvidenceIndex, is_index
-from .presets import ACCURATE_MODEL, DEFAULT_MODEL
+from .presets import ACCURATE_MODEL, DEFAULT_MODEL, TASK
 from .settings import CallOptions, checked_options
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from .prediction import Prediction
 
     ClaimInput = str | Mapping[str, object]
+    Parameters = dict[str, object]
 
 
 class FactVerificationPipeline(Pipeline):
@@ -66,12 +68,10 @@ class FactVerificationPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __new__(cls, *arguments: Any, **options: Any) -> Any:
-        """Give way to the imported package's pipeline, which adds file formats and cards to this one."""
+        """A checkpoint's copy of this code builds the package's pipeline instead, if the package is imported."""
         task = PIPELINE_REGISTRY.supported_tasks.get(options.get("task", ""))
-        if task and cls.__module__.startswith("transformers_modules."):  # a checkpoint's copy of this code
+        if task and cls.__module__.startswith("transformers_modules."):
             return task["impl"](*arguments, **options)
-        if task and cls is FactVerificationPipeline:  # this class, given as `pipeline_class`
-            return super().__new__(task["impl"])
         return super().__new__(cls)
 
     def __init__(
@@ -109,7 +109,7 @@ class FactVerificationPipeline(Pipeline):
             fast=fast,
             device=self.device,
             download={"local_files_only": local_files_only, **(download or {})},
-            index_class=self.index_class,
+            index_class=_registered_class().index_class,
         )
 
     @property
@@ -152,8 +152,10 @@ class FactVerificationPipeline(Pipeline):
             on_error: "report" gives an unusable claim a result with "label" None and an "error", instead of raising.
             num_workers: Accepted like any pipeline's, and unused.
         """
-        parameters = self._sanitize_parameters(**options)
-        verifier = self.verifier.with_options(**options)
+        batch_size = options.pop("batch_size", None)
+        retrieving, _, reporting = self._sanitize_parameters(**options)
+        parameters = self._preprocess_params | retrieving, self._forward_params, self._postprocess_params | reporting
+        verifier = self.verifier.with_options(batch_size=batch_size, on_error=options.get("on_error"))
 
         def verify_batch(claims: list[Claim]) -> list[Result]:
             results: list[Result] = self.run_single(claims, *parameters)  # type: ignore[no-untyped-call]
@@ -162,7 +164,7 @@ class FactVerificationPipeline(Pipeline):
         inputs = _as_record_if_row(inputs)
         single = is_single(inputs)
         admitted: Iterable[Claim | Refusal] = (
-            verifier.admit(value, None if single else position) for position, value in enumerate(items_of(inputs))
+            self.verifier.admit(value, None if single else position) for position, value in enumerate(items_of(inputs))
         )
         if not single and _is_stream(inputs):
             return verifier.in_batches(admitted, verify_batch)
@@ -185,25 +187,31 @@ class FactVerificationPipeline(Pipeline):
         """
         if documents is None and self.index is None:
             raise InputError("There is nothing to check the text against: give a corpus, or documents.")
-        checked = None if documents is None else as_documents(documents)
+        given_documents = None if documents is None else as_documents(documents)
         spans = sentences_to_check(text)
         options.setdefault("on_error", "report")
-        results = self([{"claim": text[start:end], "documents": checked} for start, end in spans], **options)
+        results = self([{"claim": text[start:end], "documents": given_documents} for start, end in spans], **options)
         return [{**result, "start": start, "end": end} for result, (start, end) in zip(results, spans, strict=True)]
 
-    def _sanitize_parameters(self, **options: object) -> tuple[CallOptions, CallOptions, CallOptions]:
-        """Each of the three steps gets all the options, and its stage reads those that concern it."""
-        checked = checked_options(options)
-        return checked, {}, checked
+    def _sanitize_parameters(self, **options: object) -> tuple[Parameters, Parameters, Parameters]:
+        """The options for `preprocess`, `_forward` and `postprocess`."""
+        given = checked_options(options)
+        retrieving: Parameters = {"top_k": given["top_k"]} if "top_k" in given else {}
+        reporting: Parameters = {"threshold": given["threshold"]} if "threshold" in given else {}
+        if "explain" in given:
+            reporting["explained"] = given["explain"]
+        return retrieving, {}, reporting
 
-    def preprocess(self, claims: list[Claim], **options: Unpack[CallOptions]) -> list[Claim]:
-        return self.verifier.with_options(**options).retrieve(claims)
+    def preprocess(self, claims: list[Claim], top_k: int | None = None) -> list[Claim]:
+        return self.verifier.with_options(top_k=top_k).retrieve(claims)
 
     def _forward(self, claims: list[Claim]) -> list[Prediction]:
         return self.verifier.predict(claims)
 
-    def postprocess(self, predictions: list[Prediction], **options: Unpack[CallOptions]) -> list[Result]:
-        return self.verifier.with_options(**options).report(predictions)
+    def postprocess(
+        self, predictions: list[Prediction], explained: bool | None = None, threshold: float | None = None
+    ) -> list[Result]:
+        return self.verifier.with_options(explain=explained, threshold=threshold).report(predictions)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], corpus: bool = True, **options: Any) -> None:
         """Save the classifier with this code, a record of how to use it, and a copy of the corpus, text included.
@@ -215,7 +223,7 @@ class FactVerificationPipeline(Pipeline):
             names = ("private", "token", "commit_message", "create_pr", "revision")
             pushing = {name: options.pop(name) for name in names if name in options}
             self.push_to_hub(options.pop("repo_id", folder.name), corpus=corpus, **pushing)
-        save_verifier(self.verifier, folder, corpus, **options)
+        self._save(folder, corpus, **options)
         if is_index(folder / CORPUS_FOLDER):
             advice = "corpus=False leaves it out" if corpus and self.index is not None else "an earlier save left it"
             warnings.warn(f"{folder / CORPUS_FOLDER} holds the full text of a corpus: {advice}.", stacklevel=2)
@@ -240,12 +248,28 @@ class FactVerificationPipeline(Pipeline):
             corpus = False
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
-            save_verifier(self.verifier, folder, corpus, max_shard_size=max_shard_size)
-            self.add_hub_files(folder, target, tags or [])
+            self._save(folder, corpus, max_shard_size=max_shard_size)
+            _registered_class().add_hub_files(self.verifier, folder, target, tags or [])
             return upload(folder, target.name, "model", private is not False, CHECKPOINT_FILES, token, **commit)
 
-    def add_hub_files(self, folder: Path, destination: Destination, tags: Sequence[str]) -> None:
+    @staticmethod
+    def add_hub_files(verifier: LoadedVerifier, folder: Path, destination: Destination, tags: Sequence[str]) -> None:
         """Only the package's pipeline has a card and a handler to add: a checkpoint does not carry their templates."""
+
+    def _save(self, folder: Path, corpus: bool, **options: Any) -> None:
+        is_ours = type(self).__module__.partition(".")[0] == __name__.partition(".")[0]
+        if is_ours:
+            save_verifier(self.verifier, folder, corpus, **options)
+            return
+        with settings_in_config(self.verifier, folder, corpus):  # someone's subclass is saved with its own code
+            super().save_pretrained(folder, **options)
+        custom_object_save(self, folder)  # transformers leaves the code out when it was itself loaded as code
+
+
+def _registered_class() -> type[FactVerificationPipeline]:
+    """The package's subclass, which adds file formats and cards, or this class where there is no package."""
+    registered = PIPELINE_REGISTRY.supported_tasks.get(TASK, {}).get("impl", object)
+    return registered if issubclass(registered, FactVerificationPipeline) else FactVerificationPipeline
 
 
 def _as_record_if_row(inputs: object) -> object:

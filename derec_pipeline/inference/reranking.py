@@ -13,6 +13,7 @@ from .sentences import unwrap
 _MAX_TITLE_CHARS = 150
 # The search's order keeps a say, because the reranker alone did worse on scientific claims.
 _SEARCH_WEIGHT = 0.5
+_RANK_OFFSET = 2  # so the first place is worth 1/2, the second 1/3, and so on
 
 
 def rerank(claims: Sequence[Claim], reranker: Scorer, k: int) -> list[Claim]:
@@ -43,7 +44,10 @@ def with_titles(evidence: Sequence[Evidence]) -> list[str]:
 def _in_fused_order(evidence: list[Evidence]) -> list[Evidence]:
     """Join the search's order, in which `evidence` comes, and the reranker's by their reciprocal ranks."""
     by_reranker = sorted(range(len(evidence)), key=lambda position: -evidence[position]["rerank_score"])
-    votes = {position: 1 / (2 + rank) + _SEARCH_WEIGHT / (2 + position) for rank, position in enumerate(by_reranker)}
+    votes = {
+        position: 1 / (_RANK_OFFSET + rank) + _SEARCH_WEIGHT / (_RANK_OFFSET + position)
+        for rank, position in enumerate(by_reranker)
+    }
     return [evidence[position] for position in sorted(votes, key=lambda position: -votes[position])]
 
 

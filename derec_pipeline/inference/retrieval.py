@@ -21,16 +21,15 @@ def retrieve(
     from_documents = iter(_search_own_documents(with_documents, embedder, k))
     from_corpus = iter(index.search(for_corpus, k) if index is not None and for_corpus else [])
 
+    cuts_given_evidence = reranker is not None or settings.top_k is not None  # the default k alone does not
     found = []
     for claim in claims:
         if claim.documents is not None:
             evidence = next(from_documents)
         elif claim.needs_corpus:
             evidence = next(from_corpus, [])
-        elif reranker or settings.top_k:
-            evidence = claim.evidence[:k]
         else:
-            evidence = claim.evidence  # the default k does not cut what the caller gave
+            evidence = claim.evidence[:k] if cuts_given_evidence else claim.evidence
         found.append(replace(claim, evidence=evidence))
     return rerank(found, reranker, settings.effective_top_k) if reranker else found
 
@@ -43,6 +42,6 @@ def _search_own_documents(claims: Sequence[Claim], embedder: Encoder, k: int) ->
     queries = embedder.embed_claims([claim.text for claim in claims])
     found = []
     for claim, query in zip(claims, queries, strict=True):
-        sentences, vectors = extraction.of(claim.documents or [])
+        sentences, vectors = extraction.sentences_of(claim.documents or [])
         found.append(nearest_among(sentences, vectors, query, k))
     return found

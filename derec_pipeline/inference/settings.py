@@ -57,6 +57,7 @@ class Settings:
 
     @property
     def is_nli(self) -> bool:
+        """Whether it reports our three labels. A model that keeps a dataset's SUPPORTS and REFUTES does not."""
         return sorted(self.labels) == sorted(NLI_LABELS)
 
     def asks_classifier(self, evidence: Sequence[Evidence]) -> bool:

@@ -18,11 +18,11 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
-from ..checkpoints.writing import forget_code
+from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
-from ..inference.checkpoint import class_names, read_record
+from ..inference.checkpoint import CONFIG_NAME, class_names, read_record
 from ..inference.errors import InputError, loading
-from ..inference.labels import NLI_LABELS, nli_label
+from ..inference.labels import are_nli_names
 from ..storage import digest
 from .settings import TrainingSettings
 
@@ -37,7 +37,7 @@ def pinned(settings: TrainingSettings) -> TrainingSettings:
             return replace(settings, revision=revision)
         AutoConfig.from_pretrained(folder, trust_remote_code=False)
     hashes = []
-    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*"), folder / "config.json"]):
+    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*"), folder / CONFIG_NAME]):
         with path.open("rb") as file:
             hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
     return replace(settings, model=str(folder.resolve()), revision=digest(hashes))
@@ -71,14 +71,14 @@ def load_backbone(
     config.label2id = {label: i for i, label in enumerate(labels)}
     config.problem_type = "single_label_classification"
     model.num_labels = len(labels)
-    forget_code(config)
+    drop_remote_code_entries(config)
     if tokenizer.pad_token is None:  # decoders
         tokenizer.pad_token = tokenizer.eos_token
     if getattr(config, "pad_token_id", None) is None:
         config.pad_token_id = tokenizer.pad_token_id
     if settings.freeze is not None:
         _freeze(model, settings.freeze)
-    own_format = record.get("input_format") or ("nli" if set(map(nli_label, known)) == set(NLI_LABELS) else None)
+    own_format = record.get("input_format") or ("nli" if are_nli_names(known) else None)
     default_format = own_format if keep and own_format else "paper"
     return model, tokenizer, settings.input_format or default_format
 

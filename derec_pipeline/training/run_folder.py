@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 _STATE_NAME = "state.pt"
-_TIME_PER_SAVE = 50  # saving is to take one part in this many of the time
+_SHARE_OF_TIME_SAVING = 0.02
 _ASSUMED_BYTES_A_SECOND = 500e6
 _MAX_SECONDS_UNSAVED = 600
 
@@ -81,7 +81,7 @@ class RunFolder:
             yield
 
     def save_is_due(self) -> bool:
-        usual = min(_TIME_PER_SAVE * self._save_seconds, _MAX_SECONDS_UNSAVED)
+        usual = min(self._save_seconds / _SHARE_OF_TIME_SAVING, _MAX_SECONDS_UNSAVED)
         return time.monotonic() - self._saved_at >= (usual if self._save_every is None else self._save_every)
 
     def save_state(self, state: Row) -> None:
