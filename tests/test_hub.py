@@ -87,6 +87,8 @@ def test_an_index_and_a_model_that_names_it_load_by_their_ids(
     changed = "v = derec_pipeline.load('me/naming'); v.index.remove('ferry')"
     assert publisher(f"{changed}; v.save_pretrained('less'); answer = len(derec_pipeline.load('less').index)")[0] == 8
     assert publisher("answer = len(derec_pipeline.load('me/naming').index)")[0] == 12  # the download is unchanged
+    replaced = "v = derec_pipeline.load('me/naming'); was = weakref.ref(v.index); v.index = None; gc.collect()"
+    assert publisher(f"import gc, weakref; {replaced}; answer = was() is None")[0] is True
     assert b"12 sentences of 3 documents" in files(hub, "me/archive", "dataset")["README.md"]
 
 

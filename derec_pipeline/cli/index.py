@@ -39,4 +39,4 @@ def _index(arguments: argparse.Namespace, device: str | None, embed_lists: Embed
         files, arguments.output, arguments.embedder, device=device, search=arguments.search, embed_lists=embed_lists
     )
     kind = ", approximate search" if index.is_approximate else ""
-    note(f"Indexed into {arguments.output}: documents {len(index.digests()):,}, sentences {len(index):,}{kind}")
+    note(f"Indexed into {arguments.output}: documents {index.count_documents():,}, sentences {len(index):,}{kind}")

@@ -22,7 +22,7 @@ INDEX_FILES = (f"{EMBEDDER_FOLDER}/*",)
 
 def write_index(path: Path, folder: Path, destination: Destination, card_header: Row) -> None:
     with closing(EvidenceIndex.open(path, device="cpu")) as index:
-        context = {"repository": destination.name, "sentences": len(index), "documents": len(index.digests())}
+        context = {"repository": destination.name, "sentences": len(index), "documents": index.count_documents()}
         context |= {"embedder": bundle_index(index, folder), "version": FORMAT_VERSION}
     header, body = earlier_cards(path, destination.card)
     header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | card_header

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,7 @@ class HubCorpus:
     """An index as it was when it was fetched from the Hub."""
 
     name: str
-    index: EvidenceIndex
+    index: weakref.ref[EvidenceIndex]  # weak, so that an index that is replaced frees its vectors
     generation: int
 
 
@@ -61,9 +62,9 @@ class LoadedVerifier(Verifier):
     def corpus_on_hub(self) -> str | None:
         """The corpus's name on the Hub, for as long as the index has been neither changed nor replaced."""
         fetched = self.hub_corpus
-        if fetched and fetched.index is self.index and fetched.generation == fetched.index.generation:
-            return fetched.name
-        return None
+        if fetched is None or self.index is None or fetched.index() is not self.index:
+            return None
+        return fetched.name if fetched.generation == self.index.generation else None
 
     @property
     def has_local_corpus(self) -> bool:
@@ -105,7 +106,7 @@ def load_verifier(
     if corpus is not None:
         index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only)
         encoder = index.embedder  # a stored index brings its own
-        hub_corpus = HubCorpus(hub_name, index, index.generation) if hub_name else None
+        hub_corpus = HubCorpus(hub_name, weakref.ref(index), index.generation) if hub_name else None
 
     settings = resolve_settings(
         saved,

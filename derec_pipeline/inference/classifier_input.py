@@ -92,4 +92,5 @@ class InputFormat:
 
     def _ids(self, text: str) -> list[int]:
         encoded = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        return list(encoded["input_ids"])
+        ids: list[int] = encoded["input_ids"]
+        return ids

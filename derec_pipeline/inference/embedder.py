@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from .sentences import split_evenly, unwrap
 if TYPE_CHECKING:
     import torch
     from sentence_transformers import SentenceTransformer
-    from transformers import PreTrainedTokenizerBase
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
     Device = str | torch.device | None
     EmbedderChoice = str | os.PathLike[str] | Mapping[str, object] | EmbedderSettings | SentenceTransformer
@@ -258,8 +258,8 @@ def _configure(model: SentenceTransformer, settings: EmbedderSettings) -> None:
     for module in modules:
         if settings.pooling and hasattr(module, "pooling_mode"):
             module.pooling_mode = settings.pooling
-    if settings.bidirectional and model.transformers_model is not None:
-        model.transformers_model.config.is_causal = False
+    if settings.bidirectional:
+        cast("PreTrainedModel", model.transformers_model).config.is_causal = False
     if settings.pooling == "lasttoken":
         model.tokenizer.add_eos_token = True
         modules[0].modality_config.pop("message", None)  # or the text is wrapped in the tokenizer's chat template

@@ -191,6 +191,9 @@ class EvidenceIndex:
     def is_approximate(self) -> bool:
         return compression(self._store) is not None
 
+    def count_documents(self) -> int:
+        return int(self._store.one("SELECT count(*) FROM documents"))
+
     def digests(self) -> list[tuple[str, str]]:
         """Each document's source and the digest of its content, by source."""
         return self._store.run("SELECT source, digest FROM documents ORDER BY source")

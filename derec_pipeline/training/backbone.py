@@ -22,7 +22,7 @@ from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
 from ..inference.checkpoint import CONFIG_NAME, class_names, read_record
 from ..inference.errors import InputError, loading
-from ..inference.labels import are_nli_names
+from ..inference.labels import NLI_LABELS, nli_label
 from ..storage import digest
 from .settings import TrainingSettings
 
@@ -78,7 +78,7 @@ def load_backbone(
         config.pad_token_id = tokenizer.pad_token_id
     if settings.freeze is not None:
         _freeze(model, settings.freeze)
-    own_format = record.get("input_format") or ("nli" if are_nli_names(known) else None)
+    own_format = record.get("input_format") or ("nli" if set(map(nli_label, known)) == set(NLI_LABELS) else None)
     default_format = own_format if keep and own_format else "paper"
     return model, tokenizer, settings.input_format or default_format
 
