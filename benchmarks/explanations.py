@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from intervals import resampled_mean, shown
 from labelled_sets import candidates, fm2
-from quality import resampled_mean, shown
 from race import timed
 
 import derec_pipeline

@@ -3,13 +3,17 @@
 import csv
 import hashlib
 import json
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from derec_pipeline.inference.checkpoint_loading import LoadedVerifier
 from derec_pipeline.inference.corpus import cache_folder, cached_index
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.grammar import subject_of
 from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED, nli_label
 from derec_pipeline.inference.settings import RERANKER_CANDIDATES
 
@@ -36,10 +40,48 @@ class LabelledSet:
         own = [case for case in self.cases if _hash(case.group)[0] % 2 == side]
         return sorted(own, key=lambda case: _hash(case.claim))[: self.most[side]]
 
+    def inputs(self, cases: list[Case]) -> list[dict[str, Any]]:
+        by_source = {document["source"]: document for document in self.documents}
+        own = [case.sources and [by_source[source] for source in case.sources] for case in cases]
+        return [{"claim": case.claim, "documents": documents} for case, documents in zip(cases, own, strict=True)]
+
 
 def read_jsonl(path: Path) -> list[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def with_search(verifier: LoadedVerifier, name: str, labelled: LabelledSet) -> LoadedVerifier:
+    """The verifier with the set's corpus, unless each claim has documents of its own. The set is embedded only once."""
+    if labelled.cases[0].sources:
+        return verifier
+    with cached_index(cache_folder("quality", name), labelled.documents, verifier.embedder, "exact") as index:
+        return replace(verifier, index=index.copy(None))
+
+
+def on_other_subjects(verifier: LoadedVerifier, articles: LabelledSet, part: str, most: int) -> LoadedVerifier:
+    """The verifier with some articles that none of this part's claims is about."""
+    others = [article for article in articles.documents if _hash(article["title"])[0] % 2 != PARTS.index(part)]
+    chosen = sorted(others, key=lambda article: _hash(article["title"]))[:most]
+    return with_search(verifier, f"not {part} {most}", replace(articles, documents=chosen))
+
+
+def altered_sentences(articles: LabelledSet) -> list[dict[str, Any]]:
+    """False claims that have the words of their two documents: with the other's subject or year, or with a "not"."""
+    sentences = []
+    for article in (article for article in articles.documents if _hash(article["title"])[0] % 2 == 0):
+        short = (line for line in article["text"].split("\n\n") if len(line) < 90 and line.count(".") == 1)
+        subjects = ((line, (subject_of(line) or "").removeprefix("the ")) for line in short)
+        ends = [(line, line.index(own) + len(own)) for line, own in subjects if own and own in line[:40]]
+        sentences += ends[:4]
+    sentences.sort(key=lambda sentence: _hash(sentence[0]))
+    pairs = list(pairwise(sentences))[:150]
+    claims = [(first[:end] + second[start:], first, second) for (first, end), (second, start) in pairs]
+    for (first, _), (second, _) in pairwise(sentences):
+        claims.append((re.sub(r"\b(is|was|are|were)\b(?!.* not )", r"\1 not", first, count=1), first, second))
+    dated = [(line, year[0]) for line, _ in sentences if (year := re.search(r"\b\d{4}\b", line))]
+    claims += [(first.replace(ours, theirs), first, second) for (first, ours), (second, theirs) in pairwise(dated)]
+    return [{"claim": claim, "documents": documents} for claim, *documents in claims if claim not in documents]
 
 
 def candidates(name: str, labelled: LabelledSet, cases: list[Case], embedder: Embedder) -> list[dict[str, Any]]:

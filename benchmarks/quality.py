@@ -1,29 +1,34 @@
-"""Evidence, verdicts and calibration on four public sets, by default and with the accurate setting.
+"""Verdicts on public sets of answers and of claims, beside release d075930's, or with the accurate setting.
 
-DATA holds fm2/, climate-fever/, healthver/ and wice/. Calibration is fitted on the part of each set that settings were
-chosen on, and everything is reported on the other.
+DATA holds grounding/, infotabs/, fm2/, climate-fever/, healthver/ and wice/. Everything is reported on the part of each
+set that nothing was fitted or chosen on. The release's verdicts come from the path that its checkpoints still take.
 """
 
 import argparse
-import time
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from labelled_sets import COUNTS_AS, PARTS, SETS, Case, candidates
+from answer_sets import ANSWER_SETS, Answer, answers, infotabs, sampled
+from intervals import Measure, compare, resampled, shown
+from labelled_sets import COUNTS_AS, SETS, Case, fm2, on_other_subjects, with_search
+from remembered import load_remembering
 
-import derec_pipeline
 from derec_pipeline import Result
-from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.data.gold import finds_gold
 from derec_pipeline.evaluation.calibration import calibration_error, fit_calibration, outcomes, reliability
-from derec_pipeline.evaluation.metric import interval, scores
+from derec_pipeline.evaluation.metric import scores
 from derec_pipeline.evaluation.report import render_reliability
-from derec_pipeline.inference.labels import NLI_LABELS, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE
+from derec_pipeline.inference.checking import as_report, as_text
+from derec_pipeline.inference.checkpoint_loading import LoadedVerifier
+from derec_pipeline.inference.labels import NLI_LABELS, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from derec_pipeline.inference.text_layout import sentences_as_written
 
-Measure = Callable[[np.ndarray], float]  # of the claims at these positions
+Methods = Mapping[str, LoadedVerifier]
 
-SETTINGS = ("default", "accurate")
+EVERY_SET = [*ANSWER_SETS, *SETS, "other-subjects", "infotabs"]
 
 
 class Outcome:
@@ -36,8 +41,8 @@ class Outcome:
             self.shares[:, NLI_LABELS.index(label)] = 0
         self.logits = np.log(self.shares.clip(1e-300))
         self.has_gold = np.array([bool(case.gold) for case in cases])
-        self.found = np.array([finds_gold(r["evidence"], case.gold) for case, r in zip(cases, results, strict=True)])
-        self.unfounded = np.array([NO_RELEVANT_EVIDENCE in result["doubts"] for result in results])
+        read = ([item for item in result["evidence"] if item["read"]] for result in results)
+        self.found = np.array([finds_gold(own, case.gold) for case, own in zip(cases, read, strict=True)])
 
     def measures(self) -> dict[str, Measure]:
         predicted, (sure, right) = self.shares.argmax(1), outcomes(self.shares, self.targets)
@@ -49,21 +54,22 @@ class Outcome:
             "takes a side": lambda rows: (predicted[rows] < 2).mean(),
             "and is right": lambda rows: right[rows][predicted[rows] < 2].mean(),
             "calibration error": lambda rows: calibration_error(sure[rows], right[rows]),
-            "no relevant evidence": lambda rows: self.unfounded[rows].mean(),
         }
 
 
-def resampled(measure: Measure, count: int) -> np.ndarray:
-    """On all the claims, then on resamples of them that are the same in every call."""
-    return np.array([*map(measure, [np.arange(count), *np.random.default_rng(0).integers(count, size=(2_000, count))])])
+def on_claims(name: str, methods: Methods, data: Path, most: int | None, calibrate: bool) -> None:
+    labelled = SETS[name](data)
 
+    def outcome(verifier: LoadedVerifier, cases: list[Case]) -> Outcome:
+        return Outcome(name, cases, list(with_search(verifier, name, labelled).verify(labelled.inputs(cases))))
 
-def resampled_mean(values: np.ndarray) -> np.ndarray:
-    return resampled(lambda rows: values[rows].mean(), len(values))
-
-
-def shown(values: np.ndarray, sign: str = "") -> str:
-    return "{:{s}.1f} ({:{s}.1f} to {:{s}.1f})".format(100 * values[0], *interval(100 * values[1:]), s=sign)
+    cases = labelled.part("report")[:most]
+    found = {method: outcome(verifier, cases) for method, verifier in methods.items()}
+    compare(name, {method: own.measures() for method, own in found.items()}, len(cases))
+    if calibrate:
+        method = list(methods)[-1]
+        print(f"  {method}, calibrated for 90% on {len(labelled.part('choose'))} other claims")
+        report_calibration(outcome(methods[method], labelled.part("choose")), found[method])
 
 
 def report_calibration(known: Outcome, held: Outcome) -> None:
@@ -72,46 +78,94 @@ def report_calibration(known: Outcome, held: Outcome) -> None:
     sure, right = outcomes(fit.probabilities(held.logits, NLI_LABELS), held.targets)
     error = resampled(lambda rows: calibration_error(sure[rows], right[rows]), len(sure))
     found = reliability(sure, right, sure >= (fit.threshold or 0))
-    print(f"    {fit}\n    error {shown(error)}. {render_reliability(found)}")
-    for share in (0.25, 0.5, 0.75, 1):
+    print(f"    {fit}\n    error {shown(error)}. {render_reliability(found)}", flush=True)
 
-        def accuracy(rows: np.ndarray, share: float = share) -> float:
-            return float(right[rows][np.argsort(-sure[rows])[: round(share * len(rows))]].mean())
 
-        print(f"    right among the surest {share:.0%}: {shown(resampled(accuracy, len(sure)))}", flush=True)
+def on_answers(name: str, methods: Methods, data: Path, most: int | None) -> None:
+    given = sampled(answers(data, name, "report"), most)
+    right = np.array([answer.supported for answer in given])
+
+    def measures(passed: np.ndarray) -> dict[str, Measure]:
+        caught = ~passed & ~right
+        return {
+            "balanced accuracy": lambda rows: (
+                (passed[rows][right[rows]].mean() + caught[rows][~right[rows]].mean()) / 2
+            ),
+            "right ones that pass": lambda rows: passed[rows][right[rows]].mean(),
+            "wrong ones that fail": lambda rows: caught[rows][~right[rows]].mean(),
+            "F1 of failing": lambda rows: 2 * caught[rows].sum() / ((~passed[rows]).sum() + (~right[rows]).sum()),
+        }
+
+    found = {method: measures(passes(verifier, given)) for method, verifier in methods.items()}
+    compare(f"{name} ({(~right).sum()} wrong)", found, len(given), [answer.line for answer in given])
+
+
+def passes(verifier: LoadedVerifier, given: Sequence[Answer]) -> np.ndarray:
+    if verifier.settings.weighing is not None:
+        texts = (as_text(answer.as_input(), verifier.settings) for answer in given)
+        return np.array([as_report(*checked)["passed"] for checked in verifier.check(texts)])
+    # The release's `check_text` had to support every sentence. It is spared those after an answer's first failure.
+    passed = np.ones(len(given), bool)
+    sentences = [[answer.text[start:end] for start, end in sentences_as_written(answer.text)] for answer in given]
+    documents = [[d if isinstance(d, str) else json.dumps(d, indent=2) for d in answer.documents] for answer in given]
+    for turn in range(max(map(len, sentences))):
+        rows = [row for row in np.flatnonzero(passed) if turn < len(sentences[row])]
+        results = verifier.verify({"claim": sentences[row][turn], "documents": documents[row]} for row in rows)
+        passed[rows] = [result["label"] == SUPPORTED for result in results]
+    return passed
+
+
+def on_other_corpora(methods: Methods, data: Path, most: int | None) -> None:
+    articles = fm2(data)
+    claims = [case.claim for case in articles.part("report")[: most or 200]]
+    for size in (20, 200):
+        searching = {method: on_other_subjects(own, articles, "report", size) for method, own in methods.items()}
+        sides = {m: [r["label"] in (SUPPORTED, REFUTED) for r in own.verify(claims)] for m, own in searching.items()}
+        count = next(own.index.count_documents() for own in searching.values() if own.index)
+        compare(f"fm2 against {count} other articles", _shares("takes a side", sides), len(claims))
+
+
+def on_records(methods: Methods, data: Path, most: int | None) -> None:
+    """The release reads a record as indented JSON."""
+    rows = infotabs(data, "report")[:most]
+    inputs = [{"claim": r["claim"], "documents": [json.dumps(r["record"], indent=2, ensure_ascii=False)]} for r in rows]
+    right = {
+        method: [result["label"] == row["label"] for result, row in zip(verifier.verify(inputs), rows, strict=True)]
+        for method, verifier in methods.items()
+    }
+    compare("infotabs", _shares("right", right), len(rows), [row["table"] for row in rows])
+
+
+def _shares(title: str, found: Mapping[str, list[bool]]) -> dict[str, dict[str, Measure]]:
+    def share(values: np.ndarray) -> Measure:
+        return lambda rows: values[rows].mean()
+
+    return {method: {title: share(np.array(values))} for method, values in found.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--sets", nargs="+", choices=EVERY_SET, default=EVERY_SET)
+    parser.add_argument("--accurate", action="store_true", help="compare the default with it, not with the release")
+    parser.add_argument("--most", type=int, metavar="N", help="a sample of each set, of at most this size")
+    parser.add_argument("--calibrate", action="store_true", help="also calibrate on each set of claims' other part")
     parser.add_argument("--dtype", default="float32")
     arguments = parser.parse_args()
-    prepare_models(None)
-    # Naming the embedder tells the pipelines on which scale the given evidence was scored.
-    options = {"embedder": "minilm", "dtype": arguments.dtype}
-    pipelines = {name: derec_pipeline.load(accurate=name == "accurate", **options) for name in SETTINGS}
+    default = load_remembering(dtype=arguments.dtype)
+    if arguments.accurate:
+        methods = {"default": default, "accurate": load_remembering(accurate=True, dtype=arguments.dtype)}
+    else:
+        methods = {"release": replace(default, settings=replace(default.settings, weighing=None)), "default": default}
     for name in arguments.sets:
-        labelled = SETS[name](arguments.data)
-        found, seconds = {}, dict.fromkeys(SETTINGS, 0.0)
-        for part in PARTS:
-            cases = labelled.part(part)
-            inputs = candidates(name, labelled, cases, pipelines["default"].verifier.embedder)
-            for setting, verify in pipelines.items():
-                start = time.perf_counter()
-                found[part, setting] = Outcome(
-                    name, cases, verify(inputs, top_k=verify.verifier.settings.effective_top_k)
-                )
-                seconds[setting] += time.perf_counter() - start
-        cost = seconds["accurate"] / seconds["default"]
-        print(f"\n{name}: {len(cases)} claims. Percent: default, accurate at {cost:.1f}x the time, paired difference")
-        measures = [found["report", setting].measures() for setting in SETTINGS]
-        for title in measures[0]:
-            before, after = (resampled(own[title], len(cases)) for own in measures)
-            print(f"  {title:<22}{shown(before):<22}{shown(after):<22}{shown(after - before, '+')}")
-        for setting in SETTINGS:
-            print(f"  {setting}, calibrated for 90% on {len(labelled.part('choose'))} other claims")
-            report_calibration(found["choose", setting], found["report", setting])
+        if name in ANSWER_SETS:
+            on_answers(name, methods, arguments.data, arguments.most)
+        elif name in SETS:
+            on_claims(name, methods, arguments.data, arguments.most, arguments.calibrate)
+        elif name == "infotabs":
+            on_records(methods, arguments.data, arguments.most)
+        else:
+            on_other_corpora(methods, arguments.data, arguments.most)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from intervals import resampled_mean, shown
 from labelled_sets import fm2
-from quality import resampled_mean, shown
 
 from derec_pipeline import cli
 from derec_pipeline.data.gold import finds_gold

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import wrapt
 
 from .files.index import EvidenceIndex
-from .inference.interfaces import Document, Evidence, Result
+from .inference.interfaces import Document, Evidence, Report, Result
 from .inference.presets import ACCURATE_MODEL, DEFAULT_MODEL, TASK
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .task import FactVerificationPipeline
 
 __version__ = "0.1.0"
-__all__ = ["Document", "Evidence", "EvidenceIndex", "Result", "load"]
+__all__ = ["Document", "Evidence", "EvidenceIndex", "Report", "Result", "load"]
 
 
 def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **options: Any) -> "FactVerificationPipeline":

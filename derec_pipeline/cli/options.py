@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 # Flags that came after a release, and so give way where an abbreviation also fits an older one.
-_NEWER_FLAGS = ("--text", "--threshold", "--explain", "--no-accurate")
+_NEWER_FLAGS = ("--text", "--threshold", "--explain", "--no-accurate", "--answers", "--question", "--fail-on")
 _PIPELINE_OPTIONS = (
     "embedder",
     "input_format",

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterable
 
 from rich.console import Console
@@ -9,9 +10,9 @@ from rich.table import Table
 from rich.text import Text
 from tqdm import tqdm
 
-from ..files.results.wording import doubts, effect, in_order_shown, percent, place
-from ..inference.interfaces import Result
-from ..inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from ..files.results.wording import doubts, effect, faulty, findings, in_order_shown, outcome, percent, place
+from ..inference.interfaces import Report, Result
+from ..inference.labels import NOT_A_CLAIM, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
 from ..processes import is_main_process
 
@@ -42,10 +43,12 @@ def say(text: str) -> None:
 
 
 def render_verdict(result: Result, shown: int) -> str:
-    """The verdict and its doubts, and `shown` of its sentences."""
+    """The verdict with its findings and doubts, and `shown` of its sentences."""
     label = result["label"]
     evidence = in_order_shown(result)
     claim = printable(result["claim"])
+    if outcome(result) == NOT_A_CLAIM:
+        return _rendered(Text(f"NOT A CLAIM  {claim:.200}", "dim"))
     if label is None:
         heading = Text.assemble(("NO VERDICT", "bold"), f"  {claim:.200}")
     else:
@@ -55,6 +58,8 @@ def render_verdict(result: Result, shown: int) -> str:
     lines = Table.grid(padding=(0, 1))
     lines.add_column(style="dim", width=6, justify="right")
     lines.add_column(overflow="fold")
+    for finding in findings(result):
+        lines.add_row("x", Text(printable(finding), "red"))
     for doubt in doubts(result) if evidence else []:
         lines.add_row("!", Text(doubt, "yellow"))
     for item in evidence[:shown]:
@@ -65,7 +70,23 @@ def render_verdict(result: Result, shown: int) -> str:
             lines.add_row("", Text(printable(effect(item)), "italic"))
     if not evidence:
         lines.add_row("", Text(printable(result.get("error", "No evidence was found for this claim.")), "italic"))
+    return _rendered(heading, lines)
+
+
+def render_answer(name: str, report: Report, shown: int) -> str:
+    """One line for an answer, and the verdicts on the sentences that keep it from passing."""
+    word, colour = (
+        ("PASSED", "green") if report["passed"] else ("NOT CHECKED" if "error" in report else "FAILED", "red")
+    )
+    claims, skipped = len(report["sentences"]), len(report["skipped"])
+    about = report.get("error") or f"{claims} claim{'s' * (claims != 1)} checked, {skipped} skipped"
+    heading = _rendered(Text.assemble((word, f"bold {colour}"), "  ", printable(f"{name}: {about}")))
+    verdicts = "".join(render_verdict(result, shown) for result in faulty(report))
+    return heading + textwrap.indent(verdicts, "  ")
+
+
+def _rendered(*parts: Text | Table) -> str:
     console = Console(width=None if sys.stdout.isatty() else 120)
     with console.capture() as captured:
-        console.print(heading, lines)
+        console.print(*parts)
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())

@@ -7,33 +7,43 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from .. import __version__
-from ..checkpoints.identity import head_digest
-from ..files.claims.drafts import parse_draft, read_draft
+from ..files.claims.drafts import read_draft, require_draft, sentence_table
 from ..files.claims.rows import ClaimTable, parse_claims, plain_claim, read_claims
-from ..files.readers.documents import read_documents
 from ..files.readers.formats import FORMATS, MAX_TEXT_BYTES
 from ..files.results.report import describe
-from ..files.results.resume import Journal
+from ..files.results.wording import outcome
 from ..files.results.writing import WriteResult, check_output, results_file
 from ..files.text import decode, read_stream, read_within
+from ..inference.checking import as_draft, every_sentence
 from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
-from ..inference.index import is_index
 from ..inference.interfaces import Result
-from .options import add_pipeline_options, open_verifier, positive, prepare_models
+from ..inference.labels import NOT_A_CLAIM
+from ..storage import digest
+from . import verify_answers
+from .options import add_pipeline_options, positive
 from .terminal import note, render_verdict, say
+from .verify_run import FAILED, GATES, breaks_gate, journal_for, open_for_run
 
 if TYPE_CHECKING:
     from ..inference.checkpoint_loading import LoadedVerifier
+
+_NOTHING_TO_SEARCH = "There is nothing to check the claims against: give your documents with --corpus."
+
+
+@dataclass
+class _Tally:
+    outcomes: Counter[str | None] = field(default_factory=Counter)
+    doubted: int = 0
+    failed: int = 0  # of the gate that --fail-on sets
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("claim", nargs="*", metavar="CLAIM", help="a claim, in quotes")
     add("--claims", metavar="FILE", help="a txt, CSV, xlsx, JSON or JSONL file of claims, or - for standard input")
     add("--text", metavar="FILE", help="a draft or an answer to check sentence by sentence, or - for standard input")
+    add("--question", metavar="TEXT", help="the question that the --text answers")
+    add("--answers", metavar="FILE", help="a JSONL, CSV, xlsx or Parquet file of questions, answers and contexts")
+    add("--fail-on", choices=GATES, help=f"exit with {FAILED} if any claim is not supported, or only if one is refuted")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
     add("--corpus", metavar="PATH", help=f"an index, or a folder or file of documents: {FORMATS}")
     add("--explain", action="store_true", help="measure each sentence's influence, which takes many times as long")
@@ -60,85 +73,116 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Exit with 1 if any claim got no verdict."""
-    table, claims_file = _draft(arguments) if arguments.text is not None else _claims(arguments)
+    """Exit with 3 if --fail-on is met, and otherwise with 1 if any claim got no verdict."""
+    given = [f"--{name}" for name in ("text", "answers") if getattr(arguments, name) is not None]
+    if len(given) + bool(arguments.claim or arguments.claims) > 1:
+        raise InputError(
+            f"{given[0]} takes the place of {given[-1] if given[1:] else 'claims'}: leave out one or the other."
+        )
+    if arguments.question is not None and arguments.text is None:
+        raise InputError("--question goes with --text. In a file of answers, the questions are a column.")
+    if arguments.answers is not None:
+        return verify_answers.run(arguments)
+    return _verify_claims(arguments) if arguments.text is None else _verify_text(arguments)
+
+
+def _verify_claims(arguments: argparse.Namespace) -> int:
+    table, file = _claims(arguments)
     if all(row.error for row in table.rows):
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, claims_file, path, table)
+        check_output(arguments.output, file, path, table)
     inputs = list(_inputs(table, searching=path is not None))
     if path is None and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
-        raise InputError("There is nothing to check the claims against: give your documents with --corpus.")
-    leave_out = [claims_file] if claims_file else []
-    corpus = path if path is None or is_index(path) else read_documents(path, report=note, leave_out=leave_out)
-    prepare_models(arguments.device)
-    verifier = open_verifier(arguments, corpus).with_options(on_error="report", explain=arguments.explain)
+        raise InputError(_NOTHING_TO_SEARCH)
+    verifier = open_for_run(arguments, path, file)
+    return _report(table, inputs, verifier.verify, iter, verifier, arguments)
 
+
+def _verify_text(arguments: argparse.Namespace) -> int:
+    text, name, file = _draft(arguments.text)
+    path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
+    if arguments.output:
+        check_output(arguments.output, file, path, ClaimTable())
+    if path is None and arguments.model is None:
+        raise InputError(_NOTHING_TO_SEARCH)
+    verifier = open_for_run(arguments, path, file)
+    if verifier.index is None:
+        raise InputError(_NOTHING_TO_SEARCH)
+    draft = as_draft(text, verifier.settings, question=arguments.question)
+    claims = draft.claims()
+    keys = [digest([claim.text, claim.readings, claim.denies, claim.question, claim.among]) for claim in claims]
+    by_key = dict(zip(keys, claims, strict=True))
+    return _report(
+        sentence_table(text, draft.statements, name),
+        keys,
+        lambda rest: verifier.verify_sentences(by_key[str(key)] for key in rest),
+        lambda results: every_sentence(draft, results, verifier.settings),
+        verifier,
+        arguments,
+    )
+
+
+def _report(
+    table: ClaimTable,
+    inputs: Sequence[object],
+    verify: Callable[[Iterator[object]], Iterator[Result]],
+    for_rows: Callable[[Iterator[Result]], Iterator[Result]],
+    verifier: LoadedVerifier,
+    arguments: argparse.Namespace,
+) -> int:
+    """`verify` gives a result for each input, and `for_rows` makes those into one for each row without an error."""
     if arguments.output is None:
-        counts, doubted = _show(table, verifier.verify(inputs), None, arguments)
+        tally = _show(table, for_rows(verify(iter(inputs))), None, arguments)
     else:
-        journal = Journal(arguments.output, _what_decides(verifier, arguments))
-        finished = journal.count(inputs)
-        if finished:
-            note(f"Carrying on after {finished:,} claims that an earlier run finished")
+        journal = journal_for(verifier, arguments, inputs, "claims")
         about = describe(verifier, arguments.corpus)
         with results_file(arguments.output, table, verifier.settings.labels, about) as write:
-            counts, doubted = _show(table, journal.results(inputs, verifier.verify), write, arguments)
+            tally = _show(table, for_rows(journal.results(inputs, verify)), write, arguments)
         journal.discard()
-    _summarise(table, counts, doubted, arguments)
-    return 1 if counts[None] else 0
+    _summarise(table, tally, arguments)
+    return FAILED if tally.failed else int(bool(tally.outcomes[None]))
 
 
 def _show(
     table: ClaimTable, verified: Iterator[Result], write: WriteResult | None, arguments: argparse.Namespace
-) -> tuple[Counter[str | None], int]:
-    """Print or write each result as it comes. Return how many have each label, and how many are in doubt."""
-    counts: Counter[str | None] = Counter()
-    doubted = 0
+) -> _Tally:
+    """Print or write each result as it comes."""
+    tally = _Tally()
     for row in tqdm(table.rows, "Verifying", unit="claim", disable=None, smoothing=0, leave=False):
         result = row.refusal() or next(verified)
-        counts[result["label"]] += 1
-        doubted += bool(result["doubts"])
+        tally.outcomes[outcome(result)] += 1
+        tally.doubted += result["doubts"] not in ([], [NOT_A_CLAIM])
+        tally.failed += breaks_gate(result, arguments.fail_on)
         if result["label"] is None:
             note(f"No verdict for {row.place} ({row.claim[:40]!r}): {result['error']}")
         if write:
             write(row, result)
         if arguments.json:
-            say(json.dumps({**result, **row.cells} if arguments.text else result))
+            say(json.dumps(result))
         elif not write:
             say(render_verdict(result, arguments.show))
-    return counts, doubted
+    return tally
 
 
-def _summarise(table: ClaimTable, counts: Counter[str | None], doubted: int, arguments: argparse.Namespace) -> None:
-    summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in counts.most_common())
-    if doubted:
-        summary += f"; {doubted:,} in doubt"
+def _summarise(table: ClaimTable, tally: _Tally, arguments: argparse.Namespace) -> None:
+    summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in tally.outcomes.most_common())
+    if tally.doubted:
+        summary += f"; {tally.doubted:,} in doubt"
     has_columns = not arguments.text and any(len(row.cells) > 1 for row in table.rows)
     if arguments.output and arguments.output.suffix.lower() == ".html" and has_columns:
         note("The report shows the other columns of your claims too: look at them before you pass it on")
     note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
 
 
-def _what_decides(verifier: LoadedVerifier, arguments: argparse.Namespace) -> list[object]:
-    """All that decides a result, apart from the claim."""
-    model = verifier.model
-    options = [getattr(arguments, name) for name in ("embedder", "top_k", "threshold", "explain")]
-    decisive = [__version__, head_digest(model), str(model.dtype), verifier.settings.as_record(), *options]
-    if verifier.index is not None:
-        decisive += [asdict(verifier.index.recorded_embedder), verifier.index.digests()]
-    return decisive
-
-
-def _draft(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result | None]:
-    if arguments.claim or arguments.claims:
-        raise InputError("--text takes the place of claims: leave out one or the other.")
-    if arguments.text != "-":
-        return read_draft(Path(arguments.text)), os.stat(arguments.text)
+def _draft(name: str) -> tuple[str, str, os.stat_result | None]:
+    """The text, what messages call it, and the identity of its file."""
+    if name != "-":
+        return read_draft(Path(name)), Path(name).name, os.stat(name)
     try:
         data = read_within(sys.stdin.buffer, MAX_TEXT_BYTES)
-        return parse_draft(decode(data, line_ends=False), "standard input"), _standard_input()
+        return require_draft(decode(data, line_ends=False)), "standard input", _standard_input()
     except InputError as error:
         raise InputError(f"Cannot check standard input: {error}.") from None
 

@@ -4,7 +4,16 @@ import re
 from importlib.metadata import requires
 
 # What the code that travels with a checkpoint imports, and what its tokenizer needs.
-_INFERENCE = {"filelock", "protobuf", "sentence-transformers", "sentencepiece", "sentencex", "torch", "transformers"}
+_INFERENCE = {
+    "filelock",
+    "protobuf",
+    "sentence-transformers",
+    "sentencepiece",
+    "sentencex",
+    "snowballstemmer",
+    "torch",
+    "transformers",
+}
 
 
 def package_requirements() -> list[str]:

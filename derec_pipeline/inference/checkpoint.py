@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_positive
 from .labels import are_nli_names, nli_label
 from .settings import Settings
+from .weighing import SHIPPED, Weighing
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig
@@ -53,7 +55,7 @@ def read_settings(
     if len(names) < 2 or len(set(reported)) != len(reported) or len(reported) != len(names):
         raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {reported}.")
     top_k = record.get("top_k")
-    return Settings(
+    settings = Settings(
         input_format=input_format or record.get("input_format") or _implied_format(config, names, saved_unnamed),
         labels=reported,
         top_k=None if top_k is None else require_positive(top_k, "The checkpoint's top_k"),
@@ -63,6 +65,11 @@ def read_settings(
         recorded_corpus=record.get("corpus"),
         least_similarity=record.get("least_similarity"),
     )
+    if not settings.is_nli or settings.input_format != "nli":
+        return settings
+    if not read_record(config):
+        return replace(settings, weighing=SHIPPED)
+    return replace(settings, weighing=Weighing.read(record["weighing"]) if record.get("weighing") else None)
 
 
 def _require_classifier(config: PreTrainedConfig) -> None:

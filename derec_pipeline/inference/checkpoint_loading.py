@@ -104,7 +104,8 @@ def load_verifier(
     corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
     index = hub_corpus = None
     if corpus is not None:
-        index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only)
+        in_rows = saved.weighing is not None
+        index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows)
         encoder = index.embedder  # a stored index brings its own
         hub_corpus = HubCorpus(hub_name, weakref.ref(index), index.generation) if hub_name else None
 

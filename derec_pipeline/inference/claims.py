@@ -1,23 +1,21 @@
 """A pipeline input, checked: a claim with its own evidence, its own documents, or neither."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from .batching import items_of
-from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_documents
+from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
-from .interfaces import Evidence, Result, Span
-from .sentences import has_words, split_sentences
+from .excerpts import Excerpt
+from .extraction import Extraction
+from .interfaces import Evidence, Result
+from .text_markup import Citation
 
 T = TypeVar("T")
 
 MAX_CLAIM_CHARS = 10_000
-
-# Markdown's, as a language model writes them.
-_HEADING_OR_CODE = re.compile(r"^#{1,6} .*|^```[^`\n]*\n(?:(?!```).*\n)*+```", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,33 @@ class Claim:
     evidence: list[Evidence] = field(default_factory=list)  # as given, or as retrieval has found it
     documents: list[CheckedDocument] | None = None  # to search in place of the corpus
     needs_corpus: bool = False  # it came with neither evidence nor documents
+
+    # For a sentence of a text: see `text_claims.Statement`.
+    readings: list[str] = field(default_factory=list)
+    bare: str | None = None
+    denies: bool = False
+    citations: list[Citation] = field(default_factory=list)
+    question: str | None = None
+    among: int = 1  # how many claims its text has
+
+    extraction: Extraction | None = None  # the documents that its call has embedded so far
+    excerpts: list[Excerpt] = field(default_factory=list)  # for each piece of evidence, where it is read in context
+    relevance: float | None = None  # of its nearest evidence: 0 is the least that counts, and 1 is equal text
+
+    @property
+    def reading(self) -> str:
+        """What is searched for and verified."""
+        return self.readings[0] if self.readings else self.text
+
+    @property
+    def was_searched_for(self) -> bool:
+        """Whether its evidence is the nearest in a corpus, and not from documents that someone chose for it."""
+        return self.documents is None and self.relevance is not None
+
+    @property
+    def own_words(self) -> str:
+        """The text with spaces in place of what is no part of the claim."""
+        return self.text if self.bare is None else self.bare
 
 
 @dataclass(frozen=True)
@@ -41,7 +66,9 @@ class Refusal:
         return InputError(f"Cannot verify the claim{where} ({self.claim[:60]!r}): {self.reason}.")
 
     def result(self) -> Result:
-        return Result(claim=self.claim, label=None, score=None, scores={}, evidence=[], doubts=[], error=self.reason)
+        return Result(
+            claim=self.claim, label=None, score=None, scores={}, evidence=[], doubts=[], findings=[], error=self.reason
+        )
 
 
 def require_claim(text: object) -> str:
@@ -51,14 +78,7 @@ def require_claim(text: object) -> str:
     return text
 
 
-def sentences_to_check(text: object) -> list[Span]:
-    text = require_text(text, "the text", MAX_DOCUMENT_CHARS)
-    # Form feeds keep every offset in place, and the splitter takes them for the end of a paragraph.
-    prose = _HEADING_OR_CODE.sub(lambda found: "\f" * len(found[0]), text)
-    return [(start, end) for start, end in split_sentences(prose) if has_words(text[start:end])]
-
-
-def as_claim(value: object) -> Claim:
+def as_claim(value: object, in_rows: bool = False) -> Claim:
     record = value if isinstance(value, Mapping) else {"claim": value}
     if "claim" not in record:
         raise InputError(f"an input record needs the key 'claim', and this one has {list(record)!r:.200}")
@@ -66,7 +86,7 @@ def as_claim(value: object) -> Claim:
     given_evidence, given_documents = record.get("evidence"), record.get("documents")
     evidence = [] if given_evidence is None else as_evidence(given_evidence)
     if not evidence and given_documents is not None:
-        return Claim(text, documents=as_documents(given_documents))
+        return Claim(text, documents=as_own_documents(given_documents, in_rows))
     return Claim(text, evidence, needs_corpus=given_evidence is None)
 
 

@@ -8,10 +8,11 @@ import shutil
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
-from .documents import DocumentFiles, Documents
+from .documents import DocumentFiles, Documents, as_documents, as_own_documents
 from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
 from .hub import Download, fetch_folder, inside_checkpoint, is_repository_name
@@ -82,6 +83,7 @@ def open_corpus(
     index_class: type[EvidenceIndex],
     device: Device,
     local_files_only: bool,
+    in_rows: bool = False,
 ) -> EvidenceIndex:
     """Documents are embedded with `embedder`. An index keeps its own, which must agree with one that was given."""
     if isinstance(corpus, str | os.PathLike):
@@ -91,9 +93,9 @@ def open_corpus(
             return index_class.open(path, required, device=device, local_files_only=local_files_only)
         corpus = index_class.read_files(path)
     if isinstance(corpus, DocumentFiles):
-        return _cached_copy(corpus, embedder, index_class)
+        return _cached_copy(replace(corpus, documents=as_own_documents(corpus, in_rows)), embedder, index_class)
     if not isinstance(corpus, EvidenceIndex):
-        return index_class.build(corpus, embedder=embedder)
+        return index_class.build(as_own_documents(as_documents(corpus), in_rows), embedder=embedder)
     if embedder_given:
         corpus.require_embedder(embedder)
     return corpus

@@ -4,14 +4,18 @@ import hashlib
 import json
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
 
 from .batching import is_single, items_of
 from .errors import InputError, require_text
+from .records import parse_record, record_rows, record_title
+from .tables import table_rows
 
 MAX_DOCUMENT_CHARS = 5_000_000
 MAX_NAME_CHARS = 10_000
@@ -25,6 +29,7 @@ class CheckedDocument:
     given_sentences: tuple[str, ...] | None = None
     keep_whole: bool = False  # given sentences are not split even where the embedder reads only their start
     page_starts: tuple[int, ...] = ()  # offsets into the text
+    by_rows: bool = False  # each row of its tables is one sentence, and is embedded with its headers
 
     @cached_property
     def digest(self) -> str:
@@ -34,7 +39,22 @@ class CheckedDocument:
             parts.append("whole")
         if self.page_starts:
             parts.append(str(self.page_starts))
+        if self.by_rows:
+            parts.append("rows")
         return _hash(*parts)
+
+    def holds(self, sentence: str, start: int | None) -> bool:
+        return sentence in self.text if start is None else self.text.startswith(sentence, start)
+
+    def in_rows(self) -> "CheckedDocument":
+        """The same document, to be read row by row if it is JSON or has tables."""
+        if self.given_sentences is not None or self.by_rows:
+            return self
+        record = parse_record(self.text)
+        if record is not None:
+            with suppress(InputError):  # past a record's limits it is still a text
+                return as_document({"record": record, "title": self.title, "source": self.source})
+        return replace(self, by_rows=True) if table_rows(self.text) else self
 
 
 @dataclass(frozen=True)
@@ -64,11 +84,13 @@ Documents = str | Mapping[str, object] | Iterable[str | Mapping[str, object] | C
 def as_document(value: object) -> CheckedDocument:
     if isinstance(value, CheckedDocument):
         return value
-    record = {"text": value} if isinstance(value, str) else value
+    record = {"text": value} if isinstance(value, str) else _from_framework(value) or value
     if not isinstance(record, Mapping):
         raise InputError(f"a document is a string or a record with 'text', not {type(value).__name__}")
     title, source = (_name(record, key) for key in ("title", "source"))
     text, sentences = record.get("text"), record.get("sentences")
+    if text is None and sentences is None and record.get("record") is not None:
+        sentences, title = _rows_of(record["record"]), title or record_title(record["record"])
     if sentences is not None:
         if is_single(sentences):
             raise InputError("'sentences' must be a list of strings")
@@ -76,25 +98,68 @@ def as_document(value: object) -> CheckedDocument:
         joined = require_text("\n".join(sentences), "the document", MAX_DOCUMENT_CHARS)
         text = joined if text is None else text
     elif text is None:
-        raise InputError("the document has neither 'text' nor 'sentences'")
+        raise InputError("the document has neither 'text' nor 'sentences', nor a 'record'")
     text = require_text(text, "the document", MAX_DOCUMENT_CHARS)
     keep_whole = sentences is not None and bool(record.get("keep_whole"))
     return CheckedDocument(source or _hash(title, text)[:16], title, text, sentences, keep_whole)
 
 
 def as_documents(values: object) -> list[CheckedDocument]:
-    """Check each document and drop exact repeats. A lone string here is a document's text, never a path."""
+    """A corpus's documents, without exact repeats. A lone string here is a document's text, never a path."""
     by_source: dict[str, CheckedDocument] = {}
-    given = values.documents if isinstance(values, DocumentFiles) else items_of(values)
-    for position, value in enumerate(given):
-        try:
-            document = as_document(value)
-        except InputError as error:
-            source = value.get("source") if isinstance(value, Mapping) else None
-            raise InputError(f"document {source or position!r:.200}: {error}") from None
+    chunks: Counter[str] = Counter()
+    for value, document in _each_checked(values):
+        if _from_framework(value):  # their splitters give every chunk its file's source
+            chunks[document.source] += 1
+            if chunks[document.source] > 1:
+                document = replace(document, source=f"{document.source} ({chunks[document.source]})")
         if by_source.setdefault(document.source, document) != document:
             raise InputError(f"two different documents have the source {document.source!r}: give each its own")
     return list(by_source.values())
+
+
+def as_own_documents(values: object, in_rows: bool) -> list[CheckedDocument]:
+    """A claim's or a text's documents. They may share a source, and each keeps its place, which a citation names."""
+    return [document.in_rows() if in_rows else document for _, document in _each_checked(values)]
+
+
+def _each_checked(values: object) -> Iterator[tuple[object, CheckedDocument]]:
+    if isinstance(values, DocumentFiles):
+        values = values.documents
+    for position, value in enumerate([values] if _from_framework(values) else items_of(values)):
+        try:
+            yield value, as_document(value)
+        except InputError as error:
+            source = value.get("source") if isinstance(value, Mapping) else None
+            raise InputError(f"document {source or position!r:.200}: {error}") from None
+
+
+def _from_framework(value: object) -> dict[str, object] | None:
+    """A LangChain, Haystack or LlamaIndex document, known by its attributes."""
+    value = getattr(value, "node", value)  # LlamaIndex's retrievers wrap theirs with a score
+    for text_name, about_name in (("page_content", "metadata"), ("content", "meta"), ("text", "metadata")):
+        about = getattr(value, about_name, None)
+        if isinstance(about, Mapping) and hasattr(value, text_name):
+            sources = [about.get(key) for key in ("source", "url", "file_path", "file_name")]
+            sources += [getattr(value, key, None) for key in ("id", "id_")]
+            source = next((name for name in sources if isinstance(name, str | os.PathLike) and name), None)
+            title = about.get("title")
+            return {
+                "text": getattr(value, text_name),
+                "source": source,
+                "title": title if isinstance(title, str) else None,
+            }
+    return None
+
+
+def _rows_of(record: object) -> list[str]:
+    rows, size = [], 0
+    for row in record_rows(record):
+        size += len(row) + 1
+        if size > MAX_DOCUMENT_CHARS:
+            raise InputError(f"the record has more than the limit of {MAX_DOCUMENT_CHARS:,} characters: split it")
+        rows.append(row)
+    return rows
 
 
 def page_of(offset: int | None, page_starts: Sequence[int]) -> int | None:

@@ -21,15 +21,15 @@ def explain(
     variants = []
     for prediction in predictions:
         claim = prediction.claim
-        for position in range(_sentences_seen(prediction)):
-            others = claim.evidence[:position] + claim.evidence[position + 1 :]
-            variants += [replace(claim, evidence=others), replace(claim, evidence=[claim.evidence[position]])]
+        for position in sorted(prediction.seen):
+            others = [other for other in range(len(claim.evidence)) if other != position]
+            variants += [_with_only(claim, others), _with_only(claim, [position])]
     answers = iter(_scores_of(variants, settings, classifier))
 
     for prediction, result in zip(predictions, results, strict=True):
         verdict = likeliest(prediction.scores)
         for position, item in enumerate(result["evidence"]):
-            if position < _sentences_seen(prediction):
+            if position in prediction.seen:
                 without, alone = next(answers), next(answers)
                 item["influence"] = verdict["score"] - without[verdict["label"]]
                 item["alone"] = likeliest(alone)
@@ -52,9 +52,17 @@ def sides_taken(evidence: Sequence[Evidence]) -> dict[str, Evidence]:
     return sides
 
 
-def _sentences_seen(prediction: Prediction) -> int:
-    """The sentences that were read whole, and the one that the window cut."""
-    return min(len(prediction.claim.evidence), prediction.sentences_read + 1)
+def _with_only(claim: Claim, positions: Sequence[int]) -> Claim:
+    """Where evidence is read in context, a sentence that is left out does not come back as another's neighbour."""
+    evidence = [claim.evidence[position] for position in positions]
+    excerpts = [claim.excerpts[position] for position in positions] if claim.excerpts else []
+    if len(positions) > 1:
+        gone = {(e.document, offset) for n, e in enumerate(claim.excerpts) if n not in positions for offset in e.lines}
+        excerpts = [
+            replace(e, neighbours={at: line for at, line in e.neighbours.items() if (e.document, at) not in gone})
+            for e in excerpts
+        ]
+    return replace(claim, evidence=evidence, excerpts=excerpts)
 
 
 def _scores_of(claims: list[Claim], settings: Settings, classifier: Scorer) -> list[Scores]:

@@ -3,43 +3,50 @@
 A passage is the text that is embedded for a sentence: the sentence on one line, after its document's title.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from .documents import CheckedDocument, Sentence, page_of
 from .interfaces import Encoder
 from .sentences import has_words, split_sentences, unwrap
+from .tables import table_rows
+
+_MAX_KEPT_SENTENCES = 100_000  # 150 MB of the default embedder's vectors
 
 
-@dataclass(frozen=True)
 class Extraction:
-    """Some documents' sentences with their vectors, in memory. An index stores the same on disk."""
+    """The sentences and vectors of the documents that a call has met, in memory. An index stores the same on disk."""
 
-    vectors: np.ndarray  # a row for each distinct passage
-    sentences: dict[CheckedDocument, list[tuple[Sentence, int]]]  # each sentence with the row of its passage
+    def __init__(self) -> None:
+        self._passages: dict[CheckedDocument, list[tuple[Sentence, str]]] = {}
+        self._vectors: dict[str, np.ndarray] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._vectors
+
+    def add(self, documents: Sequence[CheckedDocument], embedder: Encoder) -> None:
+        """Split each document once, and embed each distinct passage once."""
+        if len(self._vectors) > _MAX_KEPT_SENTENCES:  # so that an endless stream does not fill the memory
+            self._passages = {
+                document: self._passages[document] for document in documents if document in self._passages
+            }
+            self._vectors = {text: self._vectors[text].copy() for own in self._passages.values() for _, text in own}
+        new = [document for document in dict.fromkeys(documents) if document not in self._passages]
+        split = {document: split_document(document, embedder) for document in new}
+        passages = list(dict.fromkeys(text for own in split.values() for _, text in own if text not in self._vectors))
+        if passages:
+            self._vectors.update(zip(passages, embedder.embed_passages(passages), strict=True))
+        self._passages |= split
 
     def sentences_of(self, documents: Iterable[CheckedDocument]) -> tuple[list[Sentence], np.ndarray]:
         """These documents' distinct sentences and their vectors. A repeat goes to the first source by name."""
-        by_row: dict[int, Sentence] = {}
+        by_passage: dict[str, Sentence] = {}
         for document in sorted(documents, key=lambda document: document.source):
-            for sentence, row in self.sentences[document]:
-                by_row.setdefault(row, sentence)
-        return list(by_row.values()), self.vectors[list(by_row)]
-
-
-def extract(documents: Iterable[CheckedDocument], embedder: Encoder) -> Extraction:
-    """Split each document once, and embed each distinct passage once."""
-    rows: dict[str, int] = {}
-    sentences: dict[CheckedDocument, list[tuple[Sentence, int]]] = {}
-    for document in dict.fromkeys(documents):
-        sentences[document] = []
-        for sentence, passage in split_document(document, embedder):
-            row = rows.setdefault(passage, len(rows))
-            sentences[document].append((sentence, row))
-    vectors = embedder.embed_passages(list(rows)) if rows else np.empty((0, 0), np.float32)
-    return Extraction(vectors, sentences)
+            for sentence, passage in self._passages[document]:
+                by_passage.setdefault(passage, sentence)
+        return list(by_passage.values()), np.array([self._vectors[passage] for passage in by_passage], np.float32)
 
 
 def split_document(document: CheckedDocument, embedder: Encoder) -> list[tuple[Sentence, str]]:
@@ -48,13 +55,14 @@ def split_document(document: CheckedDocument, embedder: Encoder) -> list[tuple[S
     heading = embedder.heading(document.title)
     texts = [text for text, _ in located]
     parts = [[(0, len(text))] for text in texts] if document.keep_whole else embedder.fit(texts, heading)
+    rows = {(row.start, row.end): row.reading for row in table_rows(document.text)} if document.by_rows else {}
     result = []
     for (text, offset), spans in zip(located, parts, strict=True):
         for first, last in spans:
             start, end = (None, None) if offset is None else (offset + first, offset + last)
             page = page_of(start, document.page_starts)
             sentence = Sentence(text[first:last], document.source, document.title, start, end, page)
-            result.append((sentence, heading + unwrap(sentence.text)))
+            result.append((sentence, heading + unwrap(rows.get((start or 0, end or 0), sentence.text))))
     return result
 
 
@@ -63,7 +71,17 @@ def _sentences_with_offsets(document: CheckedDocument) -> Iterator[tuple[str, in
     if document.given_sentences is not None:
         yield from ((sentence, None) for sentence in document.given_sentences if sentence.strip())
         return
-    for start, end in split_sentences(document.text):
-        sentence = document.text[start:end]
+    text, position = document.text, 0
+    for row in table_rows(text) if document.by_rows else ():
+        yield from _prose(text, position, row.start)
+        if has_words(row.reading):
+            yield text[row.start : row.end], row.start
+        position = row.end
+    yield from _prose(text, position, len(text))
+
+
+def _prose(text: str, start: int, end: int) -> Iterator[tuple[str, int]]:
+    for first, last in split_sentences(text[start:end]):
+        sentence = text[start + first : start + last]
         if has_words(sentence):
-            yield sentence, start
+            yield sentence, start + first

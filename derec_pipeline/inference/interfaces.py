@@ -12,12 +12,13 @@ Span = tuple[int, int]  # a start and an end, in code points
 
 
 class Document(TypedDict, total=False):
-    """A text to search. It needs `text` or `sentences`."""
+    """A text to search. It needs `text`, `sentences` or `record`."""
 
     text: str
     title: str | None
     source: str | None  # the name that evidence points to
     sentences: Sequence[str]  # for a text that is already split
+    record: object  # any JSON, which is read row by row
     keep_whole: bool  # do not split `sentences` further, even where the embedder reads only their start
 
 
@@ -37,9 +38,18 @@ class Evidence(TypedDict):
     end: int | None
     page: NotRequired[int]  # from a PDF
     rerank_score: NotRequired[float]  # when reranked
-    read: NotRequired[bool]  # in every result: whether the classifier's window held all of it
+    read: NotRequired[bool]  # in every result: whether the classifier read all of it
     influence: NotRequired[float]  # when explained: how far the verdict's probability falls without it
     alone: NotRequired[Verdict | None]  # when explained: the verdict that it gives on its own
+
+
+class Finding(TypedDict):
+    """Words that the evidence does not bear out. The offsets count in the checked text, or else in the claim."""
+
+    kind: str  # "number", "quote", "speaker", "citation" or "words"
+    start: int
+    end: int
+    expected: str | None  # what the evidence has in their place
 
 
 class Result(TypedDict):
@@ -51,6 +61,7 @@ class Result(TypedDict):
     scores: Scores
     evidence: list[Evidence]
     doubts: list[str]
+    findings: list[Finding]
     error: NotRequired[str]
 
 
@@ -59,6 +70,22 @@ class SentenceResult(Result):
 
     start: int
     end: int
+
+
+class Skipped(TypedDict):
+    start: int
+    end: int
+    reason: str
+
+
+class Report(TypedDict):
+    """What `check` says of a whole text."""
+
+    passed: bool  # every claim in it is supported, and no citation is wrong
+    score: float  # the probability of that
+    sentences: list[SentenceResult]
+    skipped: list[Skipped]  # the sentences that make no claim
+    error: NotRequired[str]  # only from the command line, for a row that cannot be read
 
 
 @dataclass(frozen=True)
@@ -91,6 +118,9 @@ class Retriever(Protocol):
 
     def search(self, claims: list[str], k: int) -> list[list[Evidence]]:
         """For each claim, its `k` nearest distinct sentences, best first."""
+
+    def document(self, source: str) -> str:
+        """The text that this source's sentences are from."""
 
 
 class Scorer(Protocol):

@@ -1,4 +1,4 @@
-"""The three verdicts of an NLI model, and the doubts that a result can carry."""
+"""The three verdicts of an NLI model, a result's doubts and findings, and the reasons to skip a sentence."""
 
 SUPPORTED = "supported"
 REFUTED = "refuted"
@@ -8,6 +8,11 @@ NLI_LABELS = (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE)
 NO_RELEVANT_EVIDENCE = "no-relevant-evidence"
 BELOW_THRESHOLD = "below-threshold"
 CONFLICTING = "conflicting-evidence"
+NOT_A_CLAIM = "not-a-claim"
+
+NUMBER, QUOTE, SPEAKER, CITATION, WORDS = "number", "quote", "speaker", "citation", "words"
+
+GREETING, QUESTION, REFUSAL, LEAD_IN, REFERENCE = "greeting", "question", "refusal", "lead-in", "reference"
 
 _NLI_NAMES = {
     **dict.fromkeys(["entailment", "entails", "entailed", "support", "supports", "supported"], SUPPORTED),
@@ -20,6 +25,11 @@ def nli_label(name: str) -> str:
     """One of `NLI_LABELS` if `name` is a usual name for it, else `name`."""
     letters = "".join(filter(str.isalpha, name.lower()))
     return _NLI_NAMES.get(letters, name)
+
+
+def is_passing(label: str | None) -> bool:
+    """Whether a claim with this label lets its text pass. A model that rates truth has "true" for it."""
+    return label is not None and (nli_label(label) == SUPPORTED or label.lower() == "true")
 
 
 def are_nli_names(names: list[str]) -> bool:

@@ -19,12 +19,13 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.pipelines.base import Pipeline
 
 from .batching import is_single, items_of
+from .checking import VerifyBatch, as_draft, as_report, as_text, every_sentence
 from .checkpoint_bundling import CORPUS_FOLDER
 from .checkpoint_loading import LoadedVerifier, load_classifier, load_verifier
 from .checkpoint_saving import CHECKPOINT_FILES, save_verifier, settings_in_config
-from .claims import Claim, Refusal, sentences_to_check
+from .claims import Claim, Refusal
 from .classifier import cast_weights
-from .documents import as_documents
+from .documents import CheckedDocument, as_own_documents
 from .errors import InputError
 from .hub import look_up, upload
 from .index import EvidenceIndex, is_index
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from .documents import Documents
     from .embedder import EmbedderChoice
     from .hub import Destination, Download
-    from .interfaces import Result, SentenceResult
+    from .interfaces import Report, Result, SentenceResult
     from .prediction import Prediction
 
     ClaimInput = str | Mapping[str, object]
@@ -152,15 +153,7 @@ class FactVerificationPipeline(Pipeline):
             on_error: "report" gives an unusable claim a result with "label" None and an "error", instead of raising.
             num_workers: Accepted like any pipeline's, and unused.
         """
-        batch_size = options.pop("batch_size", None)
-        retrieving, _, reporting = self._sanitize_parameters(**options)
-        parameters = self._preprocess_params | retrieving, self._forward_params, self._postprocess_params | reporting
-        verifier = self.verifier.with_options(batch_size=batch_size, on_error=options.get("on_error"))
-
-        def verify_batch(claims: list[Claim]) -> list[Result]:
-            results: list[Result] = self.run_single(claims, *parameters)  # type: ignore[no-untyped-call]
-            return results
-
+        verifier, verify_batch = self._for_call(options)
         inputs = _as_record_if_row(inputs)
         single = is_single(inputs)
         admitted: Iterable[Claim | Refusal] = (
@@ -176,10 +169,67 @@ class FactVerificationPipeline(Pipeline):
         results = list(verifier.in_batches(admitted, verify_batch))
         return results[0] if single else results
 
+    @overload
+    def check(  # type: ignore[overload-overlap]
+        self,
+        text: ClaimInput,
+        documents: Documents | None = None,
+        question: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Report: ...
+    @overload
+    def check(
+        self,
+        text: Iterable[ClaimInput],
+        documents: Documents | None = None,
+        question: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> list[Report]: ...
+    def check(
+        self,
+        text: object,
+        documents: Documents | None = None,
+        question: str | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Report | list[Report]:
+        """Check a model's answer or a draft against `documents`, or else the corpus.
+
+        For many, give records with "text" and optionally their own "documents" and "question". It takes the options of
+        a call. A sentence that cannot be verified has an "error" and fails its report.
+
+        >>> report = verify.check("Hello! The bridge opened in 1950.", documents=["The bridge opened in 1932."])
+        >>> report["passed"], report["sentences"][0]["findings"]
+        (False, [{'kind': 'number', 'start': 28, 'end': 32, 'expected': '1932'}])
+        """
+        settings = self.verifier.settings
+        settings.require_passing_label()
+        single = is_single(text)
+        shared = {"documents": self._shared(documents), "question": question}
+        texts = []
+        for position, value in enumerate(items_of(text)):
+            record = value if isinstance(value, Mapping) else {"text": value}
+            try:
+                texts.append(
+                    as_text({**record, **{k: v for k, v in shared.items() if record.get(k) is None}}, settings)
+                )
+                self.verifier.require_something_to_search(texts[-1].documents)
+            except InputError as error:
+                raise InputError(
+                    f"Cannot check the text{'' if single else f' at index {position}'}: {error}."
+                ) from None
+        verifier, verify_batch = self._for_call({"on_error": "report", **options})
+        reports = [as_report(*checked) for checked in verifier.check(texts, verify_batch)]
+        return reports[0] if single else reports
+
     def check_text(
-        self, text: str, documents: Documents | None = None, **options: Unpack[CallOptions]
+        self,
+        text: str,
+        documents: Documents | None = None,
+        *,
+        question: str | None = None,
+        **options: Unpack[CallOptions],
     ) -> list[SentenceResult]:
-        """Verify a draft or a model's answer sentence by sentence, against `documents` or else the corpus.
+        """Like `check`, as a result for every sentence. One that makes no claim has the doubt "not-a-claim".
 
         >>> results = verify.check_text("The bridge is grey. It is red.", ["The bridge is grey."])
         >>> [(result["start"], result["end"], result["label"]) for result in results]
@@ -187,11 +237,27 @@ class FactVerificationPipeline(Pipeline):
         """
         if documents is None and self.index is None:
             raise InputError("There is nothing to check the text against: give a corpus, or documents.")
-        given_documents = None if documents is None else as_documents(documents)
-        spans = sentences_to_check(text)
-        options.setdefault("on_error", "report")
-        results = self([{"claim": text[start:end], "documents": given_documents} for start, end in spans], **options)
-        return [{**result, "start": start, "end": end} for result, (start, end) in zip(results, spans, strict=True)]
+        settings = self.verifier.settings
+        given = as_draft(text, settings, documents, question)
+        verifier, verify_batch = self._for_call({"on_error": "report", **options})
+        return list(every_sentence(given, verifier.verify_sentences(given.claims(), verify_batch), settings))
+
+    def _shared(self, documents: Documents | None) -> list[CheckedDocument] | None:
+        """Checked once, however many texts use them."""
+        return None if documents is None else as_own_documents(documents, self.verifier.settings.weighing is not None)
+
+    def _for_call(self, options: CallOptions) -> tuple[LoadedVerifier, VerifyBatch]:
+        """The verifier that batches a call, and the way of one batch through the steps that a subclass may replace."""
+        stepwise = {name: value for name, value in options.items() if name != "batch_size"}
+        retrieving, _, reporting = self._sanitize_parameters(**stepwise)
+        parameters = self._preprocess_params | retrieving, self._forward_params, self._postprocess_params | reporting
+
+        def verify_batch(claims: list[Claim]) -> list[Result]:
+            results: list[Result] = self.run_single(claims, *parameters)  # type: ignore[no-untyped-call]
+            return results
+
+        verifier = self.verifier.with_options(batch_size=options.get("batch_size"), on_error=options.get("on_error"))
+        return verifier, verify_batch
 
     def _sanitize_parameters(self, **options: object) -> tuple[Parameters, Parameters, Parameters]:
         """The options for `preprocess`, `_forward` and `postprocess`."""

@@ -1,37 +1,103 @@
 """Stage three: one pass over a claim and its evidence gives the verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .claims import Claim
-from .interfaces import Result, Scorer, Scores, Verdict
-from .labels import BELOW_THRESHOLD, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE
-from .reranking import with_titles
-from .settings import Settings
+from .comparison import Comparison
+from .interfaces import Finding, Result, Scorer, Scores, Verdict
+from .labels import BELOW_THRESHOLD, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from .reading import read_best_first, read_in_context
+from .settings import Settings, has_evidence
+from .signals import signals_of
+from .weighing import Weighing
+
+_OVERRULING_MARGIN = 3  # in logits, which leaves the overruled label at most 5%
 
 
 @dataclass(frozen=True)
 class Prediction:
     claim: Claim
     scores: Scores
-    sentences_read: int  # how many of the claim's sentences, from the first, the classifier's window held whole
+    seen: list[int]  # the positions of the evidence that the classifier was given
+    whole: list[int]  # those of them that its window did not cut
+    is_relevant: bool
+    findings: list[Finding] = field(default_factory=list)
+    signals: dict[str, float] = field(default_factory=dict)  # what was weighed, if anything was
 
 
 def predict(claims: Sequence[Claim], settings: Settings, classifier: Scorer) -> list[Prediction]:
     """A claim that the classifier is not asked about is `not-enough-evidence`, with a probability of 1."""
-    inputs = [classifier.encode(claim.text, _texts_to_read(claim, settings)) for claim in claims]
-    asked = [row for row, claim in enumerate(claims) if settings.asks_classifier(claim.evidence)]
-    logits = np.asarray(classifier.logits([inputs[row] for row in asked]))
+    if settings.weighing is None:
+        return _by_classifier_alone(claims, settings, classifier)
+    return _by_weighing(claims, settings, settings.weighing, classifier)
 
-    undecided = [float(label == NOT_ENOUGH_EVIDENCE) for label in settings.labels]
-    probabilities = np.tile(undecided, (len(claims), 1))
+
+def _by_classifier_alone(claims: Sequence[Claim], settings: Settings, classifier: Scorer) -> list[Prediction]:
+    readings = [read_best_first(claim, bool(settings.reranker), classifier) for claim in claims]
+    asked = [row for row, claim in enumerate(claims) if settings.asks_classifier(claim.evidence)]
+    logits = np.asarray(classifier.logits([readings[row].input for row in asked]))
+
+    probabilities = np.tile(list(undecided(settings).values()), (len(claims), 1))
     probabilities[asked] = settings.calibration.probabilities(logits, settings.labels)
     return [
-        Prediction(claim, dict(zip(settings.labels, row, strict=True)), encoded.sentences_read)
-        for claim, encoded, row in zip(claims, inputs, probabilities.tolist(), strict=True)
+        Prediction(claim, _named(row, claim, settings), reading.seen, reading.whole, _is_near(claim))
+        for claim, reading, row in zip(claims, readings, probabilities.tolist(), strict=True)
     ]
+
+
+def _by_weighing(
+    claims: Sequence[Claim], settings: Settings, weighing: Weighing, classifier: Scorer
+) -> list[Prediction]:
+    comparisons = {row: Comparison(claim) for row, claim in enumerate(claims) if has_evidence(claim.evidence)}
+    readings = {
+        row: read_in_context(claims[row], comparison.hypothesis, classifier)
+        for row, comparison in comparisons.items()
+        if _is_near(claims[row]) or comparison.is_about_the_evidence
+    }
+    outputs = np.asarray(classifier.logits([reading.input for reading in readings.values()])).tolist()
+
+    predictions = [Prediction(claim, undecided(settings), [], [], is_relevant=False) for claim in claims]
+    for row in comparisons.keys() - readings.keys():
+        predictions[row] = replace(predictions[row], findings=comparisons[row].findings())
+    for (row, reading), output in zip(readings.items(), outputs, strict=True):
+        claim, comparison = claims[row], comparisons[row]
+        signals = signals_of(claim, dict(zip(settings.labels, output, strict=True)), reading, comparison)
+        logits = _overruled(weighing.logits(signals), comparison)
+        in_order = np.array([[logits[label] for label in settings.labels]])
+        scores = _named(settings.calibration.probabilities(in_order, settings.labels)[0].tolist(), claim, settings)
+        label = likeliest(scores)["label"]
+        findings = [] if label == SUPPORTED else comparison.findings()
+        is_relevant = _is_near(claim) or label != NOT_ENOUGH_EVIDENCE
+        predictions[row] = Prediction(claim, scores, reading.seen, reading.whole, is_relevant, findings, signals)
+    return predictions
+
+
+def _overruled(logits: dict[str, float], comparison: Comparison) -> dict[str, float]:
+    """A classifier takes a reworded quotation for the original, and a museum for an aquarium."""
+    faults = comparison.misquotations
+    if not faults and not (comparison.mixes_up_documents and max(logits, key=logits.__getitem__) == SUPPORTED):
+        return logits
+    winner = REFUTED if any(fault["expected"] for fault in faults) else NOT_ENOUGH_EVIDENCE
+    overruled = logits | {winner: max(logits.values()) + _OVERRULING_MARGIN}
+    return overruled | {SUPPORTED: min(overruled[SUPPORTED], overruled[REFUTED] - _OVERRULING_MARGIN)}
+
+
+def _named(probabilities: Sequence[float], claim: Claim, settings: Settings) -> Scores:
+    scores = dict(zip(settings.labels, probabilities, strict=True))
+    if claim.denies and settings.is_nli:
+        scores[SUPPORTED], scores[REFUTED] = scores[REFUTED], scores[SUPPORTED]
+    return scores
+
+
+def _is_near(claim: Claim) -> bool:
+    return has_evidence(claim.evidence) and (claim.relevance is None or claim.relevance >= 0)
+
+
+def undecided(settings: Settings) -> Scores:
+    return {label: float(label == NOT_ENOUGH_EVIDENCE) for label in settings.labels}
 
 
 def likeliest(scores: Scores) -> Verdict:
@@ -39,11 +105,11 @@ def likeliest(scores: Scores) -> Verdict:
     return {"label": label, "score": scores[label]}
 
 
-def as_result(prediction: Prediction, settings: Settings, has_relevant_evidence: bool) -> Result:
+def as_result(prediction: Prediction, settings: Settings) -> Result:
     claim = prediction.claim
     verdict = likeliest(prediction.scores)
     doubts = []
-    if not has_relevant_evidence:
+    if not prediction.is_relevant:
         doubts.append(NO_RELEVANT_EVIDENCE)
     if verdict["score"] < settings.effective_threshold:
         doubts.append(BELOW_THRESHOLD)
@@ -52,10 +118,7 @@ def as_result(prediction: Prediction, settings: Settings, has_relevant_evidence:
         "label": verdict["label"],
         "score": verdict["score"],
         "scores": prediction.scores,
-        "evidence": [{**item, "read": rank < prediction.sentences_read} for rank, item in enumerate(claim.evidence)],
+        "evidence": [{**item, "read": rank in prediction.whole} for rank, item in enumerate(claim.evidence)],
         "doubts": doubts,
+        "findings": prediction.findings,
     }
-
-
-def _texts_to_read(claim: Claim, settings: Settings) -> list[str]:
-    return with_titles(claim.evidence) if settings.reranker else [item["text"] for item in claim.evidence]

@@ -20,7 +20,7 @@ def rerank(claims: Sequence[Claim], reranker: Scorer, k: int) -> list[Claim]:
     """The same claims, each with the `k` most relevant of its sentences, best first."""
     inputs = []
     for claim in claims:
-        query = _shortened_to_fit(claim.text, reranker)
+        query = _shortened_to_fit(claim.reading, reranker)
         inputs += [reranker.encode(query, with_titles([item])) for item in claim.evidence]
     scores = iter(np.asarray(reranker.logits(inputs))[:, 0].tolist())
     reranked = []

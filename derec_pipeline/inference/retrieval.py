@@ -1,47 +1,91 @@
 """Stage two: each claim gets its evidence, from the corpus, from its own documents, or as it was given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from .claims import Claim
-from .extraction import extract
+from .excerpts import Excerpt, excerpt_of, is_title
+from .extraction import Extraction
 from .index_search import nearest_among
 from .interfaces import Encoder, Evidence, Retriever, Scorer
 from .reranking import rerank
 from .settings import RERANKER_CANDIDATES, Settings
+
+_SPARE_FOR_TITLES = 2  # times as many sentences are fetched where titles are then left out
 
 
 def retrieve(
     claims: Sequence[Claim], settings: Settings, embedder: Encoder, index: Retriever | None, reranker: Scorer | None
 ) -> list[Claim]:
     """The same claims, each with its evidence, best first."""
+    in_context = settings.weighing is not None
     k = max(settings.effective_top_k, RERANKER_CANDIDATES) if reranker else settings.effective_top_k
+    depth = k * _SPARE_FOR_TITLES if in_context else k
     with_documents = [claim for claim in claims if claim.documents is not None]
-    for_corpus = [claim.text for claim in claims if claim.needs_corpus]
-    from_documents = iter(_search_own_documents(with_documents, embedder, k))
-    from_corpus = iter(index.search(for_corpus, k) if index is not None and for_corpus else [])
+    for_corpus = [claim.reading for claim in claims if claim.needs_corpus]
+    from_documents = iter(_search_own_documents(with_documents, embedder, depth))
+    from_corpus = iter(index.search(for_corpus, depth) if index is not None and for_corpus else [])
 
     cuts_given_evidence = reranker is not None or settings.top_k is not None  # the default k alone does not
     found = []
     for claim in claims:
-        if claim.documents is not None:
-            evidence = next(from_documents)
-        elif claim.needs_corpus:
-            evidence = next(from_corpus, [])
-        else:
+        if claim.documents is None and not claim.needs_corpus:
             evidence = claim.evidence[:k] if cuts_given_evidence else claim.evidence
+        else:
+            evidence = next(from_corpus, []) if claim.needs_corpus else next(from_documents)
+            evidence = _without_titles(evidence)[:k] if in_context else evidence
         found.append(replace(claim, evidence=evidence))
-    return rerank(found, reranker, settings.effective_top_k) if reranker else found
+    if reranker:
+        found = rerank(found, reranker, settings.effective_top_k)
+    if not in_context:
+        return found
+    in_corpus = _document_reader(index)
+    return [replace(claim, excerpts=_excerpts(claim, in_corpus)) for claim in found]
 
 
 def _search_own_documents(claims: Sequence[Claim], embedder: Encoder, k: int) -> list[list[Evidence]]:
     """Each claim is searched for in its own documents and no others. What the claims share is embedded once."""
-    extraction = extract((document for claim in claims for document in claim.documents or []), embedder)
-    if not len(extraction.vectors):
+    extraction = (claims[0].extraction if claims else None) or Extraction()
+    extraction.add([document for claim in claims for document in claim.documents or []], embedder)
+    if extraction.is_empty:
         return [[] for _ in claims]
-    queries = embedder.embed_claims([claim.text for claim in claims])
+    queries = embedder.embed_claims([claim.reading for claim in claims]) if claims else []
     found = []
     for claim, query in zip(claims, queries, strict=True):
         sentences, vectors = extraction.sentences_of(claim.documents or [])
         found.append(nearest_among(sentences, vectors, query, k))
     return found
+
+
+def _without_titles(evidence: list[Evidence]) -> list[Evidence]:
+    """A title is read with its document's other sentences. It stays only where it is all that its document offers."""
+    titles = [is_title(item["text"], item["title"]) for item in evidence]
+    with_body = {item["source"] for item, title in zip(evidence, titles, strict=True) if not title}
+    return [item for item, title in zip(evidence, titles, strict=True) if not title or item["source"] not in with_body]
+
+
+def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None]) -> list[Excerpt]:
+    excerpts = []
+    for rank, item in enumerate(claim.evidence):
+        key: object = item["source"]
+        if claim.documents is None:
+            text = in_corpus(item["source"] or "") if claim.needs_corpus else None
+            key = key if text or item["start"] is not None else rank
+        else:  # chunks may share a source
+            named = (document for document in claim.documents if document.source == item["source"])
+            key = holder = next((document for document in named if document.holds(item["text"], item["start"])), None)
+            text = holder.text if holder else None
+        excerpts.append(excerpt_of(item, text, rank if key is None else key, rank))
+    return excerpts
+
+
+def _document_reader(index: Retriever | None) -> Callable[[str], str | None]:
+    @cache
+    def read(source: str) -> str | None:
+        with suppress(KeyError):  # another process has removed it since the search
+            return None if index is None else index.document(source)
+        return None
+
+    return read

@@ -9,9 +9,10 @@ from typing import Any, Self, TypedDict, cast
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_known, require_positive, require_share
 from .interfaces import Evidence
-from .labels import NLI_LABELS
+from .labels import NLI_LABELS, is_passing
 from .presets import DEFAULT_RERANKER
 from .sentences import has_words
+from .weighing import Weighing
 
 DEFAULT_TOP_K = 10
 RERANKED_TOP_K = 5
@@ -35,6 +36,7 @@ class Settings:
     input_format: str
     labels: list[str]  # as reported, in id order
     calibration: Calibration = UNCALIBRATED
+    weighing: Weighing | None = None  # None: the evidence is read best first, and the classifier alone decides
     reranker: str | None = None
     recorded_embedder: str | Mapping[str, object] | None = None
     recorded_corpus: str | None = None
@@ -60,6 +62,11 @@ class Settings:
         """Whether it reports our three labels. A model that keeps a dataset's SUPPORTS and REFUTES does not."""
         return sorted(self.labels) == sorted(NLI_LABELS)
 
+    def require_passing_label(self) -> None:
+        if not any(map(is_passing, self.labels)):
+            labels = ", ".join(self.labels)
+            raise InputError(f"None of the model's labels ({labels}) says that a claim is supported: use an NLI model.")
+
     def asks_classifier(self, evidence: Sequence[Evidence]) -> bool:
         """An NLI model is never asked without evidence, because it would answer from what it believes."""
         return has_evidence(evidence) or not self.is_nli
@@ -82,6 +89,7 @@ class Settings:
             "reranker": self.reranker,
             "calibration": calibration or None,
             "least_similarity": self.least_similarity,
+            "weighing": self.weighing and self.weighing.as_record(),
         }
 
 

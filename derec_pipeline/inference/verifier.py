@@ -1,15 +1,19 @@
 """The three stages joined: extraction, retrieval and prediction."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, tee
 from typing import Self, Unpack
 
 from .batching import chunks
-from .claims import Claim, Refusal, as_claim
+from .checking import Text, VerifyBatch, verify_in_text
+from .claims import Claim, Refusal, as_claim, require_claim
 from .errors import InputError
 from .explanation import explain
+from .extraction import Extraction
 from .interfaces import Encoder, Result, Retriever, Scorer
 from .prediction import Prediction, as_result, predict
 from .retrieval import retrieve
@@ -39,6 +43,22 @@ class Verifier:
         admitted = (self.admit(value, position) for position, value in enumerate(inputs))
         return self.in_batches(admitted, self._verify_batch)
 
+    def check(
+        self, texts: Iterable[Text], verify_batch: VerifyBatch | None = None
+    ) -> Iterator[tuple[Text, list[Result]]]:
+        """Each text with the results of its claims. Short texts share a batch."""
+        ahead, behind = tee((text, text.claims()) for text in texts)
+        results = self.verify_sentences((claim for _, claims in ahead for claim in claims), verify_batch)
+        return ((text, list(islice(results, len(claims)))) for text, claims in behind)
+
+    def verify_sentences(self, claims: Iterable[Claim], verify_batch: VerifyBatch | None = None) -> Iterator[Result]:
+        in_text = partial(verify_in_text, verify_batch=verify_batch or self._verify_batch)
+        return self.in_batches(map(self._admit_sentence, claims), in_text)
+
+    def require_something_to_search(self, documents: object) -> None:
+        if documents is None and self.index is None:
+            raise InputError("there is nothing to check it against: give a corpus, or documents")
+
     def _verify_batch(self, claims: list[Claim]) -> list[Result]:
         with_evidence = self.retrieve(claims)
         predictions = self.predict(with_evidence)
@@ -47,9 +67,8 @@ class Verifier:
     def admit(self, value: object, position: int | None = None) -> Claim | Refusal:
         """The claim in an input, or the reason why it cannot be verified."""
         try:
-            claim = as_claim(value)
-            with self._lock:
-                self.classifier.require_fits(claim.text)
+            claim = as_claim(value, in_rows=self.settings.weighing is not None)
+            self._require_fits(claim.text)
             if claim.needs_corpus and self.index is None:
                 raise InputError(
                     "there is nothing to check it against: give a corpus, or its own documents or evidence"
@@ -59,24 +78,36 @@ class Verifier:
             return Refusal(text if isinstance(text, str) else "", position, str(error))
         return claim
 
+    def _admit_sentence(self, claim: Claim) -> Claim | Refusal:
+        try:
+            for reading in claim.readings:
+                self._require_fits(reading)
+        except InputError as error:
+            return Refusal(claim.text, None, str(error))
+        return claim
+
+    def _require_fits(self, claim: str) -> None:
+        with self._lock:
+            self.classifier.require_fits(require_claim(claim))
+
     def retrieve(self, claims: Sequence[Claim]) -> list[Claim]:
-        return retrieve(claims, self.settings, self.embedder, self.index, self.reranker)
+        found = retrieve(claims, self.settings, self.embedder, self.index, self.reranker)
+        return [replace(claim, relevance=self._relevance(claim)) for claim in found]
 
     def predict(self, claims: Sequence[Claim]) -> list[Prediction]:
         return predict(claims, self.settings, self.classifier)
 
     def report(self, predictions: Sequence[Prediction]) -> list[Result]:
-        results = [as_result(found, self.settings, self._has_relevant_evidence(found.claim)) for found in predictions]
+        results = [as_result(prediction, self.settings) for prediction in predictions]
         if self.settings.explain:
             explain(predictions, results, self.settings, self.classifier)
         return results
 
-    def in_batches(
-        self, admitted: Iterable[Claim | Refusal], verify_batch: Callable[[list[Claim]], list[Result]]
-    ) -> Iterator[Result]:
+    def in_batches(self, admitted: Iterable[Claim | Refusal], verify_batch: VerifyBatch) -> Iterator[Result]:
         """Run the claims through `verify_batch`. A refusal is raised or reported when its turn comes."""
+        extraction = Extraction()
         for batch in chunks(admitted, self.settings.batch_size):
-            claims = [item for item in batch if isinstance(item, Claim)]
+            claims = [replace(item, extraction=extraction) for item in batch if isinstance(item, Claim)]
             with self._lock:  # never held across a yield, so an abandoned stream blocks no one
                 results = iter(verify_batch(claims))
             for item in batch:
@@ -87,14 +118,12 @@ class Verifier:
                 else:
                     raise item.error()
 
-    def _has_relevant_evidence(self, claim: Claim) -> bool:
-        """Evidence counts as relevant unless all of it has scores, on a known scale, and even the best is too low."""
-        if not has_evidence(claim.evidence):
-            return False
+    def _relevance(self, claim: Claim) -> float | None:
+        """Unknown unless all the evidence has scores, on a known scale."""
         similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
-        if len(similarities) < len(claim.evidence):
-            return True
+        if not has_evidence(claim.evidence) or len(similarities) < len(claim.evidence):
+            return None
         # An embedder that is not otherwise in use is not loaded just to learn its scale.
         uses_embedder = claim.documents is not None or self.index is not None or self.settings.embedder_given
         least = self.embedder.least_similarity if uses_embedder else self.settings.least_similarity
-        return least is None or max(similarities) >= least
+        return None if least is None else min(1, (max(similarities) - least) / max(1 - least, 1e-3))

@@ -39,9 +39,11 @@ def build_page(verifier: LoadedVerifier, about: dict[str, str]) -> gr.Blocks:
         ticked = ticked or []
         try:
             table, documents, remarks = read_form(typed or "", claims_file, pasted or "", files, _PROSE in ticked)
-            verdicts = answer_form(verifier, table, documents, _EXPLAIN in ticked)
+            prose = (typed or "") if _PROSE in ticked else ""
+            verdicts = answer_form(verifier, table, prose, documents, _EXPLAIN in ticked)
         except InputError as error:
             return _notice(str(error))
+        table.rows = [row for row, _ in verdicts]
         used = about | ({"Corpus": f"Your own documents ({len(documents)})"} if documents else {})
         files_of_results = downloads(table, verdicts, verifier.settings.labels, used).items()
         links = " ".join(f'<a download="{name}" href="{url}">{name}</a>' for name, url in files_of_results)

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..files.claims.drafts import parse_draft
+from ..files.claims.drafts import require_draft, sentence_table
 from ..files.claims.rows import ClaimTable, parse_claims, read_claims
 from ..files.readers.documents import read_documents
 from ..files.results.report import Verdicts
 from ..files.results.writing import fits_workbook, results_file
+from ..inference.checking import as_draft, every_sentence
 from ..inference.checkpoint_loading import LoadedVerifier
-from ..inference.documents import CheckedDocument, as_document, as_documents
+from ..inference.documents import CheckedDocument, as_document, as_documents, as_own_documents
 from ..inference.errors import InputError, require_positive
 from ..inference.index import EvidenceIndex
 from ..inference.interfaces import Result
@@ -41,6 +42,13 @@ def answer(
     explain: bool | None = None,
 ) -> list[Result]:
     """Verify claims against `documents` if they are given, else against the corpus."""
+    return list(_for_request(verifier, claims, documents, top_k, explain).verify(claims))
+
+
+def _for_request(
+    verifier: LoadedVerifier, claims: Sequence[object], documents: object, top_k: int | None, explain: bool | None
+) -> LoadedVerifier:
+    """A verifier with the request's documents and options, if the request is within the limits."""
     if len(claims) > MAX_CLAIMS:
         raise InputError(f"There are {len(claims):,} claims and the limit is {MAX_CLAIMS}: send fewer at a time.")
     if top_k is not None and require_positive(top_k, "top_k") > MAX_TOP_K:
@@ -56,8 +64,9 @@ def answer(
     if size > MAX_DOCUMENT_CHARS:
         raise InputError(f"The documents have {size:,} characters and the limit is {MAX_DOCUMENT_CHARS:,}: send less.")
     if documents is not None:  # only this request sees the index
+        shared = as_own_documents(shared, in_rows=verifier.settings.weighing is not None)
         verifier = replace(verifier, index=EvidenceIndex.build(shared, embedder=verifier.embedder))
-    return list(verifier.with_options(top_k=top_k, explain=explain, on_error="report").verify(claims))
+    return verifier.with_options(top_k=top_k, explain=explain, on_error="report")
 
 
 def _size(document: CheckedDocument) -> int:
@@ -67,7 +76,7 @@ def _size(document: CheckedDocument) -> int:
 def read_form(
     typed: str, claims_file: str | None, pasted: str, files: Sequence[str] | None, prose: bool = False
 ) -> tuple[ClaimTable, list[CheckedDocument], list[str]]:
-    """The claims, the visitor's documents, and remarks on what could not be read."""
+    """The claims, the visitor's documents, and remarks on what could not be read. Typed prose is no claim yet."""
     table = ClaimTable()
     documents: list[CheckedDocument] = []
     remarks: list[str] = []
@@ -85,10 +94,9 @@ def read_form(
         except InputError as error:
             message = str(error).replace(f"{name}/", "").replace("use --claim-column", "rename the column")
             raise InputError(" ".join([message, *remarks])) from None
-    if typed.strip():
-        from_typed = parse_draft(typed, "Typed") if prose else parse_claims(typed, "Typed", ".txt")
-        table = replace(table, rows=from_typed.rows + table.rows)
-    if not table.rows:
+    if typed.strip() and not prose:
+        table = replace(table, rows=parse_claims(typed, "Typed", ".txt").rows + table.rows)
+    if not table.rows and not typed.strip():
         raise InputError("Type a claim, or upload a file of claims.")
     if pasted.strip():
         documents.append(as_document({"text": pasted, "source": "Pasted text"}))
@@ -105,12 +113,17 @@ def _gathered(files: Sequence[str], folder: Path) -> Path:
 
 
 def answer_form(
-    verifier: LoadedVerifier, table: ClaimTable, documents: list[CheckedDocument], explain: bool = False
+    verifier: LoadedVerifier, table: ClaimTable, prose: str, documents: list[CheckedDocument], explain: bool = False
 ) -> Verdicts:
+    """The sentences of `prose` come first, and then the table's claims."""
     if verifier.index is None and not documents:
         raise InputError("There is nothing to check the claims against: paste or upload documents.")
-    results = answer(verifier, [row.claim for row in table.rows], documents or None, explain=explain)
-    return [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
+    draft = as_draft(require_draft(prose) if prose.strip() else "", verifier.settings)
+    rows = sentence_table(prose, draft.statements, "Typed").rows + table.rows
+    verifier = _for_request(verifier, [row.claim for row in rows], documents or None, None, explain)
+    sentences = every_sentence(draft, verifier.verify_sentences(draft.claims()), verifier.settings)
+    results = [*sentences, *verifier.verify(row.claim for row in table.rows)]
+    return [(row, row.refusal() or result) for row, result in zip(rows, results, strict=True)]
 
 
 def downloads(table: ClaimTable, verdicts: Verdicts, labels: list[str], about: dict[str, str]) -> dict[str, str]:

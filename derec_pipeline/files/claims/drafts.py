@@ -1,33 +1,41 @@
 """A text that is to be checked sentence by sentence."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from ...inference.claims import sentences_to_check
-from ...inference.errors import InputError
+from ...inference.documents import MAX_DOCUMENT_CHARS
+from ...inference.errors import InputError, require_text
+from ...inference.text_claims import Statement
+from ...inference.text_layout import sentences_as_written
 from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
 from ..text import decode, read_bytes
-from .rows import ClaimTable, plain_claim
+from .rows import ClaimRow, ClaimTable
 
 
-def read_draft(path: Path) -> ClaimTable:
-    """Offsets count in a text file as it stands, with its markup and line ends, and in any other's extracted text."""
+def read_draft(path: Path) -> str:
+    """A text file as it stands, with its markup and line ends, and any other's extracted text."""
     suffix = path.suffix.lower()
     try:
         if suffix in ARTICLE_READERS and suffix not in (".txt", ".md", ".markdown"):
-            return parse_draft(ARTICLE_READERS[suffix](path).text, path.name)
+            return require_draft(ARTICLE_READERS[suffix](path).text)
         if suffix not in ARTICLE_READERS and suffix in (*SUFFIXES, ".xlsx"):
-            raise InputError("give prose as txt, Markdown, HTML, PDF or docx, or a table with --claims")
-        return parse_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False), path.name)
+            raise InputError("give prose as txt, Markdown, HTML, PDF or docx, or a table with --claims or --answers")
+        return require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False))
     except InputError as error:
         raise InputError(f"Cannot check {path}: {error}.") from None
 
 
-def parse_draft(text: str, name: str) -> ClaimTable:
-    table = ClaimTable()
-    for number, (start, end) in enumerate(sentences_to_check(text), 1):
-        row = plain_claim(text[start:end], f"{name} sentence {number}")
-        row.cells |= {"start": start, "end": end}
-        table.rows.append(row)
-    if not table.rows:
+def require_draft(text: str) -> str:
+    if not sentences_as_written(require_text(text, "the text", MAX_DOCUMENT_CHARS)):
         raise InputError("it has no text")
+    return text
+
+
+def sentence_table(text: str, statements: Iterable[Statement], name: str) -> ClaimTable:
+    """A row for each sentence, with its place in the text."""
+    table = ClaimTable()
+    for number, statement in enumerate((statement for statement in statements if statement.is_sentence), 1):
+        sentence = text[statement.start : statement.end]
+        cells = {"claim": sentence, "start": statement.start, "end": statement.end}
+        table.rows.append(ClaimRow(f"{name} sentence {number}", sentence, cells))
     return table

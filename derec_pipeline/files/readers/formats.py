@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ...inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document
-from ...inference.errors import InputError, first_line
+from ...inference.errors import InputError
+from ...inference.records import parse_record
 from ..columns import RESULT_PREFIX, find_column
 from ..json_rows import JSON_SUFFIXES, json_rows
+from ..parquet import parquet_rows
 from ..tables import NoHeaderError, parse_table
-from ..text import MAX_FILE_BYTES, opened, read_text, require_size
+from ..text import opened, read_text
 from .article import Article, find_title
 from .markdown import extract_markdown
 from .pdf import read_pdf
@@ -24,10 +26,13 @@ MAX_TEXT_BYTES = 4 * MAX_DOCUMENT_CHARS
 _FIELDS = {
     "text": ["text", "content", "body", "article"],
     "title": ["title", "headline"],
-    **{name: [name] for name in ("sentences", "source", "id")},
+    **{name: [name] for name in ("sentences", "record", "source", "id")},
 }
-_TEXT_NAMES = [*_FIELDS["text"], "sentences"]
-_RESULTS = re.compile(rf'"{RESULT_PREFIX}label":|[,;\t]{RESULT_PREFIX}label[,;\t]|name="generator" content="DeReC"')
+_TEXT_NAMES = [*_FIELDS["text"], "sentences", "record"]
+_NO_EVIDENCE = {"claim", "claims", "statement", "response", "actual_output", "contexts", f"{RESULT_PREFIX}label"}
+_RESULTS = re.compile(
+    rf'"{RESULT_PREFIX}(label|passed)":|[,;\t]{RESULT_PREFIX}(label|passed)[,;\t]|name="generator" content="DeReC"'
+)
 
 
 class NoDocumentsError(InputError):
@@ -88,12 +93,12 @@ def read_file(file: Path, name: str, report: Report) -> Iterator[tuple[str, Chec
 
 def _rows(file: Path, suffix: str) -> list[tuple[int, Any]]:
     if suffix == ".parquet":
-        return list(enumerate(_parquet_rows(file), 1))
+        return list(enumerate(parquet_rows(file, _document_columns), 1))
     text = read_text(file)
     if not text.strip():
         return []
     if suffix in JSON_SUFFIXES:
-        return json_rows(text, suffix, _TEXT_NAMES)[1]
+        return _as_records(text, json_rows(text, suffix, _TEXT_NAMES)[1])
     try:
         rows = parse_table(text, suffix, _FIELDS["text"]).rows
     except NoHeaderError as error:
@@ -101,32 +106,23 @@ def _rows(file: Path, suffix: str) -> list[tuple[int, Any]]:
     return [(number, InputError(error) if error else cells) for number, (_, cells, error) in enumerate(rows, 1)]
 
 
-def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def _document_columns(columns: list[str]) -> list[str]:
+    if not _has_text(columns):
+        raise _no_text_column(columns)
+    known = {name for names in _FIELDS.values() for name in names}
+    return [column for column in columns if column.strip().casefold() in known]
 
-    with opened(path) as file:
-        try:
-            about = pq.read_metadata(file)
-            leaves = [about.schema.column(number).path for number in range(about.num_columns)]
-            known = {name for names in _FIELDS.values() for name in names}
-            used = [n for n, leaf in enumerate(leaves) if leaf.partition(".")[0].strip().casefold() in known]
-            columns = list(dict.fromkeys(leaves[number].partition(".")[0] for number in used))
-            if not _has_text(columns):
-                raise _no_text_column(leaves)
-            chunks = (about.row_group(group).column(n) for group in range(about.num_row_groups) for n in used)
-            packed = sum(chunk.total_uncompressed_size + 8 * chunk.num_values for chunk in chunks)
-            require_size(packed + 100 * about.num_rows, MAX_FILE_BYTES, unpacked=True)
-            # A value that many rows repeat is stored once. It is kept so, and expanded row by row as it is counted.
-            table = pq.ParquetFile(file, read_dictionary=[leaves[n] for n in used]).read(columns)
-            size = 0
-            for cells in zip(*table.columns, strict=True):
-                row = dict(zip(table.column_names, (cell.as_py() for cell in cells), strict=True))
-                size += sum(len(str(cell)) for cell in row.values())
-                require_size(size, MAX_FILE_BYTES, unpacked=True)
-                yield row
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise InputError(f"it cannot be opened as Parquet ({first_line(error):.100}): save it again") from None
+
+def _as_records(text: str, rows: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
+    """JSON in which no object has a text is data, and each object is a record. Claims and answers are no evidence."""
+    objects = [row for _, row in rows if isinstance(row, dict)]
+    columns = {key.strip().casefold() for row in objects for key in row}
+    if not columns or any(isinstance(row, str) for _, row in rows) or _has_text(columns) or columns & _NO_EVIDENCE:
+        return rows
+    whole = parse_record(text)
+    if isinstance(whole, dict):
+        return [(1, {"record": whole})]
+    return [(number, {"record": row, "id": row.get("id")} if isinstance(row, dict) else row) for number, row in rows]
 
 
 def _has_text(columns: Iterable[str]) -> bool:

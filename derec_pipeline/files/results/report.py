@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...checkpoints.identity import public_name
-from ...inference.interfaces import Result
-from ...inference.labels import REFUTED, SUPPORTED
+from ...inference.interfaces import Report, Result
+from ...inference.labels import NOT_A_CLAIM, REFUTED, SUPPORTED
 from ..claims.rows import ClaimRow
 from ..columns import RESULT_PREFIX
-from .wording import doubts, effect, in_order_shown, percent, place
+from .wording import doubts, effect, findings, in_order_shown, marked, outcome, percent, place
 
 if TYPE_CHECKING:
     import jinja2
@@ -42,14 +42,24 @@ def style() -> str:
 
 
 def render_verdicts(verdicts: Verdicts) -> str:
-    counts = Counter(result["label"] for _, result in verdicts)
+    counts = Counter(outcome(result) for _, result in verdicts)
     return _templates().get_template("verdicts.html").render(verdicts=verdicts, counts=counts.most_common())
 
 
 def render_report(verdicts: Verdicts, total: int, about: dict[str, str]) -> bytes:
     """One file that loads nothing and runs nothing. `total` is more than it holds if the run was cut short."""
-    context = {"about": about | {"Date": date.today().isoformat()}, "done": len(verdicts), "total": total}
-    page = _templates().get_template("report.html").render(context, style=style(), verdicts=render_verdicts(verdicts))
+    return _page(render_verdicts(verdicts), "claim", len(verdicts), total, about)
+
+
+def render_answers(answers: Sequence[tuple[ClaimRow, Report]], total: int, about: dict[str, str]) -> bytes:
+    return _page(
+        _templates().get_template("answers.html").render(answers=answers), "answer", len(answers), total, about
+    )
+
+
+def _page(body: str, unit: str, done: int, total: int, about: dict[str, str]) -> bytes:
+    context = {"about": about | {"Date": date.today().isoformat()}, "unit": unit, "done": done, "total": total}
+    page = _templates().get_template("report.html").render(context, style=style(), verdicts=body)
     return page.encode(errors="replace")
 
 
@@ -60,12 +70,13 @@ def _templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"tone": _tone, "own_cells": _own_cells}
-    templates.filters |= {function.__name__: function for function in (doubts, effect, in_order_shown, percent, place)}
+    wordings = (doubts, effect, findings, in_order_shown, marked, outcome, percent, place)
+    templates.filters |= {function.__name__: function for function in wordings}
     return templates
 
 
 def _tone(label: str | None) -> str:
-    return "none" if label is None else _TONES.get(label.lower(), "other")
+    return "none" if label in (None, NOT_A_CLAIM) else _TONES.get(str(label).lower(), "other")
 
 
 def _own_cells(row: ClaimRow) -> dict[str, Any]:

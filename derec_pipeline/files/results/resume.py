@@ -5,9 +5,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
-from ...inference.interfaces import Result
 from ...storage import digest
+
+T = TypeVar("T")
 
 
 class Journal:
@@ -16,7 +18,7 @@ class Journal:
     def __init__(self, output: Path, run: object) -> None:
         self._path = output.with_name(f".{output.name[-200:]}.unfinished")
         self._run = digest(run)
-        self._finished: dict[str, Result] = {}
+        self._finished: dict[str, Any] = {}
         with suppress(OSError), self._path.open("rb") as file:
             for line in file:
                 with suppress(TypeError, ValueError):  # a kill may have cut it short
@@ -26,9 +28,7 @@ class Journal:
     def count(self, inputs: Sequence[object]) -> int:
         return sum(self._key(value) in self._finished for value in inputs)
 
-    def results(
-        self, inputs: Sequence[object], verify: Callable[[Iterator[object]], Iterator[Result]]
-    ) -> Iterator[Result]:
+    def results(self, inputs: Sequence[object], verify: Callable[[Iterator[object]], Iterator[T]]) -> Iterator[T]:
         keys = list(map(self._key, inputs))
         fresh = verify(value for key, value in zip(keys, inputs, strict=True) if key not in self._finished)
         path = self._path if os.access(self._path.parent, os.W_OK) else Path(os.devnull)

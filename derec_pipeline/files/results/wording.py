@@ -1,13 +1,39 @@
-"""How a result's doubts and explanation read, in the terminal, the page and the results files alike."""
+"""How a result's doubts, findings and explanation read, in the terminal, the page and the results files alike."""
+
+from typing import cast
 
 from ...inference.explanation import sides_taken
-from ...inference.interfaces import Evidence, Result
-from ...inference.labels import BELOW_THRESHOLD, CONFLICTING, NO_RELEVANT_EVIDENCE
+from ...inference.interfaces import Evidence, Finding, Report, Result, SentenceResult
+from ...inference.labels import (
+    BELOW_THRESHOLD,
+    CITATION,
+    CONFLICTING,
+    NO_RELEVANT_EVIDENCE,
+    NOT_A_CLAIM,
+    NUMBER,
+    QUOTE,
+    SPEAKER,
+    WORDS,
+    is_passing,
+)
+from ...inference.sentences import unwrap
 
 _DOUBTS = {
     NO_RELEVANT_EVIDENCE: "No sentence is close to this claim, so the verdict rests on no relevant evidence.",
     BELOW_THRESHOLD: "The probability is below the threshold: check this claim yourself.",
     CONFLICTING: "The evidence pulls both ways.",
+    NOT_A_CLAIM: "This sentence makes no claim, so it was not checked.",
+}
+# For each kind: where the evidence has something in the words' place, and where it has not.
+_FINDINGS = {
+    NUMBER: ("“{words}”: the evidence has “{expected}”", "“{words}” is not in the evidence"),
+    QUOTE: (
+        "“{words}” is misquoted: the source has “{expected}”",
+        "“{words}” is quoted, and the source does not have it",
+    ),
+    SPEAKER: ("“{words}” is the wrong speaker: the source has “{expected}”", "“{words}” is the wrong speaker"),
+    CITATION: ("{words} cites the wrong passage: the claim rests on “{expected}”", "{words} names no document"),
+    WORDS: ("", "Nothing in the evidence covers “{words}”"),
 }
 
 
@@ -19,6 +45,48 @@ def percent(share: float) -> str:
 
 def doubts(result: Result) -> list[str]:
     return [_DOUBTS[doubt] for doubt in result["doubts"]]
+
+
+def findings(result: Result) -> list[str]:
+    """Words that nothing covers share the last line."""
+    lines = [
+        _FINDINGS[finding["kind"]][finding["expected"] is None].format(
+            words=_words(result, finding), expected=unwrap(finding["expected"] or "")
+        )
+        for finding in result["findings"]
+        if finding["kind"] != WORDS
+    ]
+    words = [_words(result, finding) for finding in result["findings"] if finding["kind"] == WORDS]
+    return [*lines, _FINDINGS[WORDS][1].format(words="”, “".join(words))] if words else lines
+
+
+def marked(result: Result) -> list[tuple[str, bool]]:
+    """The claim in pieces, each with whether a finding points at it."""
+    pieces, position = [], 0
+    for finding in result["findings"]:
+        start, end = (max(position, edge) for edge in _span(result, finding))
+        pieces += [(result["claim"][position:start], False), (result["claim"][start:end], True)]
+        position = end
+    return [*pieces, (result["claim"][position:], False)]
+
+
+def _words(result: Result, finding: Finding) -> str:
+    return unwrap(result["claim"][slice(*_span(result, finding))])
+
+
+def _span(result: Result, finding: Finding) -> tuple[int, int]:
+    offset = cast(int, result.get("start", 0))  # a sentence's findings count in its text
+    return finding["start"] - offset, finding["end"] - offset
+
+
+def faulty(report: Report) -> list[SentenceResult]:
+    """The sentences that keep it from passing."""
+    return [result for result in report["sentences"] if result["findings"] or not is_passing(result["label"])]
+
+
+def outcome(result: Result) -> str | None:
+    """What a result is counted and headed as."""
+    return NOT_A_CLAIM if NOT_A_CLAIM in result["doubts"] else result["label"]
 
 
 def place(item: Evidence) -> str:

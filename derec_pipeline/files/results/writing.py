@@ -4,15 +4,18 @@ import csv
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ...inference.errors import InputError
 from ...inference.index import is_index
 from ...inference.index_store import Store
-from ...inference.interfaces import Evidence, Result
+from ...inference.interfaces import Evidence, Report, Result
 from ...inference.sentences import unwrap
 from ...storage import write_whole
 from ..claims.rows import ClaimRow, ClaimTable
@@ -20,12 +23,15 @@ from ..columns import RESULT_PREFIX
 from ..json_rows import JSONL_SUFFIXES
 from ..readers.formats import is_results_file
 from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
-from .report import render_report
-from .wording import effect, place
+from .report import render_answers, render_report
+from .wording import effect, faulty, findings, place
 
+T = TypeVar("T")
 WriteResult = Callable[[ClaimRow, Result], object]
 
-_EARLIER_RESULT = re.compile(f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error|doubts)")
+_EARLIER_RESULT = re.compile(
+    f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error|doubts|findings|passed|sentences|skipped)"
+)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
@@ -68,25 +74,54 @@ def fits_workbook(table: ClaimTable) -> bool:
     return len(table.rows) < MAX_ROWS and all(len(cell) <= MAX_CELL_CHARS for cell in cells)
 
 
-@contextmanager
+@dataclass(frozen=True)
+class _Layout(Generic[T]):
+    """How one kind of result is written in each format."""
+
+    columns: list[str]
+    cells: Callable[[T], list[Any]]
+    fields: Callable[[T], Mapping[str, object]]
+    page: Callable[[list[tuple[ClaimRow, T]], int, dict[str, str]], bytes]
+
+
 def results_file(
     path: Path, table: ClaimTable, labels: Sequence[str], about: dict[str, str] | None = None
-) -> Iterator[WriteResult]:
-    suffix = path.suffix.lower()
-    ours = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error", "doubts"]
-    theirs = list(dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key)))
-    header = [*(table.headings.get(key, key) for key in theirs), *(RESULT_PREFIX + name for name in ours)]
+) -> AbstractContextManager[WriteResult]:
+    columns = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error", "doubts", "findings"]
+    layout = _Layout(columns, partial(_result_cells, labels=labels), _result_fields, render_report)
+    return _file(path, table, layout, about or {})
 
-    def cells(row: ClaimRow, result: Result) -> list[Any]:
-        return [*map(row.cells.get, theirs), *_result_cells(result, labels)]
+
+def reports_file(
+    path: Path, table: ClaimTable, about: dict[str, str]
+) -> AbstractContextManager[Callable[[ClaimRow, Report], object]]:
+    layout = _Layout(["passed", "score", "findings", "error"], _report_cells, lambda report: report, render_answers)
+    return _file(path, table, layout, about)
+
+
+@contextmanager
+def _file(
+    path: Path, table: ClaimTable, layout: _Layout[T], about: dict[str, str]
+) -> Iterator[Callable[[ClaimRow, T], object]]:
+    suffix = path.suffix.lower()
+    theirs = list(dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key)))
+    header = [*(table.headings.get(key, key) for key in theirs), *(RESULT_PREFIX + name for name in layout.columns)]
+
+    def cells(row: ClaimRow, result: T) -> list[Any]:
+        return [*map(row.cells.get, theirs), *layout.cells(result)]
+
+    def line(row: ClaimRow, result: T) -> str:
+        record = {key: value for key, value in row.cells.items() if not _EARLIER_RESULT.fullmatch(key)}
+        record |= {RESULT_PREFIX + key: value for key, value in layout.fields(result).items()}
+        return json.dumps(record, ensure_ascii=False, default=str) + "\n"
 
     if suffix in (".html", ".xlsx"):
-        finished: list[tuple[ClaimRow, Result]] = []
+        finished: list[tuple[ClaimRow, T]] = []
         try:
             yield lambda row, result: finished.append((row, result))
         finally:
             if finished and suffix == ".html":
-                write_whole(path, render_report(finished, len(table.rows), about or {}))
+                write_whole(path, layout.page(finished, len(table.rows), about))
             elif finished:
                 rows = [list(map(_workbook_cell, cells(*pair))) for pair in finished]
                 write_whole(path, workbook_bytes(header, rows))
@@ -95,22 +130,31 @@ def results_file(
     encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"
     with path.open("w", buffering=1, encoding=encoding, errors="backslashreplace", newline="") as file:
         if suffix != ".csv":
-            yield lambda row, result: file.write(json.dumps(_json_record(row, result), ensure_ascii=False) + "\n")
+            yield lambda row, result: file.write(line(row, result))
             return
         writer = csv.writer(file, delimiter=table.delimiter)
         writer.writerow(map(_csv_cell, header))
         yield lambda row, result: writer.writerow(map(_csv_cell, cells(row, result)))
 
 
-def _json_record(row: ClaimRow, result: Result) -> dict[str, Any]:
-    theirs = {key: value for key, value in row.cells.items() if not _EARLIER_RESULT.fullmatch(key)}
-    return theirs | {RESULT_PREFIX + key: value for key, value in result.items() if key != "claim"}
+def _result_fields(result: Result) -> dict[str, object]:
+    """Without what the row has already."""
+    return {key: value for key, value in result.items() if key not in ("claim", "start", "end")}
 
 
 def _result_cells(result: Result, labels: Sequence[str]) -> list[Any]:
     scores = (score and round(score, 4) for score in [result["score"], *map(result["scores"].get, labels)])
     evidence = "\n".join(f"{rank}. {_evidence_line(item)}" for rank, item in enumerate(result["evidence"], 1))
-    return [result["label"], *scores, evidence, result.get("error"), ", ".join(result["doubts"])]
+    remarks = [result.get("error"), ", ".join(result["doubts"]), "\n".join(findings(result))]
+    return [result["label"], *scores, evidence, *remarks]
+
+
+def _report_cells(report: Report) -> list[Any]:
+    lines = []
+    for result in faulty(report):
+        lines.append(f"{result['label'] or result.get('error')}: {unwrap(result['claim'])}")
+        lines += [f"  {finding}" for finding in findings(result)]
+    return [report["passed"], round(report["score"], 4), "\n".join(lines), report.get("error")]
 
 
 def _evidence_line(item: Evidence) -> str:
@@ -125,9 +169,9 @@ def _evidence_line(item: Evidence) -> str:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str | date):
+        return str(value)
+    return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _csv_cell(value: object) -> str:

@@ -1,0 +1,58 @@
+"""Models that remember their outputs on disk, so that a benchmark that is run again pays only for what has changed."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+import derec_pipeline
+from derec_pipeline.cli.options import prepare_models
+from derec_pipeline.inference.checkpoint_loading import LoadedVerifier
+from derec_pipeline.inference.classifier import Classifier
+from derec_pipeline.inference.corpus import cache_folder
+
+T = TypeVar("T")
+
+
+def load_remembering(accurate: bool = False, dtype: str = "float32") -> LoadedVerifier:
+    prepare_models(None)
+    verifier = derec_pipeline.load(accurate=accurate, embedder="minilm", dtype=dtype).verifier
+    for scorer in (verifier.classifier, verifier.reranker):
+        if isinstance(scorer, Classifier):
+            logits = _remembering(f"{scorer.model.name_or_path} {dtype}", scorer.logits)
+            patch.object(scorer, "logits", logits).start()
+    for name in ("embed_passages", "embed_claims"):
+        patch.object(verifier.embedder, name, _remembering(name, getattr(verifier.embedder, name))).start()
+    return replace(verifier, settings=replace(verifier.settings, on_error="report"))
+
+
+def _remembering(
+    name: str, compute: Callable[[Sequence[T]], np.ndarray | torch.Tensor]
+) -> Callable[[Sequence[T]], np.ndarray]:
+    folder = cache_folder("remembered")
+    folder.mkdir(parents=True, exist_ok=True)
+    store = sqlite3.connect(folder / "outputs.sqlite", timeout=600)
+    store.execute("CREATE TABLE IF NOT EXISTS outputs (key BLOB PRIMARY KEY, value BLOB)")
+
+    def look_up(key: bytes) -> bytes | None:
+        return next((value for (value,) in store.execute("SELECT value FROM outputs WHERE key = ?", [key])), None)
+
+    def remembered(inputs: Sequence[T]) -> np.ndarray:
+        if not inputs:
+            return np.asarray(compute(inputs))
+        keys = [hashlib.sha256(ascii((name, item)).encode()).digest() for item in inputs]
+        new = {key: item for key, item in zip(keys, inputs, strict=True) if look_up(key) is None}
+        if new:
+            rows = np.asarray(compute(list(new.values())), np.float32)
+            with store:
+                store.executemany(
+                    "REPLACE INTO outputs VALUES (?, ?)", zip(new, (row.tobytes() for row in rows), strict=True)
+                )
+        return np.stack([np.frombuffer(look_up(key) or b"", np.float32) for key in keys])
+
+    return remembered

@@ -1,0 +1,99 @@
+"""`derec verify --answers`: one report for each row of a file."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from ..files.claims.answers import as_input, read_answers
+from ..files.claims.rows import ClaimRow
+from ..files.results.report import describe
+from ..files.results.writing import check_output, reports_file
+from ..inference.checking import as_report, as_text
+from ..inference.corpus import locate_corpus
+from ..inference.errors import InputError
+from ..inference.interfaces import Report
+from .terminal import note, render_answer, say
+from .verify_run import FAILED, breaks_gate, journal_for, open_for_run
+
+if TYPE_CHECKING:
+    from ..inference.checkpoint_loading import LoadedVerifier
+
+
+def run(arguments: argparse.Namespace) -> int:
+    file = Path(arguments.answers)
+    table = read_answers(file, arguments.claim_column)
+    inputs = [value for value in map(_input, table.rows) if value is not None]
+    if not inputs:
+        raise InputError(f"No answer can be checked. {table.rows[0].place}: {table.rows[0].error}.")
+    path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
+    if arguments.output:
+        check_output(arguments.output, file.stat(), path, table)
+    if path is None and arguments.model is None and all(value["documents"] is None for value in inputs):
+        raise InputError("There is nothing to check the answers against: add a column 'contexts', or give --corpus.")
+    verifier = open_for_run(arguments, path, file.stat())
+    verifier.settings.require_passing_label()
+    inputs = [value for row in table.rows if not row.error and (value := _usable(row, verifier))]
+
+    counts: Counter[str] = Counter()
+    gate_is_broken = False
+    with ExitStack() as stack:
+        reports = _reports(verifier, iter(inputs))
+        if arguments.output:
+            journal = journal_for(verifier, arguments, inputs, "answers")
+            reports = journal.results(inputs, lambda rest: _reports(verifier, rest))
+            write = stack.enter_context(reports_file(arguments.output, table, describe(verifier, arguments.corpus)))
+        for row in tqdm(table.rows, "Checking", unit="answer", disable=None, smoothing=0, leave=False):
+            report = _unchecked(row.error) if row.error else next(reports)
+            errors = [row.error] if row.error else [s["error"] for s in report["sentences"] if "error" in s]
+            counts["not checked" if errors else "passed" if report["passed"] else "failed"] += 1
+            if errors:
+                note(f"Cannot check all of {row.place}: {errors[0]}")
+            results = [row.refusal()] if row.error else report["sentences"]
+            gate_is_broken |= any(breaks_gate(result, arguments.fail_on) for result in results if result)
+            if arguments.output:
+                write(row, report)
+            if arguments.json:
+                say(json.dumps(report))
+            elif not arguments.output:
+                say(render_answer(row.place, report, arguments.show))
+    summary = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
+    if arguments.output:
+        journal.discard()
+    note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
+    return FAILED if gate_is_broken else int(bool(counts["not checked"]))
+
+
+def _input(row: ClaimRow) -> dict[str, Any] | None:
+    try:
+        return None if row.error else as_input(row)
+    except InputError as error:
+        row.error = str(error)
+        return None
+
+
+def _usable(row: ClaimRow, verifier: LoadedVerifier) -> dict[str, Any] | None:
+    """Every row is looked at before any time is spent on the first."""
+    value = as_input(row)
+    try:
+        verifier.require_something_to_search(as_text(value, verifier.settings).documents)
+    except InputError as error:
+        row.error = str(error)
+        return None
+    return value
+
+
+def _reports(verifier: LoadedVerifier, inputs: Iterator[object]) -> Iterator[Report]:
+    texts = (as_text(value, verifier.settings) for value in inputs)
+    return (as_report(text, results) for text, results in verifier.check(texts))
+
+
+def _unchecked(error: str) -> Report:
+    return Report(passed=False, score=0.0, sentences=[], skipped=[], error=error)

@@ -1,0 +1,129 @@
+"""A whole answer or draft: its claims go through the verifier, and their results make one report."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from .citations import against_cited_only, citation_findings
+from .claims import MAX_CLAIM_CHARS, Claim
+from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
+from .errors import InputError, require_text
+from .interfaces import Finding, Report, Result, SentenceResult, Skipped
+from .labels import CITATION, NOT_A_CLAIM, is_passing
+from .prediction import Prediction, as_result, undecided
+from .settings import Settings
+from .text_claims import Statement, statements_as_written, statements_in
+
+VerifyBatch = Callable[[list[Claim]], list[Result]]
+
+
+@dataclass(frozen=True)
+class Text:
+    """An input of `check`, checked."""
+
+    text: str
+    question: str | None
+    documents: list[CheckedDocument] | None
+    statements: list[Statement]
+
+    def claims(self) -> list[Claim]:
+        statements = [statement for statement in self.statements if not statement.skipped]
+        return [
+            Claim(
+                self.text[statement.start : statement.end],
+                documents=self.documents,
+                needs_corpus=self.documents is None,
+                readings=statement.readings,
+                bare=statement.own_words,
+                denies=statement.denies,
+                citations=statement.citations,
+                question=self.question,
+                among=len(statements),
+            )
+            for statement in statements
+        ]
+
+
+def as_text(value: object, settings: Settings, as_written: bool = False) -> Text:
+    """With `as_written`, every sentence is a claim, and is read just as it stands."""
+    record = value if isinstance(value, Mapping) else {"text": value}
+    if "text" not in record:
+        raise InputError(f"an input record needs the key 'text', and this one has {list(record)!r:.200}")
+    text = require_text(record["text"], "the text", MAX_DOCUMENT_CHARS)
+    question, documents = record.get("question"), record.get("documents")
+    question = None if question is None else require_text(question, "the question", MAX_CLAIM_CHARS)
+    documents = None if documents is None else as_own_documents(documents, in_rows=settings.weighing is not None)
+    return Text(text, question, documents, statements_as_written(text) if as_written else statements_in(text, question))
+
+
+def as_draft(text: object, settings: Settings, documents: object = None, question: str | None = None) -> Text:
+    """For a result a sentence. A checkpoint that records no weighing keeps the scores that it has always given."""
+    record = {"text": text, "documents": documents, "question": question}
+    return as_text(record, settings, as_written=settings.weighing is None)
+
+
+def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:
+    """One pass for most claims. An unclear pronoun or a citation can take another."""
+    results = verify_batch(claims)
+    claims = list(claims)
+    while rows := [n for n, claim in enumerate(claims) if claim.readings[1:] and not _is_supported(results[n])]:
+        for row in rows:
+            claims[row] = replace(claims[row], readings=claims[row].readings[1:])
+        for row, result in zip(rows, verify_batch([claims[row] for row in rows]), strict=True):
+            results[row] = result if _is_supported(result) else results[row]
+
+    supported = [_is_supported(result) for result in results]
+    narrowed = {
+        row: cited for row, claim in enumerate(claims) if supported[row] and (cited := against_cited_only(claim))
+    }
+    again = dict(zip(narrowed, verify_batch(list(narrowed.values())) if narrowed else [], strict=True))
+    for row, (claim, result) in enumerate(zip(claims, results, strict=True)):
+        suffice = _is_supported(again.get(row, result))
+        result["findings"] = result["findings"] + citation_findings(claim, result, supported[row], suffice)
+    return results
+
+
+def as_report(text: Text, results: Sequence[Result]) -> Report:
+    sentences = list(map(_placed, (statement for statement in text.statements if not statement.skipped), results))
+    return {
+        "passed": not any(fails(result) for result in sentences),
+        "score": math.prod((_probability_of_passing(result) for result in sentences), start=1.0),
+        "sentences": sentences,
+        "skipped": [Skipped(start=s.start, end=s.end, reason=s.skipped) for s in text.statements if s.skipped],
+    }
+
+
+def every_sentence(text: Text, results: Iterator[Result], settings: Settings) -> Iterator[SentenceResult]:
+    """The claims' results, and in between one for each sentence that makes no claim."""
+    for statement in text.statements:
+        if not statement.skipped:
+            yield _placed(statement, next(results))
+        elif statement.is_sentence:
+            sentence = text.text[statement.start : statement.end]
+            nothing = Prediction(Claim(sentence), undecided(settings), [], [], is_relevant=True)
+            yield _placed(statement, {**as_result(nothing, settings), "doubts": [NOT_A_CLAIM]})
+
+
+def fails(result: Result) -> bool:
+    return NOT_A_CLAIM not in result["doubts"] and (not _is_supported(result) or _is_miscited(result))
+
+
+def _placed(statement: Statement, result: Result) -> SentenceResult:
+    """Findings come to count in the text."""
+    findings: list[Finding] = [
+        {**finding, "start": statement.start + finding["start"], "end": statement.start + finding["end"]}
+        for finding in sorted(result["findings"], key=lambda finding: finding["start"])
+    ]
+    return {**result, "findings": findings, "start": statement.start, "end": statement.end}
+
+
+def _is_supported(result: Result) -> bool:
+    return is_passing(result["label"])
+
+
+def _is_miscited(result: Result) -> bool:
+    return any(finding["kind"] == CITATION for finding in result["findings"])
+
+
+def _probability_of_passing(result: Result) -> float:
+    return 0.0 if _is_miscited(result) else sum(share for label, share in result["scores"].items() if is_passing(label))

@@ -1,0 +1,84 @@
+"""A claim's numbers, measures and dates, set against those of its evidence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .quantities import AMOUNT, TIME, WEEKDAY, Quantity, quantities_in, without_last_hedge
+
+Ranked = Sequence[tuple[float, str]]  # the evidence's sentences, each with the share of the claim's words that it has
+
+CLOSE_SHARE = 0.5  # from here, a sentence is about the same thing
+_SURE_SHARE, _PLAIN_GAP = 0.7, 0.2
+_MAX_TALLY = 5
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A quantity of the claim that the sentence which is most like the claim does not bear out."""
+
+    quantity: Quantity
+    expected: str | None  # what a close sentence has in its place
+    is_absent: bool  # nothing in the surroundings bears it out either
+
+
+def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]) -> Iterator[Mismatch]:
+    ours = quantities_in(claim)
+    texts = [*surroundings, *(text for _, text in closest_first)]
+    for quantity in ours:
+        is_absent = not any(quantity.fits(other) for text in texts for other in quantities_in(text))
+        rivals = [
+            (share, text, other)
+            for share, text in closest_first
+            for other in _counterparts(quantity, quantities_in(text), ours)
+        ]
+        best_share = rivals[0][0] if rivals else 0
+        # A figure that the evidence has elsewhere is misplaced only if that place is plainly about something else.
+        share_with_it = max((share for share, _, other in rivals if quantity.fits(other)), default=0)
+        if best_share >= (CLOSE_SHARE if is_absent else max(_SURE_SHARE, share_with_it + _PLAIN_GAP)):
+            nearest = [(text, other) for share, text, other in rivals if share == best_share]
+            text, other = max(nearest, key=lambda rival: len(rival[1].counts & quantity.counts))
+            yield Mismatch(quantity, text[other.start : other.end], is_absent)
+        elif is_absent and not _may_be_implied(quantity, claim):
+            yield Mismatch(quantity, None, is_absent)
+
+
+def as_evidence_writes(claim: str, closest_first: Ranked) -> str:
+    """The claim for the classifier, which takes "4.2 million" and "4,200,000" for different numbers."""
+    for quantity in reversed(quantities_in(claim)):
+        spellings = list(_spellings(quantity, closest_first))
+        if spellings and _digits(claim[quantity.start : quantity.end]) not in map(_digits, spellings):
+            claim = without_last_hedge(claim[: quantity.start]) + spellings[0] + claim[quantity.end :]
+    return claim
+
+
+def _counterparts(quantity: Quantity, theirs: Sequence[Quantity], ours: Sequence[Quantity]) -> list[Quantity]:
+    """Those of a sentence's quantities that stand where this one does. `ours` are all of the claim's."""
+    comparable = [other for other in theirs if quantity.is_comparable(other)]
+    fitting = [other for other in theirs if quantity.fits(other)]
+    if quantity.kind != AMOUNT:
+        return fitting or [other for other in comparable if not any(own.fits(other) for own in ours)]
+    free = [other for other in comparable if not any(own.fits(other) and own.is_comparable(other) for own in ours)]
+    # In "9 cranes and 7 trucks", the 9 is not borne out by "9 trucks".
+    is_of_another = all(other.counts and other not in comparable for other in fitting)
+    return free if free and is_of_another else fitting
+
+
+def _may_be_implied(quantity: Quantity, claim: str) -> bool:
+    """A source names the "two brothers" without counting them, and "weekdays" without naming them."""
+    is_tally = quantity.kind == AMOUNT and not quantity.unit and quantity.value <= _MAX_TALLY
+    return quantity.kind == WEEKDAY or (is_tally and claim[quantity.start].isalpha())
+
+
+def _spellings(quantity: Quantity, closest_first: Ranked) -> Iterator[str]:
+    if quantity.side or quantity.kind not in (AMOUNT, TIME):
+        return
+    for _, text in closest_first:
+        for other in quantities_in(text):
+            has_unit = other.unit is not None or quantity.unit is None
+            if has_unit and quantity.is_comparable(other) and quantity.fits(other):
+                yield text[other.start : other.end]
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)

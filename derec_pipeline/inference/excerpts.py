@@ -1,0 +1,134 @@
+"""Evidence in its place: each sentence with what it needs from its document to be understood."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+
+from .interfaces import Evidence
+from .sentences import has_words, split_sentences, unwrap
+from .tables import table_rows
+from .text_references import Referents
+
+_MAX_TITLE_CHARS = 150
+_LOOK_BACK_CHARS = 1_000
+_BLOCK_CHARS = 2_000
+_REFERS_BACK = re.compile(
+    r"\W*(?:(?:But|And|Then|However|Also|Later|[\w ]{1,25},) )?(?:it|its|he|his|she|her|they|their|this|these|both)\b"
+    r"|.*[\"”’'] (?:he|she|they) \w+\W*$",
+    re.IGNORECASE,
+)
+_LIST_ITEM = re.compile(r"(?:[-*•+]|\d{1,3}[.)]) ")
+_FIELD = re.compile(r"[^:.\n]{1,60}: ")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_LEAD_IN = re.compile(r"#{1,6} .*|.*:\**")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One piece of evidence. Its lines are keyed by where they start in their document."""
+
+    document: object  # equal for excerpts of one document
+    title: str
+    lines: dict[int, str]  # the sentence, or the table's rows with their headers
+    neighbours: dict[int, str]  # what it refers back to
+    surroundings: str  # some pages of the document, in which a claim's words are looked for
+    is_row: bool = False  # of a table or a record
+    row_name: str = ""  # the first cell of a table's row
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.lines.values())
+
+    @property
+    def in_context(self) -> str:
+        return " ".join([self.title, *self.neighbours.values(), self.text])
+
+
+def excerpt_of(item: Evidence, document: str | None, key: object, rank: int) -> Excerpt:
+    """`document` is the text that `item` is from. Evidence that came without one stands alone, and keeps its `rank`."""
+    title = unwrap(item["title"] or "")[:_MAX_TITLE_CHARS]
+    start = item["start"]
+    if document is not None and start is None:  # it came already split
+        start = document.find(item["text"])
+    if document is None or start is None or start < 0 or not document.startswith(item["text"], start):
+        rows = {row.start: row.reading for row in table_rows(item["text"]) if row.reading}
+        text = _with_rows(item["text"]) if rows else unwrap(item["text"])
+        return Excerpt(key, title, {rank if start is None else start: text}, {}, text)
+
+    end = start + len(item["text"])
+    block = (
+        start // _BLOCK_CHARS * _BLOCK_CHARS
+    )  # so that near sentences share their surroundings, and the work on them
+    surroundings = document[max(0, block - _BLOCK_CHARS) : max(end, block + 2 * _BLOCK_CHARS)]
+    rows = _rows_between(document, start, end)
+    if rows:
+        first_cell = next(iter(rows.values())).partition("; ")[0].partition(": ")[2] if len(rows) == 1 else ""
+        return Excerpt(key, title, rows, {}, surroundings, is_row=True, row_name=first_cell)
+    text = unwrap(item["text"])
+    neighbours = {}
+    if _LIST_ITEM.match(text):
+        neighbours = _lead_in(_sentences_before(document, start, item["start"] is None))
+    elif _REFERS_BACK.match(text):
+        earlier = _sentences_before(document, start, item["start"] is None)
+        neighbours = _referred_to(earlier)
+        in_paragraph = [line for offset, line in earlier if not _PARAGRAPH_BREAK.search(document, offset, start)]
+        text = _with_referent(text, in_paragraph)
+    neighbours = {offset: line for offset, line in neighbours.items() if not is_title(line, title)}
+    return Excerpt(key, title, {start: text}, neighbours, surroundings, item["start"] is None and _is_record(document))
+
+
+def is_title(text: str, title: str | None) -> bool:
+    return bool(title) and unwrap(text).lstrip("# ") == unwrap(title or "")
+
+
+def _with_referent(sentence: str, before: list[str]) -> str:
+    """Beside another document's subject, a classifier takes "It is closed" to be about whatever the claim is."""
+    referents = Referents("")
+    for line in before:
+        referents.readings(line)
+    readings = referents.readings(sentence)
+    return readings[0] if len(readings) == 1 else sentence
+
+
+def _is_record(document: str) -> bool:
+    """Whether a document that came already split starts as our rows of a record do."""
+    return bool(_FIELD.match(document))
+
+
+def _with_rows(text: str) -> str:
+    parts, position = [], 0
+    for row in table_rows(text):
+        parts += [text[position : row.start], row.reading and f"{row.reading}."]
+        position = row.end
+    return unwrap(" ".join([*parts, text[position:]]))
+
+
+def _rows_between(document: str, start: int, end: int) -> dict[int, str]:
+    """The rows that a span touches, and any prose of its own before and after them."""
+    rows = table_rows(document)
+    first = bisect_right(rows, start, key=lambda row: row.end)
+    touched = rows[first : bisect_right(rows, end - 1, key=lambda row: row.start)]
+    if not touched:
+        return {}
+    lines = {start: document[start : touched[0].start]} | {row.start: row.reading for row in touched}
+    lines[touched[-1].end] = document[touched[-1].end : end]
+    return {offset: unwrap(line) for offset, line in lines.items() if has_words(line)}
+
+
+def _sentences_before(document: str, start: int, is_split: bool) -> list[tuple[int, str]]:
+    offset = max(0, start - _LOOK_BACK_CHARS)
+    before = document[offset:start]
+    spans = split_sentences(before.replace("\n", "\f") if is_split else before)
+    sentences = [(offset + first, unwrap(before[first:last])) for first, last in spans]
+    return sentences[1:] if offset else sentences  # the first may be cut
+
+
+def _lead_in(earlier: list[tuple[int, str]]) -> dict[int, str]:
+    above_list = [(offset, line) for offset, line in earlier if not _LIST_ITEM.match(line)]
+    return {offset: line.lstrip("# ") for offset, line in above_list[-1:] if _LEAD_IN.fullmatch(line)}
+
+
+def _referred_to(earlier: list[tuple[int, str]]) -> dict[int, str]:
+    """The sentence before, and the last one that does not refer back itself. Those in between would only take room."""
+    standing_alone = [(offset, line) for offset, line in earlier if not _REFERS_BACK.match(line)]
+    return dict(standing_alone[-1:] + earlier[-1:])

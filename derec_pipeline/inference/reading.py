@@ -1,0 +1,107 @@
+"""Which of a claim's evidence the classifier reads, and in what order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .claims import Claim
+from .errors import InputError
+from .excerpts import Excerpt
+from .interfaces import ClassifierInput, Scorer
+from .reranking import with_titles
+from .words import stems, vocabulary
+
+# More than this costs time, and gives the classifier more to mistake for a contradiction.
+_WORDS_TO_READ = 150
+_USUAL_SENTENCES = 10  # a caller who asks for more gets more read
+_COVERAGE_WEIGHT = 0.5  # what a sentence gains in similarity if it has all of the claim's words that are still missing
+
+_COMPARES = re.compile(r"\b(?:\w{3,}est|best|worst|most|least|only|all|other|others|every)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reading:
+    input: ClassifierInput
+    seen: list[int]  # the positions of the evidence that is in the input
+    whole: list[int]  # those of them that the window did not cut
+
+
+def read_best_first(claim: Claim, titles: bool, classifier: Scorer) -> Reading:
+    """The paper's way: the bare sentences, as many as the window holds."""
+    texts = with_titles(claim.evidence) if titles else [item["text"] for item in claim.evidence]
+    encoded = classifier.encode(claim.reading, texts)
+    positions = list(range(len(texts)))
+    return Reading(encoded, positions[: encoded.sentences_read + 1], positions[: encoded.sentences_read])
+
+
+def read_in_context(claim: Claim, hypothesis: str, classifier: Scorer) -> Reading:
+    chosen = _chosen(claim)
+    try:
+        classifier.require_fits(hypothesis)
+    except InputError:  # rewording has taken it past the limit
+        hypothesis = claim.reading
+    while True:
+        lines = in_document_order([claim.excerpts[position] for position in chosen])
+        encoded = classifier.encode(hypothesis, lines)
+        if encoded.sentences_read == len(lines):
+            return Reading(encoded, chosen, chosen)
+        if len(chosen) == 1:
+            return Reading(encoded, chosen, [])
+        chosen = chosen[:-1]
+
+
+def in_document_order(excerpts: Sequence[Excerpt]) -> list[str]:
+    """The best excerpt's document comes first. Each is read from its top, under its title."""
+    documents: dict[tuple[object, str], dict[int, str]] = {}
+    for excerpt in excerpts:
+        documents.setdefault((excerpt.document, excerpt.title), {}).update(excerpt.neighbours | excerpt.lines)
+    texts = []
+    for (_, title), lines in documents.items():
+        own = [_as_sentence(lines[offset]) for offset in sorted(lines)]
+        texts += [f"{title}: {own[0]}" if title else own[0], *own[1:]]
+    return texts
+
+
+def _chosen(claim: Claim) -> list[int]:
+    """Positions, most needed first: near the claim, or with words of it that those before lack."""
+    positions = list(range(len(claim.evidence)))
+    similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
+    if len(similarities) < len(positions) or any("rerank_score" in item for item in claim.evidence):
+        return positions  # the caller or a reranker has chosen already
+
+    positions = _without_other_rows(claim)
+    wanted = stems(claim.reading)
+    offered = [wanted & vocabulary(excerpt.text) for excerpt in claim.excerpts]
+    missing = set(wanted)
+
+    def worth(position: int) -> float:
+        return similarities[position] + _COVERAGE_WEIGHT * len(missing & offered[position]) / max(1, len(wanted))
+
+    room = _WORDS_TO_READ * max(1, len(claim.evidence) / _USUAL_SENTENCES)
+    chosen: list[int] = []
+    while positions:
+        best = max(positions, key=worth)
+        positions.remove(best)
+        lines = in_document_order([claim.excerpts[position] for position in [*chosen, best]])
+        if chosen and sum(len(line.split()) for line in lines) > room:
+            break
+        chosen.append(best)
+        missing -= offered[best] | vocabulary(claim.excerpts[best].title)
+    return chosen
+
+
+def _without_other_rows(claim: Claim) -> list[int]:
+    """Where a claim names rows of a table, the figures in the other rows only look like contradictions."""
+    said = f" {_spaced(claim.reading)} "
+    is_other = [bool(excerpt.row_name) and f" {_spaced(excerpt.row_name)} " not in said for excerpt in claim.excerpts]
+    names_a_row = any(excerpt.row_name and not other for excerpt, other in zip(claim.excerpts, is_other, strict=True))
+    keeps_all = not names_a_row or _COMPARES.search(claim.reading)
+    return [position for position, other in enumerate(is_other) if keeps_all or not other]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _as_sentence(line: str) -> str:
+    return line if line.rstrip("\"'”’)")[-1:] in ".!?:" else f"{line}."

@@ -1,0 +1,72 @@
+"""What a verdict weighs. Checkpoints store a weight for each signal by name, so a name keeps its meaning for good."""
+
+import math
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from .claims import Claim
+from .comparison import Comparison
+from .labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from .reading import Reading
+from .words import stem, vocabulary
+
+_MAX_LOG_ODDS = 8  # classifiers differ most in how far beyond this they go
+_SHORT_WORDS = 4
+_USUAL_RELEVANCE = 0.4  # for evidence that was given without scores
+
+
+def signals_of(claim: Claim, logits: Mapping[str, float], reading: Reading, comparison: Comparison) -> dict[str, float]:
+    supported, refuted, neither = (logits[label] for label in (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE))
+    support = _bounded(supported - np.logaddexp(refuted, neither))
+    contradiction = _bounded(refuted - np.logaddexp(supported, neither))
+    side = _bounded(supported - refuted)
+    relevance = _USUAL_RELEVANCE if claim.relevance is None else claim.relevance
+    read = [claim.excerpts[position] for position in reading.seen]
+    read_text = " ".join(excerpt.in_context for excerpt in read)
+    absent, mismatches = comparison.absent_words, comparison.mismatches
+    length = math.log(max(1, len(comparison.words)))
+    rows = any(excerpt.is_row for excerpt in read)
+    names = comparison.names
+    return {
+        "constant": 1,
+        # What the classifier says, as log odds. It is more often right about a short claim.
+        "support": support,
+        "contradiction": contradiction,
+        "side": side,
+        "short, side": (len(comparison.words) <= _SHORT_WORDS) * side,
+        # How much of the claim the evidence has.
+        "length": length,
+        "absent words": math.log1p(len(absent)),
+        "absent names": math.log1p(sum(word.is_name for word in absent)),
+        "same order": _share_in_order(comparison.own_words, read_text),
+        "relevance": relevance,
+        # What the evidence has otherwise.
+        "absent number": any(found.is_absent for found in mismatches),
+        "other number": any(found.expected for found in mismatches),
+        "changed number": any(found.expected and found.is_absent for found in mismatches),
+        "other subject": comparison.is_said_of_another_subject,
+        "negated": comparison.is_negated,
+        "misstated flag": min(comparison.misstated_flags, 2),
+        # Rows have few of the words with which a sentence says the same.
+        "rows": rows,
+        "rows, support": rows * support,
+        "rows, length": rows * length,
+        "rows, claims in text": rows * math.log(max(1, claim.among / 2)),
+        # In a whole corpus, some sentence is like any claim by chance.
+        "searched": claim.was_searched_for,
+        "searched, relevance": claim.was_searched_for * relevance,
+        "searched, unread names": claim.was_searched_for * len(names - vocabulary(read_text)) / max(1, len(names)),
+    }
+
+
+def _bounded(log_odds: float) -> float:
+    return float(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
+
+
+def _share_in_order(claim: str, evidence: str) -> float:
+    """The share of the claim's pairs of neighbouring words that the evidence has too."""
+    ours, theirs = (set(pairwise(map(stem, re.findall(r"\w+", text)))) for text in (claim, evidence))
+    return len(ours & theirs) / max(1, len(ours))

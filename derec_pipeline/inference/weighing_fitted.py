@@ -1,0 +1,27 @@
+"""The weights that ship, for `supported` and for `refuted`. benchmarks/fit_weighing.py writes this file."""
+
+WEIGHTS = {
+    "constant": (0.13, 0.49),
+    "support": (0.14, 0.13),
+    "contradiction": (0.19, 0.30),
+    "side": (0.12, -0.07),
+    "short, side": (0.03, -0.05),
+    "length": (0.60, 0.49),
+    "absent words": (-0.43, 0.46),
+    "absent names": (-0.92, -0.13),
+    "same order": (0.78, -0.75),
+    "relevance": (0.94, -0.12),
+    "absent number": (-0.94, 0.89),
+    "other number": (-1.02, 0.05),
+    "changed number": (-0.53, -1.11),
+    "other subject": (-0.67, 1.42),
+    "negated": (-0.43, 2.82),
+    "misstated flag": (-2.67, 0.91),
+    "rows": (0.76, 3.07),
+    "rows, support": (0.15, 0.26),
+    "rows, length": (-0.52, -1.36),
+    "rows, claims in text": (2.12, -0.54),
+    "searched": (-2.10, 1.22),
+    "searched, relevance": (7.86, 4.63),
+    "searched, unread names": (-3.17, -3.93),
+}

@@ -1,0 +1,109 @@
+"""The words that carry a text's content, in a form in which "opened" equals "opens"."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import snowballstemmer
+
+from .interfaces import Span
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+DETERMINERS = word_set("a an the this that these those my our your his her its their each every some any another both")
+PRONOUNS = word_set("i we you he she it they me us him them who whom whose which what there one")
+AUXILIARIES = word_set(
+    "am is are was were has have had do does did can cannot could will would shall should may might must"
+)
+PREPOSITIONS = word_set(
+    """about above across after against along among around as at before behind below beside between beyond by despite
+    down during for from in inside into like near of off on onto out outside over per since than through throughout to
+    toward towards under until up upon via with within without"""
+)
+CONJUNCTIONS = word_set("and or but nor so yet if because although though while whereas whether when where why how")
+FUNCTION_WORDS = (
+    DETERMINERS
+    | PRONOUNS
+    | AUXILIARIES
+    | PREPOSITIONS
+    | CONJUNCTIONS
+    | word_set(
+        """be been being having doing not no yes also too very just then here now such other others more most less many
+        much several few all own same either neither itself himself herself themselves yourself again still even ever
+        only well however therefore thus hence additionally furthermore moreover finally overall meanwhile instead
+        first next lastly alternatively respectively including include includes included according due etc various
+        certain approximately roughly nearly almost currently generally typically usually often sometimes"""
+    )
+)
+
+_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+_CONTRACTION = re.compile(r"(?:(?:ca|wo|sha)?n['’]t|['’]\w+)$")
+
+
+@dataclass(frozen=True)
+class Word:
+    stem: str
+    start: int
+    end: int
+    is_name: bool  # it has a capital, and does not open a sentence
+
+
+def plain(word: str) -> str:
+    """In lower case, without "'s" or "n't"."""
+    return _CONTRACTION.sub("", word.lower())
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str) -> str:
+    letters = "".join(c for c in unicodedata.normalize("NFKD", plain(word)[:50]) if not unicodedata.combining(c))
+    return str(snowballstemmer.stemmer("english").stemWord(letters))  # a new one, since a stemmer keeps state
+
+
+def content_words(text: str) -> list[Word]:
+    words = []
+    last_end = 0
+    for found in _WORD.finditer(text):
+        word = plain(found[0])
+        if len(word) > 1 and word not in FUNCTION_WORDS:
+            opens_sentence = last_end == 0 or re.search('[.:!?"“]', text[last_end : found.start()])
+            words.append(Word(stem(found[0]), *found.span(), found[0][0].isupper() and not opens_sentence))
+        last_end = found.end()
+    return words
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(word.stem for word in content_words(text))
+
+
+@lru_cache(maxsize=512)
+def vocabulary(text: str) -> frozenset[str]:
+    """The stems that a text can vouch for: those of its words, and of "takeout" where it has "take out"."""
+    words = _WORD.findall(text)
+    return frozenset(map(stem, words)) | {(first + second).lower() for first, second in pairwise(words)}
+
+
+def uncovered(text: str, known: frozenset[str]) -> list[Word]:
+    """The content words that are not `known`, alone or joined to a neighbour, as "Wi-Fi" is in "WiFi"."""
+    words = content_words(text)
+    joined = set()
+    for first, second in pairwise(words):
+        if (
+            second.start - first.end == 1
+            and stem(text[first.start : first.end] + text[second.start : second.end]) in known
+        ):
+            joined |= {first, second}
+    return [word for word in words if word.stem not in known and word not in joined]
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """With spaces in place of these spans, so that every other character keeps its offset."""
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)

@@ -1,0 +1,148 @@
+"""Findings point at the words that the evidence does not bear out."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scripted import NEITHER, SUPPORTS, findings_in, report_on, scripted
+
+from derec_pipeline.inference.quantities import quantities_in
+
+
+def numbers(ours, theirs):
+    found = findings_in(f"The quarry survey lists {ours}.", [f"The quarry survey lists {theirs}."], NEITHER)
+    return [(words, expected) for kind, words, expected in found if kind == "number"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("3.5 million tonnes", "3,500,000 tonnes"),
+        ("$3.5m", "3,480,000 dollars"),
+        ("about 2,400 trucks", "2,377 trucks"),
+        ("more than 2,000 trucks", "2,377 trucks"),
+        ("twenty-five trucks", "25 trucks"),
+        ("two hundred and ten trucks", "210 trucks"),
+        ("12%", "12 per cent"),
+        ("1.5 km", "1,500 metres"),
+        ("two weeks", "14 days"),
+        ("6 pm", "18:00"),
+        ("May 2011", "2011-05-09"),
+        ("9 May 2011", "May 9th, 2011"),
+        ("the 1970s", "1974"),
+        ("5 to 8 days", "between 5 days and 8 days"),
+    ],
+)
+def test_another_way_to_write_a_quantity_is_no_finding(ours, theirs):
+    assert numbers(ours, theirs) == []
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "words", "expected"),
+    [
+        ("3.5 billion tonnes", "3,500,000 tonnes", "3.5 billion tonnes", "3,500,000 tonnes"),
+        ("2,400 trucks", "2,377 trucks", "2,400", "2,377"),
+        ("about 3,000 trucks", "2,377 trucks", "3,000", "2,377"),
+        ("more than 3,000 trucks", "2,377 trucks", "3,000", "2,377"),
+        ("40 miles", "40 km", "40 miles", "40 km"),
+        ("€40", "$40", "€40", "$40"),
+        ("six weeks", "six days", "six weeks", "six days"),
+        ("6 am", "18:00", "6 am", "18:00"),
+        ("June 2011", "May 2011", "June 2011", "May 2011"),
+        ("Friday", "Monday", "Friday", "Monday"),
+        ("the 1960s", "1974", "1960s", "1974"),
+        ("-4 °C", "4 °C", "-4 °C", "4 °C"),
+        ("7 cranes and 12 trucks", "7 cranes and 9 trucks", "12", "9"),
+        ("12 trucks", "some trucks", "12", None),
+    ],
+)
+def test_a_quantity_that_differs_is_found_with_what_the_evidence_has(ours, theirs, words, expected):
+    assert numbers(ours, theirs) == [(words, expected)]
+
+
+def test_swapped_numbers_are_found():
+    assert numbers("9 cranes and 7 trucks", "7 cranes and 9 trucks") == [("9", "7"), ("7", "9")]
+
+
+def test_a_number_from_another_row_is_found():
+    table = "| Room | Beds |\n|--|--|\n| Attic | 2 |\n| Cellar | 6 |"
+    assert findings_in("The Attic room has 6 beds.", [table], NEITHER) == [("number", "6", "2")]
+
+
+def test_the_classifier_reads_an_equal_number_as_the_evidence_writes_it():
+    verifier = scripted()
+    assert report_on("The quarry sold 3.5 million tonnes.", ["The quarry sold 3,500,000 tonnes."], None, verifier)[
+        "passed"
+    ]
+    assert verifier.classifier.read[0][0] == "The quarry sold 3,500,000 tonnes."
+
+
+@given(
+    st.lists(st.sampled_from([*"019 ,.:-$%", "am", "May ", "million", "two ", "km", "about ", "th", "s"])).map("".join)
+)
+def test_every_quantity_lies_in_its_text_and_fits_itself(text):
+    for quantity in quantities_in(text):
+        assert 0 <= quantity.start < quantity.end <= len(text)
+        assert quantity.fits(quantity)
+
+
+STORY = [
+    'The curator praised the gift. "This is the finest map we own," she said. "We will not sell it."\n\n'
+    "Mayor Ada Finch came late. “The roof must come first,” Finch told reporters, “and the map can wait.”"
+]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "“This is the finest map we own,” the curator said.",
+        'The curator said: "This is the finest map … we will not sell it."',
+        '"The roof must come first, and the map can wait," said the mayor.',
+        'The curator praised the "golden gift".',
+    ],
+)
+def test_a_true_quotation_is_no_finding(claim):
+    assert findings_in(claim, STORY, SUPPORTS) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "finding"),
+    [
+        ('"This is the best map we own," the curator said.', ("quote", "best", "finest")),
+        ("'We will sell it,' the curator said of the map.", ("quote", "will sell", "will not sell")),
+        ('The curator said the map was "a triumph of ink".', ("quote", "a triumph of ink", None)),
+        ('"The roof must come first," the curator said.', ("speaker", "the curator", "Finch")),
+        ('Ada Finch said, "We will not sell it."', ("speaker", "Ada Finch", "curator")),
+    ],
+)
+def test_a_misquotation_fails_whatever_the_classifier_says(claim, finding):
+    assert finding in findings_in(claim, STORY, SUPPORTS)
+    assert not report_on(claim, STORY, verifier=scripted(SUPPORTS))["passed"]
+
+
+PASSAGES = ["The pool is heated.", "Towels cost $2. The sauna closes early.", "The pool is heated all year."]
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        ("The pool is heated [1]. Towels cost $2 (Source 2).", []),
+        ("The pool is heated [3].", []),
+        ("The pool is heated [1], and the sauna closes early [2].", []),
+        ("The pool is heated. [2] Towels cost $2. [2]", [("[2]", "The pool is heated.")]),
+        ("The sauna closes early [2][3].", [("[3]", "The sauna closes early.")]),
+        ("The sauna closes early [4].", [("[4]", "The sauna closes early.")]),
+    ],
+)
+def test_a_citation_of_the_wrong_passage_fails_the_report(text, wrong):
+    assert findings_in(text, PASSAGES) == [("citation", *pair) for pair in wrong]
+    report = report_on(text, PASSAGES)
+    assert (report["passed"], report["score"] > 0) == (not wrong, not wrong)
+
+
+def test_a_repeated_passage_keeps_its_number():
+    assert report_on("Towels cost $2 [3].", [PASSAGES[0], *PASSAGES[:2]])["passed"]
+
+
+def test_words_that_nothing_covers_are_found_in_the_text():
+    text = "Hello! The **pool** is heated by solar panels."
+    assert findings_in(text, PASSAGES) == [("words", "solar panels", None)]
