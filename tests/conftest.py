@@ -172,6 +172,12 @@ def nli(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def unweighed(tmp_path_factory):
+    """The weights of `nli`, in a checkpoint whose entry has no weighing: its classifier alone decides."""
+    return tiny.save_classifier(tmp_path_factory.mktemp("unweighed"), derec={"input_format": "nli"})
+
+
+@pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     return tiny.save_classifier(folder, labels=["false", "half", "true"], derec={"input_format": "paper"})

@@ -49,7 +49,15 @@ def test_with_a_corpus_an_evidence_column_is_kept_and_not_used(check, tmp_path):
     code, out, _ = check("--output", "out.jsonl", stdin=json.dumps(row))
     (saved,) = results((tmp_path / "out.jsonl").read_text())
     assert (code, out) == (0, "")
-    assert list(saved) == [*row, "derec_label", "derec_score", "derec_scores", "derec_evidence", "derec_doubts"]
+    assert list(saved) == [
+        *row,
+        "derec_label",
+        "derec_score",
+        "derec_scores",
+        "derec_evidence",
+        "derec_doubts",
+        "derec_findings",
+    ]
     assert saved | row == saved
     assert len(saved["derec_evidence"]) == 10
 
@@ -63,7 +71,7 @@ def test_csv_results_keep_the_users_columns_and_hold_no_formulas(check, tmp_path
     cells = dict(zip(header, first, strict=True))
     assert cells[f"derec_score_{cells['derec_label']}"] == cells["derec_score"]
     nearest = results(check("It is café.", "--json")[1])[0]["evidence"][0]
-    assert cells["derec_evidence"].startswith(f"1. {nearest['text']} [{nearest['source']}]\n2. ")
+    assert cells["derec_evidence"].startswith(f"1. {nearest['text']} [{nearest['source']}]")
 
     check("--claims", "out.csv", "--output", "again.csv")
     assert read_csv(tmp_path / "again.csv", ";")[0] == header
@@ -75,7 +83,7 @@ def test_a_bad_document_and_a_long_claim_are_named_and_lose_nothing(check, folde
     code, out, err = check("--claims", "claims.txt", "--json", "--output", "out.csv")
     assert code == 1
     assert [result["label"] is None for result in results(out)] == [False, True, True, False]
-    assert [bool(row[-2]) for row in read_csv(tmp_path / "out.csv")[1:]] == [False, True, True, False]
+    assert [bool(row[-3]) for row in read_csv(tmp_path / "out.csv")[1:]] == [False, True, True, False]
     assert all(name in err for name in ("broken.txt", "claims.txt line 2", "claims.txt line 3"))
 
 

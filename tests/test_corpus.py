@@ -75,11 +75,11 @@ def test_a_missing_corpus_is_an_error_not_a_document(nli, corpus):
         load(nli, corpus=corpus)
 
 
-def test_a_checkpoint_can_name_its_index(verify, embedder, tmp_path):
+def test_a_checkpoint_can_name_its_index(verify, unweighed, embedder, tmp_path):
     tiny.save_classifier(tmp_path / "model", derec={"corpus": "archive"})
     EvidenceIndex.build(DOCUMENTS, tmp_path / "model" / "archive", embedder)
     moved = shutil.move(tmp_path / "model", tmp_path / "moved")
-    assert load(moved)(CLAIMS) == approximately(verify(CLAIMS))
+    assert load(moved)(CLAIMS) == approximately(load(unweighed, corpus=verify.index)(CLAIMS))
 
 
 def test_a_checkpoint_cannot_have_a_folder_of_documents_read(folder, tmp_path):

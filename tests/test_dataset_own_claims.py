@@ -51,7 +51,7 @@ def test_a_corpus_serves_every_split_as_it_serves_the_pipeline(build, folder, em
     assert raw.rows()["test"] != built["test"]
 
 
-def test_documents_of_claims_stay_in_their_split(build, nli, embedder):
+def test_documents_of_claims_stay_in_their_split(build, unweighed, embedder):
     rows = [
         {"claim": claim, "label": 1, "split": split, "documents": [document | {"source": "1"}]}
         for claim, split, document in zip(CLAIMS, ["Train", "train", "dev"], DOCUMENTS, strict=False)
@@ -59,7 +59,7 @@ def test_documents_of_claims_stay_in_their_split(build, nli, embedder):
     build(jsonl(rows))
     assert [[len(row["evidence"]) for row in own] for own in raw.rows().values()] == [[7, 7], [5]]
     build("claims.jsonl", "--scope", "claim")
-    verify = load(nli, embedder=embedder)
+    verify = load(unweighed, embedder=embedder)
     built = verify([row for own in raw.rows().values() for row in own])
     assert [result["scores"] for result in built] == approximately([result["scores"] for result in verify(rows)])
 

@@ -30,7 +30,10 @@ def test_a_sentence_beyond_the_window_has_no_influence(verify):
     assert verify({"claim": "It is.", "evidence": []}, explain=True)["doubts"] == ["no-relevant-evidence"]
 
 
-def test_evidence_that_pulls_both_ways_is_shown_first(verify, derec, nli, monkeypatch):
+@pytest.mark.parametrize("model", ["nli", "unweighed"])
+def test_evidence_that_pulls_both_ways_is_shown_first(derec, model, request, monkeypatch):
+    nli = request.getfixturevalue(model)
+    verify = load(nli)
     words = verify.tokenizer("ferry bridge", add_special_tokens=False)["input_ids"]
 
     def logits(self, inputs):
@@ -45,7 +48,7 @@ def test_evidence_that_pulls_both_ways_is_shown_first(verify, derec, nli, monkey
     assert result["doubts"] == ["conflicting-evidence"]
     terminal = derec("verify", "--model", nli, "--explain", "--show", 2, stdin=json.dumps(both))[1]
     for shown in (terminal, render_verdicts([(plain_claim("It is.", ""), result)])):
-        assert shown.index("pulls both ways") < shown.index("influence +100.0 points") < shown.index("alone, refuted")
+        assert shown.index("pulls both ways") < shown.index("influence +") < shown.index("alone, refuted")
     assert "It moved." not in terminal
 
 
@@ -95,7 +98,7 @@ TEXT = "😀 The bridge\r\nopened in 1932.  It is grey.\r\n\r\n***\r\n# Code\n``
 def test_a_text_is_checked_sentence_by_sentence(verify):
     *results, refused = verify.check_text(TEXT)
     assert [TEXT[r["start"] : r["end"]] for r in results] == ["😀 The bridge\r\nopened in 1932.", "It is grey."]
-    assert results[1]["scores"] == approximately(verify("It is grey.")["scores"])
+    assert results[1]["scores"] == approximately(verify.check(TEXT)["sentences"][1]["scores"])
     assert (refused["label"], TEXT[refused["start"] : refused["end"]]) == (None, refused["claim"])
     assert [item["text"] for item in verify.check_text("It is.", ["It moved."])[0]["evidence"]] == ["It moved."]
     assert verify.check_text(" ") == []

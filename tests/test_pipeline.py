@@ -22,7 +22,7 @@ def test_the_task_gives_a_plain_result(nli, embedder):
     result = verify("It has books.")
     assert isinstance(verify, Pipeline)
     assert json.loads(json.dumps(result)) == result
-    assert list(result) == ["claim", "label", "score", "scores", "evidence", "doubts"]
+    assert list(result) == ["claim", "label", "score", "scores", "evidence", "doubts", "findings"]
     assert result["score"] == result["scores"][result["label"]] == max(result["scores"].values())
     assert len(result["evidence"]) == 10
     assert result["evidence"][0] == approximately(
@@ -40,8 +40,8 @@ def test_the_task_gives_a_plain_result(nli, embedder):
 
 @pytest.mark.parametrize("architecture", ["deberta-v2", "bert", "roberta"])
 @pytest.mark.parametrize("labels", [("entailment", "neutral", "contradiction"), ("REFUTES", "SUPPORTS", "NEI")])
-def test_scores_are_the_stock_models_under_names_mapped_from_its_config(architecture, labels):
-    model, tokenizer = tiny.classifier(architecture, labels)
+def test_unweighed_scores_are_the_stock_models_under_names_mapped_from_its_config(architecture, labels):
+    model, tokenizer = tiny.classifier(architecture, labels, derec={"top_k": 10})
     expected = model(**tokenizer("It is grey. It moved.", CLAIMS[0], return_tensors="pt")).logits.softmax(-1)[0]
     order = [0, 2, 1] if labels[0] == "entailment" else [1, 0, 2]
     result = load(model, tokenizer=tokenizer)({"claim": CLAIMS[0], "evidence": ["It is grey.", {"text": "It moved."}]})
@@ -140,8 +140,8 @@ def test_a_generator_is_read_one_batch_at_a_time(verify):
     assert next(counter) == 8
 
 
-def test_batch_size_groups_search_and_classification(nli, embedder, monkeypatch):
-    verify = load(nli, corpus=DOCUMENTS, embedder=embedder, batch_size=3)
+def test_batch_size_groups_search_and_classification(unweighed, embedder, monkeypatch):
+    verify = load(unweighed, corpus=DOCUMENTS, embedder=embedder, batch_size=3)
     sizes = []
     search, logits = verify.index.search, Classifier.logits
     monkeypatch.setattr(verify.index, "search", lambda claims, k: sizes.append(len(claims)) or search(claims, k))

@@ -30,7 +30,10 @@ def test_evidence_is_read_in_document_order_under_its_title_and_reported_best_fi
 
 def test_a_sentence_is_read_with_the_one_that_it_refers_to():
     text = "Rain fell. Weir Works makes pumps. It is old. It employs 310 welders."
-    assert read_for("310 welders are employed.", [text], top_k=1)[0] == text.removeprefix("Rain fell. ")
+    assert (
+        read_for("310 welders are employed.", [text], top_k=1)[0]
+        == "Weir Works makes pumps. It is old. Weir Works employs 310 welders."
+    )
 
 
 def test_an_item_is_read_with_its_lead_in():
@@ -83,11 +86,11 @@ def test_a_table_in_a_file_is_read_with_its_headers(nli, embedder, tmp_path, nam
 
 def test_json_files_without_text_are_records_unless_they_hold_claims(tmp_path):
     (tmp_path / "order.json").write_text(json.dumps(ORDER))
-    (tmp_path / "rooms.jsonl").write_text('{"room": "Attic"}\n{"room": "Cellar"}\n')
-    (tmp_path / "labelled.jsonl").write_text('{"claim": "It is."}\n{"claim": "It was."}\n')
+    (tmp_path / "rooms.jsonl").write_text('{"room": "Attic"}\n{"beds": 6}\n')
+    (tmp_path / "labelled.jsonl").write_text('{"claim": "It is.", "label": "true"}\n{"claim": "It was."}\n')
     problems = []
     documents = read_documents(tmp_path, report=problems.append).documents
-    assert [document.given_sentences for document in documents] == [ROWS, ("room: Attic",), ("room: Cellar",)]
+    assert [document.given_sentences for document in documents] == [ROWS, ("room: Attic",), ("beds: 6",)]
     assert [problem.split(":")[0] for problem in problems] == ["Skipped labelled.jsonl"]
 
 
@@ -114,7 +117,7 @@ def test_chunks_of_any_framework_may_share_a_source(wrap):
         verifier = scripted().with_options(top_k=1)
         (result,) = report_on("Stays heated.", documents, verifier=verifier)["sentences"]
         assert result["evidence"][0]["source"] == "pool.pdf"
-        assert verifier.classifier.read[-1][1] == "The pool is old. It stays heated."
+        assert verifier.classifier.read[-1][1] == "The pool is old. The pool stays heated."
 
 
 def test_shared_documents_are_embedded_once_a_call():

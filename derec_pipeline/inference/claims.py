@@ -35,17 +35,21 @@ class Claim:
 
     extraction: Extraction | None = None  # the documents that its call has embedded so far
     excerpts: list[Excerpt] = field(default_factory=list)  # for each piece of evidence, where it is read in context
-    relevance: float | None = None  # of its nearest evidence: 0 is the least that counts, and 1 is equal text
+    from_many: bool = False  # its evidence is the nearest of so many sentences that some are near by chance
+    least_similarity: float | None = None  # of relevant evidence, where the scale of its scores is known
+
+    @property
+    def relevance(self) -> float | None:
+        """Of its nearest evidence: 0 is the least that counts, and 1 is equal text. It needs scores for all."""
+        similarities = [item["score"] for item in self.evidence if item["score"] is not None]
+        if self.least_similarity is None or not similarities or len(similarities) < len(self.evidence):
+            return None
+        return min(1, (max(similarities) - self.least_similarity) / max(1 - self.least_similarity, 1e-3))
 
     @property
     def reading(self) -> str:
         """What is searched for and verified."""
         return self.readings[0] if self.readings else self.text
-
-    @property
-    def was_searched_for(self) -> bool:
-        """Whether its evidence is the nearest in a corpus, and not from documents that someone chose for it."""
-        return self.documents is None and self.relevance is not None
 
     @property
     def own_words(self) -> str:

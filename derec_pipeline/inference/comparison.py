@@ -14,7 +14,7 @@ from .labels import NUMBER, WORDS
 from .quantities import quantities_in
 from .words import FUNCTION_WORDS, Word, blanked, content_words, stems, uncovered, vocabulary
 
-# Documents that were given with a claim are taken to be about it on less than a corpus is.
+# A few documents were chosen for a claim, and are taken to be about it on less than a whole corpus is.
 _LEAST_OWN_SHARE, _LEAST_OWN_RELEVANCE = 0.3, -0.45
 # Words with which a text speaks of its sources, or joins what they say. A source need not have them.
 _REPORTING = stems(
@@ -46,7 +46,7 @@ class Comparison:
     @property
     def is_about_the_evidence(self) -> bool:
         """For a claim whose nearest sentence is far from it."""
-        if self._claim.was_searched_for:
+        if self._claim.from_many:
             return max(self._shares) >= CLOSE_SHARE
         return max(self._shares) >= _LEAST_OWN_SHARE or (self._claim.relevance or 0) > _LEAST_OWN_RELEVANCE
 

@@ -9,7 +9,8 @@ from .labels import CONFLICTING, NOT_ENOUGH_EVIDENCE
 from .prediction import Prediction, likeliest, predict
 from .settings import Settings, has_evidence
 
-_FIRM_PROBABILITY = 0.9  # from here, a sentence on its own takes a side
+# From here, a sentence on its own takes a side. A classifier alone is far surer than it has reason to be.
+_FIRM_IF_WEIGHED, _FIRM_IF_NOT = 0.7, 0.9
 # A sentence that is further behind the nearest is often about something else, and is misread as a contradiction.
 _MAX_SIMILARITY_GAP = 0.15
 
@@ -36,32 +37,25 @@ def explain(
             else:
                 item["influence"] = 0.0
                 item["alone"] = None
-        if len(sides_taken(result["evidence"])) > 1:
+        if len(sides_taken(result["evidence"], _FIRM_IF_WEIGHED if settings.weighing else _FIRM_IF_NOT)) > 1:
             result["doubts"].append(CONFLICTING)
 
 
-def sides_taken(evidence: Sequence[Evidence]) -> dict[str, Evidence]:
+def sides_taken(evidence: Sequence[Evidence], firm: float = _FIRM_IF_WEIGHED) -> dict[str, Evidence]:
     """For each label that a near sentence firmly gives on its own, the first sentence that does."""
     nearest = max((item["score"] for item in evidence if item["score"] is not None), default=0)
     sides: dict[str, Evidence] = {}
     for item in evidence:
         alone = item.get("alone")
         is_near = item["score"] is None or item["score"] >= nearest - _MAX_SIMILARITY_GAP
-        if is_near and alone and alone["score"] >= _FIRM_PROBABILITY and alone["label"] != NOT_ENOUGH_EVIDENCE:
+        if is_near and alone and alone["score"] >= firm and alone["label"] != NOT_ENOUGH_EVIDENCE:
             sides.setdefault(alone["label"], item)
     return sides
 
 
 def _with_only(claim: Claim, positions: Sequence[int]) -> Claim:
-    """Where evidence is read in context, a sentence that is left out does not come back as another's neighbour."""
     evidence = [claim.evidence[position] for position in positions]
     excerpts = [claim.excerpts[position] for position in positions] if claim.excerpts else []
-    if len(positions) > 1:
-        gone = {(e.document, offset) for n, e in enumerate(claim.excerpts) if n not in positions for offset in e.lines}
-        excerpts = [
-            replace(e, neighbours={at: line for at, line in e.neighbours.items() if (e.document, at) not in gone})
-            for e in excerpts
-        ]
     return replace(claim, evidence=evidence, excerpts=excerpts)
 
 

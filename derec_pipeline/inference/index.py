@@ -191,6 +191,11 @@ class EvidenceIndex:
     def is_approximate(self) -> bool:
         return compression(self._store) is not None
 
+    def holds_more_than(self, sentences: int) -> bool:
+        """Unlike its length, this is known at once."""
+        with self._reading() as store:
+            return bool(store.one("SELECT 1 FROM sentences LIMIT 1 OFFSET ?", sentences))
+
     def count_documents(self) -> int:
         return int(self._store.one("SELECT count(*) FROM documents"))
 

@@ -122,6 +122,8 @@ class Retriever(Protocol):
     def document(self, source: str) -> str:
         """The text that this source's sentences are from."""
 
+    def holds_more_than(self, sentences: int) -> bool: ...
+
 
 class Scorer(Protocol):
     """Stage three's part: a classifier. A reranker is one too, with a single class."""

@@ -13,6 +13,7 @@ from .interfaces import Encoder, Evidence, Retriever, Scorer
 from .reranking import rerank
 from .settings import RERANKER_CANDIDATES, Settings
 
+_MANY_SENTENCES = 500
 _SPARE_FOR_TITLES = 2  # times as many sentences are fetched where titles are then left out
 
 
@@ -25,7 +26,8 @@ def retrieve(
     depth = k * _SPARE_FOR_TITLES if in_context else k
     with_documents = [claim for claim in claims if claim.documents is not None]
     for_corpus = [claim.reading for claim in claims if claim.needs_corpus]
-    from_documents = iter(_search_own_documents(with_documents, embedder, depth))
+    extraction = next((claim.extraction for claim in claims if claim.extraction), None) or Extraction()
+    from_documents = iter(_search_own_documents(with_documents, extraction, embedder, depth))
     from_corpus = iter(index.search(for_corpus, depth) if index is not None and for_corpus else [])
 
     cuts_given_evidence = reranker is not None or settings.top_k is not None  # the default k alone does not
@@ -42,12 +44,22 @@ def retrieve(
     if not in_context:
         return found
     in_corpus = _document_reader(index)
-    return [replace(claim, excerpts=_excerpts(claim, in_corpus)) for claim in found]
+    is_large = index is not None and index.holds_more_than(_MANY_SENTENCES)
+
+    def is_from_many(claim: Claim) -> bool:
+        if claim.documents is not None:
+            return extraction.count(claim.documents) > _MANY_SENTENCES
+        if claim.needs_corpus or any(in_corpus(item["source"] or "") for item in claim.evidence):
+            return is_large
+        return all(item["score"] is not None for item in claim.evidence)  # someone else has searched for it
+
+    return [replace(claim, excerpts=_excerpts(claim, in_corpus), from_many=is_from_many(claim)) for claim in found]
 
 
-def _search_own_documents(claims: Sequence[Claim], embedder: Encoder, k: int) -> list[list[Evidence]]:
+def _search_own_documents(
+    claims: Sequence[Claim], extraction: Extraction, embedder: Encoder, k: int
+) -> list[list[Evidence]]:
     """Each claim is searched for in its own documents and no others. What the claims share is embedded once."""
-    extraction = (claims[0].extraction if claims else None) or Extraction()
     extraction.add([document for claim in claims for document in claim.documents or []], embedder)
     if extraction.is_empty:
         return [[] for _ in claims]
@@ -71,7 +83,7 @@ def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None]) -> list[Exce
     for rank, item in enumerate(claim.evidence):
         key: object = item["source"]
         if claim.documents is None:
-            text = in_corpus(item["source"] or "") if claim.needs_corpus else None
+            text = in_corpus(item["source"] or "")
             key = key if text or item["start"] is not None else rank
         else:  # chunks may share a source
             named = (document for document in claim.documents if document.source == item["source"])
@@ -84,7 +96,7 @@ def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None]) -> list[Exce
 def _document_reader(index: Retriever | None) -> Callable[[str], str | None]:
     @cache
     def read(source: str) -> str | None:
-        with suppress(KeyError):  # another process has removed it since the search
+        with suppress(KeyError):  # the evidence was given, or its document has been removed since the search
             return None if index is None else index.document(source)
         return None
 

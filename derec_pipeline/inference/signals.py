@@ -30,6 +30,7 @@ def signals_of(claim: Claim, logits: Mapping[str, float], reading: Reading, comp
     length = math.log(max(1, len(comparison.words)))
     rows = any(excerpt.is_row for excerpt in read)
     names = comparison.names
+    searched = claim.from_many and claim.relevance is not None
     return {
         "constant": 1,
         # What the classifier says, as log odds. It is more often right about a short claim.
@@ -56,9 +57,9 @@ def signals_of(claim: Claim, logits: Mapping[str, float], reading: Reading, comp
         "rows, length": rows * length,
         "rows, claims in text": rows * math.log(max(1, claim.among / 2)),
         # In a whole corpus, some sentence is like any claim by chance.
-        "searched": claim.was_searched_for,
-        "searched, relevance": claim.was_searched_for * relevance,
-        "searched, unread names": claim.was_searched_for * len(names - vocabulary(read_text)) / max(1, len(names)),
+        "searched": searched,
+        "searched, relevance": searched * relevance,
+        "searched, unread names": searched * len(names - vocabulary(read_text)) / max(1, len(names)),
     }
 
 

@@ -92,7 +92,7 @@ class Verifier:
 
     def retrieve(self, claims: Sequence[Claim]) -> list[Claim]:
         found = retrieve(claims, self.settings, self.embedder, self.index, self.reranker)
-        return [replace(claim, relevance=self._relevance(claim)) for claim in found]
+        return [replace(claim, least_similarity=self._least_similarity(claim)) for claim in found]
 
     def predict(self, claims: Sequence[Claim]) -> list[Prediction]:
         return predict(claims, self.settings, self.classifier)
@@ -118,12 +118,9 @@ class Verifier:
                 else:
                     raise item.error()
 
-    def _relevance(self, claim: Claim) -> float | None:
-        """Unknown unless all the evidence has scores, on a known scale."""
-        similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
-        if not has_evidence(claim.evidence) or len(similarities) < len(claim.evidence):
+    def _least_similarity(self, claim: Claim) -> float | None:
+        """An embedder that is not otherwise in use is not loaded just to learn its scale."""
+        if not has_evidence(claim.evidence) or any(item["score"] is None for item in claim.evidence):
             return None
-        # An embedder that is not otherwise in use is not loaded just to learn its scale.
         uses_embedder = claim.documents is not None or self.index is not None or self.settings.embedder_given
-        least = self.embedder.least_similarity if uses_embedder else self.settings.least_similarity
-        return None if least is None else min(1, (max(similarities) - least) / max(1 - least, 1e-3))
+        return self.embedder.least_similarity if uses_embedder else self.settings.least_similarity

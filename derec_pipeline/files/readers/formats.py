@@ -114,10 +114,10 @@ def _document_columns(columns: list[str]) -> list[str]:
 
 
 def _as_records(text: str, rows: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
-    """JSON in which no object has a text is data, and each object is a record. Claims and answers are no evidence."""
+    """JSON with several fields and no text is data, and each object is a record. Claims and answers are no evidence."""
     objects = [row for _, row in rows if isinstance(row, dict)]
     columns = {key.strip().casefold() for row in objects for key in row}
-    if not columns or any(isinstance(row, str) for _, row in rows) or _has_text(columns) or columns & _NO_EVIDENCE:
+    if len(columns) < 2 or any(isinstance(row, str) for _, row in rows) or _has_text(columns) or columns & _NO_EVIDENCE:
         return rows
     whole = parse_record(text)
     if isinstance(whole, dict):
