@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -53,6 +54,9 @@ class Benchmark:
     def __init__(self, data: Path) -> None:
         self.data = data
         self.verify = derec_pipeline.load(device="cpu")
+        # Read and judged as in the paper, so that every contestant does the same job and must give the same verdicts.
+        verifier = self.verify.verifier
+        self.verify.verifier = replace(verifier, settings=replace(verifier.settings, weighing=None))
         self.embedder = self.verify.verifier.embedder
         self.classifier = self.verify.verifier.classifier
         self.models = self.classifier.model, self.classifier.tokenizer, self.embedder.model

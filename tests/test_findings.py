@@ -29,6 +29,18 @@ def numbers(ours, theirs):
         ("May 2011", "2011-05-09"),
         ("9 May 2011", "May 9th, 2011"),
         ("the 1970s", "1974"),
+        ("Tuesday", "Monday to Friday"),
+        ("work in July", "work from June to September"),
+        ("3 June", "3 to 5 June"),
+        ("1945", "1939-45"),
+        ("4.2m residents", "4,200,000 residents"),
+        ("half a million euros", "500,000 euros"),
+        ("$4-5 million", "between $4 million and $5 million"),
+        ("90 minutes", "1 hour 30 minutes"),
+        ("180°C", "356°F"),
+        ("-5°C", "minus 5 degrees Celsius"),
+        ("4 March 1932", "3/4/1932"),
+        ("14:30", "2024-05-03T14:30:00Z"),
         ("5 to 8 days", "between 5 days and 8 days"),
     ],
 )
@@ -52,11 +64,22 @@ def test_another_way_to_write_a_quantity_is_no_finding(ours, theirs):
         ("the 1960s", "1974", "1960s", "1974"),
         ("-4 °C", "4 °C", "-4 °C", "4 °C"),
         ("7 cranes and 12 trucks", "7 cranes and 9 trucks", "12", "9"),
+        ("Monday to Thursday", "Monday to Friday", "Thursday", "Friday"),
+        ("14/03/1950", "14/03/1932", "14/03/1950", "14/03/1932"),
+        ("three cranes", "one crane", "three", "one"),
         ("12 trucks", "some trucks", "12", None),
     ],
 )
 def test_a_quantity_that_differs_is_found_with_what_the_evidence_has(ours, theirs, words, expected):
     assert numbers(ours, theirs) == [(words, expected)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("$4 million", "4 million euros"), ("5 ml", "5 mg"), ("$49 per year", "$49 per month")]
+)
+def test_the_right_number_in_another_unit_fails_whatever_the_classifier_says(ours, theirs):
+    found = findings_in(f"The quarry survey lists {ours}.", [f"The quarry survey lists {theirs}."], SUPPORTS)
+    assert found == [("number", ours, theirs)]
 
 
 def test_swapped_numbers_are_found():
@@ -111,12 +134,28 @@ def test_a_true_quotation_is_no_finding(claim):
         ("'We will sell it,' the curator said of the map.", ("quote", "will sell", "will not sell")),
         ('The curator said the map was "a triumph of ink".', ("quote", "a triumph of ink", None)),
         ('"The roof must come first," the curator said.', ("speaker", "the curator", "Finch")),
+        ('According to the curator, "The roof must come first."', ("speaker", "the curator", "Finch")),
         ('Ada Finch said, "We will not sell it."', ("speaker", "Ada Finch", "curator")),
     ],
 )
 def test_a_misquotation_fails_whatever_the_classifier_says(claim, finding):
     assert finding in findings_in(claim, STORY, SUPPORTS)
     assert not report_on(claim, STORY, verifier=scripted(SUPPORTS))["passed"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "source", "is_wrong"),
+    [
+        ("the health minister", '"We will pay for it," the finance minister said.', True),
+        ("the minister", '"We will pay for it," the finance minister said.', False),
+        ("the company", '"We will pay for it," Acme said.', False),
+        ("the CEO", '"We will pay for it," the chief executive said.', False),
+        ("Ann Lee", 'Ann Lee spoke today. The storm destroyed the quay. "We will pay for it," she said.', False),
+    ],
+)
+def test_a_speaker_may_be_named_in_another_way(ours, source, is_wrong):
+    found = findings_in(f'"We will pay for it," {ours} said.', [source], SUPPORTS)
+    assert [kind for kind, _, _ in found if kind != "words"] == ["speaker"] * is_wrong
 
 
 PASSAGES = ["The pool is heated.", "Towels cost $2. The sauna closes early.", "The pool is heated all year."]
@@ -130,6 +169,7 @@ PASSAGES = ["The pool is heated.", "Towels cost $2. The sauna closes early.", "T
         ("The pool is heated [1], and the sauna closes early [2].", []),
         ("The pool is heated. [2] Towels cost $2. [2]", [("[2]", "The pool is heated.")]),
         ("The sauna closes early [2][3].", [("[3]", "The sauna closes early.")]),
+        ("According to passage 2, the pool is heated.", [("According to passage 2,", "The pool is heated.")]),
         ("The sauna closes early [4].", [("[4]", "The sauna closes early.")]),
     ],
 )

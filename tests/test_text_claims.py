@@ -23,7 +23,13 @@ def skipped(text):
         ("Great question.", "greeting"),
         ("Thank you for getting in touch about your parcel.", "greeting"),
         ("Let me know if you would like more detail.", "greeting"),
-        ("Have a nice day!", "greeting"),
+        ("Have a great weekend!", "greeting"),
+        ("Good morning, Sarah!", "greeting"),
+        ("Apologies for the delay.", "greeting"),
+        ("Please reach out if you have any other questions.", "greeting"),
+        ("Below is a summary of the article.", "lead-in"),
+        ("There's nothing in the documents about Malta.", "refusal"),
+        ("No, I can't find that.", "refusal"),
         ("Would you like me to book it?", "question"),
         ("If so, which date suits you?", "question"),
         ("Unfortunately, I cannot answer that from the given passages.", "refusal"),
@@ -51,11 +57,34 @@ def test_a_sentence_that_claims_nothing_is_skipped_with_its_reason(sentence, rea
         ("It is important to note that the lake freezes.", "The lake freezes."),
         ("The service is excellent.", "The service is excellent."),
         ("The contract does not cover floods.", "The contract does not cover floods."),
+        ("I'm happy to confirm your refund has been approved.", "Your refund has been approved."),
+        ("Here's the answer: Malta.", "Malta."),
         ("We cannot offer refunds.", "We cannot offer refunds."),
     ],
 )
 def test_a_claim_beside_chatter_is_still_checked(sentence, claim):
     assert readings(sentence) == [claim]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        '"I don\'t know who lit it," the mayor said.',
+        'The mayor said: "Thank you for your patience."',
+        "No customer information was stolen.",
+        "There is no information desk at the airport.",
+        "Without further funding the mill will close.",
+        "The data did not contain card numbers.",
+        "If you have any problems the warranty lasts two years.",
+    ],
+)
+def test_a_claim_that_sounds_like_chatter_is_checked_whole(sentence):
+    assert readings(sentence) == [sentence]
+
+
+def test_a_line_of_many_links_is_read():
+    text = "Sources: " + "https://example.org/docs/, " * 60 + "and the handbook."
+    assert statements_in(text)[-1].end == len(text)
 
 
 def test_headings_and_code_are_skipped_however_they_are_marked():
@@ -76,6 +105,17 @@ def test_a_line_without_a_stop_that_says_something_is_no_heading(line):
         ("## Night bus\n- runs hourly", ["Night bus: runs hourly"]),
         ("- **Gold**:\n  - 9 visits\n- **Silver**:\n  - 4 visits", ["Gold: 9 visits", "Silver: 4 visits"]),
         ("To reset it, follow these steps:\n1. Hold the key.\n2. Wait.", ["Hold the key.", "Wait."]),
+        ("The suite has the following:\n- a price of $49 per night", ["The suite has a price of $49 per night"]),
+        ("### Garden suite\n- The price is $49.", ["Garden suite: The price is $49."]),
+        ("1. **Refunds**\n   - Five days", ["Refunds: Five days"]),
+        (
+            "The suite has:\n\nTwo beds\n\nBlackout blinds\n\nThanks!",
+            ["The suite has Two beds", "The suite has Blackout blinds"],
+        ),
+        (
+            "The mill closed for the following reasons:\n- The roof had failed.",
+            ["The mill closed.", "The roof had failed."],
+        ),
         ("| Room | Beds |\n|---|---|\n| Attic | 2 |", ["Room: Attic; Beds: 2"]),
         (
             "The board sold the mill for two reasons:\n- The roof had failed.",
@@ -92,6 +132,9 @@ def test_an_item_is_read_with_its_lead_in_and_a_lead_in_that_claims_something_is
     [
         ("Is the pool heated in winter?", "Yes.", "The pool is heated in winter.", False),
         ("Hi. Can I bring a dog?", "No, you can't.", "I can bring a dog.", True),
+        ("Are towels free?", "Absolutely!", "Towels are free.", False),
+        ("Are towels free?", "I'm afraid not.", "Towels are free.", True),
+        ("When is it open?", "In the morning.", "When is it open? In the morning.", False),
         ("Are towels free?", "Yes, of course!", "Towels are free.", False),
         ("Is the pool heated?", "No, the pool is cold.", "The pool is cold.", False),
         ("When was the pool built?", "In 1974.", "When was the pool built? In 1974.", False),

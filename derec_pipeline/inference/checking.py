@@ -12,7 +12,8 @@ from .interfaces import Finding, Report, Result, SentenceResult, Skipped
 from .labels import CITATION, NOT_A_CLAIM, is_passing
 from .prediction import Prediction, as_result, undecided
 from .settings import Settings
-from .text_claims import Statement, statements_as_written, statements_in
+from .text_claims import asks_yes_or_no, statements_as_written, statements_in
+from .text_statement import Statement
 
 VerifyBatch = Callable[[list[Claim]], list[Result]]
 
@@ -37,7 +38,7 @@ class Text:
                 bare=statement.own_words,
                 denies=statement.denies,
                 citations=statement.citations,
-                question=self.question,
+                question=None if self.question is None or asks_yes_or_no(self.question) else self.question,
                 among=len(statements),
             )
             for statement in statements

@@ -25,12 +25,12 @@ class Claim:
     documents: list[CheckedDocument] | None = None  # to search in place of the corpus
     needs_corpus: bool = False  # it came with neither evidence nor documents
 
-    # For a sentence of a text: see `text_claims.Statement`.
+    # For a sentence of a text: see `text_statement.py`.
     readings: list[str] = field(default_factory=list)
     bare: str | None = None
     denies: bool = False
     citations: list[Citation] = field(default_factory=list)
-    question: str | None = None
+    question: str | None = None  # whose words an answer may repeat. A yes-or-no question's are what is to be checked
     among: int = 1  # how many claims its text has
 
     extraction: Extraction | None = None  # the documents that its call has embedded so far

@@ -58,8 +58,9 @@ class Comparison:
     def absent_words(self) -> list[Word]:
         """Those that neither the evidence's surroundings nor the question have."""
         text = _without_quantities(self.own_words)
+        question = (self._claim.question or "") if self._has_own_words else ""
         wanted = vocabulary(text) | {word.stem for word in self.words}
-        known = (vocabulary(other) & wanted for other in [*self._surroundings, self._claim.question or ""])
+        known = (vocabulary(other) & wanted for other in [*self._surroundings, question])
         return uncovered(text, _REPORTING.union(*known))
 
     @property
@@ -103,14 +104,16 @@ class Comparison:
         are_alike = all(other and other[0].isupper() == self._subject[0].isupper() for other in others)
         return are_alike and not any(stems(self._subject) & vocabulary(e.surroundings) for e in self._saying_it)
 
+    @property
+    def certain_faults(self) -> list[Finding]:
+        """What a classifier is blind to: a reworded quotation, and the right number in another unit."""
+        return self.misquotations + [_as_finding(number) for number in self.mismatches if number.is_of_unit]
+
     def findings(self) -> list[Finding]:
         """For a claim that is not supported. Words inside another finding are not named twice."""
         if not self._has_own_words:
             return []
-        found = self.misquotations + [
-            Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=number.expected)
-            for number in self.mismatches
-        ]
+        found = self.misquotations + list(map(_as_finding, self.mismatches))
         words = [run for run in self._absent_runs() if not any(_overlap(run, finding) for finding in found)]
         return sorted([*found, *words], key=lambda finding: finding["start"])
 
@@ -134,6 +137,10 @@ class Comparison:
 
 def _without_quantities(text: str) -> str:
     return blanked(text, [(quantity.start, quantity.end) for quantity in quantities_in(text)])
+
+
+def _as_finding(number: Mismatch) -> Finding:
+    return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=number.expected)
 
 
 def _overlap(first: Finding, second: Finding) -> bool:

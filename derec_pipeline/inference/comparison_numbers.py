@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .quantities import AMOUNT, TIME, WEEKDAY, Quantity, quantities_in, without_last_hedge
+from .measures import AMOUNT, TIME, WEEKDAY, Quantity
+from .quantities import quantities_in, without_last_hedge
 
 Ranked = Sequence[tuple[float, str]]  # the evidence's sentences, each with the share of the claim's words that it has
 
@@ -20,10 +21,11 @@ class Mismatch:
     quantity: Quantity
     expected: str | None  # what a close sentence has in its place
     is_absent: bool  # nothing in the surroundings bears it out either
+    is_of_unit: bool = False  # only its unit differs
 
 
 def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]) -> Iterator[Mismatch]:
-    ours = quantities_in(claim)
+    ours = [quantity for quantity in quantities_in(claim) if not quantity.is_implied]
     texts = [*surroundings, *(text for _, text in closest_first)]
     for quantity in ours:
         is_absent = not any(quantity.fits(other) for text in texts for other in quantities_in(text))
@@ -38,14 +40,16 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
         if best_share >= (CLOSE_SHARE if is_absent else max(_SURE_SHARE, share_with_it + _PLAIN_GAP)):
             nearest = [(text, other) for share, text, other in rivals if share == best_share]
             text, other = max(nearest, key=lambda rival: len(rival[1].counts & quantity.counts))
-            yield Mismatch(quantity, text[other.start : other.end], is_absent)
+            yield Mismatch(
+                quantity, text[other.start : other.end], is_absent, is_absent and quantity.differs_in_unit(other)
+            )
         elif is_absent and not _may_be_implied(quantity, claim):
             yield Mismatch(quantity, None, is_absent)
 
 
 def as_evidence_writes(claim: str, closest_first: Ranked) -> str:
     """The claim for the classifier, which takes "4.2 million" and "4,200,000" for different numbers."""
-    for quantity in reversed(quantities_in(claim)):
+    for quantity in reversed([own for own in quantities_in(claim) if not own.is_implied]):
         spellings = list(_spellings(quantity, closest_first))
         if spellings and _digits(claim[quantity.start : quantity.end]) not in map(_digits, spellings):
             claim = without_last_hedge(claim[: quantity.start]) + spellings[0] + claim[quantity.end :]
@@ -54,7 +58,7 @@ def as_evidence_writes(claim: str, closest_first: Ranked) -> str:
 
 def _counterparts(quantity: Quantity, theirs: Sequence[Quantity], ours: Sequence[Quantity]) -> list[Quantity]:
     """Those of a sentence's quantities that stand where this one does. `ours` are all of the claim's."""
-    comparable = [other for other in theirs if quantity.is_comparable(other)]
+    comparable = [other for other in theirs if quantity.is_comparable(other) and (other.counts or not other.is_implied)]
     fitting = [other for other in theirs if quantity.fits(other)]
     if quantity.kind != AMOUNT:
         return fitting or [other for other in comparable if not any(own.fits(other) for own in ours)]

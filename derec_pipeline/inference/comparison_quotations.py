@@ -5,21 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from .grammar import objects_of, subject_of
+from .grammar import may_be_person, objects_of, subject_of
 from .interfaces import Finding, Span
 from .labels import QUOTE, SPEAKER
 from .sentences import has_words, split_sentences
-from .words import blanked, content_words, stems
+from .text_markup import QUOTED
+from .words import blanked, content_words, stems, vocabulary
 
-_QUOTED = re.compile(
-    r"“(?P<a>[^“”]{1,2000})”|(?<![\w\"])\"(?=\S)(?P<b>[^\"]{1,2000})(?<=\S)\"|«(?P<c>[^«»]{1,2000})»"
-    r"|(?<![\w'’])['‘](?=\w)(?P<d>(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,2000})['’](?!\w)"
-)
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _OMISSION = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
 _SAYS = (
     r"(?:said|says|told|tells|added|adds|wrote|writes|stated|states|explained|explains|warned|warns|noted|notes|asked|"
-    r"replied|argued|insisted|declared|announced|admitted|recalled|remarked|claimed|commented|tweeted|promised)"
+    r"replied|argued|insisted|declared|announced|admitted|recalled|remarked|claimed|commented|tweeted|promised|"
+    r"cautioned|stressed|observed|concluded|continued|complained|responded|acknowledged|conceded|emphasi[sz]ed|vowed)"
 )
 _NAME_WORD = r"(?:(?:[A-Z]\.)+|(?:Dr|Mrs?|Ms|Prof|Gov|Sen|Rep|Gen|St)\.|[\w'’-]+)"
 _AFTER_NAME = r"(?:in|on|at|to|and|after|during)\b"
@@ -31,6 +29,8 @@ _AFTER_QUOTE = [
 _BEFORE_QUOTE = re.compile(
     rf"(?:^ *|[.!?,;] +){_WHO}(?:,[^,.\"“]{{1,80}},)? (?:ha[sd] )?{_SAYS}\b(?: [\w'’-]+){{0,5}}[,:]? *$"
 )
+_NAMED_BEFORE = re.compile(rf"(?:^ *|\n|[.!?] +)(?:[Aa]ccording to (?=.*, *$)|(?=.*: *$)){_WHO}[,:] *$")
+_ORGANISATION = stems("company firm spokesperson spokesman spokeswoman statement agency group organisation official")
 _PRONOUN = re.compile("he|she|they|it", re.IGNORECASE)
 _LEAST_WORDS = 4  # fewer are a name or a term, unless someone is said to have spoken them
 _LEAST_SHARE = 0.4  # of a quotation's words, that a passage must have to be taken for its original
@@ -45,7 +45,7 @@ class Source:
 
 
 def quotation_findings(claim: str, texts: Sequence[str]) -> list[Finding]:
-    quotations = list(_QUOTED.finditer(claim))
+    quotations = list(QUOTED.finditer(claim))
     sources = [source for text in texts for source in _sources(text)] if quotations else []
     findings = []
     for quotation in quotations:
@@ -68,7 +68,7 @@ def _sources(text: str) -> Iterator[Source]:
     """The text, and its quotations alone, since a source may break one with "she said"."""
     spans = [word.span() for word in _WORD.finditer(text)]
     yield Source(text, spans, _words(text, spans))
-    quoted = [word.span() for found in _QUOTED.finditer(text) for word in _WORD.finditer(text, *found.span())]
+    quoted = [word.span() for found in QUOTED.finditer(text) for word in _WORD.finditer(text, *found.span())]
     yield Source(text, quoted, _words(text, quoted))
 
 
@@ -133,7 +133,7 @@ def _speaker(text: str, start: int, end: int) -> Span | None:
             if found:
                 return found.span("who")
     offset = max(0, start - 200)
-    found = _BEFORE_QUOTE.search(text[offset:start])
+    found = _BEFORE_QUOTE.search(text[offset:start]) or _NAMED_BEFORE.search(text[offset:start])
     return None if found is None else (offset + found.start("who"), offset + found.end("who"))
 
 
@@ -142,14 +142,23 @@ def _other_speaker(claim: str, speaker: Span, places: Sequence[tuple[str, int]])
     expected = None
     for text, offset in places:
         expected, description = _speaker_in_source(text, offset)
-        if not named or expected is None or named & stems(description) or _are_one(named, stems(expected), text):
+        if not named or expected is None or _may_be(claim[slice(*speaker)], description, expected, text):
             return []
     return [Finding(kind=SPEAKER, start=speaker[0], end=speaker[1], expected=expected)]
 
 
+def _may_be(speaker: str, description: str, expected: str, text: str) -> bool:
+    named, theirs = stems(speaker), stems(expected)
+    if named & stems(description):  # but the health minister is not the finance minister
+        are_titles = speaker.lower().startswith("the ") and speaker[4:].islower() and expected[4:].islower()
+        return not (are_titles and named - stems(description) and theirs - named and len(named) == len(theirs) == 2)
+    is_abbreviated = any(word.isupper() for word in f"{speaker} {expected}".split()) and not named <= vocabulary(text)
+    return is_abbreviated or named <= _ORGANISATION or _are_one(named, theirs, text)
+
+
 def _speaker_in_source(text: str, offset: int) -> tuple[str | None, str]:
     """The speaker's name, if the source makes it plain, and the words that describe them."""
-    quotations = [found for found in _QUOTED.finditer(text) if found.start() <= offset]
+    quotations = [found for found in QUOTED.finditer(text) if found.start() <= offset]
     if not quotations or quotations[-1].end() < offset:
         return None, ""
     start, end = quotations[-1].span()
@@ -172,6 +181,8 @@ def _speaker_in_source(text: str, offset: int) -> tuple[str | None, str]:
     for span in reversed(list(split_sentences(before))):
         sentence = before[slice(*span)]
         subject = subject_of(sentence)
+        if subject and name.lower() in ("he", "she") and not may_be_person(subject):
+            continue
         if subject:
             copied = re.search(re.escape(subject.removeprefix("the ")), sentence, re.IGNORECASE)
             names = [phrase for phrase in objects_of(sentence) if phrase[0].isupper()]  # "she" may be one of these too

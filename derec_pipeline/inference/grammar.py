@@ -27,6 +27,10 @@ _SUBJECT_PRONOUNS = word_set("i we you he she it they there this that")
 _NOT_PAST = re.compile(r"(?:n|s|sp|f|w|br|ind|exc|proc|succ)eed|hundred")
 _NAME_LINKS = word_set("of de van von der la al")
 _TOKEN = re.compile(r"[^\W_][\w'’&-]*(?:\.(?=\w)[\w'’-]+)*|[,;:()\"“”]")
+_PERSON = re.compile(
+    r"(?:\b[A-Z][\w'’-]*|[eo]r|ist|[ae]nt|ian|man|ee|ess|ary|ive|\b(?:boy|girl|child|wife|husband|son|chief|judge|coach|"
+    r"king|queen|nurse|chef|pilot|victim|suspect|head|captain|official|person|star|boss|architect|chair))$"
+)
 _MAX_PHRASE_WORDS = 8
 
 
@@ -41,6 +45,10 @@ def first_verb(words: Sequence[str]) -> int | None:
 
 def can_be_verb(word: str) -> bool:
     return word.islower() and stem(word) in _PRESENT
+
+
+def may_be_person(phrase: str) -> bool:
+    return bool(_PERSON.search(phrase.split(" of ")[0]))
 
 
 def is_sentence(text: str) -> bool:

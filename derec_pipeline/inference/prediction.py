@@ -76,8 +76,8 @@ def _by_weighing(
 
 
 def _overruled(logits: dict[str, float], comparison: Comparison) -> dict[str, float]:
-    """A classifier takes a reworded quotation for the original, and a museum for an aquarium."""
-    faults = comparison.misquotations
+    """Some faults are not left to the weights. One is to take what is said of an aquarium for the museum's."""
+    faults = comparison.certain_faults
     if not faults and not (comparison.mixes_up_documents and max(logits, key=logits.__getitem__) == SUPPORTED):
         return logits
     winner = REFUTED if any(fault["expected"] for fault in faults) else NOT_ENOUGH_EVIDENCE

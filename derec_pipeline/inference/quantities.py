@@ -1,14 +1,13 @@
-"""Numbers, measures, times and dates in text, and whether two of them say the same."""
+"""The numbers, measures, times and dates in a text."""
 
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
+from .measures import AMOUNT, DATE, TIME, UNITS, WEEKDAY, YEAR, Quantity
 from .words import FUNCTION_WORDS, blanked, stem
-
-AMOUNT, YEAR, DATE, WEEKDAY, TIME = "amount", "year", "date", "weekday", "time"
 
 _listed = str.split
 _MONTHS = _listed("January February March April May June July August September October November December")
@@ -22,57 +21,18 @@ _TENS = _listed("twenty thirty forty fifty sixty seventy eighty ninety")
 _NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL)} | {w: 10 * n for n, w in enumerate(_TENS, 2)}
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
-# For each dimension, the names of each unit and its size. Currencies have no size, since no rate is fixed.
-_MEASURES: dict[str, dict[str, float]] = {
-    "length": {
-        "mm millimetre millimeter": 1e-3, "cm centimetre centimeter": 1e-2, "m metre meter": 1,
-        "km kilometre kilometer": 1e3, "inch inches": 0.0254, "ft foot feet": 0.3048, "yard": 0.9144,
-        "mi mile": 1609.34,
-    },
-    "mass": {
-        "mcg µg μg microgram": 1e-6, "mg milligram": 1e-3, "g gram": 1, "kg kilo kilogram": 1e3, "ton tonne": 1e6,
-        "oz ounce": 28.35, "lb pound": 453.6,
-    },
-    "volume": {"ml millilitre milliliter": 1e-3, "l litre liter": 1, "gallon": 3.785},
-    "duration": {
-        "ms millisecond": 1e-3, "sec second": 1, "min minute": 60, "h hr hour": 3600, "day": 86_400, "week": 604_800,
-        "month": 2_629_800, "yr year": 31_557_600, "decade": 315_576_000,
-    },
-    "data": {"kb kilobyte": 1e3, "mb megabyte": 1e6, "gb gigabyte": 1e9, "tb terabyte": 1e12},
-    "power": {"w watt": 1, "kw kilowatt": 1e3, "mw megawatt": 1e6, "gw gigawatt": 1e9},
-    "speed": {"km/h kph": 1, "mph": 1.609},
-    "temperature": {"°c celsius": math.nan, "°f fahrenheit": math.nan},
-    "money": {"$ usd dollar": math.nan, "€ eur euro": math.nan, "£ gbp": math.nan, "¥ yen": math.nan},
-    "share": {"% percent percentage": 1},
-}  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Unit:
-    dimension: str
-    name: str
-    size: float
-
-
-_UNITS = {
-    name + plural: Unit(dimension, names.split()[0], size)
-    for dimension, units in _MEASURES.items()
-    for names, size in units.items()
-    for name in names.split()
-    for plural in (("", "s") if len(name) > 1 else ("",))
-}
-
 _MONTH = "|".join([*_MONTHS, r"Sept\b\.?", *(rf"{month[:3]}\b\.?" for month in _MONTHS if month != "May")])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
     rf"\b(?P<iso>\d{{4}}-(?:0\d|1[0-2])-[0-3]\d)(?!\d)"
+    r"|\b(?P<slashed>[0-3]?\d[/.][0-3]?\d[/.]\d{4})\b"
     rf"|\b(?:(?P<before>{_DAY})(?: of)? )?(?P<month>{_MONTH})(?![a-z])"
     rf"(?(before)|(?: (?P<after>{_DAY})(?![:,.]\d))?)(?: ?,? (?:of )?(?P<year>\d{{4}})\b)?",
     re.IGNORECASE,
 )
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})s?\b")
 _TIME = re.compile(
-    r"(?<![\w:.])(?P<hour>[01]?\d|2[0-4])(?:(?::(?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<dotted>[0-5]\d))?"
+    r"(?:(?<![\w:.])|(?<=[\d ]T))(?P<hour>[01]?\d|2[0-4])(?:(?::(?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<dotted>[0-5]\d))?"
     r" ?(?P<half>[ap])\.?m\b|:(?P<minutes>[0-5]\d|0)(?::\d\d)?(?!\d))|\b(?P<name>noon|midnight)\b",
     re.IGNORECASE,
 )
@@ -88,10 +48,13 @@ _NUMBER = re.compile(
 )
 _UNIT = re.compile(r"[ -]?(?:(?:working|business|calendar|degrees?) )?(%|per cent\b|°\s?[CF]\b|km/h|[^\W\d_]+|[$€£¥])")
 _NEXT_WORDS = re.compile(r"[ -]([^\W\d_]+)(?: ([^\W\d_]+))?")
+_PLURAL = re.compile(r" (?:people|(?!across|is|was|as)[a-z]+s)\b")
 _FIELD = re.compile(r"([^\W\d_]+)(?: ([^\W\d_]+))?: $")
 _ORDERS_TEXT = re.compile(r"\b(?:passages?|steps?|option|method|question|tip) (?:\d+(?:,| and) )*$", re.IGNORECASE)
 _IDIOM = re.compile(r"24/7|(?:seven|7) days a week|one day\b|(?<=out of )(?:5|five|10|ten) stars", re.IGNORECASE)
 _RANGE = re.compile(r" ?(?:[-–]|to|and|or) ?")
+_SPAN = re.compile(r" ?(?:[-–]|to|through|until) ?")
+_PER = re.compile(r"(?: per | an? |/)(hour|day|night|week|month|year)\b")
 _HEDGE = re.compile(
     r"(?:\b(?P<about>about|around|approximately|approx\.|roughly|nearly|almost|some|circa|close to|estimated|"
     r"just (?:over|under))|(?P<tilde>~)|\b(?P<above>over|above|(?:more|greater|longer|higher|older) than|at least|"
@@ -100,56 +63,6 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_SHARES = (0.05, 0.15)  # "about" allows the rounding that its zeros suggest, within these shares of the value
-
-
-@dataclass(frozen=True)
-class Quantity:
-    kind: str
-    start: int
-    end: int  # with its unit
-    value: float = 0  # minutes for a time
-    slack: float = 0  # how far a value may lie from this one and still be meant by it
-    side: int = 0  # 1 for "more than" or "after", -1 for "less than" or "before"
-    unit: Unit | None = None
-    counts: frozenset[str] = frozenset()  # the stems of what is counted, as in "15 seats" or "seats: 15"
-    date: tuple[int | None, int | None, int | None] = (None, None, None)  # year, month, day
-
-    def fits(self, other: "Quantity") -> bool:
-        """Whether `other`, from the evidence, bears this one out."""
-        if self.kind == DATE and not self.side:
-            has_finest_part = other.date[2 if self.date[2] else 1] is not None  # a source often leaves out the year
-            return has_finest_part and not self._differs_in_date(other)
-        if self.kind in (DATE, YEAR):
-            is_year = other.kind in (DATE, YEAR) or (other.kind == AMOUNT and not self.side)
-            return is_year and self._allows(other.value, self.slack)
-        if self.kind != other.kind:
-            return self.kind == AMOUNT and other.kind == YEAR and self.value == other.value
-        if self.kind == TIME:  # without "am" or "pm", either half of the day may be meant
-            either_half = self.slack or other.slack
-            return self._allows(other.value, 0) or bool(either_half and (self.value - other.value) % 720 == 0)
-        if self.unit and other.unit and self.unit.name != other.unit.name:
-            if self.unit.dimension != other.unit.dimension:
-                return self.value == other.value and {self.unit.name, other.unit.name} == {"£", "lb"}
-            return self._allows(other.value * other.unit.size / self.unit.size, max(self.slack, 0.02 * self.value))
-        if self.value != other.value and not self.is_comparable(other) and (self.side or self.unit or other.unit):
-            return False
-        return self._allows(other.value, self.slack)
-
-    def is_comparable(self, other: "Quantity") -> bool:
-        """Whether the two measure the same kind of thing, so that a difference between them is a mistake."""
-        if self.kind in (DATE, YEAR):
-            return self._differs_in_date(other)
-        if self.kind != AMOUNT or other.kind != AMOUNT:
-            return self.kind == other.kind
-        if self.unit and other.unit:
-            return self.unit.dimension == other.unit.dimension
-        return bool(self.counts & other.counts)
-
-    def _differs_in_date(self, other: "Quantity") -> bool:
-        return any(ours and theirs and ours != theirs for ours, theirs in zip(self.date, other.date, strict=True))
-
-    def _allows(self, value: float, slack: float) -> bool:
-        return abs(value - self.value) <= slack + 1e-9 * abs(value) or (value - self.value) * self.side > 0
 
 
 @lru_cache(maxsize=512)
@@ -161,17 +74,28 @@ def quantities_in(text: str) -> tuple[Quantity, ...]:
         found += new
         rest = blanked(rest, [(quantity.start, quantity.end) for quantity in new])
     found.sort(key=lambda quantity: quantity.start)
+    implied: list[Quantity] = []
     for position in reversed(range(len(found) - 1)):
         first, second = found[position : position + 2]
-        if first.kind == AMOUNT and not first.unit and _RANGE.fullmatch(text, first.end, second.start):
-            found[position] = _as_start_of_range(first, second, text)
-    return tuple(_hedged(quantity, text) for quantity in found)
+        between = text[first.end : second.start]
+        if _RANGE.fullmatch(between):
+            found[position : position + 2] = _as_range(first, second)
+        if _SPAN.fullmatch(between):
+            implied += _inside(first, second)
+            found[position : position + 2] = [replace(end, ends_range=True) for end in found[position : position + 2]]
+        if between in (" ", " and ") and first.unit and second.unit and first.unit.dimension == second.unit.dimension:
+            value = first.value + second.value * second.unit.size / first.unit.size  # "1 hour 30 minutes"
+            implied.append(replace(first, end=second.end, value=value, is_implied=True))
+    return (*(_hedged(quantity, text) for quantity in found), *(own for own in implied if own.fits(own)))
 
 
 def _dates(text: str) -> Iterator[Quantity]:
     for found in _WEEKDAY.finditer(text):
         yield Quantity(WEEKDAY, *found.span(), _WEEKDAYS.index(found[1]))
     for found in _DATE.finditer(text):
+        if found["slashed"]:
+            yield from _either_order(found)
+            continue
         year: int | None
         day: int | None
         if found["iso"]:
@@ -190,6 +114,14 @@ def _dates(text: str) -> Iterator[Quantity]:
         yield Quantity(DATE, *found.span(), year or math.nan, date=(year, month, day))
 
 
+def _either_order(found: re.Match[str]) -> Iterator[Quantity]:
+    """Whether 3/4/1932 is in March or in April depends on the writer, so it bears out both."""
+    first, second, year = map(int, re.split("[/.]", found[0]))
+    orders = [(month, day) for month, day in ((second, first), (first, second)) if 1 <= month <= 12 and day]
+    for number, (month, day) in enumerate(orders):
+        yield Quantity(DATE, *found.span(), year, date=(year, month, day), is_implied=number > 0)
+
+
 def _times(text: str) -> Iterator[Quantity]:
     for found in _TIME.finditer(text):
         hour = int(found["hour"]) if found["hour"] else 12 * (found["name"].lower() == "noon")
@@ -206,22 +138,25 @@ def _numbers(text: str) -> Iterator[Quantity]:
         if _ORDERS_TEXT.search(_before(text, start)) or _IDIOM.match(text, start):
             continue
         suffix = (found["suffix"] or "").lower()
-        if suffix == "m" and not found["currency"] and found["suffix"].islower():  # metres
+        if found["suffix"] == "m" and not found["currency"] and not _PLURAL.match(text, end):  # metres
             suffix, end = "", found.start("suffix")
         if found["words"]:
             value, slack = _value_of_words(found["words"].lower()), 0.0
         else:
             value, slack = _value_of_digits(found["digits"], suffix, found["scales"].lower())
-        value *= -1 if found["minus"] else 1
+        before = _before(text, start).lower()
+        value *= -1 if found["minus"] or before.endswith("minus ") else 1
+        if before.endswith("half ") and found[0].lower().startswith("a "):
+            value, start = value / 2, start - len("half ")
 
         after = _UNIT.match(text, end)
-        unit = _UNITS.get(after[1].lower().replace(" ", "").replace("percent", "%")) if after else None
+        unit = UNITS.get(after[1].lower().replace(" ", "").replace("percent", "%")) if after else None
         is_ordinal = suffix in ("st", "nd", "rd", "th")
         if after and unit and not is_ordinal and not (found["currency"] and unit.dimension != "money"):
             end = after.end()
         else:
             unit = None
-        unit = _UNITS[found["currency"].lower()] if found["currency"] else unit
+        unit = UNITS[found["currency"].lower()] if found["currency"] else unit
         if not unit and re.fullmatch(r"(?:1[0-9]|20)\d\d", found["digits"] or "") and not found["scales"]:
             span = 0 if not suffix.endswith("s") else 99 if value % 100 == 0 else 9  # the 1930s
             yield Quantity(
@@ -233,8 +168,13 @@ def _numbers(text: str) -> Iterator[Quantity]:
                 counts=_counted(text, start, end),
                 date=(int(value), None, None),
             )
-        elif unit or found[0].lower() != "one":  # which is seldom a count
-            yield Quantity(AMOUNT, start, end, value, slack, unit=unit, counts=_counted(text, start, end))
+        elif unit or found[0].lower() != "one":  # which is seldom a count in a claim
+            period = _PER.match(text, end) if unit else None
+            counts = _counted(text, start, end)
+            end, per = (period.end(), period[1]) if period else (end, "")
+            yield Quantity(AMOUNT, start, end, value, slack, unit=unit, counts=counts, per=per)
+        else:
+            yield Quantity(AMOUNT, start, end, 1, counts=_counted(text, start, end), is_implied=True)
 
 
 def _value_of_digits(digits: str, suffix: str, scales: str) -> tuple[float, float]:
@@ -268,11 +208,36 @@ def _counted(text: str, start: int, end: int) -> frozenset[str]:
     return frozenset(words)
 
 
-def _as_start_of_range(first: Quantity, second: Quantity, text: str) -> Quantity:
-    """In "5 to 10 minutes" and "9 to 5 pm", the first number is of the second's kind."""
-    if second.kind == TIME and first.value <= 12:
-        return Quantity(TIME, first.start, first.end, first.value * 60, slack=1)
-    return replace(first, unit=second.unit, counts=second.counts) if second.kind == AMOUNT else first
+def _as_range(first: Quantity, second: Quantity) -> list[Quantity]:
+    """One end of a range says what both are: "5 to 10 minutes", "$4-5 million", "3 to 5 June", "1939-45"."""
+    is_bare = first.kind == AMOUNT and not first.unit
+    is_small = second.kind == AMOUNT and not second.unit and second.value < 100
+    if is_bare and second.kind == TIME and first.value <= 12:
+        first = Quantity(TIME, first.start, first.end, first.value * 60, slack=1)
+    elif is_bare and second.date[2] and first.value <= 31:
+        first = replace(second, start=first.start, end=first.end, date=(*second.date[:2], int(first.value)))
+    elif first.date[2] and is_small and not second.counts:
+        second = replace(first, start=second.start, end=second.end, date=(*first.date[:2], int(second.value)))
+    elif first.kind == YEAR and is_small and second.start == first.end + 1:
+        year = int(first.value // 100 * 100 + second.value)
+        second = Quantity(YEAR, second.start, second.end, year, date=(year, None, None))
+    elif first.kind == second.kind == AMOUNT and not (first.unit and second.unit):
+        scale = next((scale for scale in (1e12, 1e9, 1e6) if first.value < 1e3 and second.value >= scale), 1)
+        unit = first.unit or second.unit
+        first = replace(first, value=first.value * scale, unit=unit, counts=second.counts)
+        second = replace(second, unit=unit) if unit and unit.dimension == "money" else second
+    return [first, second]
+
+
+def _inside(first: Quantity, second: Quantity) -> Iterator[Quantity]:
+    """The days of "Monday to Friday", and the months of "June to September"."""
+    whole = replace(first, end=second.end, is_implied=True)
+    if first.kind == second.kind == WEEKDAY:
+        for step in range(1, int(second.value - first.value) % 7):
+            yield replace(whole, value=(first.value + step) % 7)
+    elif first.date[1] and second.date[1]:
+        for step in range(1, (second.date[1] - first.date[1]) % 12):
+            yield replace(whole, date=(None, (first.date[1] + step - 1) % 12 + 1, None))
 
 
 def _hedged(quantity: Quantity, text: str) -> Quantity:

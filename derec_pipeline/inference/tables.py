@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, repeat
 
 _LINE_WITH_BAR = re.compile(r"^[^\n|]*\|.*", re.MULTILINE)
 _RULE_CELL = re.compile(r":?-+:?")
@@ -56,7 +57,7 @@ def _rows(lines: Sequence[re.Match[str]]) -> Iterator[Row]:
         elif number <= has_rule:
             reading = ""
         else:
-            named = zip([*headers, *[""] * len(cells)], cells, strict=False)
+            named = zip(chain(headers, repeat("")), cells, strict=False)
             reading = "; ".join(f"{header}: {cell}" if header else cell for header, cell in named if cell)
         yield Row(line.end() - len(line[0].lstrip()), line.start() + len(line[0].rstrip()), reading)
 

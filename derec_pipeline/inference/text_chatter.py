@@ -9,6 +9,8 @@ from itertools import pairwise
 from .grammar import is_sentence
 from .interfaces import Span
 from .labels import GREETING, LEAD_IN, QUESTION, REFERENCE, REFUSAL
+from .quantities import quantities_in
+from .text_markup import QUOTED
 from .text_phrases import (
     ABOUT_A_SOURCE,
     ABOUT_ANSWERING,
@@ -29,13 +31,18 @@ _CLAUSE_END = re.compile(
 )
 _NAMES_A_SOURCE = re.compile(r"\b(?:passages?|answers?|question|information)\b", re.IGNORECASE)
 _HAS_SUBJECT = re.compile(r"\W*(?:here|it|he|she|they|the|its|their|there|we)\b", re.IGNORECASE)  # "The news is good"
+_SAYS_MORE = re.compile(r"\b(?:that|which) \w+ \w+")
 _QUESTION_MARK = re.compile(r"\?[\s*_)]*$")
 
 
 def without_chatter(sentence: str) -> tuple[str, str | None]:
     """The sentence with spaces in place of its chatter, and the reason to skip it if no claim is left."""
-    frames = [found.span() for found in FRAME.finditer(sentence)]
-    words = blanked(sentence, frames)
+    if SALUTATION.fullmatch(sentence):
+        return sentence, GREETING
+    # What someone is quoted as saying is no chatter of the text's own.
+    masked = QUOTED.sub(lambda found: f'"{"x" * (len(found[0]) - 2)}"', sentence)
+    frames = [found.span() for found in FRAME.finditer(masked)]
+    words = blanked(masked, frames)
     is_rhetorical = any(re.search("know|aware|^, ", sentence[start:end]) for start, end in frames)
     is_question = _QUESTION_MARK.search(words) and not is_rhetorical
     reasons: list[str] = []
@@ -54,7 +61,7 @@ def without_chatter(sentence: str) -> tuple[str, str | None]:
             reasons.append(reason)
             chatter.append((start, end))
         goes_on = reason if reason == REFUSAL and clause.rstrip().endswith(",") else None
-    rest = blanked(words, chatter)
+    rest = blanked(sentence, frames + chatter)
     if not reasons:
         return rest, None if re.search(r"\w", rest) else LEAD_IN
     if _stands_alone(rest) or (reasons == [GREETING] * len(reasons) and stems(rest)):
@@ -79,8 +86,8 @@ def _reason(clause: str) -> str | None:
     if re.search(r"\d", clause):
         return None
     courtesy = COURTESY.match(clause)
-    if courtesy:  # "I am happy to say that it is free" says more
-        return None if re.search(r"\b(?:that|which) \w+ \w+", clause[courtesy.end() :]) else GREETING
+    if courtesy:  # "Thanks for asking about the plan that costs nothing" says more
+        return None if _SAYS_MORE.search(clause, courtesy.end()) or quantities_in(clause) else GREETING
     words = stems(clause)
     is_small_talk = words and words <= SMALL_TALK and not _HAS_SUBJECT.match(clause)
     return GREETING if is_small_talk or SALUTATION.fullmatch(clause) else None

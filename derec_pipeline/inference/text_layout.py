@@ -20,6 +20,8 @@ _OTHER_HEADING_OR_CODE = re.compile(
 )
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _EMPHASISED = re.compile(r"(\*\*|__)[^*_]+\1:?")
+_INDENTED_ITEM = re.compile(r"\s*\n[ \t]+[-*•+] ")
+_USUAL_HEADING = re.compile(r"Getting \w+|\w+ly \w+ed \w+|Lessons learned|\w+ (?:needed|required|used)", re.IGNORECASE)
 _UNDERLINE = re.compile(r"[=-]{3,}")
 _MAX_TITLE_WORDS = 10
 _MAX_SHORT_LINE_CHARS = 50  # a longer line may have been wrapped
@@ -101,6 +103,9 @@ def _sentences(text: str, start: int, end: int) -> list[Part]:
             first, last = _trimmed(text, citations.end(), last)
         if first < last:
             parts.append(Part(first, last, PROSE if parts else role, depth=indent))
+    has_items = mark and _EMPHASISED.fullmatch(block[body:].strip()) and _INDENTED_ITEM.match(text, end)
+    if len(parts) == 1 and has_items:
+        return [replace(parts[0], role=HEADING)]
     if len(parts) == 1 and _is_title(block[body:].strip(), role) and has_words(text[end : end + 1_000]):
         return [replace(parts[0], role=HEADING)]
     return parts
@@ -110,9 +115,11 @@ def _is_title(line: str, role: str) -> bool:
     """A short line with no verb and no stop. One with a figure, such as "Price: $49", may be a claim."""
     if role == ITEM:
         return False
-    words = re.sub(r"^\W*(?:Step|Part|Section|Option) \d+", "", line).strip("*_ ")
-    if not words or len(words.split()) > _MAX_TITLE_WORDS or re.search(r"\d|: |[.!?:][\W]*$", words):
+    words = re.sub(r"^\W*(?:Step|Part|Section|Option|Top) \d+", "", line).strip("*_ ")
+    if not words or len(words.split()) > _MAX_TITLE_WORDS or re.search(r"\d|: (?!an? )|[.!?:][\W]*$", words):
         return False
+    if _USUAL_HEADING.fullmatch(words):
+        return True
     return not is_sentence(words) or bool(re.match("(?:How|What|Why|When|Where|Who) ", words))
 
 

@@ -12,8 +12,13 @@ _NUMBERS = rf"\d{{1,3}}(?:(?:,? and |,? & | ?[-–,;] ?)(?:{_SOURCE} ?)?\d{{1,3}
 CITATION = re.compile(
     rf"\[{{1,2}}\^?(?:{_SOURCE}[ _:#]{{0,2}})?{_NUMBERS}\]{{1,2}}(?:\([^\s()]{{1,2000}}\))?"
     rf"|【{_NUMBERS}(?:†[^】]{{0,100}})?】"
-    rf"|\((?:(?:see|ref:|from|in|per|according to|as \w+ in) )?{_SOURCE}[ :#]{{0,2}}{_NUMBERS}\)",
+    rf"|\((?:(?:see|ref:|from|in|per|according to|as \w+ in) )?{_SOURCE}[ :#]{{0,2}}{_NUMBERS}\)"
+    rf"|\baccording to {_SOURCE} {_NUMBERS}\b,?",
     re.IGNORECASE,
+)
+QUOTED = re.compile(
+    r"“(?P<a>[^“”]{1,2000})”|(?<![\w\"])\"(?=\S)(?P<b>[^\"]{1,2000})(?<=\S)\"|«(?P<c>[^«»]{1,2000})»"
+    r"|(?<![\w'’])['‘](?=\w)(?P<d>(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,2000})['’](?!\w)"
 )
 _MARKUP = re.compile(
     r"^\s*(?:>\s?)+|(?<=\n)[ \t]*>"  # a block quotation

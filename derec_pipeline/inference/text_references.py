@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .grammar import can_be_verb, objects_of, phrase_end, subject_of, tokens
+from .grammar import can_be_verb, may_be_person, objects_of, phrase_end, subject_of, tokens
 from .words import AUXILIARIES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, PRONOUNS, plain, stems
 
 _PRONOUN = re.compile(
@@ -20,13 +20,6 @@ _EMPTY_IT = re.compile(
     re.IGNORECASE,
 )
 _SPELLED_OUT = {"s": " is", "re": " are", "ve": " have", "ll": " will"}
-_SHORT_ANSWER = re.compile(
-    r"\W*(?:(?P<yes>yes|yep|yeah|correct|indeed)|no|nope)\b(?:\s*[,.!;:—–-]|\s*$)", re.IGNORECASE
-)
-_PERSON = re.compile(
-    r"(?:\b[A-Z][\w'’-]*|[eo]r|ist|[ae]nt|ian|man|ee|ess|ary|ive|\b(?:boy|girl|child|wife|husband|son|chief|judge|coach|"
-    r"king|queen|nurse|chef|pilot|victim|suspect|head|captain|official|person|star|boss|architect|chair))$"
-)
 _MAX_REFERENTS = 2
 
 
@@ -57,20 +50,12 @@ class Referents:
         def fits(phrase: str) -> bool:
             if pronoun in ("they", "their"):  # which is said of a firm or an unnamed person too
                 return _is_plural(phrase) or phrase in self._subjects[:1]
-            return not _is_plural(phrase) and (
-                pronoun in ("it", "its") or bool(_PERSON.search(phrase.split(" of ")[0]))
-            )
+            return not _is_plural(phrase) and (pronoun in ("it", "its") or may_be_person(phrase))
 
         subjects, objects = (list(filter(fits, phrases)) for phrases in (self._subjects, self._objects))
         is_last = subjects[:1] == self._subjects[:1]
         ordered = subjects[:1] + objects if is_last else objects[:1] + subjects[:1]
         return list(dict.fromkeys(ordered))[:_MAX_REFERENTS]
-
-
-def short_answer(sentence: str) -> tuple[bool, int] | None:
-    """Whether a sentence that starts with "Yes" or "No" agrees, and where that word ends."""
-    found = _SHORT_ANSWER.match(sentence)
-    return None if found is None else (bool(found["yes"]), found.end())
 
 
 def as_statement(question: str) -> str | None:

@@ -19,7 +19,7 @@ ANSWER_COLUMNS = ("answer", "response", "actual_output", "output", "text")
 _QUESTION_COLUMNS = ("question", "user_input", "input", "query")
 _CONTEXT_COLUMNS = ("contexts", "retrieved_contexts", "retrieval_context", "documents", "context")
 _PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_JOINING_BAR = re.compile(r"(?<=[^\s|])\|(?=[^\s|])")
+_JOINING_BAR = re.compile(r"(?<!\|)\|(?=[^\s|])")
 
 
 def read_answers(path: Path, column: str | None = None) -> ClaimTable:

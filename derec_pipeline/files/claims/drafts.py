@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError, require_text
-from ...inference.text_claims import Statement
 from ...inference.text_layout import sentences_as_written
+from ...inference.text_statement import Statement
 from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
 from ..text import decode, read_bytes
 from .rows import ClaimRow, ClaimTable

@@ -1,0 +1,19 @@
+"""What becomes of one sentence of a text."""
+
+from dataclasses import dataclass, field
+
+from .text_markup import Citation
+
+
+@dataclass
+class Statement:
+    """A sentence of a text, and either what it claims or why it is skipped."""
+
+    start: int
+    end: int
+    skipped: str | None = None
+    own_words: str = ""  # the sentence, with spaces in place of its markup and chatter
+    readings: list[str] = field(default_factory=list)  # what it may mean, likeliest first
+    denies: bool = False  # it is a "No", and its reading is what "Yes" would have said
+    citations: list[Citation] = field(default_factory=list)
+    is_sentence: bool = True
