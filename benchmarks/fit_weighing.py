@@ -166,10 +166,10 @@ def fit(sets: Sequence[Claims | Texts]) -> dict[str, list[float]]:
         total = SHRINKAGE * (weights * sizes).square().sum() / 2
         for own, offset in zip(sets, offsets, strict=True):
             total = total + own.loss(weights, offset)
-        total.backward()  # type: ignore[no-untyped-call]
+        total.backward()
         return total.item()
 
-    optimiser.step(loss)  # type: ignore[no-untyped-call]
+    optimiser.step(loss)
     return dict(zip(names, weights.tolist(), strict=True))
 
 

@@ -42,7 +42,7 @@ class LabelledSet:
 
     def inputs(self, cases: list[Case]) -> list[dict[str, Any]]:
         by_source = {document["source"]: document for document in self.documents}
-        own = [case.sources and [by_source[source] for source in case.sources] for case in cases]
+        own = [[by_source[source] for source in case.sources] if case.sources else None for case in cases]
         return [{"claim": case.claim, "documents": documents} for case, documents in zip(cases, own, strict=True)]
 
 

@@ -61,9 +61,9 @@ def _search_own_documents(
 ) -> list[list[Evidence]]:
     """Each claim is searched for in its own documents and no others. What the claims share is embedded once."""
     extraction.add([document for claim in claims for document in claim.documents or []], embedder)
-    if extraction.is_empty:
+    if extraction.is_empty or not claims:
         return [[] for _ in claims]
-    queries = embedder.embed_claims([claim.reading for claim in claims]) if claims else []
+    queries = embedder.embed_claims([claim.reading for claim in claims])
     found = []
     for claim, query in zip(claims, queries, strict=True):
         sentences, vectors = extraction.sentences_of(claim.documents or [])
