@@ -11,7 +11,7 @@ from labelled_sets import candidates, fm2
 
 import derec_pipeline
 from derec_pipeline.cli.options import prepare_models
-from derec_pipeline.inference.labels import NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 
 PLACES = ("museum", "bridge", "library", "station", "theatre", "school", "harbour", "hospital", "stadium", "market")
 # The evidence, a claim that it supports, and one that it refutes. a < b < c, and y1 < y2 < y3.
@@ -89,31 +89,24 @@ def pairs(templates: list[tuple[str, str, str]]) -> Iterator[tuple[dict[str, obj
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--accurate", action="store_true")
     parser.add_argument("--dtype", default="float32")
     arguments = parser.parse_args()
     prepare_models(None)
+    verify = derec_pipeline.load(accurate=arguments.accurate, dtype=arguments.dtype)
+    for name, templates in TEMPLATES.items():
+        inputs, labels = zip(*pairs(templates), strict=True)
+        verdicts = [result["label"] for result in verify(inputs)]
+        right, undecided = sum(map(str.__eq__, verdicts, labels)), verdicts.count(NOT_ENOUGH_EVIDENCE)
+        print(f"{name:<22}{right} right, {len(labels) - right - undecided} wrong, {undecided} undecided")
+
     labelled = fm2(arguments.data)
     false = [case for case in labelled.part("report") if case.label == REFUTED][:40]
-    for accurate in (False, True):
-        verify = derec_pipeline.load(accurate=accurate, dtype=arguments.dtype)
-        print("accurate" if accurate else "default")
-        for name, templates in TEMPLATES.items():
-            inputs, labels = zip(*pairs(templates), strict=True)
-            verdicts = [result["label"] for result in verify(inputs)]
-            right, undecided = sum(map(str.__eq__, verdicts, labels)), verdicts.count(NOT_ENOUGH_EVIDENCE)
-            print(f"  {name:<22}{right} right, {len(labels) - right - undecided} wrong, {undecided} undecided")
-        found = candidates("fm2", labelled, false, verify.verifier.embedder)
-        echoed = [own | {"evidence": [own["claim"], *own["evidence"][:9]]} for own in found]
-        for title, given in (("its article", found), ("its article and a copy of itself", echoed)):
-            print(
-                f"  a false claim against {title}:",
-                dict(Counter(r["label"] for r in verify(given, top_k=verify.verifier.settings.effective_top_k))),
-            )
-        covered = {case.group for case in false}
-        others = [document for document in labelled.documents if document["title"] not in covered][:20]
-        verify.index = derec_pipeline.EvidenceIndex.build(others, embedder=verify.verifier.embedder)
-        outcomes = Counter((r["label"], NO_RELEVANT_EVIDENCE in r["doubts"]) for r in verify([c.claim for c in false]))
-        print("  against other articles only, and whether that is flagged:", dict(outcomes), flush=True)
+    found = candidates("fm2", labelled, false, verify.verifier.embedder)
+    echoed = [own | {"evidence": [{"text": own["claim"], "score": 1.0}, *own["evidence"]]} for own in found]
+    for title, given in (("its article", found), ("its article and a copy of itself", echoed)):
+        results = verify(given, top_k=verify.verifier.settings.effective_top_k)
+        print(f"a false claim against {title}:", dict(Counter(result["label"] for result in results)), flush=True)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,45 @@ def test_the_demo_shows_all_three_verdicts(capsys):
     ]
 
 
+def test_the_demo_shows_a_finding(capsys):
+    assert (
+        main(["verify", "--text", f"{EXAMPLES}/answer.md", "--corpus", f"{EXAMPLES}/articles", "--fail-on", "refuted"])
+        == 3
+    )
+    assert "“480 metres”: the evidence has “840 metres”" in capsys.readouterr().out
+
+
+PASSAGES = [
+    "The Weir Street baths opened in 1974. They have a sauna and a 25-metre pool. Lockers cost $2.",
+    "The ice rink opened in 2008. It is closed on Mondays. It sold 1,480,000 tickets last year.",
+    "| Pass | Visits | Guests |\n|---|---|---|\n| Bronze | 5 | no |\n| Gold | 40 | yes |",
+    {"record": {"booking": "R-77", "status": "confirmed", "lane": 4}},
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "passed"),
+    [
+        ("Sure! The baths date from 1974 [1]. They have a sauna. The rink is shut on Mondays [2]. Enjoy!", None, True),
+        ("The rink sold about 1.5 million tickets last year.", None, True),
+        ("The rink sold about 15 million tickets last year.", None, False),
+        ("It opened in 2008.", "When did the ice rink open?", True),
+        ("It opened in 1974.", "When did the ice rink open?", False),
+        ("No.", "Is the ice rink open on Mondays?", True),
+        ("Yes.", "Does the ice rink have a cafe?", False),
+        ("The ice rink has a cafe.", "Does the ice rink have a cafe?", False),
+        ("The **Gold** pass includes:\n- 40 visits", None, True),
+        ("The Bronze pass includes 40 visits.", None, False),
+        ("Booking R-77 is confirmed.", None, True),
+        ("Booking R-77 was cancelled.", None, False),
+        ("The ice rink opened in 2008 with a concert and speeches.", None, False),
+        ("I can't say who runs it, but the ice rink has a sauna.", None, False),
+    ],
+)
+def test_an_answer_passes_only_if_it_is_right(default, text, question, passed):
+    assert default.check(text, PASSAGES, question)["passed"] is passed
+
+
 @pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [511], [5]])
 def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
     text = " ".join(path.read_text() for path in sorted((EXAMPLES / "articles").iterdir())) * 4

@@ -82,6 +82,7 @@ def write_model_card(
         "pictures": _copy_evaluations(evaluations, folder),
         "with_interval": with_interval,
         "validation": validation,
+        "is_weighed": verifier.settings.weighing is not None,
         "is_nli": verifier.settings.is_nli,
         "window": verifier.classifier.window,
         "license": header.get("license"),
