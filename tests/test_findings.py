@@ -29,6 +29,8 @@ def numbers(ours, theirs):
         ("May 2011", "2011-05-09"),
         ("9 May 2011", "May 9th, 2011"),
         ("the 1970s", "1974"),
+        ("**3.5** million\r\ntonnes", "3,500,000 tonnes"),
+        ("3.5\xa0million tonnes", "3\xa0500\xa0000 tonnes"),
         ("Tuesday", "Monday to Friday"),
         ("work in July", "work from June to September"),
         ("3 June", "3 to 5 June"),

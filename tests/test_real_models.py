@@ -31,10 +31,8 @@ def test_the_demo_shows_all_three_verdicts(capsys):
 
 
 def test_the_demo_shows_a_finding(capsys):
-    assert (
-        main(["verify", "--text", f"{EXAMPLES}/answer.md", "--corpus", f"{EXAMPLES}/articles", "--fail-on", "refuted"])
-        == 3
-    )
+    given = ["--text", f"{EXAMPLES}/answer.md", "--corpus", f"{EXAMPLES}/articles"]
+    assert main(["verify", *given, "--fail-on", "refuted"]) == 3
     assert "“480 metres”: the evidence has “840 metres”" in capsys.readouterr().out
 
 

@@ -30,6 +30,7 @@ _DATE = re.compile(
     rf"(?(before)|(?: (?P<after>{_DAY})(?![:,.]\d))?)(?: ?,? (?:of )?(?P<year>\d{{4}})\b)?",
     re.IGNORECASE,
 )
+_PIECE = re.compile(r"(?<=\d)[\u202f\u00a0](?=\d)|(?P<gap>\s+)|.")  # a fixed space may group digits
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})s?\b")
 _TIME = re.compile(
     r"(?:(?<![\w:.])|(?<=[\d ]T))(?P<hour>[01]?\d|2[0-4])(?:(?::(?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<dotted>[0-5]\d))?"
@@ -67,6 +68,14 @@ _ABOUT_SHARES = (0.05, 0.15)  # "about" allows the rounding that its zeros sugge
 
 @lru_cache(maxsize=512)
 def quantities_in(text: str) -> tuple[Quantity, ...]:
+    """A line break, or the gap that markup leaves, may stand between a number and its unit."""
+    pieces = list(_PIECE.finditer(text))
+    offsets = [piece.start() for piece in pieces]
+    line = "".join(" " if piece["gap"] else piece[0] for piece in pieces)
+    return tuple(replace(own, start=offsets[own.start], end=offsets[own.end - 1] + 1) for own in _on_one_line(line))
+
+
+def _on_one_line(text: str) -> tuple[Quantity, ...]:
     found: list[Quantity] = []
     rest = text
     for read in (_dates, _times, _numbers):
