@@ -30,7 +30,7 @@ _DATE = re.compile(
     rf"(?(before)|(?: (?P<after>{_DAY})(?![:,.]\d))?)(?: ?,? (?:of )?(?P<year>\d{{4}})\b)?",
     re.IGNORECASE,
 )
-_PIECE = re.compile(r"(?<=\d)[\u202f\u00a0](?=\d)|(?P<gap>\s+)|.")  # a fixed space may group digits
+_PIECE = re.compile(r"(?P<gap>\s+)|.")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})s?\b")
 _TIME = re.compile(
     r"(?:(?<![\w:.])|(?<=[\d ]T))(?P<hour>[01]?\d|2[0-4])(?:(?::(?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<dotted>[0-5]\d))?"
@@ -41,7 +41,7 @@ _WORD_NUMBER = "|".join(sorted(_NUMBER_WORDS, key=len, reverse=True))
 _SCALE = "|".join(_SCALES)
 _NUMBER = re.compile(
     rf"(?:(?P<currency>[$€£¥]|\b(?:USD|EUR|GBP)) ?|(?<![\w.\[^/]))(?P<minus>(?<![^\s(])[-−])?"
-    rf"(?:(?P<digits>\d{{1,3}}(?:[,\u202f\u00a0]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?|\d{{1,18}}(?:\.\d{{1,12}})?)(?!\d)"
+    rf"(?:(?P<digits>\d{{1,3}}(?:[, ]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?|\d{{1,18}}(?:\.\d{{1,12}})?)(?!\d)"
     rf"(?P<suffix>(?:st|nd|rd|th|'?s|k|mn?|bn?|tn)\b)?(?P<scales>(?:[ -](?:{_SCALE})\b){{0,2}})"
     rf"|(?P<words>(?:{_WORD_NUMBER}|a(?= (?:{_SCALE})\b))\b"
     rf"(?:(?:[ -]|(?<=hundred) and )(?:{_WORD_NUMBER}|{_SCALE})\b){{0,8}}))",
