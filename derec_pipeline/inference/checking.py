@@ -29,6 +29,7 @@ class Text:
 
     def claims(self) -> list[Claim]:
         statements = [statement for statement in self.statements if not statement.skipped]
+        question = None if self.question is None or asks_yes_or_no(self.question) else self.question
         return [
             Claim(
                 self.text[statement.start : statement.end],
@@ -38,7 +39,7 @@ class Text:
                 bare=statement.own_words,
                 denies=statement.denies,
                 citations=statement.citations,
-                question=None if self.question is None or asks_yes_or_no(self.question) else self.question,
+                question=question,
                 among=len(statements),
             )
             for statement in statements

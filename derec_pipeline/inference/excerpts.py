@@ -46,19 +46,18 @@ class Excerpt:
 
 def excerpt_of(item: Evidence, document: str | None, key: object, rank: int) -> Excerpt:
     """`document` is the text that `item` is from. Evidence that came without one stands alone, and keeps its `rank`."""
-    title = unwrap(item["title"] or "")[:_MAX_TITLE_CHARS]
+    title = title_to_read(item)
     start = item["start"]
     if document is not None and start is None:  # it came already split
         start = document.find(item["text"])
     if document is None or start is None or start < 0 or not document.startswith(item["text"], start):
-        rows = {row.start: row.reading for row in table_rows(item["text"]) if row.reading}
-        text = _with_rows(item["text"]) if rows else unwrap(item["text"])
+        has_rows = any(row.reading for row in table_rows(item["text"]))
+        text = _with_rows(item["text"]) if has_rows else unwrap(item["text"])
         return Excerpt(key, title, {rank if start is None else start: text}, {}, text)
 
     end = start + len(item["text"])
-    block = (
-        start // _BLOCK_CHARS * _BLOCK_CHARS
-    )  # so that near sentences share their surroundings, and the work on them
+    # Whole blocks, so that near sentences share their surroundings, and the work on them.
+    block = start // _BLOCK_CHARS * _BLOCK_CHARS
     surroundings = document[max(0, block - _BLOCK_CHARS) : max(end, block + 2 * _BLOCK_CHARS)]
     rows = _rows_between(document, start, end)
     if rows:
@@ -75,6 +74,10 @@ def excerpt_of(item: Evidence, document: str | None, key: object, rank: int) -> 
         text = _with_referent(text, in_paragraph)
     neighbours = {offset: line for offset, line in neighbours.items() if not is_title(line, title)}
     return Excerpt(key, title, {start: text}, neighbours, surroundings, item["start"] is None and _is_record(document))
+
+
+def title_to_read(item: Evidence) -> str:
+    return unwrap(item.get("title") or "")[:_MAX_TITLE_CHARS]
 
 
 def is_title(text: str, title: str | None) -> bool:

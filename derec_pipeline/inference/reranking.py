@@ -7,10 +7,9 @@ import numpy as np
 
 from .claims import Claim
 from .errors import InputError
+from .excerpts import title_to_read
 from .interfaces import Evidence, Scorer
-from .sentences import unwrap
 
-_MAX_TITLE_CHARS = 150
 # The search's order keeps a say, because the reranker alone did worse on scientific claims.
 _SEARCH_WEIGHT = 0.5
 _RANK_OFFSET = 2  # so the first place is worth 1/2, the second 1/3, and so on
@@ -35,7 +34,7 @@ def with_titles(evidence: Sequence[Evidence]) -> list[str]:
     texts = []
     last_title = None
     for item in evidence:
-        title = unwrap(item.get("title") or "")[:_MAX_TITLE_CHARS]
+        title = title_to_read(item)
         texts.append(f"{title}: {item['text']}" if title and title != last_title else item["text"])
         last_title = title
     return texts
