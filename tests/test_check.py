@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tiny
-from scripted import REFUTES, SUPPORTS, report_on, scripted
+from scripted import NEITHER, REFUTES, SUPPORTS, report_on, scripted
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import Report, load
@@ -46,6 +46,21 @@ def test_a_text_without_a_claim_passes():
 def test_no_is_supported_where_yes_is_refuted(answer, says, label):
     (result,) = report_on(answer, PASSAGES, "Is the pool heated?", scripted(says))["sentences"]
     assert (result["claim"], result["label"]) == (answer, label)
+
+
+@pytest.mark.parametrize(
+    ("opening", "says", "passed"),
+    [("Yes", SUPPORTS, True), ("Yes", REFUTES, False), ("No", SUPPORTS, False), ("No", REFUTES, True)]
+    + [(opening, NEITHER, True) for opening in ("Yes", "No")],
+)
+def test_a_refuted_yes_or_no_fails_a_sentence_that_is_otherwise_right(opening, says, passed):
+    verifier = scripted()
+    verifier.classifier._judge = lambda claim, evidence: SUPPORTS if "1974" in claim else says
+    text = f"Hi! **{opening}**, the pool opened in 1974."
+    report = report_on(text, PASSAGES, "Is the pool heated in winter?", verifier)
+    (result,) = report["sentences"]
+    assert report["passed"] is passed
+    assert [text[f["start"] : f["end"]] for f in result["findings"]] == ([] if passed else [opening])
 
 
 def test_an_unclear_pronoun_passes_on_either_reading():

@@ -138,6 +138,8 @@ def test_a_true_quotation_is_no_finding(claim):
         ('"The roof must come first," the curator said.', ("speaker", "the curator", "Finch")),
         ('According to the curator, "The roof must come first."', ("speaker", "the curator", "Finch")),
         ('Ada Finch said, "We will not sell it."', ("speaker", "Ada Finch", "curator")),
+        ('"We will not sell it," said **Ada Finch**.', ("speaker", "Ada Finch", "curator")),
+        ('**Ada Finch**, the mayor,\nsaid: "We will not sell it."', ("speaker", "Ada Finch", "curator")),
     ],
 )
 def test_a_misquotation_fails_whatever_the_classifier_says(claim, finding):
@@ -153,6 +155,12 @@ def test_a_misquotation_fails_whatever_the_classifier_says(claim, finding):
         ("the company", '"We will pay for it," Acme said.', False),
         ("the CEO", '"We will pay for it," the chief executive said.', False),
         ("Ann Lee", 'Ann Lee spoke today. The storm destroyed the quay. "We will pay for it," she said.', False),
+        ("Ann Lee", '"We will pay for it," said\nBo Tran.', True),
+        ("Ann Lee", "ANN LEE: Who pays?\nBO TRAN: Do not worry. We will pay for it.", True),
+        ("Lee", "[00:12] **Ann Lee:** Who pays?\n\n[00:15] **Bo Tran:** Well.\n\nWe will pay for it.", True),
+        ("Bo Tran", "ANN LEE: Who pays?\nTRAN: We will pay for it.", False),
+        ("Ann Lee", 'ANN LEE: I agree.\nBO TRAN: Ann Lee said, "We will pay for it."', False),
+        ("Ann Lee", "Subject: The quay\nComment: We will pay for it.", False),
     ],
 )
 def test_a_speaker_may_be_named_in_another_way(ours, source, is_wrong):

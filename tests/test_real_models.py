@@ -53,6 +53,8 @@ PASSAGES = [
         ("It opened in 2008.", "When did the ice rink open?", True),
         ("It opened in 1974.", "When did the ice rink open?", False),
         ("No.", "Is the ice rink open on Mondays?", True),
+        ("No, it is closed on Mondays.", "Is the ice rink open on Mondays?", True),
+        ("Yes, it opened in 2008.", "Is the ice rink open on Mondays?", False),
         ("Yes.", "Does the ice rink have a cafe?", False),
         ("The ice rink has a cafe.", "Does the ice rink have a cafe?", False),
         ("The **Gold** pass includes:\n- 40 visits", None, True),

@@ -30,17 +30,17 @@ if TYPE_CHECKING:
 def run(arguments: argparse.Namespace) -> int:
     file = Path(arguments.answers)
     table = read_answers(file, arguments.claim_column)
-    inputs = [value for value in map(_input, table.rows) if value is not None]
-    if not inputs:
+    readable = [(row, value) for row in table.rows if (value := _input(row))]
+    if not readable:
         raise InputError(f"No answer can be checked. {table.rows[0].place}: {table.rows[0].error}.")
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
         check_output(arguments.output, file.stat(), path, table)
-    if path is None and arguments.model is None and all(value["documents"] is None for value in inputs):
+    if path is None and arguments.model is None and all(value["documents"] is None for _, value in readable):
         raise InputError("There is nothing to check the answers against: add a column 'contexts', or give --corpus.")
     verifier = open_for_run(arguments, path, file.stat())
     verifier.settings.require_passing_label()
-    inputs = [value for row in table.rows if not row.error and (value := _usable(row, verifier))]
+    inputs = [value for row, value in readable if _is_usable(row, value, verifier)]
 
     counts: Counter[str] = Counter()
     gate_is_broken = False
@@ -79,15 +79,13 @@ def _input(row: ClaimRow) -> dict[str, Any] | None:
         return None
 
 
-def _usable(row: ClaimRow, verifier: LoadedVerifier) -> dict[str, Any] | None:
+def _is_usable(row: ClaimRow, value: dict[str, Any], verifier: LoadedVerifier) -> bool:
     """Every row is looked at before any time is spent on the first."""
-    value = as_input(row)
     try:
         verifier.require_something_to_search(as_text(value, verifier.settings).documents)
     except InputError as error:
         row.error = str(error)
-        return None
-    return value
+    return not row.error
 
 
 def _reports(verifier: LoadedVerifier, inputs: Iterator[object]) -> Iterator[Report]:

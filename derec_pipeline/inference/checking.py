@@ -9,11 +9,11 @@ from .claims import MAX_CLAIM_CHARS, Claim
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Finding, Report, Result, SentenceResult, Skipped
-from .labels import CITATION, NOT_A_CLAIM, is_passing
+from .labels import CITATION, NOT_A_CLAIM, REFUTED, WORDS, is_passing
 from .prediction import Prediction, as_result, undecided
 from .settings import Settings
 from .text_claims import asks_yes_or_no, statements_as_written, statements_in
-from .text_statement import Statement
+from .text_statement import Opening, Statement
 
 VerifyBatch = Callable[[list[Claim]], list[Result]]
 
@@ -38,6 +38,7 @@ class Text:
                 readings=statement.readings,
                 bare=statement.own_words,
                 denies=statement.denies,
+                opening=statement.opening,
                 citations=statement.citations,
                 question=question,
                 among=len(statements),
@@ -65,24 +66,36 @@ def as_draft(text: object, settings: Settings, documents: object = None, questio
 
 
 def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:
-    """One pass for most claims. An unclear pronoun or a citation can take another."""
+    """One pass for most claims. An unclear pronoun, an opening "Yes" or a citation can take another."""
+
+    def again(by_row: Mapping[int, Claim]) -> dict[int, Result]:
+        return dict(zip(by_row, verify_batch(list(by_row.values())), strict=True)) if by_row else {}
+
     results = verify_batch(claims)
     claims = list(claims)
     while rows := [n for n, claim in enumerate(claims) if claim.readings[1:] and not _is_supported(results[n])]:
         for row in rows:
             claims[row] = replace(claims[row], readings=claims[row].readings[1:])
-        for row, result in zip(rows, verify_batch([claims[row] for row in rows]), strict=True):
+        for row, result in again({row: claims[row] for row in rows}).items():
             results[row] = result if _is_supported(result) else results[row]
 
+    # The rest of the sentence is the writer's reason, so an opening that the evidence only leaves open may stand.
+    openings = {n: claim.opening for n, claim in enumerate(claims) if claim.opening and _is_supported(results[n])}
+    for row, result in again({row: _opening_alone(claims[row], own) for row, own in openings.items()}).items():
+        if result["label"] == REFUTED:
+            finding = Finding(kind=WORDS, start=openings[row].start, end=openings[row].end, expected=None)
+            results[row] = {**result, "findings": [finding]}
+
     supported = [_is_supported(result) for result in results]
-    narrowed = {
-        row: cited for row, claim in enumerate(claims) if supported[row] and (cited := against_cited_only(claim))
-    }
-    again = dict(zip(narrowed, verify_batch(list(narrowed.values())) if narrowed else [], strict=True))
+    narrowed = again({n: cited for n, c in enumerate(claims) if supported[n] and (cited := against_cited_only(c))})
     for row, (claim, result) in enumerate(zip(claims, results, strict=True)):
-        suffice = _is_supported(again.get(row, result))
+        suffice = _is_supported(narrowed.get(row, result))
         result["findings"] = result["findings"] + citation_findings(claim, result, supported[row], suffice)
     return results
+
+
+def _opening_alone(claim: Claim, opening: Opening) -> Claim:
+    return replace(claim, readings=[opening.reading], bare=" " * len(claim.text), denies=opening.denies)
 
 
 def as_report(text: Text, results: Sequence[Result]) -> Report:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from .measures import AMOUNT, DATE, TIME, UNITS, WEEKDAY, YEAR, Quantity
-from .words import FUNCTION_WORDS, blanked, stem
+from .words import FUNCTION_WORDS, blanked, on_one_line, stem
 
 _listed = str.split
 _MONTHS = _listed("January February March April May June July August September October November December")
@@ -30,7 +30,6 @@ _DATE = re.compile(
     rf"(?(before)|(?: (?P<after>{_DAY})(?![:,.]\d))?)(?: ?,? (?:of )?(?P<year>\d{{4}})\b)?",
     re.IGNORECASE,
 )
-_PIECE = re.compile(r"(?P<gap>\s+)|.")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})s?\b")
 _TIME = re.compile(
     r"(?:(?<![\w:.])|(?<=[\d ]T))(?P<hour>[01]?\d|2[0-4])(?:(?::(?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<dotted>[0-5]\d))?"
@@ -69,13 +68,11 @@ _ABOUT_SHARES = (0.05, 0.15)  # "about" allows the rounding that its zeros sugge
 @lru_cache(maxsize=512)
 def quantities_in(text: str) -> tuple[Quantity, ...]:
     """A line break, or the gap that markup leaves, may stand between a number and its unit."""
-    pieces = list(_PIECE.finditer(text))
-    offsets = [piece.start() for piece in pieces]
-    line = "".join(" " if piece["gap"] else piece[0] for piece in pieces)
-    return tuple(replace(own, start=offsets[own.start], end=offsets[own.end - 1] + 1) for own in _on_one_line(line))
+    line, offsets = on_one_line(text)
+    return tuple(replace(own, start=offsets[own.start], end=offsets[own.end - 1] + 1) for own in _in_line(line))
 
 
-def _on_one_line(text: str) -> tuple[Quantity, ...]:
+def _in_line(text: str) -> tuple[Quantity, ...]:
     found: list[Quantity] = []
     rest = text
     for read in (_dates, _times, _numbers):

@@ -11,7 +11,7 @@ from .text_lists import MAX_FRAGMENT_WORDS, MAX_LEAD_IN_CHARS, NAMES_STEPS, PRES
 from .text_markup import citations_in, tidied, without_markup
 from .text_phrases import ASSENT, NO, YES
 from .text_references import Referents, as_statement
-from .text_statement import Statement
+from .text_statement import Opening, Statement
 from .words import blanked, stems
 
 _ONLY_A_LINK = re.compile(r"\W*+(?:(?:source|see|link)s?: *+)?(?:https?://\S++\W*+)*+", re.IGNORECASE)
@@ -72,6 +72,7 @@ def _answer_questions(statements: list[Statement], text: str, question: str | No
             rest, reason = without_chatter(blanked(statement.own_words, [answer.span()]))
             if not reason and (stems(rest) or re.search(r"\d", rest)):
                 statement.own_words, statement.readings = rest, [tidied(rest)]
+                statement.opening = _opening(answer, asked, bool(denial))
             elif asked and reason != REFUSAL:
                 statement.readings = [as_statement(asked) or f"{asked} Yes."]
                 statement.own_words, statement.denies = " " * len(rest), bool(denial)
@@ -80,6 +81,12 @@ def _answer_questions(statements: list[Statement], text: str, question: str | No
         if asked and statement.own_words.strip() and _is_bare_answer(statement.readings[0], asked):
             statement.readings = [f"{asked} {statement.readings[0]}"]
         asked = ""
+
+
+def _opening(answer: re.Match[str], asked: str, denies: bool) -> Opening | None:
+    reading = as_statement(asked)
+    words = [word.span() for word in re.finditer(r"\w+", answer[0])]
+    return Opening(words[0][0], words[-1][1], reading, denies) if reading else None
 
 
 def _take_as_answer(statement: Statement, text: str, asked: str) -> None:

@@ -5,6 +5,16 @@ from dataclasses import dataclass, field
 from .text_markup import Citation
 
 
+@dataclass(frozen=True)
+class Opening:
+    """The "Yes" or "No" of a sentence that goes on to say more. Its offsets count in the sentence."""
+
+    start: int
+    end: int
+    reading: str  # what "Yes" says
+    denies: bool
+
+
 @dataclass
 class Statement:
     """A sentence of a text, and either what it claims or why it is skipped."""
@@ -15,5 +25,6 @@ class Statement:
     own_words: str = ""  # the sentence, with spaces in place of its markup and chatter
     readings: list[str] = field(default_factory=list)  # what it may mean, likeliest first
     denies: bool = False  # it is a "No", and its reading is what "Yes" would have said
+    opening: Opening | None = None
     citations: list[Citation] = field(default_factory=list)
     is_sentence: bool = True

@@ -80,7 +80,7 @@ class Verifier:
 
     def _admit_sentence(self, claim: Claim) -> Claim | Refusal:
         try:
-            for reading in claim.readings:
+            for reading in claim.readings + ([claim.opening.reading] if claim.opening else []):
                 self._require_fits(reading)
         except InputError as error:
             return Refusal(claim.text, None, str(error))

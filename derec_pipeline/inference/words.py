@@ -101,6 +101,12 @@ def uncovered(text: str, known: frozenset[str]) -> list[Word]:
     return [word for word in words if word.stem not in known and word not in joined]
 
 
+def on_one_line(text: str) -> tuple[str, list[int]]:
+    """With one space for each run of white space, such as a wrap or blanked markup, and each character's old offset."""
+    pieces = list(re.finditer(r"(?P<gap>\s+)|.", text))
+    return "".join(" " if piece["gap"] else piece[0] for piece in pieces), [piece.start() for piece in pieces]
+
+
 def blanked(text: str, spans: Iterable[Span]) -> str:
     """With spaces in place of these spans, so that every other character keeps its offset."""
     characters = list(text)

@@ -1,0 +1,134 @@
+"""Who is said to have spoken a quotation, and whether the source gives it to someone else."""
+
+import re
+from collections.abc import Sequence
+
+from .grammar import may_be_person, objects_of, subject_of
+from .interfaces import Finding, Span
+from .labels import SPEAKER
+from .sentences import has_words, split_sentences
+from .text_markup import QUOTED
+from .words import blanked, content_words, on_one_line, stems, vocabulary
+
+_SAYS = (
+    r"(?:said|says|told|tells|added|adds|wrote|writes|stated|states|explained|explains|warned|warns|noted|notes|asked|"
+    r"replied|argued|insisted|declared|announced|admitted|recalled|remarked|claimed|commented|tweeted|promised|"
+    r"cautioned|stressed|observed|concluded|continued|complained|responded|acknowledged|conceded|emphasi[sz]ed|vowed)"
+)
+_NAME_WORD = r"(?:(?:[A-Z]\.)+|(?:Dr|Mrs?|Ms|Prof|Gov|Sen|Rep|Gen|St)\.|[\w'’-]+)"
+_AFTER_NAME = r"(?:in|on|at|to|and|after|during)\b"
+_WHO = rf"(?P<who>(?=[^\W\d]){_NAME_WORD}(?: (?!{_AFTER_NAME}){_NAME_WORD}){{0,6}}?)"
+_AFTER_QUOTE = [
+    re.compile(rf"^ ?,? ?(?:{_SAYS}|according to) {_WHO}(?= ?[,;:]|(?<!\b[A-Z]) ?\.| ?$| {_AFTER_NAME})"),
+    re.compile(rf"^ ?,? ?{_WHO}(?: ?,[^,.\"“]{{1,80}},)? {_SAYS}\b"),
+]
+_BEFORE_QUOTE = re.compile(
+    rf"(?:^ *|[.!?,;] +){_WHO}(?: ?,[^,.\"“]{{1,80}},)? (?:ha[sd] )?{_SAYS}\b(?: [\w'’-]+){{0,5}}[,:]? *$"
+)
+_NAMED_BEFORE = re.compile(rf"(?:^ *|[.!?] +)(?:[Aa]ccording to (?=.*, *$)|(?=.*: *$)){_WHO} ?[,:] *$")
+_TURN = re.compile(r"^(?:\[[\d:]+\] )?\**(?P<who>[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,3})\**:\** ", re.MULTILINE)
+_ORGANISATION = stems("company firm spokesperson spokesman spokeswoman statement agency group organisation official")
+_PRONOUN = re.compile("he|she|they|it", re.IGNORECASE)
+_ATTRIBUTION_CHARS = 200
+_LOOK_AROUND_CHARS = 600
+
+
+def speaker_of(text: str, start: int, end: int) -> Span | None:
+    """Who the quotation between these offsets is attributed to."""
+    if not text[:end].rstrip("\"”’'»").endswith("."):
+        after = _who(_AFTER_QUOTE, text, end, end + _ATTRIBUTION_CHARS)
+        if after:
+            return after
+    return _who([_BEFORE_QUOTE], text, start - _ATTRIBUTION_CHARS, start) or _named_before(text, start)
+
+
+def _who(patterns: Sequence[re.Pattern[str]], text: str, start: int, end: int) -> Span | None:
+    start = max(0, start)
+    line, offsets = on_one_line(text[start:end])
+    found = next(filter(None, (pattern.search(line) for pattern in patterns)), None)
+    return None if found is None else (start + offsets[found.start("who")], start + offsets[found.end("who") - 1] + 1)
+
+
+def _named_before(text: str, start: int) -> Span | None:
+    line_start = text.rfind("\n", 0, start) + 1
+    return _who([_NAMED_BEFORE], text, max(line_start, start - _ATTRIBUTION_CHARS), start)
+
+
+def _other_turn(named: frozenset[str], text: str, offset: int) -> str | None:
+    """Whose turn this offset is in, if the named speaker has other turns. Without those, "Note:" may be no one."""
+    turns = list(_TURN.finditer(text))
+    last = next((turn for turn in reversed(turns) if turn.end() <= offset), None)
+    if last is None or named & stems(last["who"]) or any(q.start() < offset < q.end() for q in QUOTED.finditer(text)):
+        return None
+    return last["who"] if any(named & stems(turn["who"]) for turn in turns) else None
+
+
+def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]]) -> list[Finding]:
+    named = stems(claim[slice(*speaker)])
+    expected = None
+    for text, offset in places:
+        expected = _other_turn(named, text, offset)
+        if expected:
+            continue
+        expected, description = _speaker_in_source(text, offset)
+        if not named or expected is None or _may_be(claim[slice(*speaker)], description, expected, text):
+            return []
+    return [Finding(kind=SPEAKER, start=speaker[0], end=speaker[1], expected=expected)]
+
+
+def _may_be(speaker: str, description: str, expected: str, text: str) -> bool:
+    named, theirs = stems(speaker), stems(expected)
+    if named & stems(description):  # but the health minister is not the finance minister
+        are_titles = speaker.lower().startswith("the ") and speaker[4:].islower() and expected[4:].islower()
+        return not (are_titles and named - stems(description) and theirs - named and len(named) == len(theirs) == 2)
+    is_abbreviated = any(word.isupper() for word in f"{speaker} {expected}".split()) and not named <= vocabulary(text)
+    return is_abbreviated or named <= _ORGANISATION or _are_one(named, theirs, text)
+
+
+def _speaker_in_source(text: str, offset: int) -> tuple[str | None, str]:
+    """The speaker's name, if the source makes it plain, and the words that describe them."""
+    quotations = [found for found in QUOTED.finditer(text) if found.start() <= offset]
+    if not quotations or quotations[-1].end() < offset:
+        return None, ""
+    start, end = quotations[-1].span()
+    speaker = speaker_of(text, start, end)
+    if (
+        speaker is None
+        and len(quotations) > 1
+        and re.fullmatch(r"[^.\n]{1,80}[.,] *", text[quotations[-2].end() : start])
+    ):
+        start, end = quotations[-2].span()  # it goes on after "she said."
+        speaker = speaker_of(text, start, end)
+    if speaker is None:
+        return None, ""
+    name = text[slice(*speaker)]
+    if not _PRONOUN.fullmatch(name):
+        apposition = re.match(r",[^,.\"“]*", text[speaker[1] :])
+        return name, name + (apposition[0] if apposition else "")
+    first = max(0, min(start, speaker[0]) - _LOOK_AROUND_CHARS)
+    before = blanked(text, [found.span() for found in quotations])[first : min(start, speaker[0])]
+    for span in reversed(list(split_sentences(before))):
+        sentence = before[slice(*span)]
+        subject = subject_of(sentence)
+        if subject and name.lower() in ("he", "she") and not may_be_person(subject):
+            continue
+        if subject:
+            copied = re.search(re.escape(subject.removeprefix("the ")), sentence, re.IGNORECASE)
+            names = [phrase for phrase in objects_of(sentence) if phrase[0].isupper()]  # "she" may be one of these too
+            return copied[0] if copied else None, " ".join([subject, *names])
+        if not _PRONOUN.fullmatch(sentence.strip(" ,").partition(" ")[0]) and has_words(sentence):
+            break
+    return None, ""
+
+
+def _are_one(named: frozenset[str], theirs: frozenset[str], text: str) -> bool:
+    """Whether the source sets the two side by side, as in "Mayor Ann Lee" and "Ann Lee, the mayor"."""
+    words = content_words(text)
+    for position, word in enumerate(words):
+        for other in words[position + 1 : position + 5]:
+            between = text[word.end : other.start]
+            if re.search(r"[.;\"“”\n]|\b(?:and|or|with|to|by|met|told)\b", between):
+                break
+            if {word.stem, other.stem} & named and {word.stem, other.stem} & theirs:
+                return True
+    return False
