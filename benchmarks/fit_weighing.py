@@ -30,7 +30,8 @@ from derec_pipeline.inference.weighing import CONFLICTS, SIDE_WEIGHT, Weighing
 
 UNSUPPORTED = {REFUTED, NOT_ENOUGH_EVIDENCE}
 SHRINKAGE = 0.3
-LOG_ODDS = ("support", "contradiction", "side", "short, side", "rows, support")  # four times as large as the rest
+# These are four times as large as the other signals.
+LOG_ODDS = ("support", "contradiction", "side", "short, side", "rows, support", "rows, contradiction")
 
 
 def predictions(verifier: Verifier, claims: Sequence[Claim]) -> list[Prediction]:

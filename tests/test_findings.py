@@ -1,10 +1,13 @@
 """Findings point at the words that the evidence does not bear out."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import NEITHER, SUPPORTS, findings_in, report_on, scripted
 
+from derec_pipeline.inference.calibration import Calibration
 from derec_pipeline.inference.quantities import quantities_in
 
 
@@ -101,6 +104,23 @@ def test_the_classifier_reads_an_equal_number_as_the_evidence_writes_it():
     assert verifier.classifier.read[0][0] == "The quarry sold 3,500,000 tonnes."
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "read"),
+    [
+        ("over two hours", "133 minutes", "over 120 min"),
+        ("less than 1.5 km", "900 metres", "less than 1,500 m"),
+        ("over two hours", "3 hours, or 180 minutes", "over two hours"),
+        ("over 1 hour 30 minutes", "100 minutes", "over 1 hour 30 minutes"),
+        ("over 5 seconds", "3 weeks", "over 5 seconds"),
+        ("over $5", "€9", "over $5"),
+    ],
+)
+def test_the_classifier_reads_a_bound_in_the_unit_of_the_evidence(ours, theirs, read):
+    verifier = scripted()
+    report_on(f"The guided walk takes {ours}.", [f"The guided walk takes {theirs}."], None, verifier)
+    assert verifier.classifier.read[0][0] == f"The guided walk takes {read}."
+
+
 @given(
     st.lists(st.sampled_from([*"019 ,.:-$%", "am", "May ", "million", "two ", "km", "about ", "th", "s"])).map("".join)
 )
@@ -145,6 +165,23 @@ def test_a_true_quotation_is_no_finding(claim):
 def test_a_misquotation_fails_whatever_the_classifier_says(claim, finding):
     assert finding in findings_in(claim, STORY, SUPPORTS)
     assert not report_on(claim, STORY, verifier=scripted(SUPPORTS))["passed"]
+
+
+@pytest.mark.parametrize(("two_sided", "label"), [(False, "not-enough-evidence"), (True, "refuted")])
+def test_a_quotation_with_only_small_words_in_common_is_absent_and_not_altered(two_sided, label):
+    verifier = scripted(SUPPORTS)
+    verifier = replace(verifier, settings=replace(verifier.settings, calibration=Calibration(two_sided=two_sided)))
+    quoted = "This is the oldest chart we display"
+    (result,) = report_on(f'The curator praised the gift: "{quoted}."', STORY, verifier=verifier)["sentences"]
+    assert (result["label"], [finding["expected"] for finding in result["findings"]]) == (label, [None])
+    assert (result["scores"]["supported"] > result["scores"]["refuted"]) is not two_sided
+
+
+def test_a_lone_claim_in_quotation_marks_is_a_quotation_only_if_the_source_has_one_like_it():
+    claim = "“The mayor wants roof repairs first.”"
+    assert findings_in(claim, STORY, SUPPORTS) == []
+    assert [kind for kind, _, _ in findings_in(f"Finch came late. {claim}", STORY, SUPPORTS)][:1] == ["quote"]
+    assert ("quote", "best", "finest") in findings_in("“This is the best map we own.”", STORY, SUPPORTS)
 
 
 @pytest.mark.parametrize(

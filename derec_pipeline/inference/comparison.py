@@ -75,7 +75,8 @@ class Comparison:
 
     @cached_property
     def misquotations(self) -> list[Finding]:
-        return quotation_findings(self.own_words, [*self._surroundings, self._claim.question or ""])
+        texts = [*self._surroundings, self._claim.question or ""]
+        return quotation_findings(self.own_words, texts, is_alone=self._claim.among == 1)
 
     @property
     def misstated_flags(self) -> int:

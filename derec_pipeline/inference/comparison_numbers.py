@@ -1,5 +1,6 @@
 """A claim's numbers, measures and dates, set against those of its evidence."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -50,9 +51,13 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
 def as_evidence_writes(claim: str, closest_first: Ranked) -> str:
     """The claim for the classifier, which takes "4.2 million" and "4,200,000" for different numbers."""
     for quantity in reversed([own for own in quantities_in(claim) if not own.is_implied]):
+        before, written, after = claim[: quantity.start], claim[quantity.start : quantity.end], claim[quantity.end :]
+        if quantity.side:
+            claim = before + (_in_evidence_unit(quantity, claim, closest_first) or written) + after
+            continue
         spellings = list(_spellings(quantity, closest_first))
-        if spellings and _digits(claim[quantity.start : quantity.end]) not in map(_digits, spellings):
-            claim = without_last_hedge(claim[: quantity.start]) + spellings[0] + claim[quantity.end :]
+        if spellings and _digits(written) not in map(_digits, spellings):
+            claim = without_last_hedge(before) + spellings[0] + after
     return claim
 
 
@@ -75,13 +80,27 @@ def _may_be_implied(quantity: Quantity, claim: str) -> bool:
 
 
 def _spellings(quantity: Quantity, closest_first: Ranked) -> Iterator[str]:
-    if quantity.side or quantity.kind not in (AMOUNT, TIME):
+    if quantity.kind not in (AMOUNT, TIME):
         return
     for _, text in closest_first:
         for other in quantities_in(text):
             has_unit = other.unit is not None or quantity.unit is None
             if has_unit and quantity.is_comparable(other) and quantity.fits(other):
                 yield text[other.start : other.end]
+
+
+def _in_evidence_unit(bound: Quantity, claim: str, closest_first: Ranked) -> str | None:
+    """The "two hours" of "over two hours" as "120 min", if the closest sentence with a duration counts in minutes."""
+    ours = bound.unit
+    is_part = any(own.start == bound.start and own.end > bound.end for own in quantities_in(claim))  # "1 h 30 min"
+    if ours is None or math.isnan(ours.size) or bound.per or bound.ends_range or is_part:
+        return None
+    for _, text in closest_first:
+        theirs = [own.unit for own in quantities_in(text) if own.unit and own.unit.dimension == ours.dimension]
+        if theirs:
+            value = bound.value * ours.size / theirs[0].size
+            return None if ours in theirs or value < 1 else f"{round(value, 2):,.12g} {theirs[0].name}"
+    return None
 
 
 def _digits(text: str) -> str:

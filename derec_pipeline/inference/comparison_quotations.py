@@ -8,12 +8,15 @@ from difflib import SequenceMatcher
 from .comparison_speakers import speaker_findings, speaker_of
 from .interfaces import Finding, Span
 from .labels import QUOTE
+from .sentences import has_words
 from .text_markup import QUOTED
+from .words import FUNCTION_WORDS, blanked
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _OMISSION = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
 _LEAST_WORDS = 4  # fewer are a name or a term, unless someone is said to have spoken them
-_LEAST_SHARE = 0.4  # of a quotation's words, that a passage must have to be taken for its original
+# What a passage must have of a quotation's words, and of its content words, to be taken for its original.
+_LEAST_SHARE, _LEAST_TELLING_SHARE = 0.5, 0.5
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Source:
     words: list[str]
 
 
-def quotation_findings(claim: str, texts: Sequence[str]) -> list[Finding]:
+def quotation_findings(claim: str, texts: Sequence[str], is_alone: bool) -> list[Finding]:
+    """A claim that `is_alone` in its text, and in quotation marks from end to end, need not be in the sources."""
     quotations = list(QUOTED.finditer(claim))
     sources = [source for text in texts for source in _sources(text)] if quotations else []
     findings = []
@@ -36,8 +40,11 @@ def quotation_findings(claim: str, texts: Sequence[str]) -> list[Finding]:
             continue
         places = [list(_places(_words(claim, part), sources)) for part in parts]
         for part, found in zip(parts, places, strict=True):
-            if not found:
-                findings += _differences(claim, part, sources)
+            differences = [] if found else _differences(claim, part, sources)
+            if differences is not None:
+                findings += differences
+            elif not is_alone or has_words(blanked(claim, [quotation.span()])):
+                findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
         if speaker and all(places):
             findings += speaker_findings(claim, speaker, places[0])
     return findings
@@ -72,13 +79,13 @@ def _places(words: list[str], sources: Sequence[Source]) -> Iterator[tuple[str, 
                 yield source.text, source.spans[position][0]
 
 
-def _differences(claim: str, spans: list[Span], sources: Sequence[Source]) -> list[Finding]:
-    """Each run of words that differs from the most similar passage, or the whole if none is similar."""
+def _differences(claim: str, spans: list[Span], sources: Sequence[Source]) -> list[Finding] | None:
+    """Each run of words that differs from the most similar passage, or None if none is similar."""
     words = _words(claim, spans)
     aligned = [(source, *_align(words, source.words)) for source in sources]
-    source, matched, offset, matcher = max(aligned, key=lambda found: found[1], default=(None, 0, 0, None))
-    if source is None or matcher is None or matched < max(2, _LEAST_SHARE * len(words)):
-        return [Finding(kind=QUOTE, start=spans[0][0], end=spans[-1][1], expected=None)]
+    source, _, offset, matcher = max(aligned, key=lambda found: found[1], default=(None, 0, 0, None))
+    if source is None or matcher is None or not _is_original(words, matcher):
+        return None
     findings = []
     for action, first, last, their_first, their_last in matcher.get_opcodes():
         if action == "equal" or (action == "insert" and first in (0, len(words))):
@@ -94,6 +101,13 @@ def _differences(claim: str, spans: list[Span], sources: Sequence[Source]) -> li
         expected = source.text[theirs[0][0] : theirs[-1][1]] if theirs else None
         findings.append(Finding(kind=QUOTE, start=spans[first][0], end=spans[last - 1][1], expected=expected))
     return findings
+
+
+def _is_original(words: list[str], matcher: SequenceMatcher[str]) -> bool:
+    """Any passage has an "of the" here and a word of the subject there."""
+    shared = [word for block in matcher.get_matching_blocks() for word in words[block.a : block.a + block.size]]
+    telling, of_all = (sum(word not in FUNCTION_WORDS for word in some) for some in (shared, words))
+    return len(shared) >= max(2, _LEAST_SHARE * len(words)) and telling >= _LEAST_TELLING_SHARE * of_all
 
 
 def _align(words: list[str], source: list[str]) -> tuple[int, int, SequenceMatcher[str]]:

@@ -65,7 +65,7 @@ def _by_weighing(
     for (row, reading), output in zip(readings.items(), outputs, strict=True):
         claim, comparison = claims[row], comparisons[row]
         signals = signals_of(claim, dict(zip(settings.labels, output, strict=True)), reading, comparison)
-        logits = _overruled(weighing.logits(signals), comparison)
+        logits = _overruled(weighing.logits(signals), comparison, settings.calibration.two_sided)
         in_order = np.array([[logits[label] for label in settings.labels]])
         scores = _named(settings.calibration.probabilities(in_order, settings.labels)[0].tolist(), claim, settings)
         label = likeliest(scores)["label"]
@@ -75,14 +75,13 @@ def _by_weighing(
     return predictions
 
 
-def _overruled(logits: dict[str, float], comparison: Comparison) -> dict[str, float]:
+def _overruled(logits: dict[str, float], comparison: Comparison, two_sided: bool) -> dict[str, float]:
     """Some faults are not left to the weights. One is to take what is said of an aquarium for the museum's."""
     faults = comparison.certain_faults
     if not faults and not (comparison.mixes_up_documents and max(logits, key=logits.__getitem__) == SUPPORTED):
         return logits
-    winner = REFUTED if any(fault["expected"] for fault in faults) else NOT_ENOUGH_EVIDENCE
-    overruled = logits | {winner: max(logits.values()) + _OVERRULING_MARGIN}
-    return overruled | {SUPPORTED: min(overruled[SUPPORTED], overruled[REFUTED] - _OVERRULING_MARGIN)}
+    winner = REFUTED if two_sided or any(fault["expected"] for fault in faults) else NOT_ENOUGH_EVIDENCE
+    return logits | {winner: max(logits.values()) + _OVERRULING_MARGIN}
 
 
 def _named(probabilities: Sequence[float], claim: Claim, settings: Settings) -> Scores:

@@ -54,6 +54,7 @@ def signals_of(claim: Claim, logits: Mapping[str, float], reading: Reading, comp
         # Rows have few of the words with which a sentence says the same.
         "rows": rows,
         "rows, support": rows * support,
+        "rows, contradiction": rows * contradiction,
         "rows, length": rows * length,
         "rows, claims in text": rows * math.log(max(1, claim.among / 2)),
         # In a whole corpus, some sentence is like any claim by chance.
