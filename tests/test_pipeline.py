@@ -255,3 +255,13 @@ def test_scores_that_are_not_numbers_are_an_error():
     model.classifier.bias.data[0] = torch.nan
     with pytest.raises(ValueError, match="not numbers"):
         load(model, tokenizer=tokenizer)({"claim": "It is.", "evidence": CLAIMS})
+
+
+@pytest.mark.parametrize(
+    ("device", "expected"),
+    [("meta", "meta"), (-1, "cpu"), *(pytest.param(gpu, "cuda", marks=tiny.NEEDS_GPU) for gpu in ("cuda:0", 0))],
+)
+def test_a_process_of_a_group_gets_the_device_that_it_asks_for(nli, monkeypatch, device, expected):
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    verify = load(nli, device=device)
+    assert verify.device.type == verify.model.device.type == expected

@@ -95,6 +95,9 @@ class FactVerificationPipeline(Pipeline):
         if accurate is True and model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
             model, tokenizer = load_classifier(ACCURATE_MODEL, model.dtype, local_files_only)
         super().__init__(model=model, tokenizer=tokenizer, **options)  # type: ignore[arg-type]
+        device = options.get("device")
+        if torch.distributed.is_available() and torch.distributed.is_initialized() and device not in (None, -1):
+            self.device = model.to(device).device  # in a group of processes, transformers ignores `device`
         call_options = checked_options({name: options.get(name) for name in CallOptions.__annotations__})
         cast_weights(model, dtype, self.device)
         self.verifier = load_verifier(
