@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,16 @@ def infotabs(data: Path, part: str, most: int = 600) -> list[dict[str, Any]]:
     records = {line["table"]: line["record"] for line in _lines(data / "infotabs/tables.jsonl.gz")}
     lines = _lines(data / f"infotabs/{'train' if part == 'choose' else 'dev'}.jsonl.gz")
     return [line | {"record": records[line["table"]]} for line in sorted(lines, key=_digest)[:most]]
+
+
+def about_other_records(data: Path, most: int = 200) -> list[dict[str, Any]]:
+    """Unfounded claims: those of InfoTabs' train split, each with the name and the record of another table."""
+    inputs = []
+    for row, other in pairwise(infotabs(data, "choose", 1_500)[600:]):
+        ours, theirs = row["record"].get("title"), other["record"].get("title")
+        if isinstance(ours, str) and isinstance(theirs, str) and ours != theirs and ours in row["claim"]:
+            inputs.append({"claim": row["claim"].replace(ours, theirs), "documents": [{"record": other["record"]}]})
+    return inputs[:most]
 
 
 def _lines(path: Path) -> list[dict[str, Any]]:

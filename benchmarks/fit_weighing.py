@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from answer_sets import Answer, answers, infotabs, summedits
+from answer_sets import Answer, about_other_records, answers, infotabs, summedits
 from labelled_sets import Case, altered_sentences, fm2, on_other_subjects, wice, with_search
 from remembered import load_remembering
 from torch.nn.functional import softplus
@@ -153,6 +153,8 @@ def examples(verifier: LoadedVerifier, data: Path) -> Iterator[Claims | Texts]:
     rows = infotabs(data, "choose")
     inputs = [{"claim": row["claim"], "documents": [{"record": row["record"]}]} for row in rows]
     yield Claims.of(verified(verifier, inputs), [{row["label"]} for row in rows])
+    invented = about_other_records(data)
+    yield Claims.of(verified(verifier, invented), [UNSUPPORTED] * len(invented), 0.3)
 
 
 def fit(sets: Sequence[Claims | Texts]) -> dict[str, list[float]]:

@@ -18,6 +18,7 @@ from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPOR
 from derec_pipeline.inference.settings import RERANKER_CANDIDATES
 
 PARTS = ("choose", "report")
+_LAST_PHRASE = re.compile(r" (?:with|for|after|during|by|at|in|as) [a-z ]{8,40}\.$")
 
 
 @dataclass
@@ -67,7 +68,7 @@ def on_other_subjects(verifier: LoadedVerifier, articles: LabelledSet, part: str
 
 
 def altered_sentences(articles: LabelledSet) -> list[dict[str, Any]]:
-    """False claims that have the words of their two documents: with the other's subject or year, or with a "not"."""
+    """False claims like their two documents: with the other's subject or year, a "not", or a phrase added."""
     sentences = []
     for article in (article for article in articles.documents if _hash(article["title"])[0] % 2 == 0):
         short = (line for line in article["text"].split("\n\n") if len(line) < 90 and line.count(".") == 1)
@@ -81,6 +82,9 @@ def altered_sentences(articles: LabelledSet) -> list[dict[str, Any]]:
         claims.append((re.sub(r"\b(is|was|are|were)\b(?!.* not )", r"\1 not", first, count=1), first, second))
     dated = [(line, year[0]) for line, _ in sentences if (year := re.search(r"\b\d{4}\b", line))]
     claims += [(first.replace(ours, theirs), first, second) for (first, ours), (second, theirs) in pairwise(dated)]
+    phrases = [found[0] for line, _ in sentences[::-1] if (found := _LAST_PHRASE.search(line))]
+    for ((first, _), (second, _)), phrase in zip(pairs, phrases, strict=False):
+        claims.append((first.removesuffix(".") + phrase, first, second))
     return [{"claim": claim, "documents": documents} for claim, *documents in claims if claim not in documents]
 
 

@@ -63,6 +63,36 @@ def test_a_refuted_yes_or_no_fails_a_sentence_that_is_otherwise_right(opening, s
     assert [text[f["start"] : f["end"]] for f in result["findings"]] == ([] if passed else [opening])
 
 
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Is the pool not heated?", "Yes"),
+        ("Is the pool heated or salted?", "Yes"),
+        ("Is the pool heated by 10 am?", "Yes"),
+        ("Is the pool old? Is the pool heated?", "Yes"),
+        ("Is the pool heated?", "Indeed"),
+    ],
+)
+def test_an_opening_that_may_mean_something_else_is_left_unchecked(question, opening):
+    verifier = scripted()
+    assert report_on(f"{opening}, the pool opened in 1974.", PASSAGES, question, verifier)["passed"]
+    assert len(verifier.classifier.read) == 1
+
+
+def test_a_word_that_starts_with_no_is_not_an_answer():
+    verifier = scripted()
+    assert report_on("No-shows pay in full.", ["No-shows pay in full."], "Is it free?", verifier)["passed"]
+    assert [claim for claim, _ in verifier.classifier.read] == ["No-shows pay in full."]
+
+
+def test_true_sentences_do_not_carry_an_invented_one_about_a_record():
+    documents = [{"record": {"name": "Dock Gym", "city": "Hull", "pool": True}}]
+    invented = "Dock Gym has a climbing wall."
+    alone, among = (report_on("Dock Gym is in Hull. " * n + invented, documents)["sentences"][-1] for n in (0, 12))
+    assert among["label"] != "supported"
+    assert among["scores"] == pytest.approx(alone["scores"])
+
+
 def test_an_unclear_pronoun_passes_on_either_reading():
     documents = ["The town built a dam. The dam leaks water badly."]
     assert report_on("The town built a dam. It leaks water badly.", documents)["passed"]

@@ -87,6 +87,11 @@ def test_the_right_number_in_another_unit_fails_whatever_the_classifier_says(our
     assert found == [("number", ours, theirs)]
 
 
+def test_a_bound_is_set_against_the_whole_of_a_measure_in_two_units():
+    assert [ours for ours, _ in numbers("under 90 minutes", "1 hour 45 minutes")] == ["90 minutes"]
+    assert numbers("under 90 minutes", "1 hour 15 minutes") == []
+
+
 def test_swapped_numbers_are_found():
     assert numbers("9 cranes and 7 trucks", "7 cranes and 9 trucks") == [("9", "7"), ("7", "9")]
 
@@ -113,6 +118,7 @@ def test_the_classifier_reads_an_equal_number_as_the_evidence_writes_it():
         ("over 1 hour 30 minutes", "100 minutes", "over 1 hour 30 minutes"),
         ("over 5 seconds", "3 weeks", "over 5 seconds"),
         ("over $5", "€9", "over $5"),
+        ("over 50 pounds", "£60 and 9 kg of kit", "over 50 pounds"),
     ],
 )
 def test_the_classifier_reads_a_bound_in_the_unit_of_the_evidence(ours, theirs, read):
@@ -153,6 +159,7 @@ def test_a_true_quotation_is_no_finding(claim):
     ("claim", "finding"),
     [
         ('"This is the best map we own," the curator said.', ("quote", "best", "finest")),
+        ('"This is the oldest map we hold," the curator said.', ("quote", "hold", "own")),
         ("'We will sell it,' the curator said of the map.", ("quote", "will sell", "will not sell")),
         ('The curator said the map was "a triumph of ink".', ("quote", "a triumph of ink", None)),
         ('"The roof must come first," the curator said.', ("speaker", "the curator", "Finch")),
@@ -177,11 +184,11 @@ def test_a_quotation_with_only_small_words_in_common_is_absent_and_not_altered(t
     assert (result["scores"]["supported"] > result["scores"]["refuted"]) is not two_sided
 
 
-def test_a_lone_claim_in_quotation_marks_is_a_quotation_only_if_the_source_has_one_like_it():
-    claim = "“The mayor wants roof repairs first.”"
-    assert findings_in(claim, STORY, SUPPORTS) == []
-    assert [kind for kind, _, _ in findings_in(f"Finch came late. {claim}", STORY, SUPPORTS)][:1] == ["quote"]
-    assert ("quote", "best", "finest") in findings_in("“This is the best map we own.”", STORY, SUPPORTS)
+def test_marks_around_a_lone_claim_make_a_quotation_only_if_the_source_has_one_like_it():
+    claims = ["“The mayor wants roof repairs first.”", "“This is the best map we own.”"]
+    results = scripted(SUPPORTS).verify({"claim": claim, "documents": STORY} for claim in claims)
+    assert [[finding["expected"] for finding in result["findings"]] for result in results] == [[], ["finest"]]
+    assert [kind for kind, _, _ in findings_in(claims[0], STORY, SUPPORTS)] == ["quote"]
 
 
 @pytest.mark.parametrize(
@@ -197,6 +204,10 @@ def test_a_lone_claim_in_quotation_marks_is_a_quotation_only_if_the_source_has_o
         ("Lee", "[00:12] **Ann Lee:** Who pays?\n\n[00:15] **Bo Tran:** Well.\n\nWe will pay for it.", True),
         ("Bo Tran", "ANN LEE: Who pays?\nTRAN: We will pay for it.", False),
         ("Ann Lee", 'ANN LEE: I agree.\nBO TRAN: Ann Lee said, "We will pay for it."', False),
+        ("Ann Lee", "Ann Lee: Who pays?\nAnn Park (treasurer):\nWe will pay for it.", True),
+        ("Ann Lee", "Ann Lee: I have two points.\nFirst: We will pay for it.", False),
+        ("Ann Lee", "Ann Lee: Hello.\nBo Tran: Who pays?\nAnn Lee (mayor):\nWe will pay for it.", False),
+        ("Ann Lee", "Ann Lee: Hello.\nBT: Hi.\nAL: Well.\nBT: Who pays?\nAL: We will pay for it.", False),
         ("Ann Lee", "Subject: The quay\nComment: We will pay for it.", False),
     ],
 )

@@ -76,7 +76,7 @@ class Comparison:
     @cached_property
     def misquotations(self) -> list[Finding]:
         texts = [*self._surroundings, self._claim.question or ""]
-        return quotation_findings(self.own_words, texts, is_alone=self._claim.among == 1)
+        return quotation_findings(self.own_words, texts, in_text=bool(self._claim.readings))
 
     @property
     def misstated_flags(self) -> int:

@@ -53,7 +53,7 @@ def as_evidence_writes(claim: str, closest_first: Ranked) -> str:
     for quantity in reversed([own for own in quantities_in(claim) if not own.is_implied]):
         before, written, after = claim[: quantity.start], claim[quantity.start : quantity.end], claim[quantity.end :]
         if quantity.side:
-            claim = before + (_in_evidence_unit(quantity, claim, closest_first) or written) + after
+            claim = before + (_in_evidence_unit(quantity, closest_first) or written) + after
             continue
         spellings = list(_spellings(quantity, closest_first))
         if spellings and _digits(written) not in map(_digits, spellings):
@@ -89,13 +89,14 @@ def _spellings(quantity: Quantity, closest_first: Ranked) -> Iterator[str]:
                 yield text[other.start : other.end]
 
 
-def _in_evidence_unit(bound: Quantity, claim: str, closest_first: Ranked) -> str | None:
+def _in_evidence_unit(bound: Quantity, closest_first: Ranked) -> str | None:
     """The "two hours" of "over two hours" as "120 min", if the closest sentence with a duration counts in minutes."""
     ours = bound.unit
-    is_part = any(own.start == bound.start and own.end > bound.end for own in quantities_in(claim))  # "1 h 30 min"
-    if ours is None or math.isnan(ours.size) or bound.per or bound.ends_range or is_part:
+    if ours is None or math.isnan(ours.size) or bound.per or bound.ends_range or bound.is_part:
         return None
     for _, text in closest_first:
+        if ours.name == "lb" and "£" in text:  # "pounds" may be either
+            return None
         theirs = [own.unit for own in quantities_in(text) if own.unit and own.unit.dimension == ours.dimension]
         if theirs:
             value = bound.value * ours.size / theirs[0].size

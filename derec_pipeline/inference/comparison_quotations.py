@@ -15,8 +15,7 @@ from .words import FUNCTION_WORDS, blanked
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _OMISSION = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
 _LEAST_WORDS = 4  # fewer are a name or a term, unless someone is said to have spoken them
-# What a passage must have of a quotation's words, and of its content words, to be taken for its original.
-_LEAST_SHARE, _LEAST_TELLING_SHARE = 0.5, 0.5
+_LEAST_SHARE = 0.5  # of a quotation's words, that a passage must have to be taken for its original
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,8 @@ class Source:
     words: list[str]
 
 
-def quotation_findings(claim: str, texts: Sequence[str], is_alone: bool) -> list[Finding]:
-    """A claim that `is_alone` in its text, and in quotation marks from end to end, need not be in the sources."""
+def quotation_findings(claim: str, texts: Sequence[str], in_text: bool) -> list[Finding]:
+    """Marks around the whole of a claim that is not `in_text` say that someone made it, not that a source has it."""
     quotations = list(QUOTED.finditer(claim))
     sources = [source for text in texts for source in _sources(text)] if quotations else []
     findings = []
@@ -43,7 +42,7 @@ def quotation_findings(claim: str, texts: Sequence[str], is_alone: bool) -> list
             differences = [] if found else _differences(claim, part, sources)
             if differences is not None:
                 findings += differences
-            elif not is_alone or has_words(blanked(claim, [quotation.span()])):
+            elif in_text or has_words(blanked(claim, [quotation.span()])):
                 findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
         if speaker and all(places):
             findings += speaker_findings(claim, speaker, places[0])
@@ -106,8 +105,8 @@ def _differences(claim: str, spans: list[Span], sources: Sequence[Source]) -> li
 def _is_original(words: list[str], matcher: SequenceMatcher[str]) -> bool:
     """Any passage has an "of the" here and a word of the subject there."""
     shared = [word for block in matcher.get_matching_blocks() for word in words[block.a : block.a + block.size]]
-    telling, of_all = (sum(word not in FUNCTION_WORDS for word in some) for some in (shared, words))
-    return len(shared) >= max(2, _LEAST_SHARE * len(words)) and telling >= _LEAST_TELLING_SHARE * of_all
+    is_telling = not FUNCTION_WORDS.issuperset(shared) or FUNCTION_WORDS.issuperset(words)
+    return is_telling and len(shared) >= max(2, _LEAST_SHARE * len(words))
 
 
 def _align(words: list[str], source: list[str]) -> tuple[int, int, SequenceMatcher[str]]:

@@ -26,7 +26,9 @@ _BEFORE_QUOTE = re.compile(
     rf"(?:^ *|[.!?,;] +){_WHO}(?: ?,[^,.\"“]{{1,80}},)? (?:ha[sd] )?{_SAYS}\b(?: [\w'’-]+){{0,5}}[,:]? *$"
 )
 _NAMED_BEFORE = re.compile(rf"(?:^ *|[.!?] +)(?:[Aa]ccording to (?=.*, *$)|(?=.*: *$)){_WHO} ?[,:] *$")
-_TURN = re.compile(r"^(?:\[[\d:]+\] )?\**(?P<who>[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,3})\**:\** ", re.MULTILINE)
+_TURN = re.compile(
+    r"^(?:\[[\d:]+\] )?\**(?P<who>[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,3})(?: ?[(,][^:\n]{1,40})?\**:\**\s", re.MULTILINE
+)
 _ORGANISATION = stems("company firm spokesperson spokesman spokeswoman statement agency group organisation official")
 _PRONOUN = re.compile("he|she|they|it", re.IGNORECASE)
 _ATTRIBUTION_CHARS = 200
@@ -54,20 +56,30 @@ def _named_before(text: str, start: int) -> Span | None:
     return _who([_NAMED_BEFORE], text, max(line_start, start - _ATTRIBUTION_CHARS), start)
 
 
-def _other_turn(named: frozenset[str], text: str, offset: int) -> str | None:
-    """Whose turn this offset is in, if the named speaker has other turns. Without those, "Note:" may be no one."""
+def _other_turn(speaker: str, text: str, offset: int) -> str | None:
+    """Whose turn this offset is in, if the speaker has other turns. Without those, "Note:" may be no one."""
     turns = list(_TURN.finditer(text))
-    last = next((turn for turn in reversed(turns) if turn.end() <= offset), None)
-    if last is None or named & stems(last["who"]) or any(q.start() < offset < q.end() for q in QUOTED.finditer(text)):
+    names = [turn["who"] for turn in turns]
+    last = next((turn["who"] for turn in reversed(turns) if turn.end() <= offset), None)
+    if last is None or (" " not in last and names.count(last) == 1):  # as "First:" is, within a turn
         return None
-    return last["who"] if any(named & stems(turn["who"]) for turn in turns) else None
+    is_reported = any(quotation.start() < offset < quotation.end() for quotation in QUOTED.finditer(text))
+    takes_part = any(_is_same_name(speaker, name) for name in names)
+    return last if takes_part and not is_reported and not _is_same_name(speaker, last) else None
+
+
+def _is_same_name(speaker: str, label: str) -> bool:
+    """Ann Lee may be labelled "LEE", "Ann", "Mayor Lee" or "AL", and not "Ann Park"."""
+    ours, theirs = (re.findall(r"\w+", name.casefold()) for name in (speaker, label))
+    initials = "".join(word[0] for word in ours)
+    return ours[-1] == theirs[-1] or {*ours} <= {*theirs} or {*theirs} <= {*ours} or initials.endswith("".join(theirs))
 
 
 def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]]) -> list[Finding]:
     named = stems(claim[slice(*speaker)])
     expected = None
     for text, offset in places:
-        expected = _other_turn(named, text, offset)
+        expected = _other_turn(claim[slice(*speaker)], text, offset)
         if expected:
             continue
         expected, description = _speaker_in_source(text, offset)

@@ -61,11 +61,14 @@ class Quantity:
     date: tuple[int | None, int | None, int | None] = (None, None, None)  # year, month, day
     per: str = ""  # the period in "$49 per month"
     ends_range: bool = False
+    is_part: bool = False  # of a longer one, as both halves of "1 hour 30 minutes" are
     is_implied: bool = False  # it is not written, as Tuesday is not in "Monday to Friday"
 
     def fits(self, other: "Quantity") -> bool:
         """Whether `other`, from the evidence, bears this one out."""
         if (self.ends_range and other.is_implied) or (self.per and other.per and self.per != other.per):
+            return False
+        if self.side and other.is_part and not self.is_part:
             return False
         if self.kind == DATE and not self.side:
             has_finest_part = other.date[2 if self.date[2] else 1] is not None  # a source often leaves out the year
@@ -80,7 +83,7 @@ class Quantity:
             return self._allows(other.value, 0) or bool(either_half and (self.value - other.value) % 720 == 0)
         if self.unit and other.unit and self.unit.name != other.unit.name:
             if self.unit.dimension != other.unit.dimension:
-                return self.value == other.value and {self.unit.name, other.unit.name} == {"£", "lb"}
+                return {self.unit.name, other.unit.name} == {"£", "lb"} and self._allows(other.value, self.slack)
             if self.unit.dimension == "temperature":
                 converted = other.value * 1.8 + 32 if self.unit.name == "°f" else (other.value - 32) / 1.8
                 return self._allows(converted, max(1, 0.02 * self.value))

@@ -92,6 +92,7 @@ def _in_line(text: str) -> tuple[Quantity, ...]:
         if between in (" ", " and ") and first.unit and second.unit and first.unit.dimension == second.unit.dimension:
             value = first.value + second.value * second.unit.size / first.unit.size  # "1 hour 30 minutes"
             implied.append(replace(first, end=second.end, value=value, is_implied=True))
+            found[position : position + 2] = [replace(part, is_part=True) for part in found[position : position + 2]]
     return (*(_hedged(quantity, text) for quantity in found), *(own for own in implied if own.fits(own)))
 
 

@@ -4,6 +4,8 @@ import re
 
 from .grammar import is_sentence
 from .labels import GREETING, QUESTION, REFERENCE, REFUSAL
+from .measures import WEEKDAY
+from .quantities import quantities_in
 from .sentences import has_words, split_sentences
 from .text_chatter import without_chatter
 from .text_layout import CODE, HEADING, ROW, Part, parts_of, sentences_as_written
@@ -14,6 +16,7 @@ from .text_references import Referents, as_statement
 from .text_statement import Opening, Statement
 from .words import blanked, stems
 
+_NOT_PLAIN = re.compile(r"\b(?:no|not|never|or)\b|n['’]t\b", re.IGNORECASE)
 _ONLY_A_LINK = re.compile(r"\W*+(?:(?:source|see|link)s?: *+)?(?:https?://\S++\W*+)*+", re.IGNORECASE)
 
 
@@ -59,11 +62,13 @@ def _on_its_own(part: Part, sentence: str) -> Statement:
 def _answer_questions(statements: list[Statement], text: str, question: str | None) -> None:
     """A "Yes" or an "In 1932" answers the last question that was asked, by the user or in the text."""
     asked = _last_question(question or "")
+    questions = max((question or "").count("?"), bool(asked))  # since the last claim
     if asked and statements and all(statement.skipped for statement in statements):
         _take_as_answer(statements[0], text, asked)
     for statement in statements:
         if statement.skipped == QUESTION:
             asked = _last_question(without_markup(text[statement.start : statement.end]))
+            questions += 1
         if statement.skipped:
             continue
         denial = NO.match(statement.own_words)
@@ -72,7 +77,7 @@ def _answer_questions(statements: list[Statement], text: str, question: str | No
             rest, reason = without_chatter(blanked(statement.own_words, [answer.span()]))
             if not reason and (stems(rest) or re.search(r"\d", rest)):
                 statement.own_words, statement.readings = rest, [tidied(rest)]
-                statement.opening = _opening(answer, asked, bool(denial))
+                statement.opening = _opening(answer, asked, bool(denial)) if questions == 1 else None
             elif asked and reason != REFUSAL:
                 statement.readings = [as_statement(asked) or f"{asked} Yes."]
                 statement.own_words, statement.denies = " " * len(rest), bool(denial)
@@ -80,13 +85,17 @@ def _answer_questions(statements: list[Statement], text: str, question: str | No
                 statement.skipped = REFUSAL if reason == REFUSAL else GREETING
         if asked and statement.own_words.strip() and _is_bare_answer(statement.readings[0], asked):
             statement.readings = [f"{asked} {statement.readings[0]}"]
-        asked = ""
+        asked, questions = "", 0
 
 
 def _opening(answer: re.Match[str], asked: str, denies: bool) -> Opening | None:
+    """None where it is unclear what is meant, as after "Is it not free?", or where it takes arithmetic to tell."""
     reading = as_statement(asked)
+    has_figures = any(quantity.kind != WEEKDAY for quantity in quantities_in(asked))
+    if reading is None or _NOT_PLAIN.search(asked) or has_figures or "indeed" in answer[0].lower():
+        return None
     words = [word.span() for word in re.finditer(r"\w+", answer[0])]
-    return Opening(words[0][0], words[-1][1], reading, denies) if reading else None
+    return Opening(words[0][0], words[-1][1], reading, denies)
 
 
 def _take_as_answer(statement: Statement, text: str, asked: str) -> None:

@@ -113,12 +113,13 @@ SALUTATION = re.compile(
 )
 
 # At the start of a reply to a yes-or-no question, and as the whole of one.
-YES = _compiled("yes|yep|yeah|correct|indeed", after=r"\W*", then=r"\b(?:\s*[,.!;:—–-]|\s*$)")
+_PAUSE = r"\b(?:\s*[,.!;:—–]|\s*-(?!\w)|\s*$)"  # not the hyphen of "no-shows"
+YES = _compiled("yes|yep|yeah|correct|indeed", after=r"\W*", then=_PAUSE)
 NO = _compiled(
     "(?:sorry, |unfortunately,? )?(?:no|nope)",
     "(?:unfortunately|sadly|I'm afraid|certainly|absolutely|definitely|of course),? not",
     after=r"\W*",
-    then=r"\b(?:\s*[,.!;:—–-]|\s*$)",
+    then=_PAUSE,
 )
 ASSENT = _compiled("absolutely|certainly|definitely|of course|sure", after=r"\W*", then=r"\W*")
 
