@@ -1,29 +1,36 @@
-"""Check and time the CUDA path at the paper's shapes, with random weights and generated text. It needs no network.
+"""Check and time the CUDA path with random weights. It needs no network.
 
-steps  classifying and training DeBERTa-v3-large on 512 tokens, beside stock transformers and FlashDeBERTa if installed
-job    `derec reproduce` on a RAWFC of full size with nomic, five epochs, and the stock way of embedding and searching
+steps    classifying and training DeBERTa-v3-large on 512 tokens, beside stock transformers and any FlashDeBERTa
+job      `derec reproduce` on a generated RAWFC of full size, and the stock way of embedding and searching
+answers  checking RAGTruth's answers, from DATA/grounding, at the default models' shapes
 """
 
 import argparse
 import copy
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
+from answer_sets import answers
 from generated import WORDS, write_benchmark
-from race import race
+from race import race, timed
+from random_models import BASE, LARGE, MINILM, deberta, save_embedder
 from sentence_transformers import SentenceTransformer
 from torch.nn.functional import normalize
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+import derec_pipeline
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.index_search import FlatSearch
@@ -32,22 +39,9 @@ from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings
 
-LARGE = {
-    **{"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096},
-    **{"relative_attention": True, "share_att_key": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 256},
-    **{"norm_rel_ebd": "layer_norm", "position_biased_input": False, "pooler_hidden_size": 1024, "vocab_size": 128_100},
-}
 AUTHORS = "the authors' method: float32, batches of 8"
 RATE = 5e-6
-
-
-def deberta() -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "▁", "▁.", *(f"▁{word}" for word in WORDS)]
-    torch.manual_seed(0)
-    with torch.device("cuda"):
-        config = transformers.AutoConfig.for_model("deberta-v2", num_labels=3, **LARGE)
-        model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
-    return model, transformers.DebertaV2Tokenizer(vocab=[(piece, -1.0) for piece in pieces])
+PARTS = ["answers", "steps", "job"]
 
 
 def flash_deberta(model: PreTrainedModel) -> Any:
@@ -126,10 +120,7 @@ def train(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, ids: torch
 def job(folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, scale: float) -> None:
     model.save_pretrained(folder / "deberta")
     tokenizer.save_pretrained(folder / "deberta")
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *WORDS]
-    transformers.BertTokenizer(vocab={token: i for i, token in enumerate(tokens)}).save_pretrained(folder / "nomic")
-    with torch.device("cuda"):
-        transformers.AutoModel.from_config(transformers.NomicBertConfig()).save_pretrained(folder / "nomic")
+    save_embedder(folder / "nomic", transformers.NomicBertConfig(), [".", *WORDS])
     write_benchmark("rawfc", folder / "raw", scale, mean_words=48)
 
     reports = [
@@ -166,23 +157,48 @@ def job(folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase
     print(f"From the command to the table: {time.perf_counter() - start:.0f} s")
 
 
+def check_answers(folder: Path, data: Path) -> None:
+    texts = [answer.as_input() for answer in answers(data, "ragtruth-qa", "report")]
+    words = sorted(set(re.findall(r"\w+|\S", " ".join(" ".join([t["text"], *t["documents"]]) for t in texts))))
+    model, tokenizer = deberta(BASE, words)
+    model.half().save_pretrained(folder / "base")  # as the default is stored
+    tokenizer.save_pretrained(folder / "base")
+    save_embedder(folder / "minilm", transformers.AutoConfig.for_model("bert", **MINILM), words)
+    options: dict[str, Any] = {"model": folder / "base", "embedder": folder / "minilm"}
+    verifiers = {
+        "stock forward pass, float32": derec_pipeline.load(**options, fast=False, dtype="float32"),
+        "DeReC, as it loads": derec_pipeline.load(**options),
+    }
+    sentences = [sum(len(report["sentences"]) for report in verify.check(texts)) for verify in verifiers.values()]
+    title = f"Check {len(texts)} answers with {sentences[0]:,} claims"
+    together = {name: verify.check for name, verify in verifiers.items()}
+    race(together, [texts] * 3).report(f"{title} in one call, three times")
+    alone = race({name: partial(timed, check) for name, check in together.items()}, texts)
+    spread = {name: np.percentile([seconds for seconds, _ in own], [50, 95]) for name, own in alone.results.items()}
+    remarks = {name: "median {:.0f} ms, 95th percentile {:.0f} ms".format(*1e3 * own) for name, own in spread.items()}
+    alone.report(f"{title}, one at a time", remarks)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", choices=["steps", "job"])
+    parser.add_argument("data", type=Path, nargs="?", metavar="DATA", help="without it, no answers are checked")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--scale", type=float, default=1.0, help="the job's share of RAWFC's size")
     arguments = parser.parse_args()
     if not torch.cuda.is_available():
         parser.error("this benchmark needs a CUDA GPU")
     transformers.logging.disable_progress_bar()
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {os.cpu_count()} processor cores")
-    model, tokenizer = deberta()
-    if arguments.only != "job":
-        ids = torch.randint(5, len(tokenizer), (128, 512))
-        classify(model, tokenizer, ids)
-        train(model, tokenizer, ids[:40])
-        torch.cuda.empty_cache()
-    if arguments.only != "steps":
-        with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
+        if "answers" in arguments.only and arguments.data:
+            check_answers(Path(folder), arguments.data)
+        model, tokenizer = deberta(LARGE, [".", *WORDS])
+        if "steps" in arguments.only:
+            ids = torch.randint(5, len(tokenizer), (128, 512))
+            classify(model, tokenizer, ids)
+            train(model, tokenizer, ids[:40])
+            torch.cuda.empty_cache()
+        if "job" in arguments.only:
             job(Path(folder), model, tokenizer, arguments.scale)
 
 
