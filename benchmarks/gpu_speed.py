@@ -165,15 +165,15 @@ def check_answers(folder: Path, data: Path) -> None:
     tokenizer.save_pretrained(folder / "base")
     save_embedder(folder / "minilm", transformers.AutoConfig.for_model("bert", **MINILM), words)
     options: dict[str, Any] = {"model": folder / "base", "embedder": folder / "minilm"}
-    verifiers = {
-        "stock forward pass, float32": derec_pipeline.load(**options, fast=False, dtype="float32"),
-        "DeReC, as it loads": derec_pipeline.load(**options),
+    checks = {
+        "stock forward pass, float32": derec_pipeline.load(**options, fast=False, dtype="float32").check,
+        "DeReC, as it loads": derec_pipeline.load(**options).check,
     }
-    sentences = [sum(len(report["sentences"]) for report in verify.check(texts)) for verify in verifiers.values()]
-    title = f"Check {len(texts)} answers with {sentences[0]:,} claims"
-    together = {name: verify.check for name, verify in verifiers.items()}
-    race(together, [texts] * 3).report(f"{title} in one call, three times")
-    alone = race({name: partial(timed, check) for name, check in together.items()}, texts)
+    for check in checks.values():  # to warm up
+        reports = check(texts)
+    title = f"Check {len(texts)} answers with {sum(len(report['sentences']) for report in reports):,} claims"
+    race(checks, [texts] * 3).report(f"{title} in one call, three times")
+    alone = race({name: partial(timed, check) for name, check in checks.items()}, texts)
     spread = {name: np.percentile([seconds for seconds, _ in own], [50, 95]) for name, own in alone.results.items()}
     remarks = {name: "median {:.0f} ms, 95th percentile {:.0f} ms".format(*1e3 * own) for name, own in spread.items()}
     alone.report(f"{title}, one at a time", remarks)
