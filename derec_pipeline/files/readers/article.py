@@ -1,6 +1,7 @@
 """What a file that holds one document gives, whatever its format."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -25,6 +26,8 @@ class Article:
     title: str | None = None
     page_starts: tuple[int, ...] = ()
     remark: str | None = None  # on a part that could not be read
+    date: str | None = None  # as the file writes it
+    metadata: Mapping[str, object] | None = None
 
 
 def ends_sentence(text: str) -> bool:

@@ -1,6 +1,9 @@
 """How tables and superscripts are written in plain text, whatever format they come from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from ...inference.sentences import unwrap
 
 SUPERSCRIPT_MARK = "^"
 
@@ -17,3 +20,21 @@ def without_empty_last_cells(paragraph: str) -> str:
 def superscript_mark(raised: str) -> str:
     """What goes before raised text. A number gets a mark, or ten to the sixth would read as 106. "1st" gets none."""
     return SUPERSCRIPT_MARK if raised.lstrip("-−+")[:1].isdigit() else ""
+
+
+def named_rows(rows: Sequence[Sequence[str]], header_rows: int) -> Iterator[str]:
+    """A paragraph for each row below the headers, as in "Branch: Quayside; Loans: 13,072".
+
+    A merged cell is given once in each place that it covers, so headers on several rows join into "2023 Loans".
+    """
+    above = zip_longest(*rows[:header_rows], fillvalue="")
+    headers = [unwrap(" ".join(dict.fromkeys(column))).removesuffix(":") for column in above]
+    for row in rows[header_rows:]:
+        cells = [unwrap(cell) for cell in row]
+        if len(cells) > 1 and len(set(cells)) == 1 and any(map(str.isalpha, cells[0])):
+            named = [("", cells[0])]  # a subheading or a note across the table
+        else:
+            named = list(zip_longest(headers, cells, fillvalue=""))
+        paragraph = "; ".join(f"{header}: {cell}" if header else cell for header, cell in named if cell)
+        if paragraph:
+            yield paragraph
