@@ -20,6 +20,10 @@ _NO_TITLE = re.compile(
 )
 
 
+class NoDocumentsError(InputError):
+    """The file was read, and is empty or holds something else."""
+
+
 @dataclass(frozen=True)
 class Article:
     text: str  # with a blank line between paragraphs

@@ -12,7 +12,8 @@ from ...inference.documents import CheckedDocument, DocumentFiles
 from ...inference.errors import InputError
 from ...inference.index import is_index
 from ...storage import is_hidden
-from .formats import FORMATS, SUFFIXES, NoDocumentsError, Report, read_file
+from .article import NoDocumentsError
+from .formats import FORMATS, SUFFIXES, Report, read_file
 
 _REPORTS_PER_FILE = 20
 

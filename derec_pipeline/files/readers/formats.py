@@ -14,7 +14,7 @@ from ..json_rows import JSON_SUFFIXES, json_rows
 from ..parquet import parquet_rows
 from ..tables import NoHeaderError, parse_table
 from ..text import opened, read_text
-from .article import Article, find_title
+from .article import Article, NoDocumentsError, find_title
 from .markdown import extract_markdown
 from .pdf import read_pdf
 from .web_page import read_web_page
@@ -33,10 +33,6 @@ _NO_EVIDENCE = {"claim", "claims", "statement", "response", "actual_output", "co
 _RESULTS = re.compile(
     rf'"{RESULT_PREFIX}(label|passed)":|[,;\t]{RESULT_PREFIX}(label|passed)[,;\t]|name="generator" content="DeReC"'
 )
-
-
-class NoDocumentsError(InputError):
-    """The file was read, and is empty or holds something else."""
 
 
 def _plain(path: Path) -> Article:
