@@ -92,7 +92,7 @@ def _verify_claims(arguments: argparse.Namespace) -> int:
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file, path, table)
+        check_output(arguments.output, file, [path] if path else [], table)
     inputs = list(_inputs(table, searching=path is not None))
     if path is None and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
         raise InputError(_NOTHING_TO_SEARCH)
@@ -104,7 +104,7 @@ def _verify_text(arguments: argparse.Namespace) -> int:
     text, name, file = _draft(arguments.text)
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file, path, ClaimTable())
+        check_output(arguments.output, file, [path] if path else [], ClaimTable())
     if path is None and arguments.model is None:
         raise InputError(_NOTHING_TO_SEARCH)
     verifier = open_for_run(arguments, path, file)

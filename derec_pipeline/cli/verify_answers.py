@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"No answer can be checked. {table.rows[0].place}: {table.rows[0].error}.")
     path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file.stat(), path, table)
+        check_output(arguments.output, file.stat(), [path] if path else [], table)
     if path is None and arguments.model is None and all(value["documents"] is None for _, value in readable):
         raise InputError("There is nothing to check the answers against: add a column 'contexts', or give --corpus.")
     verifier = open_for_run(arguments, path, file.stat())

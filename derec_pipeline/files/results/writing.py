@@ -36,7 +36,7 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
 
-def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None, table: ClaimTable) -> None:
+def check_output(path: Path, claims: os.stat_result | None, corpora: Sequence[Path], table: ClaimTable) -> None:
     """Refuse, before any work is done, a results file that cannot be written or would replace an input."""
     if path.suffix.lower() not in (".csv", ".html", ".xlsx", *JSONL_SUFFIXES):
         raise InputError(f"Cannot write results to {path}: end its name in .html, .xlsx, .csv or .jsonl.")
@@ -51,8 +51,8 @@ def check_output(path: Path, claims: os.stat_result | None, corpus: Path | None,
     if not path.exists():
         return
     is_other_file = path.suffix.lower() != ".xlsx" and path.stat().st_size and not is_results_file(path)
-    among_documents = is_other_file and corpus is not None and _is_among(path, corpus)
-    inputs = [status for status in (claims, corpus and corpus.stat()) if status]
+    among_documents = is_other_file and any(_is_among(path, corpus) for corpus in corpora)
+    inputs = [status for status in (claims, *map(Path.stat, corpora)) if status]
     if among_documents or any(os.path.samestat(path.stat(), status) for status in inputs):
         raise InputError(f"Writing results to {path} would overwrite an input: choose another name.")
 
