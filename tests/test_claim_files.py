@@ -2,6 +2,7 @@ import openpyxl
 import pytest
 
 from derec_pipeline.files.claims.rows import read_claims
+from derec_pipeline.files.text import read_text
 
 EXPECTED = ["It opened, at last; in 1932.", 'He said "no".']
 
@@ -49,10 +50,25 @@ def test_every_usual_encoding_gives_the_same_claim(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    "content", ["Мост открыт".encode("cp1251"), "The café".encode("mac-roman"), "café".encode() + b" \xe9"]
+    ("claim", "encoding"),
+    [
+        ("Мост открыт с марта.", "cp1251"),
+        ("Rada zatwierdziła budowę mostu przez rzekę.", "cp1250"),
+        ("橋は三月に開通しました。", "shift_jis"),
+        ("市议会周三批准了大桥的维修计划。", "gbk"),
+        ("It costs £5, or ½ of that in Tromsø.", "cp1252"),
+        ("A \x1b[1mbold\x1b[0m café.", "utf-8"),
+        ("It is long. " * 20_000 + "So is the café’s.", "cp1252"),
+    ],
+    ids=range(7),
 )
-def test_another_code_page_is_not_garbled(tmp_path, content):
-    (tmp_path / "a.txt").write_bytes(content)
+def test_a_legacy_encoding_gives_its_text(tmp_path, claim, encoding):
+    (tmp_path / "a.txt").write_bytes(claim.encode(encoding))
+    assert read_text(tmp_path / "a.txt") == claim
+
+
+def test_a_file_that_is_cut_inside_a_character_is_not_garbled(tmp_path):
+    (tmp_path / "a.txt").write_bytes("The café’s".encode()[:-2])
     with pytest.raises(ValueError, match="line 1 is not UTF-8"):
         read_claims(tmp_path / "a.txt")
 

@@ -66,7 +66,7 @@ def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end
 @pytest.mark.parametrize(
     ("name", "content", "report"),
     [
-        ("bad.txt", b"ok\ncaf\x81", "bad.txt: line 2 is not UTF-8"),
+        ("bad.txt", "ok\ncafé’s".encode()[:-2], "bad.txt: line 2 is not UTF-8"),
         ("bad.md", b"PK\x03\x04\0\0", "bad.md: it holds binary data"),
         ("bad.txt", " \n", "bad.txt: it has no text"),
         ("bad.txt", "a" * 5_000_001, "bad.txt: the document has 5,000,001 characters"),

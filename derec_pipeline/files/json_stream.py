@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from ..inference.errors import InputError
-from .text import encoding_of
 
 MAX_ITEM_CHARS = 50_000_000
 _BLOCK_CHARS = 1 << 20
@@ -18,7 +17,7 @@ _VISIBLE = re.compile(r"\S")
 
 
 def list_items(stream: IO[bytes]) -> Iterator[Any]:
-    encoding = encoding_of(stream.read(4))
+    encoding = json.detect_encoding(stream.read(4))
     stream.seek(0)
     text = _Text(io.TextIOWrapper(stream, encoding))
     if not text.take("["):

@@ -1,18 +1,17 @@
 """From a file's bytes to text, within a size limit."""
 
-import codecs
 import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from ..inference.errors import InputError
 
 MAX_FILE_BYTES = 200_000_000
-# Nearly any bytes decode as Windows-1252. These would be UTF-8 with a flaw, another alphabet, or another code page.
-_NOT_WESTERN = re.compile("[ÂÃ][^\x00-\x7fÀ-ÿ]|â€|[À-ÿ]{4}|[a-z][À-ÖØ-ÞŠŽŒƒ‡ˆ‰˜]|[a-z][³¹¿][a-zà-ÿ]|[a-z][ðý][a-z]")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Not all that chardet knows: among those, it takes a short Windows-1252 text for a DOS or Baltic one too often.
+_CODE_PAGES = (*(f"cp125{digit}" for digit in range(7)), "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949")
 
 
 @contextmanager
@@ -39,31 +38,22 @@ def read_stream(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> str:
 
 
 def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> str:
-    """UTF-8 or UTF-16, or else the encoding `declared`, or else Windows-1252. With `line_ends`, each becomes "\\n"."""
-    encoding = encoding_of(data)
+    """In Unicode, or else in the encoding `declared` or a usual code page. With `line_ends`, each becomes "\\n"."""
+    import chardet.registry
+
+    stated = chardet.registry.lookup_encoding(declared or "")
+    candidates = [*_UNICODE, *([stated] if stated else _CODE_PAGES)]
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
+    )
     try:
-        text = data.decode(encoding)
+        text = data.decode(found["encoding"] or "utf-8")  # it names none for a text with control characters
     except UnicodeDecodeError as error:
-        text = ""
-        if encoding == "utf-8-sig" and not data.startswith(codecs.BOM_UTF8):
-            with suppress(LookupError, UnicodeError):
-                text = data.decode(declared or "cp1252")
-        if not text or (not declared and _NOT_WESTERN.search(text)):
-            line = data.count(b"\n", 0, error.start) + 1
-            raise InputError(
-                f"line {line} is not UTF-8 text, and the file does not look like Windows-1252: save it as UTF-8"
-            ) from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8 text, nor in another usual encoding: save it as UTF-8") from None
     if "\0" in text:
         raise InputError("it holds binary data: save it as UTF-8 text")
     return text.replace("\r\n", "\n").replace("\r", "\n") if line_ends else text
-
-
-def encoding_of(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if re.match(rb"([\t-~]\0){2}", start):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(\0[\t-~]){2}", start) else "utf-8-sig"
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
