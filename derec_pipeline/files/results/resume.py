@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...storage import digest
+from ...storage import append, digest, place_in_cache, writing
 
 T = TypeVar("T")
 
@@ -16,7 +16,8 @@ class Journal:
     """`run` is all that decides a result but the claim. Results that were found under another are not used."""
 
     def __init__(self, output: Path, run: object) -> None:
-        self._path = output.with_name(f".{output.name[-200:]}.unfinished")
+        self._output = output
+        self._path = _journal_path(output)
         self._run = digest(run)
         self._finished: dict[str, Any] = {}
         with suppress(OSError), self._path.open("rb") as file:
@@ -31,19 +32,36 @@ class Journal:
     def results(self, inputs: Sequence[object], verify: Callable[[Iterator[object]], Iterator[T]]) -> Iterator[T]:
         keys = list(map(self._key, inputs))
         fresh = verify(value for key, value in zip(keys, inputs, strict=True) if key not in self._finished)
-        path = self._path if os.access(self._path.parent, os.W_OK) else Path(os.devnull)
-        with path.open("a", buffering=1, encoding="ascii") as file:
-            file.write("\n")  # ends a line that was cut short
-            for key in keys:
-                result = self._finished.get(key)
-                if result is None:
-                    result = next(fresh)
-                    file.write(json.dumps([key, result]) + "\n")
-                yield result
+        self._add("\n")  # ends a line that was cut short
+        for key in keys:
+            result = self._finished.get(key)
+            if result is None:
+                result = next(fresh)
+                self._add(json.dumps([key, result]) + "\n")
+            yield result
 
     def discard(self) -> None:
         with suppress(OSError):
             self._path.unlink()
 
+    def _add(self, line: str) -> None:
+        if self._path.parent == self._output.parent:
+            with writing(self._output):
+                append(self._path, line.encode())
+            return
+        with suppress(OSError):  # without a cache either, the run can still finish
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            append(self._path, line.encode())
+
     def _key(self, value: object) -> str:
         return digest([self._run, value])
+
+
+def _journal_path(output: Path) -> Path:
+    """Beside the output, or in the cache if that folder is read-only or another file has the name."""
+    name = os.fsencode(output.name)[-200:].decode(errors="ignore")
+    path = output.with_name(f".{name}.unfinished")
+    is_taken = False
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        is_taken = file.read(1) not in (b"", b"\n", b"\r")  # a journal starts with an empty line
+    return path if os.access(path.parent, os.W_OK) and not is_taken else place_in_cache("unfinished", output)

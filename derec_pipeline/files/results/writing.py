@@ -1,11 +1,16 @@
-"""Write results beside the user's own columns, one row at a time, so that an interrupted run keeps what it finished."""
+"""Write results beside the user's own columns, in the format that the file's name asks for."""
 
+import codecs
 import csv
+import gc
+import io
 import json
 import os
 import re
+import sys
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -13,16 +18,14 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ...inference.errors import InputError
-from ...inference.index import is_index
-from ...inference.index_store import Store
 from ...inference.interfaces import Evidence, Report, Result
 from ...inference.sentences import unwrap
-from ...storage import write_whole
 from ..claims.rows import ClaimRow, ClaimTable
 from ..columns import RESULT_PREFIX
 from ..json_rows import JSONL_SUFFIXES
-from ..readers.formats import is_results_file
 from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
+from .inputs import is_input
+from .output import all_at_once, row_by_row
 from .report import render_answers, render_report
 from .wording import effect, faulty, findings, place
 
@@ -48,25 +51,8 @@ def check_output(path: Path, claims: os.stat_result | None, corpora: Sequence[Pa
         raise InputError(
             f"A workbook cannot hold so many rows, or cells of over {MAX_CELL_CHARS:,} characters: use CSV."
         )
-    if not path.exists():
-        return
-    is_other_file = path.suffix.lower() != ".xlsx" and path.stat().st_size and not is_results_file(path)
-    among_documents = is_other_file and any(_is_among(path, corpus) for corpus in corpora)
-    inputs = [status for status in (claims, *map(Path.stat, corpora)) if status]
-    if among_documents or any(os.path.samestat(path.stat(), status) for status in inputs):
+    if is_input(path, claims, corpora):
         raise InputError(f"Writing results to {path} would overwrite an input: choose another name.")
-
-
-def _is_among(path: Path, corpus: Path) -> bool:
-    """Whether the file is in the folder, is linked from it, or has the name of one that the index was made from."""
-    if path.resolve().is_relative_to(corpus.resolve()):
-        return True
-    if not is_index(corpus):
-        return any(link.resolve() == path.resolve() for link in corpus.rglob("*") if link.is_symlink())
-    with closing(Store(corpus)) as store:
-        sources = [*store.sources(), *store.origins().values()]
-    names = (source.rpartition("/")[2] for source in sources)
-    return any(path.name in (name, name.rpartition("#")[0]) for name in names)  # a row's source ends in "#" and its id
 
 
 def fits_workbook(table: ClaimTable) -> bool:
@@ -115,26 +101,49 @@ def _file(
         record |= {RESULT_PREFIX + key: value for key, value in layout.fields(result).items()}
         return json.dumps(record, ensure_ascii=False, default=str) + "\n"
 
+    finished: list[tuple[ClaimRow, T]] = []
+
+    def whole() -> bytes | None:
+        if not finished:
+            return None
+        if suffix == ".html":
+            return layout.page(finished, len(table.rows), about)
+        return _workbook(header, [list(map(_workbook_cell, cells(*pair))) for pair in finished])
+
     if suffix in (".html", ".xlsx"):
-        finished: list[tuple[ClaimRow, T]] = []
-        try:
+        with all_at_once(path, whole):
             yield lambda row, result: finished.append((row, result))
-        finally:
-            if finished and suffix == ".html":
-                write_whole(path, layout.page(finished, len(table.rows), about))
-            elif finished:
-                rows = [list(map(_workbook_cell, cells(*pair))) for pair in finished]
-                write_whole(path, workbook_bytes(header, rows))
-        return
-    # Without the byte-order mark, Excel reads a CSV file in the system's own code page.
-    encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"
-    with path.open("w", buffering=1, encoding=encoding, errors="backslashreplace", newline="") as file:
-        if suffix != ".csv":
-            yield lambda row, result: file.write(line(row, result))
-            return
-        writer = csv.writer(file, delimiter=table.delimiter)
-        writer.writerow(map(_csv_cell, header))
-        yield lambda row, result: writer.writerow(map(_csv_cell, cells(row, result)))
+    elif suffix == ".csv":
+        with row_by_row(path) as add:
+            # Without the byte-order mark, Excel reads a CSV file in the system's own code page.
+            add(codecs.BOM_UTF8 + _csv_line(header, table.delimiter))
+            yield lambda row, result: add(_csv_line(cells(row, result), table.delimiter))
+    else:
+        with row_by_row(path) as add:
+            yield lambda row, result: add(line(row, result).encode(errors="backslashreplace"))
+
+
+def _workbook(header: list[str], rows: list[list[object]]) -> bytes:
+    """openpyxl builds a sheet in a temporary file, so this too can meet a full disk."""
+    from lxml.etree import SerialisationError
+
+    hook = sys.unraisablehook
+    try:
+        try:
+            return workbook_bytes(header, rows)
+        except (OSError, SerialisationError):
+            # Its abandoned writer fails again when it is collected, and Python would print that as a traceback.
+            sys.unraisablehook = lambda _: None
+        gc.collect()
+    finally:
+        sys.unraisablehook = hook
+    raise OSError(f"there is no room to build it in {tempfile.gettempdir()}")
+
+
+def _csv_line(cells: Sequence[object], delimiter: str) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, delimiter=delimiter).writerow(map(_csv_cell, cells))
+    return line.getvalue().encode(errors="backslashreplace")
 
 
 def _result_fields(result: Result) -> dict[str, object]:
