@@ -16,8 +16,10 @@ from typing import TYPE_CHECKING
 from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME
 from ..inference.corpus import is_on_hub, named_corpus
 from ..inference.presets import SETTINGS_NAME
-from ..storage import put, write_json
-from .folder import CALIBRATION_NAME, EVALUATIONS, HISTORY_NAME, is_own_folder
+from ..storage import TEMPORARY_PREFIX, put, write_json, writing
+from ..storage.keeping import keep, keep_unless_ours
+from ..storage.written import remember
+from .folder import CALIBRATION_NAME, EVALUATIONS, HISTORY_NAME, is_finished, is_own_folder
 from .identity import without_paths
 
 if TYPE_CHECKING:
@@ -36,14 +38,23 @@ def staged(folder: Path, within: Path | None = None) -> Iterator[Path]:
     The config is moved last, because nothing loads a model without one. The empty folder is a hidden one in `folder`,
     or in `within`.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=within or folder, prefix=".") as name:
-        staging = Path(name)
-        yield staging
-        config = staging / CONFIG_NAME
-        others = sorted(path for path in staging.rglob("*") if path.is_file() and path != config)
-        for file in [*others, config] if config.exists() else others:
-            put(file, folder / file.relative_to(staging))
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=within or folder, prefix=TEMPORARY_PREFIX) as name:
+            staging = Path(name)
+            yield staging
+            config = staging / CONFIG_NAME
+            others = sorted(path for path in staging.rglob("*") if path.is_file() and path != config)
+            for file in [*others, config] if config.exists() else others:
+                put(file, folder / file.relative_to(staging))
+
+
+def _keep_namesakes(staging: Path, folder: Path) -> None:
+    """For a folder that held no model when the work began. Whatever is in the way has been put there since."""
+    for file in filter(Path.is_file, staging.rglob("*")):
+        namesake = folder / file.relative_to(staging)
+        if namesake.is_file():
+            keep(namesake)
 
 
 def save_trained(classifier: Classifier, history: Mapping[str, object], folder: Path, within: Path) -> None:
@@ -51,6 +62,9 @@ def save_trained(classifier: Classifier, history: Mapping[str, object], folder: 
     with staged(folder, within) as staging:
         classifier.save(staging, max_shard_size="1000GB")
         write_json(staging / HISTORY_NAME, history)
+        if (folder / CONFIG_NAME).exists() and not is_finished(folder):  # training writes its config last
+            _keep_namesakes(staging, folder)
+        keep_unless_ours(folder / CALIBRATION_NAME)
         # The old config goes first, so that a mix of old and new files never loads.
         (folder / CONFIG_NAME).unlink(missing_ok=True)
         (folder / CALIBRATION_NAME).unlink(missing_ok=True)
@@ -76,6 +90,11 @@ def save_calibrated(
         config[CONFIG_KEY] = (config.get(CONFIG_KEY) or {}) | settings.as_record()
         write_json(staging / CONFIG_NAME, config)
         write_json(staging / CALIBRATION_NAME, report)
+        if in_place:
+            keep_unless_ours(folder / CALIBRATION_NAME)
+        else:
+            _keep_namesakes(staging, folder)
+    remember(folder / CALIBRATION_NAME)
 
 
 def save_embedder(embedder: Embedder, folder: Path) -> None:
@@ -84,6 +103,7 @@ def save_embedder(embedder: Embedder, folder: Path) -> None:
         embedder.model.save(str(staging), create_model_card=False)
         settings = {key: getattr(embedder.settings, key) for key in ("titles", "pooling", "bidirectional")}
         write_json(staging / SETTINGS_NAME, settings)
+        _keep_namesakes(staging, folder)
 
 
 def drop_remote_code_entries(config: PreTrainedConfig) -> None:

@@ -12,6 +12,8 @@ from ..inference.errors import InputError
 from ..inference.index import folder_lock
 from ..inference.index_store import FILE_NAME
 from ..storage import is_vacant, put, write_whole
+from ..storage.keeping import keep
+from ..storage.written import file_digest
 from .card import FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, render_card
 from .records import Row
 
@@ -57,11 +59,35 @@ def commit(folder: Path, staging: Path, record: Row, before: Row) -> None:
     card = folder / CARD_NAME
     if not card.exists():  # without a card, load_dataset would take whichever files had arrived for the whole
         write_whole(card, UNFINISHED_CARD)
-    text = render_card(record, split_card(card.read_text(encoding="utf-8-sig") if before else ""))
+    earlier = card.read_text(encoding="utf-8-sig", errors="replace")
+    text = render_card(record, split_card(earlier if before else ""))
     for file in sorted([*staging.rglob("*.parquet"), *staging.rglob(FILE_NAME)]):
-        put(file, folder / file.relative_to(staging))
+        target = folder / file.relative_to(staging)
+        if target.suffix == ".parquet":
+            _keep_if_edited(target)
+        put(file, target)
+    if not _is_carried_over(earlier, before):
+        keep(card)
     write_whole(card, text)
     outdated = set(listed_files(before)) - set(listed_files(record))
     for file in folder.glob("data/*/*.parquet"):
         if file.relative_to(folder).as_posix() in outdated:
+            _keep_if_edited(file)
             file.unlink()
+
+
+def table_name(split: str, file: Path) -> str:
+    return f"{split}-{file_digest(file)[:16]}.parquet"
+
+
+def _keep_if_edited(table: Path) -> None:
+    if table.exists() and table.name != table_name(table.stem.rpartition("-")[0], table):
+        keep(table)
+
+
+def _is_carried_over(card: str, before: Row) -> bool:
+    """Whether all that was added to the card is where a new one keeps it: in the header, or among the notes."""
+    if not before:
+        return card == UNFINISHED_CARD
+    parts = split_card(card)
+    return split_card(render_card(before, parts)) == parts

@@ -1,6 +1,5 @@
 """The columns of a dataset, and its Parquet files."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,8 @@ from datasets import ClassLabel, Features, List, Value
 
 from ..inference.batching import chunks
 from ..inference.errors import InputError, first_line
+from ..storage import writing
+from .folder import table_name
 from .records import Row
 
 _ROWS_PER_GROUP = 1_000
@@ -26,7 +27,12 @@ REPORT_COLUMNS = Features(
         "flagged": _TEXT,
     }
 )
-PAGED_REPORT_COLUMNS = Features(REPORT_COLUMNS | {"page_starts": List(Value("int64"))})
+OPTIONAL_REPORT_COLUMNS = {"page_starts": List(Value("int64")), "date": _TEXT, "metadata": _TEXT}
+
+
+def corpus_columns(rows: list[Row]) -> Features:
+    used = {name: kind for name, kind in OPTIONAL_REPORT_COLUMNS.items() if any(name in row for row in rows)}
+    return Features(REPORT_COLUMNS | used)
 
 
 def claim_columns(labels: list[str], dimension: int | None, pages: bool = False) -> Features:
@@ -42,15 +48,13 @@ def write_table(folder: Path, split: str, rows: Iterable[Row], columns: Features
     """The file is named after its content, so it never replaces one that a reader has open. None without rows."""
     folder.mkdir(parents=True, exist_ok=True)
     path, schema = folder / split, columns.arrow_schema
-    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+    with writing(path), path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in chunks(rows, _ROWS_PER_GROUP):
             writer.write_table(pa.Table.from_pylist(group, schema))
     with path.open("rb") as written:
         if not pq.read_metadata(written).num_rows:
             return None
-        written.seek(0)
-        digest = hashlib.file_digest(written, "sha256").hexdigest()
-    return path.replace(folder / f"{split}-{digest[:16]}.parquet")
+    return path.replace(folder / table_name(split, path))
 
 
 def read_table(path: Path | None, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from ..data.records import Row
 from ..inference.errors import InputError
-from ..storage import write_json, write_whole
+from ..storage import json_bytes, writing
+from ..storage.keeping import replace_files
 
 METRICS_NAME, PREDICTIONS_NAME, PICTURE_NAME = "metrics.json", "predictions.jsonl", "confusion-matrix.png"
 _MEASURES = {"accuracy": "Accuracy", "precision": "Macro-P", "recall": "Macro-R", "f1": "Macro-F1"}
 
 
 def require_report_place(folder: Path) -> None:
-    """An earlier evaluation is replaced, but not a user's file of the same name."""
+    """An earlier evaluation is replaced, but not another program's metrics or predictions."""
     if any(path.is_file() for path in (folder, *folder.parents)):
         raise InputError(f"Cannot write the evaluation to {folder}: give a folder, not a file.")
     taken = [name for name in (METRICS_NAME, PREDICTIONS_NAME) if (folder / name).exists()]
@@ -25,10 +26,14 @@ def require_report_place(folder: Path) -> None:
 
 
 def write_report(folder: Path, metrics: Row, predictions: list[Row]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    write_whole(folder / PICTURE_NAME, _confusion_picture(metrics))
-    write_json(folder / METRICS_NAME, metrics)
-    write_whole(folder / PREDICTIONS_NAME, "".join(json.dumps(row) + "\n" for row in predictions))
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    contents = {
+        PICTURE_NAME: _confusion_picture(metrics),
+        METRICS_NAME: json_bytes(metrics),
+        PREDICTIONS_NAME: "".join(json.dumps(row) + "\n" for row in predictions).encode(),
+    }
+    replace_files({folder / name: content for name, content in contents.items()})
 
 
 def render_metrics(metrics: Row) -> list[str]:

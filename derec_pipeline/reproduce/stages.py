@@ -18,7 +18,8 @@ from ..evaluation.report import METRICS_NAME, write_report
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
 from ..inference.presets import as_settings
-from ..storage import digest, write_json
+from ..storage import digest, json_bytes, write_json
+from ..storage.keeping import replace_files
 from .recipes import Experiment
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def reproduce(
         "runs": runs,
     }
     if accelerator.is_main_process:
-        write_json(results_path(output, results), results)
+        replace_files({results_path(output, results): json_bytes(results)})
     return results
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,13 +17,13 @@ from ..checkpoints.folder import is_finished
 from ..checkpoints.writing import save_trained
 from ..data.records import Row
 from ..inference.errors import IN_PROGRESS, InputError, first_line
-from ..storage import is_vacant, put
+from ..storage import TEMPORARY_PREFIX, is_hidden, is_vacant, put, writing
 
 if TYPE_CHECKING:
     from ..inference.classifier import Classifier
 
 
-_STATE_NAME = "state.pt"
+_STATE_NAME, _PARTIAL_NAME = "state.pt", "state.partial"
 _SHARE_OF_TIME_SAVING = 0.02
 _ASSUMED_BYTES_A_SECOND = 500e6
 _MAX_SECONDS_UNSAVED = 600
@@ -34,8 +35,14 @@ def require_run_place(folder: Path, overwrite: bool) -> None:
     if is_finished(folder):
         if not overwrite:
             raise InputError(f"{folder} holds a finished run: choose another folder, or replace it with --overwrite.")
-    elif not ((folder / IN_PROGRESS).is_dir() or is_vacant(folder)):
+    elif not (_was_started(folder) or is_vacant(folder)):
         raise InputError(f"{folder} exists and is not a training run: choose a new or empty folder.")
+
+
+def _was_started(folder: Path) -> bool:
+    """A user's own folder may have the same name as the one that holds a run's state."""
+    progress = folder / IN_PROGRESS
+    return progress.is_dir() and all(name == _PARTIAL_NAME or is_hidden(name) for name in os.listdir(progress))
 
 
 class RunFolder:
@@ -88,16 +95,22 @@ class RunFolder:
         import torch
 
         start = time.monotonic()
-        partial = self._state.with_suffix(".partial")
-        with partial.open("wb") as file:
+        partial = self._state.with_name(_PARTIAL_NAME)
+        with writing(self._state), partial.open("wb") as file:
             try:
                 torch.save(state | {"identity": self._identity}, file)
             except RuntimeError as error:  # how torch reports a full disk
-                raise OSError(f"Cannot write {partial}: free some space and run again to resume.") from error
+                raise OSError("there is no room for it") from error
         put(partial, self._state)
         self._saved_at = time.monotonic()
         self._save_seconds = self._saved_at - start
 
     def finish(self, classifier: Classifier, history: Row) -> None:
         save_trained(classifier, history, self.path, within=self._state.parent)
-        shutil.rmtree(self._state.parent)
+        # Only what training left is removed, since someone may have put files of their own beside it.
+        self._state.unlink(missing_ok=True)
+        self._state.with_name(_PARTIAL_NAME).unlink(missing_ok=True)
+        for left_by_a_kill in self._state.parent.glob(f"{TEMPORARY_PREFIX}*"):
+            shutil.rmtree(left_by_a_kill)
+        with suppress(OSError):
+            self._state.parent.rmdir()
