@@ -198,3 +198,18 @@ def _paragraphs(root: HtmlElement, prose: dict[HtmlElement, int]) -> list[str]:
         current.add(text)
         current.has_own_words |= not open_links and has_words(text)
     return paragraphs
+
+
+def html_paragraphs(markup: str) -> list[str]:
+    """All that a piece of HTML shows, with no search for an article."""
+    from .web_notation import rewrite_notation, styled_classes
+    from .web_text import lengths_in, paragraphs_of
+    from .web_tree import parse_html, remove_unseen
+
+    if not markup.strip():
+        return []
+    page = parse_html(markup.encode(errors="replace"))
+    classes = styled_classes(page)
+    remove_unseen(page)
+    rewrite_notation(page, classes)
+    return [paragraph.text for paragraph in paragraphs_of(page, lengths_in(page).prose)]
