@@ -1,32 +1,174 @@
-"""Open a docx or xlsx file, which is a zip archive, within the size limit."""
+"""Read the XML in a docx or xlsx file, which is a zip archive, a piece at a time and at a bounded cost."""
 
+import math
+import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
+from urllib.parse import unquote
+
+from lxml import etree
+from lxml.etree import _Element as Element
 
 from ..inference.errors import InputError, first_line
 from .text import MAX_FILE_BYTES, opened, require_size
 
+Event = tuple[str, str, Element]
+
+MAX_PARTS = 100_000
+# Parsing costs by the tag, not by the byte. A start, an end and an attribute each count as one tag here.
+FREE_TAGS = 4_000_000
+MAX_TAGS_AT_ONCE = 1_000_000
+# Past the free tags, markup must vary as that of real content does. One element repeated packs far tighter.
+_TAGS_PER_PACKED_BYTE = 4
+_CHUNK_BYTES, _SAMPLE_BYTES = 2**17, 2**14
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
-_DAMAGE = (AttributeError, EOFError, LookupError, OSError, RuntimeError, SyntaxError, TypeError, ValueError)
+_PART_ENTRY = b"PK\x01\x02"
+# The parser hands out no element that was not asked for, and the root is needed to free the rest.
+_ROOTS = [f"{{*}}{name}" for name in ("document", "styles", "workbook", "worksheet", "styleSheet")]
+_COPY_IT = "copy its content into a new file"
+_DAMAGE = (
+    *(ArithmeticError, AttributeError, EOFError, LookupError, OSError, RuntimeError, SyntaxError, TypeError),
+    *(ValueError, zipfile.BadZipFile, zlib.error),
+)
+
+
+class Package:
+    """The parts of an open file. Transitional and Strict files differ in namespaces, so callers go by local names."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._members = {member.filename.replace("\\", "/").lower(): member for member in archive.infolist()}
+        self._measured: set[str] = set()
+        self._tags = 0
+        self._packed_bytes = 0.0
+        self.tags_left = math.inf  # a reader may set this, and add to it as it finds text
+
+    def size(self, part: str) -> int:
+        """Unpacked, and 0 for a part that is missing."""
+        return self._members[part].file_size if part in self._members else 0
+
+    def related(self, part: str, *kinds: str) -> dict[str, tuple[str, str]]:
+        """The kind and name of each part that `part` refers to, by its id. The file itself is the part ""."""
+        folder, name = posixpath.split(part)
+        found = {}
+        for _, _, link in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"), ["{*}Relationship"]):
+            kind = link.get("Type", "").rpartition("/")[2]
+            if kind in kinds:
+                target = posixpath.join("/", folder, unquote(link.get("Target", "")).replace("\\", "/"))
+                found[link.get("Id")] = kind, posixpath.normpath(target).lstrip("/").lower()
+        return found
+
+    def elements(
+        self, part: str, whole: Collection[str], around: Collection[str] = (), is_content: bool = False
+    ) -> Iterator[Event]:
+        """("end", local name, element) for each of the tags `whole`, with all that is in it. A missing part has none.
+
+        The tags `around` come with "start" too, and have lost their children by "end". Only a part that
+        `is_content` may go past the free tags.
+        """
+        if part not in self._members:
+            return
+        self._measure(part, is_content)
+        options = {"resolve_entities": False, "remove_comments": True, "remove_pis": True, "collect_ids": False}
+        parser = etree.XMLPullParser(("start", "end"), tag=[*whole, *around, *_ROOTS], **options)
+        kept = {local_name(tag) for tag in whole}
+        starting = {local_name(tag) for tag in around}
+        root = unfinished = None
+        held = 0
+        with self._archive.open(self._members[part]) as stream:
+            for chunk in _chunks(stream):
+                parser.feed(chunk)
+                for event, element in parser.read_events():
+                    if root is None:
+                        root = element.getroottree().getroot()
+                    name = local_name(element.tag)
+                    if name in starting or (event == "end" and name in kept):
+                        yield event, name, element
+                last = _drop_finished(root, kept)
+                tags = _count_tags(chunk)
+                held = held + tags + len(chunk) // 32 if last is unfinished else 0
+                unfinished = last
+                self.tags_left -= tags
+                if held > MAX_TAGS_AT_ONCE:
+                    raise InputError(
+                        f"one piece of it, such as a row or paragraph, has more than the limit of "
+                        f"{MAX_TAGS_AT_ONCE:,} XML tags: {_COPY_IT}"
+                    )
+                if self.tags_left < 0:
+                    raise _too_much_markup()
+        parser.close()
+
+    def _measure(self, part: str, is_content: bool) -> None:
+        """Counting is many times faster than parsing, so a part that is past the limit is refused at once."""
+        if part in self._measured:
+            return
+        self._measured.add(part)
+        with self._archive.open(self._members[part]) as stream:
+            for chunk in _chunks(stream):
+                self._tags += _count_tags(chunk)
+                if is_content:
+                    sample = chunk[:_SAMPLE_BYTES]
+                    self._packed_bytes += len(zlib.compress(sample, 1)) * len(chunk) / len(sample)
+                if self._tags > max(FREE_TAGS, _TAGS_PER_PACKED_BYTE * self._packed_bytes):
+                    raise _too_much_markup()
 
 
 @contextmanager
-def open_office_file(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
+def open_package(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[Package]:
+    """Damage that shows while the package is being read is also reported as bad input."""
     with opened(path, limit) as file:
         if file.read(4) == _OLD_OR_ENCRYPTED:
             raise InputError(f"it is encrypted, or in an old format: save it as {kind}, without a password")
+        # zipfile lists every part in memory before it can be asked how many there are.
+        if sum(chunk.count(_PART_ENTRY) for chunk in _chunks(file)) > MAX_PARTS:
+            raise InputError(f"it has more than the limit of {MAX_PARTS:,} parts: split it")
         try:
-            # No member is ever read past the size that it states.
-            require_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), limit, unpacked=True)
-            yield file
+            archive = zipfile.ZipFile(file)
+            # No member is ever read past the size that it states. That holds only for the methods that Office uses.
+            require_size(sum(member.file_size for member in archive.infolist()), limit, unpacked=True)
+            if any(member.compress_type > zipfile.ZIP_DEFLATED for member in archive.infolist()):
+                raise ValueError("it is not packed as Office packs it")
+            yield Package(archive)
         except InputError:
             raise
-        except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+        except _DAMAGE as error:
             name = "a workbook" if kind == "xlsx" else "a Word document"
             raise InputError(
                 f"it cannot be opened as {name} ({first_line(error):.100}): save it again as {kind}"
             ) from None
+
+
+@lru_cache(maxsize=1_000)
+def local_name(tag: object) -> str:
+    return str(tag).rpartition("}")[2]
+
+
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, _CHUNK_BYTES), b"")
+
+
+def _count_tags(chunk: bytes) -> int:
+    return chunk.count(b"<") + chunk.count(b"/>") + chunk.count(b"=")
+
+
+def _drop_finished(element: Element | None, kept: Collection[str]) -> Element | None:
+    """Free what has been read. Returns the element that is still being parsed."""
+    while element is not None and len(element) and local_name(element.tag) not in kept:
+        del element[:-1]
+        element = element[0]
+    return element
+
+
+def _too_much_markup() -> InputError:
+    return InputError(f"it has more than the limit of {FREE_TAGS:,} XML tags, with little in them: {_COPY_IT}")
+
+
+@contextmanager
+def open_office_file(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
+    with open_package(path, kind, limit), path.open("rb") as file:
+        yield file

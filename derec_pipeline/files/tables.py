@@ -10,7 +10,7 @@ from pathlib import Path
 from ..inference.errors import InputError
 from .columns import find_column
 from .text import MAX_FILE_BYTES, require_size
-from .workbook import read_sheets
+from .workbook import read_sheets, require_filled
 
 Records = Iterable[tuple[int, list[str]]]  # the line on which each starts, and its cells
 
@@ -33,7 +33,7 @@ class Table:
 def parse_table(text: str, suffix: str, names: Sequence[str]) -> Table:
     csv.field_size_limit(MAX_FILE_BYTES)  # so that an over-long cell is one bad row, not a bad file
     delimiters = "\t" if suffix == ".tsv" else ",;\t"
-    tried = {mark: _header(_records(text, mark, strict=False), names) for mark in delimiters}
+    tried = {mark: find_header(_records(text, mark, strict=False), names) for mark in delimiters}
     headers = {mark: header for mark, header in tried.items() if header}
     if not headers:
         raise _no_header(names, text.lstrip().partition("\n")[0])
@@ -49,7 +49,7 @@ def parse_table(text: str, suffix: str, names: Sequence[str]) -> Table:
 
 def read_workbook_table(path: Path, names: Sequence[str], limit: int) -> Table:
     sheets = read_sheets(path, limit)
-    tried = {name: _header(enumerate(rows), names) for name, rows in sheets.items()}
+    tried = {name: find_header(enumerate(rows), names) for name, rows in sheets.items()}
     headers = {name: header for name, header in tried.items() if header}
     if len(headers) > 1:
         raise InputError(
@@ -65,12 +65,15 @@ def _no_header(names: Sequence[str], first: str) -> InputError:
 
 
 def _table(records: Records, skip: int, header: list[str], column: str, delimiter: str) -> Table:
-    keys = _unique(header)
+    keys = unique_keys(header)
     table = Table(dict(zip(keys, header, strict=True)), keys[header.index(column)], delimiter, [])
+    stored = 0
     for line, cells in islice(records, skip + 1, None):
         if not any(cell.strip() for cell in cells):
             continue
-        require_size(len(table.rows) * len(keys) * 4, MAX_FILE_BYTES, unpacked=True)  # short rows are filled up
+        stored += len(cells)
+        require_size(len(table.rows) * len(keys) * 4, MAX_FILE_BYTES, unpacked=True)
+        require_filled(len(table.rows) * len(keys), stored)  # short rows are filled up
         record = dict(zip(keys, cells + [""] * len(keys), strict=False))
         error = None
         if any(cell.strip() for cell in cells[len(keys) :]):
@@ -80,7 +83,7 @@ def _table(records: Records, skip: int, header: list[str], column: str, delimite
     return table
 
 
-def _header(records: Records, names: Sequence[str]) -> tuple[int, list[str], str] | None:
+def find_header(records: Records, names: Sequence[str]) -> tuple[int, list[str], str] | None:
     """The number of title rows, the header, and the wanted column."""
     found = None
     widest = 1
@@ -115,7 +118,7 @@ def _records(text: str, delimiter: str, strict: bool, quote: str | None = '"') -
         ) from None
 
 
-def _unique(header: Sequence[str]) -> list[str]:
+def unique_keys(header: Sequence[str]) -> list[str]:
     keys: dict[str, None] = {}
     for position, heading in enumerate(header, 1):
         while heading in keys:

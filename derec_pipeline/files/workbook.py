@@ -5,20 +5,27 @@ from __future__ import annotations
 import io
 import re
 import warnings
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, time
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .office import open_office_file
+from ..inference.errors import InputError
+from .columns import RESULT_PREFIX
+from .office import open_package
+from .sheets import Workbook
 from .text import require_size
 
 if TYPE_CHECKING:
     from openpyxl.cell import Cell
 
-
 MAX_CELL_CHARS, MAX_ROWS = 32_767, 1_048_576  # Excel's own
+MAX_BLANK_CELLS, _PLACES_PER_VALUE = 10_000_000, 20
+_MAX_BLANK_WIDTH = 64
+_BLANK_ROW: list[str] = []  # shared, since a sheet may have a million
+_ROWS_ABOVE_RESULTS = 100
+_RESULT_COLUMN = re.compile(rf"\s*{RESULT_PREFIX}(label|passed|score\w*|evidence|doubts|findings|error)\s*$", re.I)
 # XML cannot hold control characters, so a workbook spells them as _x001B_.
 _NEEDS_SPELLING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -32,29 +39,64 @@ class Typed(str):
 
 def read_sheets(path: Path, limit: int) -> dict[str, list[list[str]]]:
     """Visible sheets by name. A formula gives the value that was saved with it."""
-    import openpyxl
-
     sheets: dict[str, list[list[str]]] = {}
-    size = 0
-    with open_office_file(path, "xlsx", limit) as file:
-        archive = zipfile.ZipFile(file)
-        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
-                rows = sheets[sheet.title] = []
-                for cells in sheet.iter_rows():
-                    rows.append(list(map(_as_shown, cells)))
-                    # Many cells may share one stored string, and empty ones are not stored at all.
-                    size += sum(map(len, rows[-1])) + 8 * len(cells) + 8
-                    require_size(size, limit, unpacked=True)
-        if any(_has_lost_parts(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/")):
-            message = f"{path.name} has links, or formulas without a saved value: results keep only the cells' values"
-            warnings.warn(message, stacklevel=2)
+    size = places = filled = 0
+    with open_package(path, "xlsx", limit) as package:
+        workbook = Workbook(package)
+        for sheet in (sheet for sheet in workbook.sheets if sheet.is_visible):
+            rows = sheets[sheet.name] = []
+            for row in workbook.rows(sheet):
+                skipped = max(0, row.number - 1 - len(rows))
+                # Rows that are formatted to the sheet's edge would otherwise have thousands of blank cells each.
+                width = max(min(row.width, _MAX_BLANK_WIDTH), max(row.cells, default=-1) + 1)
+                places += skipped + (width if row.cells else 1)
+                filled += len(row.cells)
+                require_filled(places, filled)
+                cells = [""] * width if row.cells else _BLANK_ROW
+                for column, (value, style) in row.cells.items():
+                    cells[column] = _as_shown(value, style.number_format)
+                    size += len(cells[column]) + 8  # many cells may share one stored string
+                require_size(size, limit, unpacked=True)
+                rows += [_BLANK_ROW] * skipped
+                rows.append(cells)
+    if any(sheet.has_links or sheet.has_unsaved_formulas for sheet in workbook.sheets):
+        message = f"{path.name} has links, or formulas without a saved value: results keep only the cells' values"
+        warnings.warn(message, stacklevel=2)
     return sheets
 
 
-def _has_lost_parts(archive: zipfile.ZipFile, name: str) -> bool:
-    return bool(re.search(rb"<hyperlink |</f>(<v ?/>|<v></v>|</c>)", archive.read(name)))
+def require_filled(places: int, filled: int) -> None:
+    """A file does not store blank cells, so one far-away cell can make a table of any size."""
+    if places > max(MAX_BLANK_CELLS, _PLACES_PER_VALUE * filled):
+        raise InputError(
+            f"it spreads over more than the limit of {MAX_BLANK_CELLS:,} cells, nearly all blank: "
+            "delete the stray cells far from the table"
+        )
+
+
+def is_results_workbook(path: Path) -> bool:
+    """Whether any sheet has columns that DeReC wrote, whatever was added or moved since. False if it is unreadable."""
+    try:
+        with open_package(path, "xlsx") as package:
+            return holds_results(Workbook(package))
+    except InputError:
+        return False
+
+
+def holds_results(workbook: Workbook) -> bool:
+    for sheet in workbook.sheets:
+        widest = 0
+        for row in islice(workbook.rows(sheet), _ROWS_ABOVE_RESULTS):
+            found = count_result_columns(value for value, _ in row.cells.values())
+            # Below a row as wide as this one, a single such name is a value, not a heading.
+            if found > 1 or (found and len(row.cells) > widest):
+                return True
+            widest = max(widest, len(row.cells))
+    return False
+
+
+def count_result_columns(cells: Iterable[object]) -> int:
+    return sum(1 for cell in cells if isinstance(cell, str) and _RESULT_COLUMN.match(cell))
 
 
 def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:
@@ -91,18 +133,17 @@ def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[object]]) -> b
     return content.getvalue()
 
 
-def _as_shown(cell: Cell) -> str:
-    value = cell.value
-    if value is None or isinstance(value, str):
-        return (value or "").replace("_x000D_\n", "\n").replace("\r\n", "\n")
+def _as_shown(value: object, number_format: str) -> str:
+    if isinstance(value, str):
+        return value.replace("_x000D_\n", "\n").replace("\r\n", "\n")
     if isinstance(value, bool):
         text = str(value).upper()
-    elif isinstance(value, int) and re.fullmatch("0+", cell.number_format):
-        text = str(value).zfill(len(cell.number_format))
-    elif isinstance(value, int | float) and cell.number_format.endswith("%"):
+    elif isinstance(value, int) and re.fullmatch("0+", number_format):
+        text = str(value).zfill(len(number_format))
+    elif isinstance(value, int | float) and number_format.endswith("%"):
         text = f"{value * 100:.12g}%"
     else:
         text = str(value.date() if isinstance(value, datetime) and value.time() == time() else value)
     typed = Typed(text)
-    typed.value, typed.number_format = value, cell.number_format
+    typed.value, typed.number_format = value, number_format
     return typed

@@ -1,0 +1,163 @@
+"""A workbook as evidence. A sheet with a text column is a table of documents, and any other is data."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import chain, islice
+from pathlib import Path
+
+from ...inference.errors import InputError
+from ..office import open_package
+from ..sheets import RichText, Row, Sheet, Style, Workbook
+from ..tables import find_header, unique_keys
+from ..text import MAX_FILE_BYTES, require_size
+from ..workbook import count_result_columns, holds_results, require_filled
+from .article import Article, NoDocumentsError, find_title, require_length
+from .raised_text import join_runs
+from .spreadsheet_data import require_few_cells, sheet_paragraphs
+from .spreadsheet_numbers import as_shown
+from .symbol_font import from_symbol_font, is_symbol_font
+from .table_headers import Cell
+
+_CLAIM_NAMES = ("claim", "claims", "statement", "response", "actual_output", "contexts")
+_RESULTS = "it holds results, not documents"
+_SPELLED = re.compile("_x(00[01][0-9A-Fa-f])_")  # a control character, which XML cannot hold
+_ROWS_TO_JUDGE, _MAX_REMARKS = 50, 5
+
+
+@dataclass(frozen=True)
+class Spreadsheet:
+    rows: list[tuple[str, dict[str, str]]]  # of the tables of documents: a place, and the cells by their headings
+    article: Article | None  # all the sheets of data. Its text is empty if it has only a remark on the other sheets
+
+
+def read_spreadsheet(path: Path, text_names: Sequence[str]) -> Spreadsheet:
+    with open_package(path, "xlsx") as package:
+        workbook = Workbook(package)
+        if holds_results(workbook):
+            raise NoDocumentsError(_RESULTS)
+        contents = _Contents(text_names)
+        for sheet in workbook.sheets:
+            if sheet.is_visible:
+                contents.add(sheet, _filled(workbook.rows(sheet)))
+        return contents.finish()
+
+
+class _Contents:
+    def __init__(self, text_names: Sequence[str]) -> None:
+        self._text_names = text_names
+        self._tables: dict[str, list[dict[str, str]]] = {}
+        self._paragraphs: list[str] = []
+        self._remarks: list[str] = []
+        self._failure: InputError | None = None
+        self._places = self._filled = self._size = 0  # in the tables of documents
+        self._data_cells = self._data_chars = 0
+
+    def add(self, sheet: Sheet, rows: Iterator[Row]) -> None:
+        top = list(islice(rows, _ROWS_TO_JUDGE))
+        header = _header(top, self._text_names)
+        if header is not None:
+            self._add_documents(sheet, top[header], chain(top[header + 1 :], rows))
+        elif _header(top, _CLAIM_NAMES) is not None:
+            self._remarks.append(f"the sheet {sheet.name!r} holds claims or answers, which are no evidence")
+        elif not self._failure:
+            try:
+                self._add_data(sheet, chain(top, rows))
+            except NoDocumentsError:
+                raise
+            except InputError as error:  # the tables of documents may still be used
+                self._failure = error
+        if sheet.has_unsaved_formulas:
+            self._remarks.append(f"the sheet {sheet.name!r} has formulas without a saved value: open it and save it")
+
+    def finish(self) -> Spreadsheet:
+        rows = []
+        for name, table in self._tables.items():
+            prefix = f"{name}!" if len(self._tables) > 1 else ""
+            rows += [(f"{prefix}{number}", cells) for number, cells in enumerate(table, 1)]
+        if self._failure and not rows:
+            raise self._failure
+        if self._failure:
+            self._paragraphs = []
+            self._remarks.insert(0, f"its sheets of data are left out, since {self._failure}")
+        text = "\n\n".join(self._paragraphs)
+        remark = "; ".join(self._remarks[:_MAX_REMARKS]) or None
+        if not rows and not text:
+            raise NoDocumentsError(remark or "it has no text")
+        return Spreadsheet(rows, Article(text, find_title(text), remark=remark) if text or remark else None)
+
+    def _add_documents(self, sheet: Sheet, header: Row, rows: Iterable[Row]) -> None:
+        named = {column: _text(value, style.number_format) for column, (value, style) in header.cells.items()}
+        keys = dict(zip(named, unique_keys(list(named.values())), strict=True))
+        blank = dict.fromkeys(keys.values(), "")
+        for row in rows:
+            cells = {
+                keys[column]: _field(value, style) for column, (value, style) in row.cells.items() if column in keys
+            }
+            self._places += len(keys)
+            self._filled += len(cells)
+            self._size += sum(map(len, cells.values()))  # many cells may share one stored string
+            require_filled(self._places, self._filled)
+            require_size(self._size, MAX_FILE_BYTES, unpacked=True)
+            self._tables.setdefault(sheet.name, []).append(blank | cells)
+
+    def _add_data(self, sheet: Sheet, rows: Iterable[Row]) -> None:
+        stored = []
+        characters = self._data_chars
+        for row in rows:
+            stored.append(row)
+            self._data_cells += len(row.cells)
+            characters += sum(len(value) for value, _ in row.cells.values() if isinstance(value, str))
+            require_few_cells(self._data_cells)
+            require_length(characters)
+        grid = {}
+        for number, cells, _ in stored:
+            shown = ((column, _text(value, style.number_format), style) for column, (value, style) in cells.items())
+            grid[number] = {column: Cell(text.strip(), style.stands_out) for column, text, style in shown}
+        for paragraph in sheet_paragraphs(sheet.name, grid, sheet.merges):
+            self._paragraphs.append(paragraph)
+            self._data_chars += len(paragraph) + 2
+            require_length(self._data_chars)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    """Without blank rows and cells. Sorting can move the header of a table of results to any row."""
+    for row in rows:
+        blank = [column for column, (value, _) in row.cells.items() if isinstance(value, str) and not value.strip()]
+        for column in blank:
+            del row.cells[column]
+        if len(row.cells) > 1 and count_result_columns(value for value, _ in row.cells.values()) > 1:
+            raise NoDocumentsError(_RESULTS)
+        if row.cells:
+            yield row
+
+
+def _header(top: Sequence[Row], names: Sequence[str]) -> int | None:
+    """Which row has one of these headings over words. A column "Claims" or "Content" of numbers is data."""
+    records = [[str(value) for value, _ in row.cells.values()] for row in top]
+    found = find_header(enumerate(records), names)
+    if found is None:
+        return None
+    position, headings, heading = found
+    column = list(top[position].cells)[headings.index(heading)]
+    below = [row.cells[column][0] for row in top[position + 1 :] if column in row.cells]
+    worded = sum(isinstance(value, str) and any(map(str.isalpha, value)) for value in below)
+    return position if below and 2 * worded >= len(below) else None
+
+
+def _field(value: object, style: Style) -> str:
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(timespec="seconds")
+    return _text(value, style.number_format)
+
+
+def _text(value: object, number_format: str) -> str:
+    if not isinstance(value, str):
+        return as_shown(value, number_format)
+    if isinstance(value, RichText):
+        value = join_runs(
+            (from_symbol_font(text) if is_symbol_font(font) else text, height.replace("baseline", ""))
+            for text, font, height in value.runs
+        )
+    return _SPELLED.sub(" ", value.replace("_x000D_\n", "\n").replace("_x000D_", "\n").replace("\r\n", "\n"))

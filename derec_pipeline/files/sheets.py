@@ -1,0 +1,208 @@
+"""The cells of a workbook, a row at a time.
+
+openpyxl's reader holds whole rows and parts in memory, and when it streams it knows no merged cells. Nor does it open
+Strict files. So the XML is read here, and openpyxl interprets dates and references.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from lxml.etree import _Element as Element
+
+from ..inference.errors import InputError
+from .office import Package, local_name
+
+MAX_SHEETS, MAX_MERGES = 10_000, 500_000
+_MAX_FORMAT_CHARS = 255  # Excel's own
+_SPARE_STRINGS, _BYTES_PER_CELL = 500_000, 20
+_TRUE = ("1", "true")
+
+
+class Style(NamedTuple):
+    number_format: str = "General"
+    is_date: bool = False
+    is_duration: bool = False
+    stands_out: bool = False  # bold or shaded, as headers are
+
+
+_PLAIN = Style()
+
+
+class RichText(str):
+    """Text whose parts have formats of their own."""
+
+    runs: list[tuple[str, str, str]]  # the text, its font, and "superscript" or "subscript" if it is either
+
+
+class Row(NamedTuple):
+    number: int
+    cells: dict[int, tuple[object, Style]]  # those with a value, by their column from 0
+    width: int  # up to its last stored cell, which may have only a format
+
+
+@dataclass
+class Sheet:
+    """The last three fields are complete once all its rows have been read."""
+
+    name: str
+    part: str
+    is_visible: bool
+    merges: list[str] = field(default_factory=list)  # such as "A1:C2"
+    has_links: bool = False
+    has_unsaved_formulas: bool = False
+
+
+class Workbook:
+    def __init__(self, package: Package) -> None:
+        from openpyxl.utils import datetime as dates
+
+        self._package, self._dates = package, dates
+        _, main = next(iter(package.related("", "officeDocument").values()), ("", "xl/workbook.xml"))
+        related = package.related(main, "worksheet", "styles", "sharedStrings")
+        parts = {"styles": "xl/styles.xml", "sharedStrings": "xl/sharedstrings.xml"} | dict(related.values())
+        self._epoch = dates.WINDOWS_EPOCH
+        sheets: dict[str, Sheet] = {}
+        for _, name, element in package.elements(main, ["{*}sheet", "{*}workbookPr"]):
+            link = next((value for key, value in element.items() if key.endswith("}id")), "")
+            kind, part = related.get(link, ("", ""))
+            if name == "workbookPr" and element.get("date1904") in _TRUE:
+                self._epoch = dates.MAC_EPOCH
+            elif kind == "worksheet" and package.size(part):
+                sheets.setdefault(part, Sheet(element.get("name"), part, element.get("state", "visible") == "visible"))
+        if not sheets:
+            raise ValueError("it has no sheets")
+        if len(sheets) > MAX_SHEETS:
+            raise InputError(f"it has more than the limit of {MAX_SHEETS:,} sheets: split it")
+        self.sheets = list(sheets.values())
+        self._styles = _styles(package, parts["styles"])
+        self._strings: list[str] = []
+        self._unread_strings = package.elements(parts["sharedStrings"], ["{*}si"], is_content=True)
+        self._most_strings = _SPARE_STRINGS + sum(map(package.size, sheets)) // _BYTES_PER_CELL
+
+    def rows(self, sheet: Sheet) -> Iterator[Row]:
+        """The rows that are stored. A formula gives the value that was saved with it."""
+        number = 0
+        sheet.merges = []
+        wanted = ["{*}row", "{*}mergeCell", "{*}hyperlink"]
+        for _, name, element in self._package.elements(sheet.part, wanted, is_content=True):
+            if name == "hyperlink":
+                sheet.has_links = True
+            elif name == "mergeCell":
+                sheet.merges.append(element.get("ref", ""))
+                if len(sheet.merges) > MAX_MERGES:
+                    raise InputError(f"it has more than the limit of {MAX_MERGES:,} merged ranges: split it")
+            elif local_name(element.getparent().tag) == "sheetData":  # the anchor of a button has a "row" too
+                number = int(float(element.get("r", number + 1)))
+                yield self._row(element, number, sheet)
+
+    def _row(self, row: Element, number: int, sheet: Sheet) -> Row:
+        cells = {}
+        reference, after = "", 0  # a cell without a reference follows the one before it
+        for cell in row:
+            stated = cell.get("r")
+            if stated:
+                reference, after = stated, 0
+            else:
+                after += 1
+            if len(cell):
+                style = self._styles.get(cell.get("s") or "0", _PLAIN)
+                value = self._value(cell, style, sheet)
+                if value is not None:
+                    cells[_column(reference) + after - 1] = value, style
+        return Row(number, cells, _column(reference) + after)
+
+    def _value(self, cell: Element, style: Style, sheet: Sheet) -> object:
+        kind = cell.get("t", "n")
+        text, is_formula = None, False
+        for child in cell:
+            name = local_name(child.tag)
+            if name == "v":
+                text = child.text
+            elif name == "f":
+                is_formula = True
+            elif name == "is" and kind == "inlineStr":
+                return _string(child)
+        if not text:
+            sheet.has_unsaved_formulas |= is_formula and kind != "str"
+            return None
+        if kind == "s":
+            return self._shared_string(int(text))
+        if kind == "b":
+            return text in _TRUE
+        if kind == "d":
+            return self._dates.from_ISO8601(text)
+        if kind != "n":
+            return text
+        number = float(text) if "." in text or "e" in text or "E" in text else int(text)
+        if not style.is_date:
+            return number
+        try:
+            return self._dates.from_excel(number, self._epoch, timedelta=style.is_duration)
+        except (OverflowError, ValueError):
+            return "#VALUE!"
+
+    def _shared_string(self, index: int) -> str:
+        """Strings are read only as far as they are needed, so that a look at a header is cheap."""
+        if index > self._most_strings:
+            raise InputError("it stores far more strings than it has cells: copy its content into a new file")
+        while index >= len(self._strings):
+            found = next(self._unread_strings, None)
+            if found is None:
+                raise ValueError("a cell's text is missing")
+            text = _string(found[2])
+            self._strings.append(text.replace("x005F_", "") if "x005F_" in text else text)
+        return self._strings[index]
+
+
+def _column(reference: str) -> int:
+    return _column_number(reference.rstrip("0123456789")) if reference else 0
+
+
+@cache
+def _column_number(letters: str) -> int:
+    from openpyxl.utils.cell import column_index_from_string
+
+    return int(column_index_from_string(letters.upper().replace("$", "")))
+
+
+def _string(element: Element) -> str:
+    """Without the phonetic guides that Japanese text has."""
+    if len(element) == 1 and local_name(element[0].tag) == "t":
+        return element[0].text or ""
+    runs = []
+    for child in element:
+        name = local_name(child.tag)
+        if name == "t":
+            runs.append((child.text or "", "", ""))
+        elif name == "r" and len(child):
+            formats = {local_name(item.tag): item.get("val", "") for item in child[0]}
+            runs.append((child[-1].text or "", formats.get("rFont", ""), formats.get("vertAlign", "")))
+    text = RichText("".join(run[0] for run in runs))
+    text.runs = runs
+    return text
+
+
+def _styles(package: Package, part: str) -> dict[str, Style]:
+    """By the number that a cell gives."""
+    from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+
+    formats = {str(number): code for number, code in BUILTIN_FORMATS.items()}
+    bold: list[bool] = []
+    used = []
+    for _, name, element in package.elements(part, ["{*}numFmt", "{*}font", "{*}xf"]):
+        section = local_name(element.getparent().tag)
+        if (section, name) == ("numFmts", "numFmt"):
+            formats[element.get("numFmtId")] = element.get("formatCode", "General")[:_MAX_FORMAT_CHARS]
+        elif (section, name) == ("fonts", "font"):
+            bold.append(any(local_name(item.tag) == "b" and item.get("val", "1") in _TRUE for item in element))
+        elif (section, name) == ("cellXfs", "xf"):
+            font = int(element.get("fontId", 0))
+            is_shaded = int(element.get("fillId", 0)) > 1  # the first two fills are Excel's own, and blank
+            used.append((element.get("numFmtId", "0"), is_shaded or any(bold[font : font + 1])))
+    styles = {}
+    for number, stands_out in set(used):
+        code = formats.get(number, "General")
+        styles[number, stands_out] = Style(code, is_date_format(code), is_timedelta_format(code), stands_out)
+    return {str(position): styles[key] for position, key in enumerate(used)}
