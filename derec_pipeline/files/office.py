@@ -166,9 +166,3 @@ def _drop_finished(element: Element | None, kept: Collection[str]) -> Element | 
 
 def _too_much_markup() -> InputError:
     return InputError(f"it has more than the limit of {FREE_TAGS:,} XML tags, with little in them: {_COPY_IT}")
-
-
-@contextmanager
-def open_office_file(path: Path, kind: str, limit: int = MAX_FILE_BYTES) -> Iterator[IO[bytes]]:
-    with open_package(path, kind, limit), path.open("rb") as file:
-        yield file

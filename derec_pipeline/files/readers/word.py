@@ -1,68 +1,135 @@
 """The text of a Word document as it reads with its tracked changes accepted."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
-from ..office import open_office_file
-from .article import Article, find_title, import_extra, require_length
-from .notation import SUPERSCRIPT_MARK, flatten_row, superscript_mark, without_empty_last_cells
+from ...inference.documents import MAX_DOCUMENT_CHARS
+from ...inference.errors import InputError
+from ..office import FREE_TAGS, Package, open_package
+from .article import Article, find_title, require_length
+from .notation import without_empty_last_cells
+from .word_paragraph import LEFT_OUT, Paragraph
+from .word_styles import Styles
+from .word_tables import Story, WordCell, WordRow, story_text
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_LEFT_OUT = ("del", "moveFrom", "Fallback", "pPr", "txbxContent")  # a fallback repeats a text box for old programs
-# Placeholders, which no document can hold because XML forbids these characters.
-_RAISED, _CELL_END = "\0", "\x01"
-_FOOTNOTE_MARK = re.compile(r"(?<=[.!?,;:”])\0[\d,]+")
-_MARKS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+MAX_PARAGRAPHS = 1_000_000
+_TAGS_PER_CHAR = 30
+_NAMESPACES = (
+    "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}",
+    "{http://purl.oclc.org/ooxml/wordprocessingml/main}",
+)
+_WHOLE = [namespace + name for namespace in _NAMESPACES for name in ("p", "tcPr", "trPr")]
+_CONTAINERS = ("body", "tbl", "tr", "tc", "txbxContent", "del", "moveFrom")
+_AROUND = ["{*}Fallback", *(namespace + name for namespace in _NAMESPACES for name in _CONTAINERS)]
 
 
 def read_word(path: Path) -> Article:
     """The body with its tables, then its text boxes and notes."""
-    docx = import_extra("docx")
-    with open_office_file(path, "docx") as file:
-        document = docx.Document(file)
-        body = document.element.body
-        boxes = [box for box in body.iter(f"{_W}txbxContent") if next(box.iterancestors("{*}Fallback"), None) is None]
-        related = [r.target_part for r in document.part.rels.values() if r.reltype.endswith(("footnotes", "endnotes"))]
-        notes = [etree.fromstring(part.blob, etree.XMLParser(resolve_entities=False)) for part in related]
-        pieces, size = [], 0
-        for piece in (piece for root in (body, *boxes, *notes) for child in root for piece in _pieces(child)):
-            pieces.append(piece)
-            size += len(piece)
-            require_length(size)
-        whole = _FOOTNOTE_MARK.sub("", "".join(pieces)).replace(_RAISED, SUPERSCRIPT_MARK)
-        paragraphs = map(_flattened, whole.split("\n\n"))
-        text = "\n\n".join(filter(None, paragraphs))
-        return Article(text, find_title(text, document.core_properties.title))
+    with open_package(path, "docx") as package:
+        top = dict(package.related("", "officeDocument", "core-properties").values())
+        main = top.get("officeDocument", "")
+        related = dict(package.related(main, "styles", "footnotes", "endnotes").values())
+        titles = package.elements(top.get("core-properties", ""), ["{*}title"])
+        title = next((element.text for _, _, element in titles), None)
+        reader = _Reader(package, Styles(package, related.pop("styles", "")))
+        body = reader.read(main)
+        if not reader.has_body:
+            raise ValueError("it has no body")
+        notes = [reader.read(part) for part in related.values()]
+    story = [block for blocks in (body, *reader.boxes, *notes) for block in blocks]
+    # Headers and merged cells are repeated on each row, unless that alone would take the text past its limit.
+    text = _joined(story_text(story, named=True))
+    if len(text) > MAX_DOCUMENT_CHARS:
+        text = _joined(story_text(story, named=False))
+    require_length(len(text))
+    return Article(text, find_title(text, title))
 
 
-def _flattened(paragraph: str) -> str:
-    """A cell's last paragraph ends in a space, which the separator of the cells takes the place of."""
-    cells = [cell.removesuffix(" ") for cell in paragraph.split(_CELL_END)]
-    return without_empty_last_cells(flatten_row(cells).strip())
+def _joined(paragraphs: Iterator[str]) -> str:
+    """It stops once it is past the limit."""
+    kept, size = [], -2
+    for paragraph in paragraphs:
+        for piece in paragraph.split("\n\n"):
+            piece = without_empty_last_cells(piece.strip())
+            if piece:
+                kept.append(piece)
+                size += len(piece) + 2
+        if size > MAX_DOCUMENT_CHARS:
+            break
+    return "\n\n".join(kept)
 
 
-def _pieces(element: Element, in_row: bool = False) -> Iterator[str]:
-    name = str(element.tag).rpartition("}")[2]
-    if name in _LEFT_OUT or (name == "r" and any(_is_on(element, key) for key in ("vanish", "strike", "dstrike"))):
-        return
-    if name == "t":
-        text = element.text or ""
-        raised = element.getparent().find(f"{_W}rPr/{_W}vertAlign[@{_W}val='superscript']") is not None
-        yield _RAISED + text if raised and superscript_mark(text) else text
-    elif name in _MARKS:
-        yield _MARKS[name]
-    for child in element:
-        yield from _pieces(child, in_row or name == "tr")
-    if name == "tc":
-        yield _CELL_END
-    elif name in ("p", "tr"):
-        yield " " if in_row else "\n\n"
+class _Reader:
+    """Keeps the text of each paragraph as it ends, so that the document's XML is never held whole."""
+
+    def __init__(self, package: Package, styles: Styles) -> None:
+        self.boxes: list[Story] = []
+        self.has_body = False
+        self._package, self._styles = package, styles
+        self._open: list[WordCell] = []  # innermost last. The body and a text box are read as one cell each
+        self._tables: list[list[WordRow]] = []
+        self._paragraphs = self._containers = self._characters = 0
+        package.tags_left = FREE_TAGS
+
+    def read(self, part: str) -> Story:
+        self._open = [WordCell()]
+        left_out = 0
+        for event, name, element in self._package.elements(part, _WHOLE, _AROUND, is_content=True):
+            if name in LEFT_OUT:
+                left_out += 1 if event == "start" else -1
+            elif left_out:
+                continue
+            elif event == "start":
+                self._start(name)
+            else:
+                self._end(name, element)
+        return self._open[0].story
+
+    def _start(self, name: str) -> None:
+        self._containers += 1
+        _require_few(self._containers)
+        if name == "tc":
+            self._open.append(WordCell())
+            self._tables[-1][-1].cells.append(self._open[-1])
+        elif name == "tr":
+            self._tables[-1].append(WordRow())
+        elif name == "tbl":
+            self._tables.append([])
+            self._open[-1].story.append(self._tables[-1])
+        elif name == "txbxContent":
+            self._open.append(WordCell())
+            self.boxes.append(self._open[-1].story)
+        elif name == "body":
+            self.has_body = True
+
+    def _end(self, name: str, element: Element) -> None:
+        if name == "p":
+            self._add_paragraph(element)
+        elif name in ("tc", "txbxContent"):
+            self._open.pop()
+        elif name == "tcPr":
+            self._open[-1].set_properties(element)  # a tracked change's old ones end first, and are replaced
+        elif name == "trPr":
+            self._tables[-1][-1].set_properties(element)
+        elif name == "tbl":
+            self._tables.pop()
+
+    def _add_paragraph(self, element: Element) -> None:
+        self._paragraphs += 1
+        _require_few(self._paragraphs)
+        text = ""
+        if len(element):
+            paragraph = Paragraph(self._styles)
+            text = paragraph.read(element)
+            self._open[-1].is_bold &= paragraph.is_bold
+        self._open[-1].story.append(text)
+        self._characters += len(text) + 2
+        require_length(self._characters)
+        self._package.tags_left += _TAGS_PER_CHAR * (len(text) + bool(self._tables))
 
 
-def _is_on(run: Element, key: str) -> bool:
-    found = run.find(f"{_W}rPr/{_W}{key}")
-    return found is not None and found.get(f"{_W}val") not in ("0", "false", "off")
+def _require_few(count: int) -> None:
+    if count > MAX_PARAGRAPHS:
+        raise InputError(f"it has more than the limit of {MAX_PARAGRAPHS:,} paragraphs or table cells: split it")

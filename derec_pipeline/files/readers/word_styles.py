@@ -1,0 +1,83 @@
+"""How a run of a Word document is formatted, directly or by its styles."""
+
+import re
+from typing import NamedTuple
+
+from lxml.etree import _Element as Element
+
+from ..office import Package, local_name
+
+Formats = dict[str, str]
+
+_OFF = ("0", "false", "off")
+_SWITCHES = ("vanish", "strike", "dstrike", "b")
+_VALUES = ("vertAlign", "position", "rStyle")
+_FONTS = ("ascii", "hAnsi", "cs", "eastAsia")
+_NOTE_STYLE = re.compile(r"(foot|end)note ?(reference|anchor|characters)", re.IGNORECASE)
+_MAX_BASES = 20
+
+
+class _Style(NamedTuple):
+    base: str
+    formats: Formats
+
+
+class Styles:
+    def __init__(self, package: Package, part: str) -> None:
+        self._styles: dict[str, _Style] = {}
+        self._resolved: dict[str, Formats] = {}
+        for _, _, style in package.elements(part, ["{*}style"]):
+            parts = children(style)
+            formats = run_formats(parts.get("rPr"))
+            if _NOTE_STYLE.fullmatch(attribute(parts.get("name"))):
+                formats["note"] = "on"
+            self._styles[attribute(style, "styleId")] = _Style(attribute(parts.get("basedOn")), formats)
+
+    def formats(self, name: str) -> Formats:
+        """Those of a style, with what it inherits."""
+        if name not in self._styles:  # generated files often leave out the definition
+            return {"note": "on", "vertAlign": "superscript"} if _NOTE_STYLE.fullmatch(name) else {}
+        if name not in self._resolved:
+            formats: Formats = {}
+            base = name
+            for _ in range(_MAX_BASES):  # a style may be based on itself
+                if base in self._styles:
+                    base, inherited = self._styles[base]
+                    formats = inherited | formats
+            self._resolved[name] = formats
+        return self._resolved[name]
+
+
+def run_formats(properties: Element | None) -> Formats:
+    """The few that bear on the text. A switch is "on" or ""."""
+    formats = {}
+    for child in () if properties is None else properties:
+        name = local_name(child.tag)
+        if name in _SWITCHES:
+            formats[name] = "on" if is_on(child) else ""
+        elif name in _VALUES:
+            formats[name] = attribute(child)
+        elif name == "rFonts":
+            for key, font in child.items():
+                key = local_name(key)
+                if key in _FONTS:
+                    formats.setdefault(key, font)
+                elif key in ("asciiTheme", "hAnsiTheme"):  # which outranks the font beside it
+                    formats[key.removesuffix("Theme")] = font
+    return formats
+
+
+def attribute(element: Element | None, name: str = "val") -> str:
+    if element is not None:
+        for key, value in element.items():
+            if local_name(key) == name:
+                return str(value)
+    return ""
+
+
+def is_on(switch: Element | None) -> bool:
+    return switch is not None and attribute(switch) not in _OFF
+
+
+def children(element: Element | None) -> dict[str, Element]:
+    return {} if element is None else {local_name(child.tag): child for child in element}
