@@ -16,6 +16,8 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 from unittest.mock import patch
@@ -30,7 +32,9 @@ from derec_pipeline import Evidence, EvidenceIndex
 from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.inference import index_codes
 from derec_pipeline.inference.corpus import cache_folder, cached_index
+from derec_pipeline.inference.documents import as_documents
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.filters import Filter, as_filter
 from derec_pipeline.inference.index_store import Store
 
 T = TypeVar("T")
@@ -39,6 +43,14 @@ SENTENCES_PER_DOCUMENT = 25
 FILLER = "This stands for a sentence from the archive of a newsroom, and is about as long as one of those would be:"
 CLAIMS_PER_SET = 250
 FIRST_DOCUMENTS = 209 + 349  # fm2's and WiCE's
+DAYS, OUTLETS = 1_000, 100
+FILTERED_CLAIMS = 100
+# For each kind, the nth of its filters.
+FILTERS: dict[str, Callable[[int], Filter | None]] = {
+    "1% by date": lambda n: as_filter(day(10 * n), day(10 * n + 9)),
+    "1% by outlet": lambda n: as_filter(where={"outlet": n}),
+    "50% by date": lambda n: as_filter(day(n), day(n + 499)),
+}
 
 
 def real_text(data: Path) -> tuple[list[Any], list[str]]:
@@ -69,10 +81,16 @@ def generator(real: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     return vectors
 
 
+def day(number: int) -> str:
+    return str(date(2020, 1, 1) + timedelta(number))
+
+
 def documents(first: int, count: int) -> Iterator[dict[str, Any]]:
     for start in range(first, first + count, SENTENCES_PER_DOCUMENT):
         sentences = [f"{FILLER} {number}" for number in range(start, start + SENTENCES_PER_DOCUMENT)]
-        yield {"source": f"article-{start}", "sentences": sentences, "keep_whole": True}
+        draws = random.Random(start)
+        details = {"date": day(draws.randrange(DAYS)), "metadata": {"outlet": draws.randrange(OUTLETS)}}
+        yield {"source": f"article-{start}", "sentences": sentences, "keep_whole": True} | details
 
 
 def memory(name: str) -> float:
@@ -104,7 +122,17 @@ def search(folder: Path, kind: str, real: np.ndarray, queries: np.ndarray) -> di
     opening += timed(index.nearest, queries[-1:], 10)[0]
     single = [statistics.median(timed(index.nearest, q[None], 10)[0] for q in queries[:40]) for _ in range(2)]
     resident = memory("RssAnon") - before
-    return {"open": opening, "query": single, "memory": resident, "found": index.nearest(queries, 10)}
+    measured = {"open": opening, "query": single, "memory": resident, "found": index.nearest(queries, 10)}
+    return measured | {name: filtered(index, nth, queries[:FILTERED_CLAIMS]) for name, nth in FILTERS.items()}
+
+
+def filtered(index: EvidenceIndex, nth: Callable[[int], Filter | None], queries: np.ndarray) -> dict[str, Any]:
+    """Each claim is searched for without a filter, with one that the index has not met, and with that one again."""
+    runs = [
+        [timed(index.nearest, q[None], 10, wanted) for wanted in (None, nth(n), nth(n))] for n, q in enumerate(queries)
+    ]
+    plain, first, again = (statistics.median(seconds for seconds, _ in column) for column in zip(*runs, strict=True))
+    return {"times": f"{first / plain:.2f}x, then {again / plain:.2f}x", "found": [run[1][1][0] for run in runs]}
 
 
 def add(folder: Path, size: int, real: np.ndarray, queries: np.ndarray) -> str:
@@ -140,6 +168,13 @@ def real_recall(
         for scanned in (index_codes.CLUSTERS_SCANNED, 64, 32):
             with patch.object(index_codes, "CLUSTERS_SCANNED", scanned):
                 print(f"  {scanned} of {clusters} clusters: recall@10 {recall(index.nearest(queries, 10), exact):.3f}")
+        older = as_filter(where={"source": [document.source for document in as_documents(texts[:FIRST_DOCUMENTS])]})
+        with (
+            patch.object(index_codes, "CLUSTERS_SCANNED", 32),
+            closing(EvidenceIndex.open(whole, embedder, search="exact")) as flat,
+        ):
+            found = recall(index.nearest(queries, 10, older), flat.nearest(queries, 10, older))
+            print(f"  32 clusters and a filter that shuts out the news, which many claims are about: {found:.3f}")
         index = EvidenceIndex.build(texts[:FIRST_DOCUMENTS], grown, embedder, search="approximate")
         before = len(index)
         index.add(texts[FIRST_DOCUMENTS:])
@@ -177,6 +212,12 @@ def main() -> None:
                 f"  {cold:.1f}x or {warm:.1f}x as fast, in {own['memory'] / flat['memory']:.0%} of the memory;", end=" "
             )
             print(f"recall@10 {recall(own['found'], flat['found']):.3f}")
+            for kind in FILTERS:
+                print(
+                    f"  {kind}: recall@10 {recall(own[kind]['found'], flat[kind]['found']):.3f}; against no filter,",
+                    end=" ",
+                )
+                print(f"exact takes {flat[kind]['times']}, and approximate {own[kind]['times']}")
             print(f"  {apart(add, Path(name), size, real, queries)}", flush=True)
 
 

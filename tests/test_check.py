@@ -170,7 +170,7 @@ def run(derec, monkeypatch, nli, embedder):
     """The command, with parts whose verdicts follow from the words."""
 
     def open_verifier(arguments, corpus):
-        real = load(nli, corpus=corpus, embedder=embedder).verifier
+        real = load(nli, corpus=corpus and corpus.files, embedder=embedder).verifier
         monkeypatch.setattr(type(real.embedder), "least_similarity", -1)
         parts = scripted()
         for method in ("encode", "logits"):

@@ -8,8 +8,7 @@ import tiny
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex
-from derec_pipeline.inference import index as index_module
-from derec_pipeline.inference import index_codes
+from derec_pipeline.inference import index_codes, index_reader
 from derec_pipeline.inference.embedder import Embedder
 
 
@@ -96,7 +95,7 @@ def test_vectors_that_the_codes_fit_badly_bring_new_clusters_early(tmp_path, mod
 
 
 def test_without_faiss_an_index_is_searched_exactly_and_its_codes_come_back(tmp_path, model, monkeypatch):
-    for module in (index_codes, index_module):
+    for module in (index_codes, index_reader):
         monkeypatch.setattr(module, "MAX_EXACT_SENTENCES", 100)
     index = EvidenceIndex.build(numbers(0, 200), tmp_path, model)
     with monkeypatch.context() as patch:

@@ -46,7 +46,7 @@ def test_files_of_one_name_in_several_folders_are_all_kept(tmp_path):
 
 def test_a_file_of_bad_rows_does_not_flood_the_terminal(folder):
     write(folder, {"bad.jsonl": "{\n" * 500})
-    assert read(folder)[1][20:] == ["480 more rows of bad.jsonl were skipped or renamed"]
+    assert read(folder)[1][20:] == ["480 more rows of bad.jsonl were skipped, renamed or read in part"]
 
 
 def test_rows_that_share_a_source_are_all_kept(tmp_path):

@@ -179,12 +179,12 @@ def test_a_pipelines_index_can_be_replaced(nli, embedder):
 
 def test_the_exported_types_have_the_keys_that_results_have(nli, embedder, reranker):
     verify = load(nli, embedder=embedder, reranker=reranker)
-    full, refused = verify(
-        [{"claim": "It is.", "evidence": [{"text": "It moved.", "page": 2}]}, ""], explain=True, on_error="report"
-    )
+    details = {"page": 2, "metadata": {"desk": "city"}}
+    evidence = [{"text": f"It is {n} m long.", "date": f"202{n}"} | details for n in (1, 2)]
+    full, refused = verify([{"claim": "It is 1 m long.", "evidence": evidence}, ""], explain=True, on_error="report")
     assert type(full) is type(full["evidence"][0]) is dict
     assert (set(full), set(refused)) == (Result.__required_keys__, set(typing.get_type_hints(Result)))
-    assert set(full["evidence"][0]) == set(typing.get_type_hints(Evidence))
+    assert set().union(*full["evidence"]) == set(typing.get_type_hints(Evidence))
     assert set(EvidenceIndex.build([Document(text="It is.")], embedder=embedder).search("It")[0]) == (
         Evidence.__required_keys__
     )

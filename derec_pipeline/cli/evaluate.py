@@ -11,8 +11,8 @@ from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_data
 from ..data.own_claims import ClaimsOptions, claim_files
 from ..data.records import SPLIT_NAMES, TEST
 from ..evaluation.report import render_metrics, require_report_place, write_report
+from ..files.corpora import Corpora
 from ..inference.checkpoint import CONFIG_KEY
-from ..inference.documents import DocumentFiles
 from ..inference.errors import InputError, loading
 from ..inference.presets import DEFAULT_MODEL
 from ..processes import start_accelerator
@@ -79,7 +79,7 @@ def _folder_in_checkpoint(model: str | None, dataset: EvidenceDataset, split: st
     return Path(model, EVALUATIONS, re.sub(r"[^\w-]", "-", name)[:200])
 
 
-def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, str | DocumentFiles | None]:
+def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Corpora | None]:
     """The claims, and the corpus to search for them if they have no evidence yet."""
     path = Path(arguments.data)
     if path.is_file() or claim_files(path):

@@ -36,7 +36,21 @@ def _index(arguments: argparse.Namespace, device: str | None, embed_lists: Embed
     files = read_documents(*arguments.paths, report=note)
     prepare_models(device)
     index = EvidenceIndex.build(
-        files, arguments.output, arguments.embedder, device=device, search=arguments.search, embed_lists=embed_lists
+        files,
+        arguments.output,
+        arguments.embedder,
+        device=device,
+        search=arguments.search,
+        embed_lists=embed_lists,
+        on_removal=_say_removed,
     )
     kind = ", approximate search" if index.is_approximate else ""
     note(f"Indexed into {arguments.output}: documents {index.count_documents():,}, sentences {len(index):,}{kind}")
+
+
+def _say_removed(sources: set[str]) -> None:
+    documents = "1 document" if len(sources) == 1 else f"{len(sources):,} documents"
+    note(
+        f"Removed {documents} that the index held and this run did not name, such as {min(sources)}. "
+        "To keep a document, name its file or folder on every run"
+    )

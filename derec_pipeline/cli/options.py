@@ -7,11 +7,16 @@ import csv
 import math
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .. import load
+from .. import EvidenceIndex, load
+from ..files.corpora import Corpora
 from ..inference.classifier_input import INPUT_FORMATS
+from ..inference.corpus import open_corpus
+from ..inference.dates import iso_date
 from ..inference.errors import InputError, first_line, loading
+from ..inference.index_joined import JoinedIndex
 from ..inference.settings import CPU_BATCH_SIZE, DEFAULT_TOP_K, GPU_BATCH_SIZE, RERANKED_TOP_K, RERANKER_CANDIDATES
 from .terminal import printable
 
@@ -22,7 +27,18 @@ if TYPE_CHECKING:
 
 
 # Flags that came after a release, and so give way where an abbreviation also fits an older one.
-_NEWER_FLAGS = ("--text", "--threshold", "--explain", "--no-accurate", "--answers", "--question", "--fail-on")
+_NEWER_FLAGS = (
+    "--text",
+    "--threshold",
+    "--explain",
+    "--no-accurate",
+    "--answers",
+    "--question",
+    "--fail-on",
+    "--after",
+    "--before",
+    "--where",
+)
 _PIPELINE_OPTIONS = (
     "embedder",
     "input_format",
@@ -77,6 +93,19 @@ def share(text: str) -> float:
     raise argparse.ArgumentTypeError(f"give a share from 0 to 1, such as 0.9, not {text!r}")
 
 
+def day(text: str) -> str:
+    if iso_date(text) is None:
+        raise argparse.ArgumentTypeError(f"give an ISO date such as 2024-05-31, 2024-05 or 2024, not {text!r}")
+    return text
+
+
+def key_and_value(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not key.strip() or not value.strip():
+        raise argparse.ArgumentTypeError(f"give a key and a value, as in outlet=Courier, not {text!r}")
+    return key, value
+
+
 def names(text: str) -> list[str]:
     """A list with commas. A name that has one goes in double quotes."""
     found = [name.strip() for name in next(csv.reader([" ".join(text.split())], skipinitialspace=True))]
@@ -117,15 +146,36 @@ def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
     add("--batch-size", type=positive, metavar="N", help=about)
 
 
-def open_pipeline(arguments: argparse.Namespace, corpus: Corpus | None) -> FactVerificationPipeline:
+def add_corpus_option(parser: Arguments, about: str) -> None:
+    parser.add_argument("--corpus", action="append", metavar="PATH", help=f"{about}. Repeat it for several")
+
+
+def open_pipeline(arguments: argparse.Namespace, corpus: Corpus | Corpora | None) -> FactVerificationPipeline:
     """With what was given of the options of `add_pipeline_options`."""
+    if isinstance(corpus, Corpora):
+        return _open_with_all(arguments, corpus)
     options = {name: getattr(arguments, name) for name in _PIPELINE_OPTIONS}
     given = {name: value for name, value in options.items() if value is not None}
     with loading(arguments.model or "the default model"):
         return load(arguments.model, corpus=corpus, **given)
 
 
-def open_verifier(arguments: argparse.Namespace, corpus: Corpus | None) -> LoadedVerifier:
+def _open_with_all(arguments: argparse.Namespace, corpora: Corpora) -> FactVerificationPipeline:
+    """The first stored index brings the embedder, which the others must share."""
+    first, *others = corpora.parts
+    pipeline = open_pipeline(arguments, first)
+    if others and pipeline.index is not None:
+        verifier = pipeline.verifier
+        in_rows = verifier.settings.weighing is not None
+        opened = [
+            open_corpus(part, verifier.embedder, True, EvidenceIndex, pipeline.device, False, in_rows)
+            for part in others
+        ]
+        pipeline.verifier = replace(verifier, index=JoinedIndex([pipeline.index, *opened]))
+    return pipeline
+
+
+def open_verifier(arguments: argparse.Namespace, corpus: Corpus | Corpora | None) -> LoadedVerifier:
     return open_pipeline(arguments, corpus).verifier
 
 
@@ -148,7 +198,7 @@ def add_skip_option(parser: argparse.ArgumentParser) -> None:
 def add_claims_options(parser: Arguments) -> None:
     """For a file of labelled claims."""
     add = parser.add_argument
-    add("--corpus", metavar="PATH", help="an index, or a file or folder of documents, for all the claims")
+    add_corpus_option(parser, "an index, or a file or folder of documents, for all the claims")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
     add("--label-column", metavar="NAME", help="where the labels are (default: label, claim_label, verdict or rating)")
 

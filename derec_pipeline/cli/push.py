@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ..cards import CARD_NAME
 from ..data.folder import read_record
+from ..files.corpora import locate_corpora, read_corpora
 from ..inference.checkpoint import CONFIG_NAME
 from ..inference.corpus import is_on_hub
 from ..inference.errors import IN_PROGRESS, InputError
 from ..inference.hub import Destination, look_up, upload
 from ..inference.index import is_index
 from ..inference.index_store import FILE_NAME
-from .options import add_pipeline_options, open_verifier, prepare_models
+from .options import add_corpus_option, add_pipeline_options, open_pipeline, prepare_models
 from .terminal import note, say
 
 
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a checkpoint")
     add = group.add_argument
     add("--space", action="store_true", help="make REPO_ID a Gradio Space that serves it")
-    add("--corpus", metavar="PATH", help="documents or an index to publish with it, or an index on the Hub to name")
+    add_corpus_option(group, "documents or an index to publish with it, or an index on the Hub to name")
     add("--no-corpus", action="store_true", help="leave out the corpus that it names")
     add("--example", action="append", default=[], metavar="CLAIM", help="for the widget; may be repeated")
     add("--evaluation", action="append", default=[], type=Path, metavar="DIR", help="for the card (default: its own)")
@@ -100,10 +101,14 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, destination: De
     if arguments.space and (arguments.no_corpus or arguments.example or arguments.evaluation):
         raise InputError("--no-corpus, --example and --evaluation are for a model's repository: leave them out.")
     arguments.model = arguments.path
-    verifier = open_verifier(arguments, [] if arguments.no_corpus else arguments.corpus)
+    names = arguments.corpus or []
+    corpus = names[0] if names else None  # a lone name on the Hub stays a name
+    if len(names) > 1:
+        corpus = read_corpora(locate_corpora(names), note).require_one("A repository")
+    pipeline = open_pipeline(arguments, [] if arguments.no_corpus else corpus)
+    verifier, index = pipeline.verifier, pipeline.index
     if os.path.isabs(verifier.settings.reranker or ""):
         raise InputError("A reranker in a folder cannot travel with the checkpoint: give its name on the Hub.")
-    index = verifier.index
     only_named = arguments.space and is_on_hub(arguments.path)  # such a Space copies nothing of the checkpoint
     copies_corpus = verifier.has_local_corpus and not only_named
     if index is not None and copies_corpus and arguments.public and not (arguments.corpus or arguments.no_corpus):
@@ -112,7 +117,7 @@ def _write_pipeline(arguments: argparse.Namespace, folder: Path, destination: De
             f"publish it ({index.folder}), or give {'another' if arguments.space else '--no-corpus'}."
         )
     if arguments.space:
-        write_space(verifier, folder, destination, arguments.corpus, arguments.top_k, _card_header(arguments))
+        write_space(verifier, folder, destination, names, arguments.top_k, _card_header(arguments))
     else:
         save_verifier(verifier, folder, corpus=not arguments.no_corpus)
         complete_checkpoint(

@@ -10,7 +10,17 @@ from rich.table import Table
 from rich.text import Text
 from tqdm import tqdm
 
-from ..files.results.wording import doubts, effect, faulty, findings, in_order_shown, outcome, percent, place
+from ..files.results.wording import (
+    doubts,
+    effect,
+    faulty,
+    findings,
+    in_order_shown,
+    metadata_line,
+    outcome,
+    percent,
+    place,
+)
 from ..inference.interfaces import Report, Result
 from ..inference.labels import NOT_A_CLAIM, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
@@ -61,11 +71,13 @@ def render_verdict(result: Result, shown: int) -> str:
     for finding in findings(result):
         lines.add_row("x", Text(printable(finding), "red"))
     for doubt in doubts(result) if evidence else []:
-        lines.add_row("!", Text(doubt, "yellow"))
+        lines.add_row("!", Text(printable(doubt), "yellow"))
     for item in evidence[:shown]:
         remarks = (f" [{printable(place(item))}]" if place(item) else "") + ("" if item["read"] else " (not read)")
         score = "-" if item["score"] is None else f"{item['score']:.2f}"
         lines.add_row(score, Text.assemble(printable(item["text"]), (remarks, "dim")))
+        if metadata_line(item):
+            lines.add_row("", Text(printable(metadata_line(item)), "dim"))
         if effect(item):
             lines.add_row("", Text(printable(effect(item)), "italic"))
     if not evidence:
@@ -74,13 +86,13 @@ def render_verdict(result: Result, shown: int) -> str:
 
 
 def render_answer(name: str, report: Report, shown: int) -> str:
-    """One line for an answer, and the verdicts on the sentences that keep it from passing."""
+    """One line for an answer, and the verdicts on the sentences that need a look."""
     word, colour = (
         ("PASSED", "green") if report["passed"] else ("NOT CHECKED" if "error" in report else "FAILED", "red")
     )
     claims, skipped = len(report["sentences"]), len(report["skipped"])
-    about = report.get("error") or f"{claims} claim{'s' * (claims != 1)} checked, {skipped} skipped"
-    heading = _rendered(Text.assemble((word, f"bold {colour}"), "  ", printable(f"{name}: {about}")))
+    summary = report.get("error") or f"{claims} claim{'s' * (claims != 1)} checked, {skipped} skipped"
+    heading = _rendered(Text.assemble((word, f"bold {colour}"), "  ", printable(f"{name}: {summary}")))
     verdicts = "".join(render_verdict(result, shown) for result in faulty(report))
     return heading + textwrap.indent(verdicts, "  ")
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..data.loading import load_evidence_dataset
 from ..inference.classifier_input import INPUT_FORMATS
+from ..inference.errors import InputError
 from ..training.settings import RunOptions, TrainingSettings
 from .options import add_device_option, add_label_map_option, amount, names, positive, prepare_models, whole
 from .terminal import note
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--input-format", choices=INPUT_FORMATS, help="default: the model's own if its head is kept, else paper")
     add_label_map_option(parser)
     add("--seed", type=whole, help="default: 0")
-    add("--corpus", metavar="INDEX", help="an index for the checkpoint to name as its corpus")
+    add("--corpus", action="append", metavar="INDEX", help="an index for the checkpoint to name as its corpus")
     add("--overwrite", action="store_true", help="replace a finished run, or an unfinished one with other settings")
     add_training_options(parser, TrainingSettings())
 
@@ -69,6 +70,9 @@ def with_given(defaults: Defaults, arguments: argparse.Namespace) -> Defaults:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if len(set(arguments.corpus or [])) > 1:
+        raise InputError("A checkpoint names one index: index the documents together, and give one --corpus.")
+    arguments.corpus = arguments.corpus and arguments.corpus[0]
     dataset = load_evidence_dataset(arguments.dataset, arguments.config)
     prepare_models(arguments.device)
     from ..training.train import train

@@ -17,19 +17,19 @@ from tqdm import tqdm
 
 from ..files.claims.drafts import read_draft, require_draft, sentence_table
 from ..files.claims.rows import ClaimTable, parse_claims, plain_claim, read_claims
+from ..files.corpora import locate_corpora
 from ..files.readers.formats import FORMATS, MAX_TEXT_BYTES
 from ..files.results.report import describe
 from ..files.results.wording import outcome
 from ..files.results.writing import WriteResult, check_output, results_file
 from ..files.text import decode, read_stream, read_within
 from ..inference.checking import as_draft, every_sentence
-from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
 from ..inference.interfaces import Result
 from ..inference.labels import NOT_A_CLAIM
 from ..storage import digest
 from . import verify_answers
-from .options import add_pipeline_options, positive
+from .options import add_corpus_option, add_pipeline_options, day, key_and_value, positive
 from .terminal import note, render_verdict, say
 from .verify_run import FAILED, GATES, breaks_gate, journal_for, open_for_run
 
@@ -58,7 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--answers", metavar="FILE", help="a JSONL, CSV, xlsx or Parquet file of questions, answers and contexts")
     add("--fail-on", choices=GATES, help=f"exit with {FAILED} if any claim is not supported, or only if one is refuted")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
-    add("--corpus", metavar="PATH", help=f"an index, or a folder or file of documents: {FORMATS}")
+    add_corpus_option(parser, f"an index, or a folder or file of documents: {FORMATS}")
+    add("--after", type=day, metavar="DATE", help="search only documents dated on or after this, such as 2024-05-31")
+    add("--before", type=day, metavar="DATE", help="search only documents dated on or before this")
+    about = "search only documents with this metadata. Repeat it for several keys, or for a choice of values"
+    add("--where", action="append", type=key_and_value, metavar="KEY=VALUE", help=about)
     add("--explain", action="store_true", help="measure each sentence's influence, which takes many times as long")
     add("--json", action="store_true", help="print one JSON result a line")
     add(
@@ -90,24 +94,24 @@ def _verify_claims(arguments: argparse.Namespace) -> int:
     table, file = _claims(arguments)
     if all(row.error for row in table.rows):
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
-    path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
+    corpora = locate_corpora(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file, [path] if path else [], table)
-    inputs = list(_inputs(table, searching=path is not None))
-    if path is None and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
+        check_output(arguments.output, file, corpora, table)
+    inputs = list(_inputs(table, searching=bool(corpora)))
+    if not corpora and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
         raise InputError(_NOTHING_TO_SEARCH)
-    verifier = open_for_run(arguments, path, file)
+    verifier = open_for_run(arguments, corpora, file)
     return _report(table, inputs, verifier.verify, iter, verifier, arguments)
 
 
 def _verify_text(arguments: argparse.Namespace) -> int:
     text, name, file = _draft(arguments.text)
-    path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
+    corpora = locate_corpora(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file, [path] if path else [], ClaimTable())
-    if path is None and arguments.model is None:
+        check_output(arguments.output, file, corpora, ClaimTable())
+    if not corpora and arguments.model is None:
         raise InputError(_NOTHING_TO_SEARCH)
-    verifier = open_for_run(arguments, path, file)
+    verifier = open_for_run(arguments, corpora, file)
     if verifier.index is None:
         raise InputError(_NOTHING_TO_SEARCH)
     draft = as_draft(text, verifier.settings, question=arguments.question)

@@ -14,10 +14,10 @@ from tqdm import tqdm
 
 from ..files.claims.answers import as_input, read_answers
 from ..files.claims.rows import ClaimRow
+from ..files.corpora import locate_corpora
 from ..files.results.report import describe
 from ..files.results.writing import check_output, reports_file
 from ..inference.checking import as_report, as_text
-from ..inference.corpus import locate_corpus
 from ..inference.errors import InputError
 from ..inference.interfaces import Report
 from .terminal import note, render_answer, say
@@ -33,12 +33,12 @@ def run(arguments: argparse.Namespace) -> int:
     readable = [(row, value) for row in table.rows if (value := _input(row))]
     if not readable:
         raise InputError(f"No answer can be checked. {table.rows[0].place}: {table.rows[0].error}.")
-    path = None if arguments.corpus is None else locate_corpus(arguments.corpus)
+    corpora = locate_corpora(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file.stat(), [path] if path else [], table)
-    if path is None and arguments.model is None and all(value["documents"] is None for _, value in readable):
+        check_output(arguments.output, file.stat(), corpora, table)
+    if not corpora and arguments.model is None and all(value["documents"] is None for _, value in readable):
         raise InputError("There is nothing to check the answers against: add a column 'contexts', or give --corpus.")
-    verifier = open_for_run(arguments, path, file.stat())
+    verifier = open_for_run(arguments, corpora, file.stat())
     verifier.settings.require_passing_label()
     inputs = [value for row, value in readable if _is_usable(row, value, verifier)]
 

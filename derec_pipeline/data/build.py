@@ -23,7 +23,7 @@ from .folder import commit, require_dataset_place, staging_area
 from .labels import claim_key
 from .records import CORPUS, LabelledClaim, Row, Source
 from .retrieval import Retrieval, claim_vectors, find_evidence, with_repeats
-from .tables import PAGED_REPORT_COLUMNS, REPORT_COLUMNS, claim_columns, read_table, write_table
+from .tables import OPTIONAL_REPORT_COLUMNS, REPORT_COLUMNS, claim_columns, corpus_columns, read_table, write_table
 
 _CONFIG_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 
@@ -143,9 +143,8 @@ class _Builder:
         """Write the splits that search this part's reports, then yield their index while it is still open."""
         cache = cache_folder(*self._cache_key, key)
         self.cached |= cache.exists()
-        rows = read_table(
-            part.reports, ["source", "title", "text", "sentences", "keep_whole", "flagged", "page_starts"]
-        )
+        wanted = ["source", "title", "text", "sentences", "keep_whole", "flagged", *OPTIONAL_REPORT_COLUMNS]
+        rows = read_table(part.reports, wanted)
         documents = [
             replace(as_document(row), page_starts=tuple(row.get("page_starts") or ()))
             for row in rows
@@ -212,7 +211,7 @@ def _read(source: Source, folder: Path) -> dict[str, _Part]:
         parts[CORPUS] = part = _Part()
         if source.corpus is not None:
             corpus = list(source.corpus)
-            columns = PAGED_REPORT_COLUMNS if any("page_starts" in row for row in corpus) else REPORT_COLUMNS
+            columns = corpus_columns(corpus)
             part.reports = write_table(folder, CORPUS, _counted(corpus, part.counts), columns)
     return parts
 
@@ -245,6 +244,8 @@ def _counted(reports: Iterable[Row], counts: Counter[str]) -> Iterator[Row]:
 
 
 def _require_possible(source: Source, retrieval: Retrieval, save_index: Sequence[str]) -> None:
+    if source.corpora:
+        source.corpora.require_one("A dataset")
     if retrieval.scope == "claim" and (source.corpus is not None or source.index):
         raise InputError("With a corpus, claims have no reports of their own: leave out --scope claim.")
     if source.index and (retrieval.drop_fact_checks or not retrieval.prompts):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..cards import CARD_NAME
+from ..files.corpora import Corpora
 from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
-from ..inference.documents import DocumentFiles
 from ..inference.errors import InputError, first_line
 from ..inference.hub import is_repository_name
 from ..storage import digest
@@ -82,7 +82,7 @@ def load_evidence_dataset(
     return EvidenceDataset(labels, splits, about)
 
 
-def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, str | DocumentFiles | None]:
+def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, Corpora | None]:
     """Labelled claims as `derec verify` would take them, and the corpus to search for them, if any."""
     source = read_own_claims(path, "", options)
     splits: dict[str, list[Row]] = {
@@ -90,7 +90,7 @@ def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDatase
         for split, claims in source.splits.items()
     }
     about = {"name": source.name, "skipped": source.skipped}
-    return EvidenceDataset(source.labels, splits, about), source.index or source.files
+    return EvidenceDataset(source.labels, splits, about), source.corpora
 
 
 def _record(location: str) -> Row:

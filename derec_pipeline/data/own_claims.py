@@ -9,12 +9,10 @@ from pathlib import Path
 
 from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
 from ..files.columns import find_column
-from ..files.readers.documents import read_documents
+from ..files.corpora import locate_corpora, read_corpora
 from ..inference.claims import as_evidence
-from ..inference.corpus import locate_corpus
 from ..inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document, as_documents
 from ..inference.errors import InputError, require_text
-from ..inference.index import is_index
 from ..storage import is_hidden
 from .labels import MAX_LABELS, label_key, label_names, spelled, stratified_split
 from .records import SPLIT_NAMES, SPLITS, LabelledClaim, Source, report_row
@@ -26,7 +24,7 @@ _EXPLAIN_COLUMNS = ("explain", "explanation")
 
 @dataclass(frozen=True)
 class ClaimsOptions:
-    corpus: str | None = None
+    corpus: Sequence[str] | None = None
     claim_column: str | None = None
     label_column: str | None = None
     labels: Sequence[str] | None = None
@@ -116,7 +114,7 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
     for split in (split for split in SPLITS if split in splits):
         source.splits[split] = [claim for claim, place in zip(claims, splits, strict=True) if place == split]
     if options.corpus is not None:
-        _add_corpus(source, locate_corpus(options.corpus), list(files))
+        _add_corpus(source, locate_corpora(options.corpus), list(files))
     return source
 
 
@@ -187,10 +185,10 @@ def _unify_labels(source: Source, claims: list[LabelledClaim], given: Sequence[s
         claim.label = name_of[label_key(claim.label)]
 
 
-def _add_corpus(source: Source, corpus: Path, claim_files: list[Path]) -> None:
-    source.identity = str(corpus.resolve())
-    if is_index(corpus):
-        source.index = str(corpus)
-        return
-    source.files = read_documents(corpus, leave_out=[file.stat() for file in claim_files])
-    source.corpus = map(report_row, source.files.documents)
+def _add_corpus(source: Source, paths: list[Path], claim_files: list[Path]) -> None:
+    source.identity = "\n".join(str(path.resolve()) for path in paths)
+    source.corpora = corpora = read_corpora(paths, leave_out=[file.stat() for file in claim_files])
+    if corpora.indexes:
+        source.index = str(corpora.indexes[0])
+    elif corpora.files:
+        source.corpus = map(report_row, corpora.files.documents)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..inference.documents import CheckedDocument, DocumentFiles
+from ..files.corpora import Corpora
+from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")
@@ -40,7 +41,7 @@ class Source:
     labels: list[str]
     splits: dict[str, Iterable[LabelledClaim]]
     corpus: Iterable[Row] | None = None
-    files: DocumentFiles | None = None  # what `corpus` was read from
+    corpora: Corpora | None = None  # what the user named, from which `corpus` or `index` comes
     index: str | None = None  # a stored index, in place of `corpus`
     benchmark: str | None = None
     scope: str = "split"
@@ -66,4 +67,5 @@ def report_row(document: CheckedDocument, **details: object) -> Row:
     row: Row = {"source": document.source, "title": document.title, "text": document.text}
     if document.page_starts:
         row["page_starts"] = list(document.page_starts)
+    row |= {name: value for name, value in (("date", document.date), ("metadata", document.metadata)) if value}
     return row | {"sentences": sentences, "keep_whole": document.keep_whole} | details

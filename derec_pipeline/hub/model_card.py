@@ -152,7 +152,7 @@ def _examples(verifier: LoadedVerifier, corpus: str | None, claims: Sequence[str
             raise InputError("An example claim needs something to be checked against: give --corpus too.")
         return [{"claim": claim, "evidence": _EVIDENCE} for claim in _CLAIMS]
     if not claims and corpus.startswith("./") and verifier.index is not None:
-        claims = [unwrap(item["text"])[:200] for item in verifier.index.search(_CLAIMS[0], k=2)]
+        claims = [unwrap(item["text"])[:200] for item in verifier.index.search([_CLAIMS[0]], 2)[0]]
     return [{"claim": claim} for claim in claims or _CLAIMS]
 
 

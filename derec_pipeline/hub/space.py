@@ -1,6 +1,7 @@
 """A Gradio Space for a pipeline. It carries this package, which is not on PyPI."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,13 +25,13 @@ def write_space(
     verifier: LoadedVerifier,
     folder: Path,
     destination: Destination,
-    corpus: str | None,
+    corpora: Sequence[str],
     top_k: int | None,
     card_header: Row,
 ) -> None:
-    """`corpus`, `top_k` and the entries of `card_header` are what the user gave, if anything."""
-    about = describe(verifier, corpus)
-    write_json(folder / "derec.json", {"load": _bundle(verifier, folder, corpus, top_k), "about": about})
+    """`corpora`, `top_k` and the entries of `card_header` are what the user gave, if anything."""
+    about = describe(verifier, corpora)
+    write_json(folder / "derec.json", {"load": _bundle(verifier, folder, corpora, top_k), "about": about})
     package = Path(__file__).parent.parent
     shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     shutil.copyfile(package / "web" / "space_app.py", folder / "app.py")
@@ -42,12 +43,12 @@ def write_space(
     (folder / CARD_NAME).write_text(card_text(header, "space", context, body), encoding="utf-8")
 
 
-def _bundle(verifier: LoadedVerifier, folder: Path, corpus: str | None, top_k: int | None) -> Row:
+def _bundle(verifier: LoadedVerifier, folder: Path, corpora: Sequence[str], top_k: int | None) -> Row:
     """Copy what is local, and return the arguments with which the Space is to call `load`."""
     settings = verifier.settings
     arguments: Row = {
         "model": verifier.checkpoint,
-        "corpus": corpus,
+        "corpus": corpora[0] if corpora else None,
         "top_k": top_k,
         "input_format": settings.input_format,
         "labels": settings.labels,
@@ -60,7 +61,7 @@ def _bundle(verifier: LoadedVerifier, folder: Path, corpus: str | None, top_k: i
         arguments |= {"model": "model", "corpus": None}
     elif verifier.index is None:
         arguments["embedder"] = asdict(bundle_embedder(verifier.embedder, folder))
-    elif corpus is not None and not is_on_hub(corpus):
+    elif not all(map(is_on_hub, corpora)):
         bundle_index(verifier.index, folder / CORPUS_FOLDER)
         arguments["corpus"] = CORPUS_FOLDER
     return arguments

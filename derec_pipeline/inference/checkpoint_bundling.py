@@ -8,7 +8,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from .embedder import Embedder
+from .errors import InputError
 from .index import EvidenceIndex
+from .index_joined import JoinedIndex
 from .index_store import Store
 from .presets import EmbedderSettings
 
@@ -16,8 +18,10 @@ from .presets import EmbedderSettings
 CORPUS_FOLDER, EMBEDDER_FOLDER = "derec-corpus", "derec-embedder"
 
 
-def bundle_index(index: EvidenceIndex, folder: Path) -> EmbedderSettings:
+def bundle_index(index: EvidenceIndex | JoinedIndex, folder: Path) -> EmbedderSettings:
     """Copy the index into `folder`, unless it is there already. Return the embedder as the copy records it."""
+    if isinstance(index, JoinedIndex):
+        raise InputError("Several corpora cannot be saved as one: index their documents together.")
     if index.folder is not None and index.folder.resolve() == folder.resolve():
         return index.recorded_embedder
     with _replacing(folder) as fresh:

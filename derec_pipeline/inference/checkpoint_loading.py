@@ -17,6 +17,7 @@ from .corpus import is_on_hub, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
 from .index import EvidenceIndex
+from .index_joined import JoinedIndex
 from .presets import DEFAULT_EMBEDDER, DEFAULT_RERANKER, EmbedderSettings, as_settings
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
 from .verifier import Verifier
@@ -46,7 +47,7 @@ class LoadedVerifier(Verifier):
 
     embedder: Embedder
     classifier: Classifier
-    index: EvidenceIndex | None = None
+    index: EvidenceIndex | JoinedIndex | None = None
     hub_corpus: HubCorpus | None = None
 
     @property
@@ -62,7 +63,7 @@ class LoadedVerifier(Verifier):
     def corpus_on_hub(self) -> str | None:
         """The corpus's name on the Hub, for as long as the index has been neither changed nor replaced."""
         fetched = self.hub_corpus
-        if fetched is None or self.index is None or fetched.index() is not self.index:
+        if fetched is None or not isinstance(self.index, EvidenceIndex) or fetched.index() is not self.index:
             return None
         return fetched.name if fetched.generation == self.index.generation else None
 

@@ -1,12 +1,13 @@
 """A pipeline input, checked: a claim with its own evidence, its own documents, or neither."""
 
+import json
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from .batching import items_of
-from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
+from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents, details_of
 from .errors import InputError, require_text
 from .excerpts import Excerpt
 from .extraction import Extraction
@@ -57,6 +58,12 @@ class Claim:
     def own_words(self) -> str:
         """The text with spaces in place of what is no part of the claim."""
         return self.text if self.bare is None else self.bare
+
+    def with_only(self, positions: Sequence[int]) -> "Claim":
+        """The same claim with some of its evidence."""
+        evidence = [self.evidence[position] for position in positions]
+        excerpts = [self.excerpts[position] for position in positions] if self.excerpts else []
+        return replace(self, evidence=evidence, excerpts=excerpts)
 
 
 @dataclass(frozen=True)
@@ -113,6 +120,11 @@ def as_evidence(values: object) -> list[Evidence]:
         )
         if type(record.get("page")) is int:
             item["page"] = record["page"]
+        date, metadata = details_of(record, f"the evidence {text[:60]!r}")
+        if date:
+            item["date"] = date
+        if metadata:
+            item["metadata"] = json.loads(metadata)
         evidence.append(item)
     return evidence
 

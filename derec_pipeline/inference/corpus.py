@@ -103,7 +103,7 @@ def open_corpus(
 
 def _cached_copy(files: DocumentFiles, embedder: Embedder, index_class: type[EvidenceIndex]) -> EvidenceIndex:
     """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
-    folder = cache_folder(files.path.resolve(), embedder.settings)
+    folder = cache_folder(files.path.resolve(), embedder.settings, *files.parts)
     try:
         with cached_index(folder, files.documents, embedder, index_class=index_class) as index:
             return index.copy(None)

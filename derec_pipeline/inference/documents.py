@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import warnings
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,9 @@ from numbers import Real
 from pathlib import Path
 
 from .batching import is_single, items_of
+from .dates import date_field, iso_date
 from .errors import InputError, require_text
+from .metadata import metadata_text
 from .records import parse_record, record_rows, record_title
 from .tables import table_rows
 
@@ -30,6 +33,8 @@ class CheckedDocument:
     keep_whole: bool = False  # given sentences are not split even where the embedder reads only their start
     page_starts: tuple[int, ...] = ()  # offsets into the text
     by_rows: bool = False  # each row of its tables is one sentence, and is embedded with its headers
+    date: str | None = None
+    metadata: str | None = None  # a JSON object
 
     @cached_property
     def digest(self) -> str:
@@ -41,6 +46,8 @@ class CheckedDocument:
             parts.append(str(self.page_starts))
         if self.by_rows:
             parts.append("rows")
+        if self.date or self.metadata:
+            parts += ["details", self.date, self.metadata]
         return _hash(*parts)
 
     def holds(self, sentence: str, start: int | None) -> bool:
@@ -53,7 +60,8 @@ class CheckedDocument:
         record = parse_record(self.text)
         if record is not None:
             with suppress(InputError):  # past a record's limits it is still a text
-                return as_document({"record": record, "title": self.title, "source": self.source})
+                in_rows = as_document({"record": record, "title": self.title, "source": self.source})
+                return replace(in_rows, date=self.date, metadata=self.metadata)
         return replace(self, by_rows=True) if table_rows(self.text) else self
 
 
@@ -65,6 +73,8 @@ class Sentence:
     start: int | None
     end: int | None
     page: int | None = None
+    date: str | None = None
+    metadata: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,7 @@ class DocumentFiles:
     documents: list[CheckedDocument]
     unread: frozenset[str] = frozenset()  # files and folders that could not be read
     origins: Mapping[str, str] = field(default_factory=dict)  # the file of each row that names its own source
+    parts: tuple[Path, ...] = ()  # the files and folders in `path` that were read, if not all of it was
 
 
 # One document or several, as callers give them. A record has the keys of `interfaces.Document`.
@@ -101,7 +112,30 @@ def as_document(value: object) -> CheckedDocument:
         raise InputError("the document has neither 'text' nor 'sentences', nor a 'record'")
     text = require_text(text, "the document", MAX_DOCUMENT_CHARS)
     keep_whole = sentences is not None and bool(record.get("keep_whole"))
-    return CheckedDocument(source or _hash(title, text)[:16], title, text, sentences, keep_whole)
+    source = source or _hash(title, text)[:16]
+    date, metadata = details_of(record, f"the document {source!r:.200}")
+    return CheckedDocument(source, title, text, sentences, keep_whole, date=date, metadata=metadata)
+
+
+def details_of(record: Mapping[str, object], name: str) -> tuple[str | None, str | None]:
+    """Its date and its metadata. Neither is worth losing the text for, so a bad one is left out with a warning."""
+    given_date, given_metadata = record.get("date"), record.get("metadata")
+    date = metadata = None
+    if not _is_blank(given_date):
+        date = iso_date(given_date)
+        if date is None:
+            warnings.warn(f"Cannot read the date {given_date!r:.60} of {name}: write it as 2024-05-31", stacklevel=2)
+    if not _is_blank(given_metadata):
+        try:
+            metadata = metadata_text(given_metadata)
+        except InputError as error:
+            warnings.warn(f"The metadata of {name} is left out: {error}", stacklevel=2)
+    return date, metadata
+
+
+def _is_blank(value: object) -> bool:
+    """The last three are a data frame's empty cells."""
+    return value is None or (not isinstance(value, Mapping) and str(value).strip() in ("", "nan", "NaT", "<NA>"))
 
 
 def as_documents(values: object) -> list[CheckedDocument]:
@@ -109,8 +143,12 @@ def as_documents(values: object) -> list[CheckedDocument]:
     by_source: dict[str, CheckedDocument] = {}
     chunks: Counter[str] = Counter()
     for value, document in _each_checked(values):
-        if _from_framework(value):  # their splitters give every chunk its file's source
-            chunks[document.source] += 1
+        earlier = by_source.get(document.source, document)
+        is_reprint = (
+            earlier != document and replace(earlier, date=document.date, metadata=document.metadata) == document
+        )
+        if _from_framework(value) or is_reprint:  # their splitters give every chunk its file's source
+            chunks[document.source] = max(chunks[document.source], is_reprint) + 1
             if chunks[document.source] > 1:
                 document = replace(document, source=f"{document.source} ({chunks[document.source]})")
         if by_source.setdefault(document.source, document) != document:
@@ -148,6 +186,8 @@ def _from_framework(value: object) -> dict[str, object] | None:
                 "text": getattr(value, text_name),
                 "source": source,
                 "title": title if isinstance(title, str) else None,
+                "date": about.get(date_field([key for key in about if isinstance(key, str)])),
+                "metadata": about,
             }
     return None
 

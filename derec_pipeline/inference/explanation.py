@@ -1,7 +1,6 @@
 """What each sentence does to a verdict, measured by asking the classifier again without it, and with it alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from .claims import Claim
 from .interfaces import Evidence, Result, Scorer, Scores
@@ -24,7 +23,7 @@ def explain(
         claim = prediction.claim
         for position in sorted(prediction.seen):
             others = [other for other in range(len(claim.evidence)) if other != position]
-            variants += [_with_only(claim, others), _with_only(claim, [position])]
+            variants += [claim.with_only(others), claim.with_only([position])]
     answers = iter(_scores_of(variants, settings, classifier))
 
     for prediction, result in zip(predictions, results, strict=True):
@@ -51,12 +50,6 @@ def sides_taken(evidence: Sequence[Evidence], firm: float = _FIRM_IF_WEIGHED) ->
         if is_near and alone and alone["score"] >= firm and alone["label"] != NOT_ENOUGH_EVIDENCE:
             sides.setdefault(alone["label"], item)
     return sides
-
-
-def _with_only(claim: Claim, positions: Sequence[int]) -> Claim:
-    evidence = [claim.evidence[position] for position in positions]
-    excerpts = [claim.excerpts[position] for position in positions] if claim.excerpts else []
-    return replace(claim, evidence=evidence, excerpts=excerpts)
 
 
 def _scores_of(claims: list[Claim], settings: Settings, classifier: Scorer) -> list[Scores]:

@@ -64,7 +64,8 @@ def split_document(document: CheckedDocument, embedder: Encoder) -> list[tuple[S
         for first, last in spans:
             start, end = (None, None) if offset is None else (offset + first, offset + last)
             page = page_of(start, document.page_starts)
-            sentence = Sentence(text[first:last], document.source, document.title, start, end, page)
+            about = page, document.date, document.metadata
+            sentence = Sentence(text[first:last], document.source, document.title, start, end, *about)
             result.append((sentence, heading + unwrap(rows.get((start or 0, end or 0), sentence.text))))
     return result
 

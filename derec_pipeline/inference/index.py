@@ -6,33 +6,35 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, overload
+from typing import TYPE_CHECKING, Self, Unpack, overload
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from .batching import chunks, items_of
 from .claims import require_claim
-from .documents import DocumentFiles, Documents, Sentence, as_documents
+from .documents import DocumentFiles, Documents, as_documents
 from .embedder import Embedder
 from .errors import InputError, StorageError, UnusableIndexError, require_positive
-from .index_codes import MAX_EXACT_SENTENCES, NO_FAISS, CompressedSearch, compression, require_search_kind
-from .index_search import FlatSearch, Search, import_faiss, nearest_among, top_evidence
+from .filters import Filter, FilterOptions, as_filter
+from .index_codes import compression, require_search_kind
+from .index_details import Admitted, count_undated
+from .index_embedder import embedder_for, require_same_embedder
+from .index_reader import Reader
+from .index_search import nearest_among
 from .index_store import FILE_NAME, Store
 from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out, record_origins, update
 from .interfaces import Evidence
-from .presets import DEFAULT_EMBEDDER, EmbedderSettings
+from .presets import EmbedderSettings
 from .settings import DEFAULT_TOP_K
 
 if TYPE_CHECKING:
     from .embedder import Device, EmbedderChoice
 
 _LOCK_NAME = "write.lock"
-_MANY_COPIES = 50
 
 
 class EvidenceIndex:
@@ -51,9 +53,7 @@ class EvidenceIndex:
         self._write_lock = threading.Lock()
         self._read_lock = threading.RLock()
         self._exact = exact
-        self._generation: int | None = None  # of the store, when `_search` was last brought up to date
-        self._search: Search | None = None
-        self._repeated: dict[int, Sentence] = {}
+        self._reader = Reader(store, exact)
 
     @classmethod
     def build(
@@ -66,6 +66,7 @@ class EvidenceIndex:
         local_files_only: bool = False,
         search: str | None = None,
         embed_lists: EmbedLists = embed_here,  # how the commands share the work among processes
+        on_removal: Callable[[set[str]], None] | None = None,  # how they say which sources the index has lost
     ) -> Self:
         """Index a list of documents, a file or a folder. `embedder` defaults to "minilm".
 
@@ -83,9 +84,11 @@ class EvidenceIndex:
             with closing(store) if folder else nullcontext():
                 if not files.documents and store.count_sentences():
                     raise InputError(f"There are no documents to index, so the index {store.name} is left as it is.")
-                embedder = _embedder_for(store, embedder, device, local_files_only)
+                embedder = embedder_for(store, embedder, device, local_files_only)
                 removed = left_out(store, files.documents, files.unread)
                 update(store, embedder, files.documents, removed, search, embed_lists)
+                if removed and on_removal:
+                    on_removal(removed)
                 record_origins(store, files)
                 drop_unused_vectors(store)  # those of a run that was never finished
         return cls(Store(folder) if folder else store, embedder, folder)
@@ -116,7 +119,7 @@ class EvidenceIndex:
                 raise InputError(
                     f"The index {store.name} is exact: index its documents again with that kind of search."
                 )
-        return cls(store, _embedder_for(store, embedder, device, local_files_only), folder, search == "exact")
+        return cls(store, embedder_for(store, embedder, device, local_files_only), folder, search == "exact")
 
     def add(self, documents: Documents | os.PathLike[str]) -> None:
         """Add a list of documents, a file or a folder. A source that is already here is replaced."""
@@ -135,17 +138,30 @@ class EvidenceIndex:
             update(store, self.embedder, [], sources)
 
     @overload
-    def search(self, claims: str, k: int = DEFAULT_TOP_K) -> list[Evidence]: ...  # type: ignore[overload-overlap]
+    def search(  # type: ignore[overload-overlap]
+        self, claims: str, k: int = DEFAULT_TOP_K, **options: Unpack[FilterOptions]
+    ) -> list[Evidence]: ...
     @overload
-    def search(self, claims: Iterable[str], k: int = DEFAULT_TOP_K) -> list[list[Evidence]]: ...
-    def search(self, claims: str | Iterable[str], k: int = DEFAULT_TOP_K) -> list[Evidence] | list[list[Evidence]]:
-        """For each claim, its `k` nearest distinct sentences, best first. A lone claim gets a lone list."""
+    def search(
+        self, claims: Iterable[str], k: int = DEFAULT_TOP_K, **options: Unpack[FilterOptions]
+    ) -> list[list[Evidence]]: ...
+    def search(
+        self, claims: str | Iterable[str], k: int = DEFAULT_TOP_K, **options: Unpack[FilterOptions]
+    ) -> list[Evidence] | list[list[Evidence]]:
+        """For each claim, its `k` nearest distinct sentences, best first. A lone claim gets a lone list.
+
+        Args:
+            after, before: ISO dates, both inclusive. Only documents whose date lies between them are searched.
+            where: What a document's metadata must hold, as in {"outlet": "Courier"}. A list allows any of its values.
+        """
         if isinstance(claims, str):
-            return self.search([claims], k)[0]
+            return self.search([claims], k, **options)[0]
         k = require_positive(k, "k")
+        wanted = as_filter(**options)
         results: list[list[Evidence]] = []
         for chunk in chunks(map(require_claim, items_of(claims)), 4_096):
-            results += self.nearest(self.embedder.embed_claims(chunk), k)
+            results += self.nearest(self.embedder.embed_claims(chunk), k, wanted)
+        warn_if_nothing_matches(results, wanted)
         return results
 
     def document(self, source: str) -> str:
@@ -196,20 +212,29 @@ class EvidenceIndex:
         with self._reading() as store:
             return bool(store.one("SELECT 1 FROM sentences LIMIT 1 OFFSET ?", sentences))
 
-    def count_documents(self) -> int:
-        return int(self._store.one("SELECT count(*) FROM documents"))
+    def count_documents(self, wanted: Filter | None = None) -> int:
+        with self._reading() as store:
+            return Admitted(store, wanted).count() if wanted else int(store.one("SELECT count(*) FROM documents"))
+
+    def count_undated(self) -> int:
+        with self._reading() as store:
+            return count_undated(store)
+
+    def digest_of(self, source: str) -> str | None:
+        with self._reading() as store:
+            return store.digests([source]).get(source)
 
     def digests(self) -> list[tuple[str, str]]:
         """Each document's source and the digest of its content, by source."""
         return self._store.run("SELECT source, digest FROM documents ORDER BY source")
 
     def require_embedder(self, embedder: Embedder) -> None:
-        _require_same_embedder(self._store, embedder)
+        require_same_embedder(self._store, embedder)
 
-    def nearest(self, queries: np.ndarray, k: int) -> list[list[Evidence]]:
+    def nearest(self, queries: np.ndarray, k: int, wanted: Filter | None = None) -> list[list[Evidence]]:
         """Like `search`, for claims that are already embedded."""
         with self._reading():
-            return top_evidence(self._current_search(), queries, k, self._look_up)
+            return self._reader.nearest(queries, k, wanted, self.embedder)
 
     def nearest_within(self, sources: Sequence[str], query: np.ndarray, k: int) -> list[Evidence]:
         with self._reading() as store:
@@ -231,6 +256,7 @@ class EvidenceIndex:
             if self._store.is_replaced():
                 self._follow_replacement()
             with self._store.transaction():
+                self._store.require_whole()
                 yield self._store
 
     def _follow_replacement(self) -> None:
@@ -241,8 +267,8 @@ class EvidenceIndex:
         try:
             if finished:
                 fresh = Store(self.folder)
-                _require_same_embedder(fresh, self.embedder)
-                self._store, self._search = fresh, None
+                require_same_embedder(fresh, self.embedder)
+                self._store, self._reader = fresh, Reader(fresh, self._exact)
         except UnusableIndexError:
             message = f"Another embedder's index is now {self._store.name}. The old one is searched until you open it."
             warnings.warn(message, stacklevel=2)
@@ -254,44 +280,22 @@ class EvidenceIndex:
                 self._store.get("generation")  # fails if the index is closed
                 if self.folder is not None and _is_download(self.folder):
                     warnings.warn("A downloaded index is changed in memory only: save the pipeline.", stacklevel=4)
-                    self._store, self.folder, self._search = self._store.copy(None), None, None
+                    self._store, self.folder = self._store.copy(None), None
+                    self._reader = Reader(self._store, self._exact)
             if self.folder is None:
                 yield self._store
                 return
             # A connection of its own, so that other threads go on searching.
             with folder_lock(self.folder), closing(Store(self.folder)) as store:
-                _require_same_embedder(store, self.embedder)
+                require_same_embedder(store, self.embedder)
                 yield store
 
-    def _current_search(self) -> Search:
-        store = self._store
-        generation = self.generation
-        if self._search is None or generation != self._generation:
-            record = None if self._exact else compression(store)
-            if record and import_faiss():
-                if not isinstance(self._search, CompressedSearch):
-                    self._search = CompressedSearch(store)
-                self._generation = None  # so that a refresh that fails is tried again
-                self._search.refresh(record)
-            else:
-                self._search = None  # or its vectors would be held twice
-                self._search = self._flat_search()
-            self._generation, self._repeated = generation, {}
-        return self._search
 
-    def _flat_search(self) -> FlatSearch:
-        store = self._store
-        if not self._exact and store.get("search") != "exact" and store.count_sentences() > MAX_EXACT_SENTENCES:
-            remedy = "index its documents again to compress it" if import_faiss() else NO_FAISS
-            warnings.warn(f"The index {store.name} is searched with all its vectors in memory: {remedy}.", stacklevel=2)
-        ids, vectors = store.vectors()
-        return FlatSearch(vectors, self.embedder.model.device, ids)
-
-    def _look_up(self, ids: list[int]) -> dict[int, Sentence]:
-        """To find the first of many copies of a sentence, the store must look at them all, so those are remembered."""
-        found = self._store.first_sentences([number for number in ids if number not in self._repeated])
-        self._repeated |= {number: sentence for number, (sentence, copies) in found.items() if copies > _MANY_COPIES}
-        return {number: self._repeated.get(number) or found[number][0] for number in ids}
+def warn_if_nothing_matches(found: Sequence[list[Evidence]], wanted: Filter | None) -> None:
+    """A slip in a filter would otherwise look like a corpus that knows nothing of the claims."""
+    if wanted and found and not any(found):
+        undated = ". A document without a date matches neither after nor before" if wanted.days else ""
+        warnings.warn(f"No document matches the filter, so there is no evidence{undated}", stacklevel=3)
 
 
 def is_index(path: str | os.PathLike[str]) -> bool:
@@ -325,45 +329,3 @@ def folder_lock(folder: Path | None) -> Iterator[None]:
         held = lock.acquire()
     with held:
         yield
-
-
-def _embedder_for(
-    store: Store, requested: EmbedderChoice | Embedder | None, device: Device, local_files_only: bool
-) -> Embedder:
-    """The requested embedder, or else the store's own, once it is shown to give the store's vectors."""
-    if requested is not None and not isinstance(requested, Embedder):
-        requested = Embedder(requested, device, local_files_only)
-    record = store.get("embedder")
-    embedder = requested
-    if embedder is None:
-        embedder = Embedder(DEFAULT_EMBEDDER if record is None else _stored_embedder(store), device, local_files_only)
-    if record is None:
-        fingerprint = embedder.fingerprint.tolist()  # loading also settles the revision and the prompts
-        store.set(embedder=asdict(embedder.settings), fingerprint=fingerprint)
-    else:
-        _require_same_embedder(store, embedder)
-    return embedder
-
-
-def _stored_embedder(store: Store) -> EmbedderSettings:
-    """A published index may have its embedder beside it."""
-    try:
-        settings = EmbedderSettings(**store.get("embedder"))
-    except TypeError as error:
-        raise UnusableIndexError(f"The index {store.name} has settings that this release lacks ({error}).") from None
-    if settings.model.startswith("./"):
-        return replace(settings, model=os.path.abspath(Path(store.folder or "", settings.model)))
-    return settings
-
-
-def _require_same_embedder(store: Store, embedder: Embedder) -> None:
-    stored = _stored_embedder(store)
-    if not embedder.settings.contradicts(stored):
-        if embedder.settings.model == stored.model and embedder.settings.revision is None:
-            embedder.settings = replace(embedder.settings, revision=stored.revision)
-        if embedder.matches(np.array(store.get("fingerprint"))):
-            return
-    raise UnusableIndexError(
-        f"The index {store.name} was built with {stored}, and {embedder.settings} gives other vectors: "
-        "use the embedder that it was built with, or build a new index."
-    )

@@ -12,7 +12,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from .errors import InputError, require_known
-from .index_search import import_faiss
+from .index_search import Search, import_faiss
 from .index_store import VECTOR, Store
 
 
@@ -119,25 +119,52 @@ class CompressedSearch:
             raise self._store.damaged("its codes are missing")
         self._trained, self._generation = record["trained"], record["generation"]
 
+    def among(self, ids: np.ndarray) -> Search:
+        """A search of some of its ids, which holds until the next refresh."""
+        return _Narrowed(self._store, self._index, ids)
+
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Exact scores and vector ids, best first. `depth` must not exceed `size`."""
-        index = self._index
-        rescored = max(depth * _RESCORED_PER_RESULT, _LEAST_RESCORED)
-        index.nprobe = CLUSTERS_SCANNED
-        index.parallel_mode = int(len(queries) == 1)  # for a lone claim, the cores divide its clusters
-        _, shortlists = index.search(queries, rescored)
-        while shortlists[:, depth - 1].min() < 0:  # FAISS pads with -1 where the clusters held too few
-            if index.nprobe >= index.nlist:
-                raise self._store.damaged("its codes give no scores")
-            index.nprobe *= 4
-            _, shortlists = index.search(queries, rescored)
-        scores, ids = np.empty((len(queries), depth), VECTOR), np.empty((len(queries), depth), _ID)
-        for row, shortlist in enumerate(shortlists):
-            shortlist = np.sort(shortlist[shortlist >= 0])
-            exact = self._store.vectors_by_id(shortlist) @ queries[row]
-            best = np.argsort(-exact)[:depth]
-            scores[row], ids[row] = exact[best], shortlist[best]
-        return scores, ids
+        return _nearest(self._store, self._index, queries, depth, CLUSTERS_SCANNED)
+
+
+class _Narrowed:
+    """FAISS passes over the codes that a filter shuts out, so it has the time to scan as many more clusters."""
+
+    def __init__(self, store: Store, index: Any, ids: np.ndarray) -> None:
+        self._store = store
+        self._index = index
+        self.size = len(ids)
+        is_wanted = np.zeros(ids.max(initial=0) + 1, bool)
+        is_wanted[ids] = True
+        self._bitmap = np.packbits(is_wanted, bitorder="little")
+
+    def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
+        selector = _faiss().IDSelectorBitmap(len(self._bitmap), _faiss().swig_ptr(self._bitmap))
+        clusters = math.ceil(CLUSTERS_SCANNED * self._index.ntotal / self.size)
+        return _nearest(self._store, self._index, queries, depth, clusters, selector)
+
+
+def _nearest(
+    store: Store, index: Any, queries: np.ndarray, depth: int, clusters: int, selector: object = None
+) -> tuple[np.ndarray, np.ndarray]:
+    rescored = max(depth * _RESCORED_PER_RESULT, _LEAST_RESCORED)
+    index.parallel_mode = int(len(queries) == 1)  # for a lone claim, the cores divide its clusters
+    while True:
+        options = _faiss().SearchParametersIVF(nprobe=min(clusters, index.nlist), sel=selector)
+        _, shortlists = index.search(queries, rescored, params=options)
+        if shortlists[:, depth - 1].min() >= 0:  # FAISS pads with -1 where the clusters held too few
+            break
+        if clusters >= index.nlist:
+            raise store.damaged("its codes give no scores")
+        clusters *= 4
+    scores, ids = np.empty((len(queries), depth), VECTOR), np.empty((len(queries), depth), _ID)
+    for row, shortlist in enumerate(shortlists):
+        shortlist = np.sort(shortlist[shortlist >= 0])
+        exact = store.vectors_by_id(shortlist) @ queries[row]
+        best = np.argsort(-exact)[:depth]
+        scores[row], ids[row] = exact[best], shortlist[best]
+    return scores, ids
 
 
 def _drop(store: Store) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import ModuleType
@@ -34,15 +35,27 @@ class Search(Protocol):
 class FlatSearch:
     """Exact inner-product search by FAISS. A torch product does it on a GPU, and where FAISS is absent or unsafe."""
 
-    def __init__(self, vectors: np.ndarray, device: torch.device | None = None, ids: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        vectors: np.ndarray | torch.Tensor,
+        device: torch.device | None = None,
+        ids: np.ndarray | None = None,
+        rows: np.ndarray | None = None,
+    ) -> None:
+        """`rows` are those that are searched, if not all are. `ids` name the searched vectors, in rising order."""
         import torch
 
-        self._vectors = torch.from_numpy(vectors)
+        self._vectors = torch.as_tensor(vectors)
         self._ids = np.arange(len(vectors)) if ids is None else ids
-        self.size = len(vectors)
+        self._rows = None if rows is None else torch.as_tensor(rows, device=self._vectors.device)
+        self.size = len(self._ids)
         # Most of a GPU's memory is left to the models.
         if device is not None and device.type == "cuda" and vectors.nbytes < torch.cuda.mem_get_info(device)[0] / 3:
             self._vectors = self._vectors.to(device)
+
+    def among(self, ids: np.ndarray) -> FlatSearch:
+        """A search of some of its ids, which shares its vectors."""
+        return FlatSearch(self._vectors, ids=ids, rows=np.searchsorted(self._ids, ids))
 
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Scores and ids, best first. `depth` must not exceed `size`, past which FAISS pads with -1."""
@@ -52,28 +65,32 @@ class FlatSearch:
         faiss = import_faiss() if vectors.is_cpu else None
         with torch.autocast(vectors.device.type, enabled=False):  # a caller's mixed precision would reorder the hits
             if faiss:
-                best, found = _faiss_nearest(faiss, queries, vectors, depth)
+                best, found = _faiss_nearest(faiss, queries, vectors, self._rows, depth)
                 return best, self._ids[found]
-            blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // self.size))
-            scores, rows = zip(*((block @ vectors.T).topk(depth) for block in blocks), strict=True)
+            blocks = torch.from_numpy(queries).to(vectors.device).split(max(1, _MAX_SCORES_AT_ONCE // len(vectors)))
+            kept = slice(None) if self._rows is None else self._rows
+            scores, rows = zip(*((block @ vectors.T)[:, kept].topk(depth) for block in blocks), strict=True)
         return torch.cat(scores).cpu().numpy(), self._ids[torch.cat(rows).cpu().numpy()]
 
 
 def _faiss_nearest(
-    faiss: ModuleType, queries: np.ndarray, vectors: torch.Tensor, depth: int
+    faiss: ModuleType, queries: np.ndarray, vectors: torch.Tensor, rows: torch.Tensor | None, depth: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For several queries torch multiplies and FAISS selects: its own products are slower, on one thread tenfold."""
     import torch
 
     from .cpu_linear import fast_linear_layers
 
-    if len(queries) == 1:  # what IndexFlatIP.search runs, without its copy of the vectors
-        scores, rows = faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
-        return scores, rows
+    if len(queries) == 1 and rows is None:  # what IndexFlatIP.search runs, without its copy of the vectors
+        scores, found = faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
+        return scores, found
+    blocks: Iterable[torch.Tensor] = vectors.split(_VECTORS_AT_ONCE)
+    if rows is not None:  # gathered as they are needed, so that a wide filter does not double the memory
+        blocks = (vectors.index_select(0, some) for some in rows.split(_VECTORS_AT_ONCE))
     best = faiss.ResultHeap(len(queries), depth, keep_max=True)
     given = torch.from_numpy(queries)
     with fast_linear_layers(vectors.device):
-        for number, block in enumerate(vectors.split(_VECTORS_AT_ONCE)):
+        for number, block in enumerate(blocks):
             scores = torch.nn.functional.linear(given, block).contiguous().numpy()
             best.heaps.addn(len(block), faiss.swig_ptr(scores), number * _VECTORS_AT_ONCE)
     best.finalize()
@@ -146,6 +163,10 @@ def _as_evidence(sentence: Sentence, score: float) -> Evidence:
     )
     if sentence.page is not None:
         evidence["page"] = sentence.page
+    if sentence.date:
+        evidence["date"] = sentence.date
+    if sentence.metadata:
+        evidence["metadata"] = json.loads(sentence.metadata)
     return evidence
 
 

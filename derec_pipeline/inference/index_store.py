@@ -8,8 +8,8 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,17 @@ COMMIT;
 """
 
 
+@dataclass(frozen=True)
+class Condition:
+    """SQL on a row of `documents`, which it calls `holder`."""
+
+    sql: str
+    arguments: tuple[object, ...] = ()
+
+
+ANY_DOCUMENT = Condition("1")
+
+
 def passage_key(passage: str) -> bytes:
     return hashlib.sha256(passage.encode()).digest()[:16]
 
@@ -76,6 +87,7 @@ class Store:
                 if create and not self.one("SELECT count(*) FROM sqlite_master"):
                     self._db.executescript(_SCHEMA)
                 self._check_format()
+                self.require_whole()
             except BaseException:
                 self.close()
                 raise
@@ -185,20 +197,21 @@ class Store:
             vectors[part] = np.frombuffer(data, VECTOR).reshape(-1, self.dimension)
         return vectors
 
-    def first_sentences(self, vector_ids: Sequence[int]) -> dict[int, tuple[Sentence, int]]:
-        """For each vector, its first sentence by source name, and how many sentences share it."""
+    def first_sentences(self, vector_ids: Sequence[int], among: Condition) -> dict[int, tuple[Sentence, int]]:
+        """For each vector, its first sentence by source name in those documents, and how many sentences share it."""
         rows = self.run(
-            """SELECT wanted.value, (SELECT count(*) FROM sentences WHERE vector_id = wanted.value),
+            f"""SELECT wanted.value, (SELECT count(*) FROM sentences WHERE vector_id = wanted.value),
                       s.text, d.source, d.title, s.start, s."end" FROM json_each(?) wanted
                CROSS JOIN sentences s ON s.id = (
                    SELECT own.id FROM sentences own JOIN documents holder ON holder.id = own.document_id
-                   WHERE own.vector_id = wanted.value ORDER BY holder.source, own.id LIMIT 1)
+                   WHERE own.vector_id = wanted.value AND {among.sql} ORDER BY holder.source, own.id LIMIT 1)
                CROSS JOIN documents d ON d.id = s.document_id""",
             json.dumps(vector_ids),
+            *among.arguments,
         )
         if len(rows) != len(vector_ids):
             raise self.damaged("it has vectors without sentences")
-        sentences = self._with_pages([Sentence(*row[2:]) for row in rows])
+        sentences = self._with_details(self._with_pages([Sentence(*row[2:]) for row in rows]))
         return {row[0]: (sentence, row[1]) for row, sentence in zip(rows, sentences, strict=True)}
 
     def sentences_of(self, sources: Sequence[str]) -> tuple[list[Sentence], np.ndarray]:
@@ -208,17 +221,33 @@ class Store:
                    WHERE d.source IN (SELECT value FROM json_each(?)) ORDER BY d.source, s.id"""
         with self.transaction():
             rows = self.run(query, json.dumps(sources))
-            sentences = self._with_pages([Sentence(*row[1:]) for row in rows])
+            sentences = self._with_details(self._with_pages([Sentence(*row[1:]) for row in rows]))
             return sentences, self.vectors_by_id(np.array([row[0] for row in rows]))
 
     def _with_pages(self, sentences: list[Sentence]) -> list[Sentence]:
-        if not self.has_table("pages"):
-            return sentences
-        query = """SELECT source, starts FROM documents JOIN pages ON document_id = id
-                   WHERE source IN (SELECT value FROM json_each(?))"""
-        rows = self.run(query, json.dumps([sentence.source for sentence in sentences]))
-        starts = {source: json.loads(text) for source, text in rows}
+        starts = {source: json.loads(text) for source, text in self._rows_about(sentences, "pages", "starts")}
         return [replace(s, page=page_of(s.start, starts[s.source])) if s.source in starts else s for s in sentences]
+
+    def _with_details(self, sentences: list[Sentence]) -> list[Sentence]:
+        rows = self._rows_about(sentences, "details", "date, metadata")
+        details = {source: {"date": date, "metadata": metadata} for source, date, metadata in rows}
+        return [replace(s, **details[s.source]) if s.source in details else s for s in sentences]
+
+    def _rows_about(self, sentences: list[Sentence], table: str, columns: str) -> list[Any]:
+        """For these sentences' documents, from a table that not every index has."""
+        if not self.has_table(table):
+            return []
+        query = f"""SELECT source, {columns} FROM documents JOIN {table} ON document_id = id
+                    WHERE source IN (SELECT value FROM json_each(?))"""
+        return self.run(query, json.dumps([sentence.source for sentence in sentences]))
+
+    def require_whole(self) -> None:
+        """SQLite reads zeros for what is missing from a last page, and says nothing."""
+        with self.transaction(), suppress(FileNotFoundError):  # a file that was deleted stays whole for its readers
+            size = self.one("PRAGMA page_count") * self.one("PRAGMA page_size")
+            status = None if self.folder is None else os.stat(self.folder / FILE_NAME)
+            if status and (status.st_dev, status.st_ino) == self._identity and status.st_size < size:
+                raise self.damaged(f"its file is cut short by {size - status.st_size:,} bytes")
 
     def _identity_on_disk(self) -> tuple[int, int] | None:
         try:

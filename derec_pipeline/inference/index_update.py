@@ -13,6 +13,7 @@ from .documents import CheckedDocument, DocumentFiles, Sentence
 from .embedder import Embedder
 from .extraction import split_document
 from .index_codes import compression, update_codes, wants_compression
+from .index_details import store_details
 from .index_search import import_faiss
 from .index_store import VECTOR, Store, passage_key
 
@@ -100,6 +101,7 @@ def _commit(store: Store, numbered: Numbered, gone: Sequence[str], kind: str) ->
         if pages:
             store.run(_PAGES)
             store.run_many("INSERT INTO pages VALUES (?, ?)", pages)
+        store_details(store, numbered)
         store.set(generation=(store.get("generation") or 0) + 1, search=kind)
         touched = np.setxor1d(freed, store.ids("SELECT vector_id FROM staged"))
         update_codes(store, kind, record, touched)

@@ -1,8 +1,9 @@
 """The records that callers give and get, which are plain dicts, and what a verifier needs from each of its parts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NotRequired, Protocol, TypedDict
+from datetime import date
+from typing import Any, NotRequired, Protocol, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,8 @@ class Document(TypedDict, total=False):
     text: str
     title: str | None
     source: str | None  # the name that evidence points to
+    date: str | None  # ISO 8601
+    metadata: Mapping[str, Any] | None  # any JSON object
     sentences: Sequence[str]  # for a text that is already split
     record: object  # any JSON, which is read row by row
     keep_whole: bool  # do not split `sentences` further, even where the embedder reads only their start
@@ -37,6 +40,9 @@ class Evidence(TypedDict):
     start: int | None
     end: int | None
     page: NotRequired[int]  # from a PDF
+    date: NotRequired[str]  # its document's
+    metadata: NotRequired[dict[str, Any]]  # its document's
+    later_figure: NotRequired[str]  # what it has in place of a figure that an earlier source bears out
     rerank_score: NotRequired[float]  # when reranked
     read: NotRequired[bool]  # in every result: whether the classifier read all of it
     influence: NotRequired[float]  # when explained: how far the verdict's probability falls without it
@@ -116,8 +122,16 @@ class Encoder(Protocol):
 class Retriever(Protocol):
     """Stage two's part: an index."""
 
-    def search(self, claims: list[str], k: int) -> list[list[Evidence]]:
-        """For each claim, its `k` nearest distinct sentences, best first."""
+    def search(
+        self,
+        claims: list[str],
+        k: int,
+        *,
+        after: str | date | None = None,
+        before: str | date | None = None,
+        where: Mapping[str, object] | None = None,
+    ) -> list[list[Evidence]]:
+        """For each claim, its `k` nearest distinct sentences from the documents that match, best first."""
 
     def document(self, source: str) -> str:
         """The text that this source's sentences are from."""

@@ -8,6 +8,7 @@ NLI_LABELS = (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE)
 NO_RELEVANT_EVIDENCE = "no-relevant-evidence"
 BELOW_THRESHOLD = "below-threshold"
 CONFLICTING = "conflicting-evidence"
+LATER_SOURCE = "later-source-differs"
 NOT_A_CLAIM = "not-a-claim"
 
 NUMBER, QUOTE, SPEAKER, CITATION, WORDS = "number", "quote", "speaker", "citation", "words"

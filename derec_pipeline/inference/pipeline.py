@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, cast, overload
 
 import torch
 from transformers.dynamic_module_utils import custom_object_save
@@ -27,6 +27,7 @@ from .claims import Claim, Refusal
 from .classifier import cast_weights
 from .documents import CheckedDocument, as_own_documents
 from .errors import InputError
+from .filters import FilterOptions
 from .hub import look_up, upload
 from .index import EvidenceIndex, is_index
 from .presets import ACCURATE_MODEL, DEFAULT_MODEL, TASK
@@ -124,7 +125,7 @@ class FactVerificationPipeline(Pipeline):
     @property
     def index(self) -> EvidenceIndex | None:
         """The corpus that claims are searched for in."""
-        return self.verifier.index
+        return cast(EvidenceIndex | None, self.verifier.index)  # only a command joins several
 
     @index.setter
     def index(self, index: EvidenceIndex | None) -> None:
@@ -154,6 +155,8 @@ class FactVerificationPipeline(Pipeline):
             explain: Measure each sentence's influence on the verdict, which takes two more passes for each.
             threshold: The probability below which a verdict is in doubt, in place of the checkpoint's.
             on_error: "report" gives an unusable claim a result with "label" None and an "error", instead of raising.
+            after, before: ISO dates, both inclusive. Only documents whose date lies between them are searched.
+            where: What a document's metadata must hold, as in {"outlet": "Courier"}. A list allows any of its values.
             num_workers: Accepted like any pipeline's, and unused.
         """
         verifier, verify_batch = self._for_call(options)
@@ -264,15 +267,19 @@ class FactVerificationPipeline(Pipeline):
 
     def _sanitize_parameters(self, **options: object) -> tuple[Parameters, Parameters, Parameters]:
         """The options for `preprocess`, `_forward` and `postprocess`."""
-        given = checked_options(options)
-        retrieving: Parameters = {"top_k": given["top_k"]} if "top_k" in given else {}
+        given: Parameters = dict(checked_options(options))
+        retrieving: Parameters = {
+            name: given[name] for name in given if name in ("top_k", *FilterOptions.__annotations__)
+        }
         reporting: Parameters = {"threshold": given["threshold"]} if "threshold" in given else {}
         if "explain" in given:
             reporting["explained"] = given["explain"]
         return retrieving, {}, reporting
 
-    def preprocess(self, claims: list[Claim], top_k: int | None = None) -> list[Claim]:
-        return self.verifier.with_options(top_k=top_k).retrieve(claims)
+    def preprocess(
+        self, claims: list[Claim], top_k: int | None = None, **narrowing: Unpack[FilterOptions]
+    ) -> list[Claim]:
+        return self.verifier.with_options(top_k=top_k, **narrowing).retrieve(claims)
 
     def _forward(self, claims: list[Claim]) -> list[Prediction]:
         return self.verifier.predict(claims)

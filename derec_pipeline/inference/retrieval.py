@@ -6,13 +6,16 @@ from dataclasses import replace
 from functools import cache
 
 from .claims import Claim
+from .documents import CheckedDocument
 from .excerpts import Excerpt, excerpt_of, is_title
 from .extraction import Extraction
+from .filters import Filter, as_filter
 from .index_search import nearest_among
 from .interfaces import Encoder, Evidence, Retriever, Scorer
 from .reranking import rerank
 from .settings import RERANKER_CANDIDATES, Settings
 
+_SHUT_OUT = CheckedDocument("", None, "")
 _MANY_SENTENCES = 500
 _SPARE_FOR_TITLES = 2  # times as many sentences are fetched where titles are then left out
 
@@ -24,11 +27,14 @@ def retrieve(
     in_context = settings.weighing is not None
     k = max(settings.effective_top_k, RERANKER_CANDIDATES) if reranker else settings.effective_top_k
     depth = k * _SPARE_FOR_TITLES if in_context else k
+    wanted = as_filter(**settings.filter_options)
+    claims = [_within(claim, wanted) for claim in claims]
     with_documents = [claim for claim in claims if claim.documents is not None]
     for_corpus = [claim.reading for claim in claims if claim.needs_corpus]
     extraction = next((claim.extraction for claim in claims if claim.extraction), None) or Extraction()
+    narrowing = settings.filter_options
     from_documents = iter(_search_own_documents(with_documents, extraction, embedder, depth))
-    from_corpus = iter(index.search(for_corpus, depth) if index is not None and for_corpus else [])
+    from_corpus = iter(index.search(for_corpus, depth, **narrowing) if index is not None and for_corpus else [])
 
     cuts_given_evidence = reranker is not None or settings.top_k is not None  # the default k alone does not
     found = []
@@ -54,6 +60,13 @@ def retrieve(
         return all(item["score"] is not None for item in claim.evidence)  # someone else has searched for it
 
     return [replace(claim, excerpts=_excerpts(claim, in_corpus), from_many=is_from_many(claim)) for claim in found]
+
+
+def _within(claim: Claim, wanted: Filter | None) -> Claim:
+    """A document that the filter shuts out is left empty, since a citation counts the places of the others."""
+    if wanted is None or claim.documents is None:
+        return claim
+    return replace(claim, documents=[own if wanted.admits(own) else _SHUT_OUT for own in claim.documents])
 
 
 def _search_own_documents(

@@ -4,10 +4,12 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self, TypedDict, cast
+from datetime import date
+from typing import Any, Self, cast
 
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_known, require_positive, require_share
+from .filters import FilterOptions, as_filter
 from .interfaces import Evidence
 from .labels import NLI_LABELS, is_passing
 from .presets import DEFAULT_RERANKER
@@ -21,7 +23,7 @@ CPU_BATCH_SIZE = 32
 GPU_BATCH_SIZE = 256
 
 
-class CallOptions(TypedDict, total=False):
+class CallOptions(FilterOptions, total=False):
     """The settings that a single call may change. None leaves one as it is."""
 
     top_k: int | None
@@ -48,6 +50,15 @@ class Settings:
     threshold: float | None = None  # the caller's, which takes the place of the calibration's
     batch_size: int = CPU_BATCH_SIZE
     on_error: str = "raise"
+    after: str | date | None = None
+    before: str | date | None = None
+    where: Mapping[str, object] | None = None
+
+    @property
+    def filter_options(self) -> FilterOptions:
+        """Those that are set."""
+        given = {name: getattr(self, name) for name in FilterOptions.__annotations__}
+        return cast(FilterOptions, {name: value for name, value in given.items() if value is not None})
 
     @property
     def effective_top_k(self) -> int:
@@ -102,9 +113,9 @@ def checked_options(options: Mapping[str, object]) -> CallOptions:
     unknown = [name for name in options if name not in CallOptions.__annotations__]
     if unknown:
         raise TypeError(
-            f"Unknown option {', '.join(map(repr, unknown))}: a call takes top_k, explain, threshold, batch_size "
-            "and on_error, and creating the pipeline also takes corpus, embedder, accurate, reranker, "
-            "input_format, labels, fast, device and dtype."
+            f"Unknown option {', '.join(map(repr, unknown))}: a call takes top_k, explain, threshold, batch_size, "
+            "on_error, after, before and where, and creating the pipeline also takes corpus, embedder, "
+            "accurate, reranker, input_format, labels, fast, device and dtype."
         )
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     require_known([given.get("on_error", "raise")], ["raise", "report"], "on_error")
@@ -115,6 +126,7 @@ def checked_options(options: Mapping[str, object]) -> CallOptions:
             given[name] = require_positive(given[name], name)
     if "threshold" in given:
         given["threshold"] = require_share(given["threshold"], "threshold")
+    as_filter(given.get("after"), given.get("before"), given.get("where"))
     return cast(CallOptions, given)
 
 

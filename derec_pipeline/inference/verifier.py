@@ -15,6 +15,7 @@ from .errors import InputError
 from .explanation import explain
 from .extraction import Extraction
 from .interfaces import Encoder, Result, Retriever, Scorer
+from .later_sources import doubt_outdated
 from .prediction import Prediction, as_result, predict
 from .retrieval import retrieve
 from .settings import CallOptions, Settings, has_evidence
@@ -99,6 +100,7 @@ class Verifier:
 
     def report(self, predictions: Sequence[Prediction]) -> list[Result]:
         results = [as_result(prediction, self.settings) for prediction in predictions]
+        doubt_outdated(predictions, results, self.settings, self.classifier)
         if self.settings.explain:
             explain(predictions, results, self.settings, self.classifier)
         return results

@@ -18,7 +18,7 @@ def read_draft(path: Path) -> str:
     try:
         if suffix in ARTICLE_READERS and suffix not in (".txt", ".md", ".markdown"):
             return require_draft(ARTICLE_READERS[suffix](path).text)
-        if suffix not in ARTICLE_READERS and suffix in (*SUFFIXES, ".xlsx"):
+        if suffix not in ARTICLE_READERS and suffix in SUFFIXES:
             raise InputError("give prose as txt, Markdown, HTML, PDF or docx, or a table with --claims or --answers")
         return require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False))
     except InputError as error:

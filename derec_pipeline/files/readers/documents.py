@@ -13,17 +13,18 @@ from ...inference.errors import InputError
 from ...inference.index import is_index
 from ...storage import is_hidden
 from .article import NoDocumentsError
-from .formats import FORMATS, SUFFIXES, Report, read_file
+from .formats import FORMATS, SUFFIXES, read_file
+from .rows import Report
 
 _REPORTS_PER_FILE = 20
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
 
 
 def read_documents(
-    *paths: Path, report: Report = _warn, leave_out: Sequence[os.stat_result] = (), most_chars: float = math.inf
+    *paths: Path, report: Report = warn, leave_out: Sequence[os.stat_result] = (), most_chars: float = math.inf
 ) -> DocumentFiles:
     """Sources are relative to the folder that holds all of `paths`. `leave_out` are files of claims."""
     for path in paths:
@@ -36,7 +37,12 @@ def read_documents(
     absolute = [Path(os.path.abspath(path)) for path in paths]
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in absolute]))
     unread: list[Path] = []
-    files = dict.fromkeys(file for path in absolute for file in _files(path, report, leave_out, unread))
+    files: dict[Path, None] = {}
+    for path in absolute:
+        found = _files(path, report, leave_out, unread)
+        if not found and len(paths) > 1:
+            report(f"Skipped {path}: it has no {FORMATS} files")
+        files |= dict.fromkeys(found)
     documents: dict[str, CheckedDocument] = {}
     origins: dict[str, str] = {}
     size, last_problem = 0, None
@@ -58,12 +64,14 @@ def read_documents(
         for problem in problems[:_REPORTS_PER_FILE]:
             report(problem)
         if len(problems) > _REPORTS_PER_FILE:
-            report(f"{len(problems) - _REPORTS_PER_FILE:,} more rows of {name} were skipped or renamed")
+            report(f"{len(problems) - _REPORTS_PER_FILE:,} more rows of {name} were skipped, renamed or read in part")
     if not documents:
         advice = last_problem or f"Give {FORMATS} files"
         raise InputError(f"No documents could be read from {', '.join(map(str, paths))}. {advice}.")
     names = frozenset(path.relative_to(root).as_posix() for path in unread)
-    return DocumentFiles(absolute[0] if len(absolute) == 1 else root, list(documents.values()), names, origins)
+    if len(absolute) == 1:
+        return DocumentFiles(absolute[0], list(documents.values()), names, origins)
+    return DocumentFiles(root, list(documents.values()), names, origins, tuple(sorted(absolute)))
 
 
 def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result], unread: list[Path]) -> Sequence[Path]:

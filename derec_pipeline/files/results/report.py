@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...checkpoints.identity import public_name
+from ...inference.filters import NO_LIMITS, as_filter
 from ...inference.interfaces import Report, Result
 from ...inference.labels import NOT_A_CLAIM, REFUTED, SUPPORTED
 from ..claims.rows import ClaimRow
 from ..columns import RESULT_PREFIX
-from .wording import doubts, effect, findings, in_order_shown, marked, outcome, percent, place
+from .wording import doubts, effect, findings, in_order_shown, marked, metadata_line, outcome, percent, place
 
 if TYPE_CHECKING:
     import jinja2
@@ -27,13 +28,21 @@ Verdicts = Sequence[tuple[ClaimRow, Result]]
 _TONES = {SUPPORTED: "yes", "supports": "yes", "true": "yes", REFUTED: "no", "refutes": "no", "false": "no"}
 
 
-def describe(verifier: LoadedVerifier, corpus: str | None) -> dict[str, str]:
+def describe(verifier: LoadedVerifier, corpora: Sequence[str] | None) -> dict[str, str]:
     """What the verdicts came from, without the paths of this machine."""
     about = {"Model": public_name(verifier.checkpoint)}
     if verifier.settings.reranker:
         about["Reranker"] = public_name(verifier.settings.reranker)
     if verifier.index is not None:
-        about["Corpus"] = (f"{public_name(corpus)}, " if corpus else "") + f"{len(verifier.index):,} sentences"
+        about["Corpus"] = ", ".join([*map(public_name, corpora or []), f"{len(verifier.index):,} sentences"])
+    wanted = as_filter(**verifier.settings.filter_options)
+    if wanted:
+        days = [
+            f"{word} {day}"
+            for word, day in zip(("from", "to"), wanted.days or (), strict=False)
+            if day not in NO_LIMITS
+        ]
+        about["Only sources"] = ", ".join([*days, *(f"{key}: {' or '.join(values)}" for key, values in wanted.fields)])
     return about
 
 
@@ -70,7 +79,7 @@ def _templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"tone": _tone, "own_cells": _own_cells}
-    wordings = (doubts, effect, findings, in_order_shown, marked, outcome, percent, place)
+    wordings = (doubts, effect, findings, in_order_shown, marked, metadata_line, outcome, percent, place)
     templates.filters |= {function.__name__: function for function in wordings}
     return templates
 

@@ -1,5 +1,6 @@
 """How a result's doubts, findings and explanation read, in the terminal, the page and the results files alike."""
 
+import json
 from typing import cast
 
 from ...inference.explanation import sides_taken
@@ -8,6 +9,7 @@ from ...inference.labels import (
     BELOW_THRESHOLD,
     CITATION,
     CONFLICTING,
+    LATER_SOURCE,
     NO_RELEVANT_EVIDENCE,
     NOT_A_CLAIM,
     NUMBER,
@@ -18,10 +20,12 @@ from ...inference.labels import (
 )
 from ...inference.sentences import unwrap
 
+_MAX_METADATA_CHARS = 200
 _DOUBTS = {
     NO_RELEVANT_EVIDENCE: "No sentence is close to this claim, so the verdict rests on no relevant evidence.",
     BELOW_THRESHOLD: "The probability is below the threshold: check this claim yourself.",
     CONFLICTING: "The evidence pulls both ways.",
+    LATER_SOURCE: "A later source gives another figure: {later}.",
     NOT_A_CLAIM: "This sentence makes no claim, so it was not checked.",
 }
 # For each kind: where the evidence has something in the words' place, and where it has not.
@@ -44,7 +48,14 @@ def percent(share: float) -> str:
 
 
 def doubts(result: Result) -> list[str]:
-    return [_DOUBTS[doubt] for doubt in result["doubts"]]
+    later = "; ".join(f"“{item['later_figure']}” in {place(item)}" for item in _later_sources(result))
+    return [_DOUBTS[doubt].format(later=later) for doubt in result["doubts"]]
+
+
+def _later_sources(result: Result) -> list[Evidence]:
+    """The latest first."""
+    later = [item for item in result["evidence"] if "later_figure" in item]
+    return sorted(later, key=lambda item: item["date"], reverse=True)
 
 
 def findings(result: Result) -> list[str]:
@@ -80,8 +91,12 @@ def _span(result: Result, finding: Finding) -> tuple[int, int]:
 
 
 def faulty(report: Report) -> list[SentenceResult]:
-    """The sentences that keep it from passing."""
-    return [result for result in report["sentences"] if result["findings"] or not is_passing(result["label"])]
+    """The sentences that keep it from passing, and those that a later source puts in doubt."""
+    return [
+        result
+        for result in report["sentences"]
+        if result["findings"] or not is_passing(result["label"]) or LATER_SOURCE in result["doubts"]
+    ]
 
 
 def outcome(result: Result) -> str | None:
@@ -91,7 +106,18 @@ def outcome(result: Result) -> str | None:
 
 def place(item: Evidence) -> str:
     page = f"page {item['page']}" if item.get("page") else None
-    return ", ".join(filter(None, [item["source"], page]))
+    return ", ".join(filter(None, [item["source"], page, item.get("date", "")[:10]]))
+
+
+def metadata_line(item: Evidence) -> str:
+    """Its document's metadata, cut to a line."""
+    fields = (f"{key}: {_plain(value)}" for key, value in item.get("metadata", {}).items() if value is not None)
+    line = unwrap("; ".join(fields))
+    return line if len(line) <= _MAX_METADATA_CHARS else line[: _MAX_METADATA_CHARS - 1] + "…"
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def effect(item: Evidence) -> str:
@@ -105,7 +131,9 @@ def effect(item: Evidence) -> str:
 
 
 def in_order_shown(result: Result) -> list[Evidence]:
-    """The most influential first, if that was measured, and then a sentence from each side of a conflict."""
+    """The most influential first, if that was measured, and then the sentences that raise a doubt."""
     ranked = sorted(result["evidence"], key=lambda item: -item.get("influence", 0))
     leading = [*ranked[:1], *sides_taken(ranked).values()] if CONFLICTING in result["doubts"] else []
+    if LATER_SOURCE in result["doubts"]:
+        leading += [*ranked[:1], *_later_sources(result)[:1]]
     return sorted(ranked, key=lambda item: item not in leading)
