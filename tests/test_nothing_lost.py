@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -202,11 +203,18 @@ def test_a_full_disk_names_the_file_and_leaves_it_whole(write, output):
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-def test_a_workbook_too_large_for_the_disk_gets_one_line(derec, nli):
-    rows = [{"claim": "It is.", "evidence": [], "notes": "note " * 2_000}] * 20
-    with no_file_over(50_000):
-        code, _, said = derec("verify", "--model", nli, "-o", "out.xlsx", stdin=json.dumps(rows))
+@pytest.mark.parametrize("lacking", [100_000, 1])
+def test_a_workbook_whose_sheet_finds_no_room_gets_one_line_and_is_never_cut_short(derec, nli, lacking):
+    rows = json.dumps([{"claim": "It is.", "evidence": [], "notes": "note " * 6_000}] * 6)
+    command = ["verify", "--model", nli, "-o", "out.xlsx"]
+    derec(*command, stdin=rows)
+    complete = Path("out.xlsx").read_bytes()
+    with zipfile.ZipFile("out.xlsx") as package:
+        size = package.getinfo("xl/worksheets/sheet1.xml").file_size
+    with no_file_over(size - lacking):
+        code, _, said = derec(*command, stdin=rows)
     assert (code, said.count("\n"), "Cannot write out.xlsx" in said) == (2, 1, True)
+    assert Path("out.xlsx").read_bytes() == complete
 
 
 def test_a_locked_file_is_named_and_the_results_wait_for_it(write):

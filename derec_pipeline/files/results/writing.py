@@ -2,13 +2,10 @@
 
 import codecs
 import csv
-import gc
 import io
 import json
 import os
 import re
-import sys
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -23,10 +20,11 @@ from ...inference.sentences import unwrap
 from ..claims.rows import ClaimRow, ClaimTable
 from ..columns import RESULT_PREFIX
 from ..json_rows import JSONL_SUFFIXES
-from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed, workbook_bytes
+from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed
 from .inputs import is_input
 from .output import all_at_once, row_by_row
 from .report import render_answers, render_report
+from .whole_workbook import whole_workbook
 from .wording import effect, faulty, findings, place
 
 T = TypeVar("T")
@@ -108,7 +106,7 @@ def _file(
             return None
         if suffix == ".html":
             return layout.page(finished, len(table.rows), about)
-        return _workbook(header, [list(map(_workbook_cell, cells(*pair))) for pair in finished])
+        return whole_workbook(header, [list(map(_workbook_cell, cells(*pair))) for pair in finished])
 
     if suffix in (".html", ".xlsx"):
         with all_at_once(path, whole):
@@ -121,23 +119,6 @@ def _file(
     else:
         with row_by_row(path) as add:
             yield lambda row, result: add(line(row, result).encode(errors="backslashreplace"))
-
-
-def _workbook(header: list[str], rows: list[list[object]]) -> bytes:
-    """openpyxl builds a sheet in a temporary file, so this too can meet a full disk."""
-    from lxml.etree import SerialisationError
-
-    hook = sys.unraisablehook
-    try:
-        try:
-            return workbook_bytes(header, rows)
-        except (OSError, SerialisationError):
-            # Its abandoned writer fails again when it is collected, and Python would print that as a traceback.
-            sys.unraisablehook = lambda _: None
-        gc.collect()
-    finally:
-        sys.unraisablehook = hook
-    raise OSError(f"there is no room to build it in {tempfile.gettempdir()}")
 
 
 def _csv_line(cells: Sequence[object], delimiter: str) -> bytes:
