@@ -27,7 +27,7 @@ _USUAL_HEADERS = ("from", "to", "subject", "date", "content-type", "message-id")
 _QUOTED_LINE = re.compile(r"((?:> ?){0,50})(.*)")
 
 
-class _Policy(EmailPolicy[EmailMessage]):
+class _Policy(EmailPolicy):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         """The time to parse a header can grow with the square of its length."""
         name, value = super().header_source_parse(sourcelines)
