@@ -1,0 +1,156 @@
+"""Lines of a PDF's page that are set out in columns without rules around them, and where those columns lie."""
+
+import re
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+from itertools import pairwise
+
+from .article import ends_sentence
+from .pdf_cells import Span, is_figure
+from .pdf_lines import CAPTION, RAISED, Piece, level_rows
+
+Row = list[Piece]
+_CURRENCY = re.compile(r"[$€£¥]")
+
+
+def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
+    """Stretches of lines that have gaps in the same places, with the short lines between and beside them."""
+    rows = level_rows(pieces)
+    gaps = [_gaps(row) for row in rows]
+    floor = place = 0
+    while place < len(rows):
+        if not gaps[place]:
+            place += 1
+            continue
+        start, end = place, _block_end(rows, gaps, place)
+        while start > max(floor, place - 3) and _leads(rows[start - 1], rows[start], gaps[place]):
+            start -= 1
+        yield rows[start:end]
+        floor = place = end
+
+
+def _gaps(row: Row) -> list[Span]:
+    if len(row) < 2:
+        return []
+    gaps = [(a.right, b.left) for a, b in pairwise(row) if b.left > a.right and not _CURRENCY.fullmatch(a.text)]
+    if all(end - start < 1.6 * row[0].size for start, end in gaps):
+        words = [word for piece in row for word in piece.text.split()]
+        is_loose_prose = len(words) > 4 and sum(word.islower() for word in words) > len(words) / 2
+        if is_loose_prose and sum(is_figure(piece.text) for piece in row) <= len(row) / 3:
+            return []
+    return gaps
+
+
+def _block_end(rows: list[Row], gaps: list[list[Span]], start: int) -> int:
+    last = end = start  # the last line with gaps, and the last of any kind
+    fullest = start
+    steps: list[float] = []
+    for place in range(start + 1, len(rows)):
+        row, above = rows[place], rows[place - 1]
+        size, step = rows[start][0].size, row[0].y - above[0].y
+        widest = gaps[fullest]
+        reach = max(3.1 * size, 1.6 * max(steps[-6:])) if len(steps) > 1 else 4.2 * size
+        if step > reach or not 0.7 < row[0].size / size < 1.3 or CAPTION.match(row[0].text):
+            break
+        if gaps[place]:
+            if not any(_share_gaps(row, gaps[place], rows[other], gaps[other]) for other in (last, fullest)):
+                break
+            last = end = place
+            fullest = place if len(gaps[place]) >= len(widest) else fullest
+        elif row[0].text.startswith(RAISED):
+            break
+        elif _covers(row, widest):
+            is_subheading = len(widest) > 1 and len(row[0].text) < 50 and not ends_sentence(row[-1].text)
+            if not (is_subheading and last == place - 1 and row[0].size < 1.05 * size):
+                break
+        elif end == place - 1 and step < 1.55 * size and _trails(row, above, widest, steps):
+            end = place
+        elif ends_sentence(row[-1].text) and row[0].right < widest[0][1]:
+            break
+        steps.append(step)
+    return end + 1
+
+
+def _share_gaps(row: Row, gaps: list[Span], other: Row, other_gaps: list[Span]) -> bool:
+    """Either may be a header over several of the other's columns, but they may not both run over the other's gaps."""
+    lost = sum(_covers(row, [gap]) for gap in other_gaps), sum(_covers(other, [gap]) for gap in gaps)
+    return lost[0] < len(other_gaps) and lost[1] < len(gaps) and min(lost) <= len(gaps) // 4
+
+
+def _covers(row: Row, gaps: list[Span]) -> bool:
+    for start, end in gaps:
+        for piece in row:
+            if piece.left >= start:
+                break
+            if piece.right > end:
+                return True
+    return False
+
+
+def _trails(row: Row, above: Row, gaps: list[Span], steps: list[float]) -> bool:
+    """Whether a line under the last full row is the rest of one of its cells."""
+    is_closer = bool(steps) and row[0].y - above[0].y < 0.9 * max(steps[-4:])
+    return row[0].left > gaps[0][0] or row[0].text[0].islower() or is_closer
+
+
+def _leads(row: Row, below: Row, gaps: list[Span]) -> bool:
+    """Whether a line over the first full row is part of the header."""
+    piece, size = row[0], below[0].size
+    step = below[0].y - piece.y
+    if len(row) > 1 or abs(piece.size - size) > 0.1 * size or ends_sentence(piece.text) or CAPTION.match(piece.text):
+        return False
+    if piece.left > gaps[0][0]:
+        return step < 2.2 * size and (len(gaps) > 1 or not _covers(row, gaps))
+    return not _covers(row, gaps) and (step < 0.8 * size or (step < 1.3 * size and below[0].text[0].islower()))
+
+
+def find_columns(rows: list[Row]) -> list[Span]:
+    """The fullest lines and the lowest go first, so that a header over two columns does not make them one."""
+    columns: list[Span] = []
+    for row in sorted(reversed(rows), key=lambda row: -len(row)):
+        for piece in row:
+            under = overlapped(piece, columns)
+            if not under:
+                insort(columns, (piece.left, piece.right))
+            elif len(under) == 1:
+                left, right = columns[under[0]]
+                columns[under[0]] = min(left, piece.left), max(right, piece.right)
+    return _without_strays(columns, rows)
+
+
+def overlapped(piece: Piece, columns: list[Span]) -> range:
+    end = bisect_left(columns, (piece.right,))
+    start = end
+    while start and columns[start - 1][1] > piece.left:
+        start -= 1
+    return range(start, end)
+
+
+def _without_strays(columns: list[Span], rows: list[Row]) -> list[Span]:
+    """A header that is aligned unlike its cells, or a currency sign set apart, is no column of its own."""
+    texts: list[dict[int, str]] = [{} for _ in columns]  # by the number of their line
+    for number, row in enumerate(rows):
+        for piece in row:
+            under = overlapped(piece, columns)
+            if len(under) == 1:
+                texts[under[0]][number] = piece.text
+    fullest = max(map(len, rows))
+    head = next(number for number, row in enumerate(rows) if len(row) > 1 and len(row) >= 0.6 * fullest)
+    for place in reversed(range(len(columns))):
+        if place + 1 < len(columns) and _are_one(texts[place], texts[place + 1], head, place):
+            columns[place : place + 2] = [(columns[place][0], columns[place + 1][1])]
+            texts[place : place + 2] = [texts[place + 1] | texts[place]]
+    # What is left of the headers above the fullest line stands between the columns that it spans.
+    return [column for place, column in enumerate(columns) if not place or max(texts[place], default=-1) >= head]
+
+
+def _are_one(left: dict[int, str], right: dict[int, str], head: int, place: int) -> bool:
+    if left and all(map(_CURRENCY.fullmatch, left.values())):
+        return True
+    if not left or not right or left.keys() & right.keys() or (head in left) == (head in right):
+        return False
+    headed, other = (left, right) if head in left else (right, left)
+    if max(headed) <= head + 1 and min(other) > head:
+        return True
+    is_mixed = any(map(is_figure, left.values())) != all(map(is_figure, right.values()))
+    return place > 0 and is_mixed and min(other) > head

@@ -1,0 +1,150 @@
+"""A table that was found on a PDF's page, and how its rows are written."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+from ...inference.sentences import split_sentences
+from .notation import named_rows
+from .pdf_lines import HYPHEN, RAISED, RAISED_END, Piece, level_rows
+
+Cell = list[Piece]  # a merged cell is the same list in each place that it covers
+Span = tuple[float, float]
+
+_MAX_HEADER_CHARS = 200
+_FIGURE = re.compile(
+    rf"[(<>≤≥~≈+\-−–]? ?(?:[$€£¥]|[A-Z]{{3}} )? ?[-−]?[.,]?\d[\d.,:/ \u00a0\u202f±×x()\-−–%$€£*]*"
+    rf"(?:[^\W\d]{{1,3}}|°[CF])?(?:{RAISED}.{{0,9}}{RAISED_END})?"
+)
+_YEAR = re.compile(rf"(?:19|20)\d\d(?:[-–/]\d{{2,4}})?(?:{RAISED}.*)?")
+_NO_VALUE = re.compile(r"[-–—−.…]*|n/?a|n\.a\.", re.IGNORECASE)
+_STOP = re.compile(r"[.?!](?= |$)")
+_LEADER = re.compile(r"( ?[._…]){4,}")
+
+
+@dataclass
+class Table:
+    rows: list[list[Cell]]
+    columns: list[Span]
+    headers: int = 0  # how many of the rows
+    is_ruled: bool = False  # between some of its rows
+    is_grid: bool = False
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return list(dict.fromkeys(piece for row in self.rows for cell in row for piece in cell))
+
+
+def is_figure(text: str) -> bool:
+    return len(text) < 40 and bool(_FIGURE.fullmatch(text))
+
+
+def is_amount(text: str) -> bool:
+    """A figure that is not a year, as a header's may be."""
+    return is_figure(text) and not _YEAR.fullmatch(text)
+
+
+def cell_text(cell: Cell) -> str:
+    if len(cell) == 1:
+        text = cell[0].text
+    else:
+        lines = [" ".join(piece.text for piece in row) for row in level_rows(cell)]
+        text = " ".join(re.sub(r"(?<=[^\W\d])-$", HYPHEN, line) for line in lines).replace(f"{HYPHEN} ", HYPHEN)
+    text = _LEADER.sub(" ", text).strip()
+    return text[:-1] + "-" if text.endswith(HYPHEN) else text
+
+
+def is_bold(row: list[Cell]) -> bool:
+    pieces = list(chain.from_iterable(row))
+    return bool(pieces) and all(piece.bold for piece in pieces)
+
+
+def shows_header(rows: list[list[Cell]], count: int = 1) -> bool:
+    """Whether the type or the figures show that the first rows are headers."""
+    head, body = rows[:count], rows[count : count + 40]
+    if not body or any(cell_text(cell).endswith(":") for cell in (head[0][0], body[0][0]) if len(head[0]) == 2):
+        return False
+    if is_bold(head[-1][1:]) and not all(is_bold(row[1:]) for row in body if any(row[1:])):
+        return True
+    above = [cell_text(cell) for cell in head[-1]]
+    verdicts = []
+    for column, header in enumerate(above):
+        below = [text for text in (cell_text(row[column]) for row in body) if not _NO_VALUE.fullmatch(text)]
+        kind = is_amount if is_figure(header) else is_figure
+        least = 1 if len(above) == 2 else 0.6  # a label's value may be a word above figures
+        if not _NO_VALUE.fullmatch(header) and below and sum(map(kind, below)) >= least * len(below):
+            verdicts.append(not is_amount(header))
+    is_matrix = not above[0] and all(above[1:]) and all(row[0] for row in body)
+    return (bool(verdicts) and sum(verdicts) > len(verdicts) / 2) or (is_matrix and len(above) > 2)
+
+
+def count_headers(rows: list[list[Cell]], is_set_apart: bool = False) -> int:
+    """`is_set_apart`: a rule stands under the first row and under no other."""
+    count = 1
+    while count < min(4, len(rows) - 1) and _continues_header(rows[count - 1], rows[count], rows[count + 1 :]):
+        count += 1
+    first = [cell_text(cell) for cell in rows[0]]
+    is_pairs = all(text.endswith(":") for text in first[::2]) and not first[1].endswith(":")
+    if is_pairs or len(rows) < 2:
+        return 0
+    if shows_header(rows, count) or is_set_apart:
+        return count
+    is_repeated = any(text and text == cell_text(cell) for text, cell in zip(first, rows[-1], strict=True))
+    is_worded = not any(is_figure(text) or len(text) > 100 for text in first)
+    return count if len(first) > 2 and is_worded and not is_repeated else 0
+
+
+def _continues_header(above: list[Cell], row: list[Cell], below: list[list[Cell]]) -> bool:
+    texts = [cell_text(cell) for cell in row]
+    if not any(row[1:]) or len({id(cell) for cell in row}) == 1:
+        return False
+    if any(cell and cell is beside and under is not row[n + 1] for n, (cell, beside, under) in _trios(above, row)):
+        return True
+    if any(map(is_amount, texts)):
+        return False
+    is_bold_too = is_bold(row) and is_bold(above) and not is_bold(below[0][1:]) and len(row) > 2
+    return is_bold_too or ((not row[0] or not above[0] or row[0] is above[0]) and shows_header([row, *below[:40]]))
+
+
+def _trios(above: list[Cell], row: list[Cell]) -> list[tuple[int, tuple[Cell, Cell, Cell]]]:
+    return [(n, (cell, beside, row[n])) for n, (cell, beside) in enumerate(pairwise(above))]
+
+
+def header_texts(table: Table) -> list[list[str]]:
+    """Every row repeats them, so a row with a very long cell is taken for no header after all."""
+    texts = [[cell_text(cell) for cell in row] for row in table.rows[: table.headers]]
+    if any(len(text) > _MAX_HEADER_CHARS for text in chain(*texts)):
+        table.headers = 0
+        return []
+    return [list(map(without_stops, row)) for row in texts]
+
+
+def without_stops(label: str) -> str:
+    """The stop in "Avg. rent" or "Any pets?" would end the sentence before its value. That in "No." would not."""
+    label = label.strip(" :")
+    if _STOP.search(label) and len(list(split_sentences(f"{label}: So"))) > 1:
+        return _STOP.sub("", label)
+    return label
+
+
+def written_rows(rows: list[list[Cell]], headers: list[list[str]]) -> list[str]:
+    texts = [[cell_text(cell) for cell in row] for row in rows]
+    if not headers:
+        return [text for row in texts for text in _as_pairs(row)]
+    for row in texts:
+        if len(set(row)) > 1:
+            row[:-1] = [without_stops(text) if len(text) < 30 else text.rstrip(".") for text in row[:-1]]
+        if row[0] and not any(row[1:]) and len(row) > 2:
+            row[:] = [row[0]] * len(row)  # a subheading
+    return list(named_rows([*headers, *texts], len(headers)))
+
+
+def _as_pairs(row: list[str]) -> list[str]:
+    cells = [
+        text for place, text in enumerate(row) if text and (not place or text != row[place - 1] or is_figure(text))
+    ]
+    if len(cells) == 2 or (len(cells) % 2 == 0 and all(text.endswith(":") for text in cells[::2])):
+        return [f"{without_stops(label)}: {value}" for label, value in zip(cells[::2], cells[1::2], strict=True)]
+    return ["; ".join(cells).replace(":; ", ": ")] if cells else []

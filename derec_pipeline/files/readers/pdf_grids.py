@@ -1,0 +1,151 @@
+"""Tables whose cells are enclosed by rules."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from .pdf_cells import Cell, Table, count_headers, is_figure
+from .pdf_lines import Box, Piece, level_rows
+
+_MAX_RULES = 500  # each way, on a page
+_MAX_CELLS = 10_000
+_REACH = 3.5  # how far a rule may stop short of another
+
+
+def find_grids(pieces: list[Piece], rules: list[Box]) -> Iterator[Table]:
+    free = pieces
+    for across, down in _networks(rules):
+        xs = _levels([rule.left for rule in down], min(r.left for r in across), max(r.right for r in across))
+        ys = _levels([rule.top for rule in across], min(r.top for r in down), max(r.bottom for r in down))
+        if len(xs) < 3 or len(ys) < 2 or len(xs) * len(ys) > _MAX_CELLS:
+            continue
+        inside = [piece for piece in free if xs[0] < piece.centre < xs[-1] and ys[0] < _middle(piece) < ys[-1]]
+        table = _table(inside, xs, ys, across, down) if len(inside) > 1 else None
+        if table:
+            taken = set(inside)
+            free = [piece for piece in free if piece not in taken]
+            yield table
+
+
+def _middle(piece: Piece) -> float:
+    return piece.y - 0.3 * piece.size
+
+
+def _networks(rules: list[Box]) -> Iterator[tuple[list[Box], list[Box]]]:
+    """The level and the upright rules of each set that hangs together."""
+    across = [rule for rule in rules if rule.top == rule.bottom][:_MAX_RULES]
+    down = [rule for rule in rules if rule.left == rule.right][:_MAX_RULES]
+    if not across or not down:
+        return
+    left, y, right, _ = np.array(across).T[:, :, None]
+    x, top, _, bottom = np.array(down).T
+    meet = (left - _REACH < x) & (x < right + _REACH) & (top - _REACH < y) & (y < bottom + _REACH)
+    while meet.any():
+        rows = np.arange(len(across)) == meet.any(axis=1).argmax()
+        count = 0
+        while rows.sum() > count:
+            count = rows.sum()
+            columns = meet[rows].any(axis=0)
+            rows = meet[:, columns].any(axis=1)
+        meet[rows] = False
+        yield [across[n] for n in np.flatnonzero(rows)], [down[n] for n in np.flatnonzero(columns)]
+
+
+def _levels(levels: list[float], start: float, end: float) -> list[float]:
+    """A table may be open at its sides, where the ends of the other rules bound it."""
+    before = [start] if start < min(levels) - 6 else []
+    after = [end] if end > max(levels) + 6 else []
+    return [*before, *sorted(set(levels)), *after]
+
+
+def _table(pieces: list[Piece], xs: list[float], ys: list[float], across: list[Box], down: list[Box]) -> Table | None:
+    rows = _empty_cells(xs, ys, across, down)
+    if not _is_regular(rows):
+        return None
+    for piece in pieces:
+        rows[bisect_right(ys, _middle(piece)) - 1][bisect_right(xs, piece.centre) - 1].append(piece)
+    cells = list({id(cell): cell for row in rows for cell in row}.values())
+    lines = [line for cell in cells if len(cell) > 1 for line in level_rows(cell)]
+    unruled = sum(len(line) for line in lines if _holds_columns(line))
+    filled = sum(map(bool, cells))
+    is_page_frame = any(len(cell) > 25 for cell in cells) and len(rows) < 4
+    if unruled > len(pieces) / 4 or filled < max(2, len(cells) / 8) or is_page_frame:
+        return None
+    used = [n for n in range(len(xs) - 1) if any(row[n] and (not n or row[n] is not row[n - 1]) for row in rows)]
+    if len(used) < 2:
+        return None
+    rows = [[row[n] for n in used] for row in rows if any(row)]
+    rows = [row for above, row in pairwise([[], *rows]) if list(map(id, row)) != list(map(id, above))]
+    has_one_rule = len(rows) == 2
+    rows = [part for row in rows for part in _unruled_rows(row)]
+    if has_one_rule and len(rows) == 2 and all(len(cell) > 2 for cell in rows[1]) and _is_list(rows[1]):
+        return None
+    titles = 0
+    while titles < len(rows) - 1 and all(cell is rows[titles][0] for cell in rows[titles]):
+        titles += 1
+    rows = rows[titles:]
+    columns = [(xs[n], xs[n + 1]) for n in used]
+    return Table(rows, columns, count_headers(rows, has_one_rule and len(rows) > 2), is_grid=True)
+
+
+def _is_regular(rows: list[list[Cell]]) -> bool:
+    """A table's cells are rectangles, and few are merged. The space between a diagram's boxes is neither."""
+    places = defaultdict(list)
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row):
+            places[id(cell)].append((x, y))
+    for covered in places.values():
+        if len(covered) > 2 and len(covered) != len({x for x, _ in covered}) * len({y for _, y in covered}):
+            return False
+    return len(rows) * len(rows[0]) < 4 * len(places)
+
+
+def _holds_columns(line: list[Piece]) -> bool:
+    """Unlike a currency sign or a bullet that stands apart, or the words of a justified line."""
+    parts = [piece for piece in line if len(piece.text) > 1 or piece.text.isdigit()]
+    return any(b.left - a.right > 3 * a.size or (is_figure(a.text) and is_figure(b.text)) for a, b in pairwise(parts))
+
+
+def _is_list(row: list[Cell]) -> bool:
+    return not any(piece.text[0].islower() for piece in row[0]) and len({len(cell) for cell in row}) == 1
+
+
+def _empty_cells(xs: list[float], ys: list[float], across: list[Box], down: list[Box]) -> list[list[Cell]]:
+    """Places with no rule between them share a cell."""
+    floors, walls = defaultdict(list), defaultdict(list)
+    for rule in across:
+        floors[rule.top].append((rule.left, rule.right))
+    for rule in down:
+        walls[rule.left].append((rule.top, rule.bottom))
+    rows: list[list[Cell]] = []
+    for top, bottom in pairwise(ys):
+        row: list[Cell] = []
+        for column, (left, right) in enumerate(pairwise(xs)):
+            if row and not any(start < (top + bottom) / 2 < end for start, end in walls[left]):
+                row.append(row[-1])
+            elif rows and not any(start < (left + right) / 2 < end for start, end in floors[top]):
+                row.append(rows[-1][column])
+            else:
+                row.append([])
+        rows.append(row)
+    return rows
+
+
+def _unruled_rows(row: list[Cell]) -> list[list[Cell]]:
+    """A band between two rules holds several rows if several of its lines have a label and a figure."""
+    if len(row[0]) < 2:
+        return [row]
+    others = {piece for cell in row[1:] if cell is not row[0] for piece in cell if is_figure(piece.text)}
+    labels = set(row[0])
+    lines = level_rows([*labels, *others])
+    starts = [line[0].y - line[0].size / 2 for line in lines if line[0] in labels and line[-1] in others]
+    if len(starts) < 2:
+        return [row]
+    parts: list[list[Cell]] = [[[] for _ in row] for _ in starts]
+    for column, cell in enumerate(row):
+        for piece in cell:
+            parts[max(0, bisect_right(starts, piece.y) - 1)][column].append(piece)
+    return parts

@@ -1,0 +1,96 @@
+"""What PDFium finds on each page of a PDF."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from ...inference.errors import InputError, first_line
+from .article import require_length
+from .pdf_drawing import read_drawing
+from .pdf_fields import MAX_PAGE_FIELDS, open_form, read_fields
+from .pdf_forms import form_lines
+from .pdf_glyphs import Glyphs, page_turns
+from .pdf_lines import Box, Line, drawn_lines
+from .pdf_margins import is_in_margin
+from .pdf_pieces import join_runs
+
+_MAX_RUNS = 200_000  # in a file. Later pages are read line by line
+_UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uefff\uf000-\uf8ff\ufffd■]")
+_PDFIUM = threading.Lock()  # it serves one thread at a time
+
+
+@dataclass
+class Page:
+    lines: list[Line]
+    box: Box
+    rules: list[Box]
+    lacks_text: bool  # it shows a picture or outlines, and has no text beyond its margins
+    is_garbled: bool
+    is_crowded: bool  # it holds too much to lay out
+    lost_fields: bool
+
+
+def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], str]:
+    """The pages, and the title that the file states."""
+    try:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
+            with open_form(document.raw) if with_form else nullcontext() as form:
+                return list(_pages(document, form)), document.get_metadata_value("Title")
+    except (pypdfium2.PdfiumError, UnicodeError) as error:
+        if getattr(error, "err_code", None) in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise InputError("it is encrypted: save a copy without the password") from None
+        raise InputError(f"it cannot be opened as a PDF ({first_line(error)}): save it again") from None
+
+
+def _pages(document: Any, form: Any) -> Iterator[Page]:
+    size = runs_read = 0
+    for number in range(len(document)):
+        with closing(document[number]) as page:
+            text_page = page.get_textpage()
+            count = text_page.count_chars()
+            size += count
+            require_length(size)
+            turns = page_turns(text_page.raw, count)
+            if 90 * turns != page.get_rotation():  # PDFium finds the lines as the page is shown
+                page.set_rotation(90 * turns)
+                text_page = page.get_textpage()
+            text = text_page.get_text_range(errors="replace")
+            drawing = read_drawing(page.raw, turns)
+            glyphs = Glyphs(text_page.raw, text, turns)
+            runs = glyphs.runs(drawing.rules, _MAX_RUNS - runs_read)
+            runs_read += len(runs or ())
+            pieces = list(glyphs.whole_lines()) if runs is None else join_runs(runs, drawing.rules)
+            fields = read_fields(form, page.raw, turns) if form else []
+            size += sum(len(field.value) + len(field.name) for field in fields)
+            require_length(size)
+            lines = form_lines(pieces, fields, number) if fields else drawn_lines(pieces, number)
+            box = Box.upright(page.get_bbox(), turns)
+            is_bare = runs is not None and all(is_in_margin(line.y, box) for line in lines)  # a scan may be stamped
+            yield Page(
+                lines,
+                box,
+                drawing.rules,
+                lacks_text=is_bare and drawing.may_show_text,
+                is_garbled=_is_garbled(text_page.raw, text, count),
+                is_crowded=runs is None,
+                lost_fields=len(fields) > MAX_PAGE_FIELDS,
+            )
+
+
+def _is_garbled(text_page: Any, text: str, count: int) -> bool:
+    """Where a font does not say which characters it draws, PDFium gives the codes. Those may still be right."""
+    sample = "".join(text[:2_000].split())
+    if count > 20 and len(sample) < 5 and len(text) < count / 2:
+        return True
+    if len(sample) < 20:
+        return False
+    if len(_UNREADABLE.findall(sample)) > len(sample) / 2:
+        return True
+    unmapped = sum(pdfium.FPDFText_HasUnicodeMapError(text_page, index) for index in range(0, count, count // 10 + 1))
+    return unmapped > 5 and sum(map(sample.count, "aeiouAEIOU0123456789")) < len(sample) / 4

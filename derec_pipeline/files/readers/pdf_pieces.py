@@ -1,0 +1,116 @@
+"""Runs of characters joined into pieces, with their superscripts, subscripts and fractions."""
+
+import re
+
+from .pdf_lines import HYPHEN, RAISED, RAISED_END, Box, Piece
+
+_WIDE_GAP = 0.7  # in font sizes. A monospaced space is 0.6
+_CELL_GAP = 0.42
+_SLASHED = re.compile(rf"(\d?){RAISED}(\d+){RAISED_END} ?[/⁄∕] ?(?=\d)")
+
+
+def join_runs(runs: list[Piece], rules: list[Box]) -> list[Piece]:
+    walls = [rule for rule in rules if rule.left == rule.right]
+    pieces: list[Piece] = []
+    drawn_line = number = 0
+    longest = 0
+    for run in _with_stacked_fractions(runs):
+        same_line = run.line == drawn_line
+        drawn_line = run.line
+        length = len(run.text)
+        if pieces and _extend(pieces[-1], run, same_line, walls):
+            if length > longest and not pieces[-1].text.endswith(RAISED_END):
+                longest = length
+                pieces[-1].height, pieces[-1].bold, pieces[-1].monospaced = run.height, run.bold, run.monospaced
+        elif run.text:
+            number += not same_line
+            run.line, run.order, longest = number, len(pieces), length
+            pieces.append(run)
+    for piece in pieces:
+        if RAISED in piece.text:
+            piece.text = _SLASHED.sub(_fraction, piece.text.replace(RAISED_END + RAISED, ""))
+    return pieces
+
+
+def _fraction(found: re.Match[str]) -> str:
+    return f"{found[1]} {found[2]}/" if found[1] else f"{found[2]}/"
+
+
+def _extend(piece: Piece, run: Piece, same_line: bool, walls: list[Box]) -> bool:
+    """Add the run to the piece, if it carries on from it."""
+    size = max(piece.size, run.size)
+    gap, rise = run.left - piece.right, piece.y - run.y
+    if piece.askew or run.askew:
+        if not (same_line and piece.askew and run.askew):
+            return False
+        text = run.space + run.text
+    elif (
+        gap > (_CELL_GAP if run.parted else _WIDE_GAP) * size or abs(rise) > 0.75 * size or piece.text.endswith(HYPHEN)
+    ) or run.right < piece.left - _WIDE_GAP * size or (gap < -1.5 * size and not same_line) or (gap > 1.5 and any(piece.right - 1 < x < run.left + 1 and top < run.y < foot for x, top, _, foot in walls)):
+        return False
+    else:
+        # PDFium starts a new line at some scripts, so there only the gap tells whether a space was meant.
+        space = run.space if same_line else " " * (gap > 0.15 * size)
+        if abs(rise) < 0.12 * size:
+            text = space + run.text
+            if len(run.text) > len(piece.text):
+                piece.size = run.size
+        else:
+            text = _script(piece, run, space)
+            if not text:
+                return False
+    piece.text += text
+    piece.left, piece.right = min(piece.left, run.left), max(piece.right, run.right)
+    return True
+
+
+def _script(piece: Piece, run: Piece, space: str) -> str:
+    """What a run off the piece's baseline adds to it. Nothing, if it is no part of it."""
+    rise = piece.y - run.y
+    is_smaller = run.size < 0.92 * piece.size
+    is_close = run.left - piece.right < 0.15 * piece.size
+    is_label = len(piece.text) <= 3 and (piece.size < 0.92 * run.size or (len(run.text) > 3 and not is_smaller))
+    if rise < 0 and is_label and run.size < 2 * piece.size and RAISED not in piece.text:
+        piece.text = RAISED + piece.text + RAISED_END
+        piece.y, piece.size = run.y, run.size
+    elif rise > 0 and (is_smaller or (is_close and run.size < 1.05 * piece.size and len(run.text) < 9)):
+        return RAISED + run.text + RAISED_END if is_close else space + RAISED + run.text + RAISED_END
+    elif is_smaller and is_close:
+        return "_" * (piece.text[-1].isdigit() and run.text[:1].isdigit()) + run.text
+    elif abs(rise) > 0.4 * piece.size and not is_close:
+        return ""
+    return space + run.text
+
+
+def _with_stacked_fractions(runs: list[Piece]) -> list[Piece]:
+    """Two numbers, one over the other and hard by the text of a line, become one run on that line."""
+    kept: list[Piece] = []
+    for place, below in enumerate(runs):
+        above = kept[-1] if kept else below
+        is_stacked = (
+            below.text.isdecimal()
+            and above.text.isdecimal()
+            and abs(above.centre - below.centre) < 0.1 * below.size
+            and 0.6 * below.size < below.y - above.y < 1.6 * below.size
+        )
+        beside = [*kept[-2:-1], *runs[place + 1 : place + 2]] if is_stacked else []
+        hosts = [run for run in beside if _is_beside(run, above, below)]
+        if not hosts:
+            kept.append(below)
+            continue
+        host = hosts[0]
+        is_after = host.left < above.left
+        if is_after and host.text[-1:].isalpha() and above.left - host.right < 0.15 * host.size:
+            kept.append(below)  # a variable with an index and a power
+            continue
+        above.text = f"{above.text}/{below.text}"
+        above.left, above.right = min(above.left, below.left), max(above.right, below.right)
+        above.y, above.size, above.height, above.space = host.y, host.size, host.height, " "
+        if is_after:
+            above.line = host.line
+    return kept
+
+
+def _is_beside(run: Piece, above: Piece, below: Piece) -> bool:
+    gap = max(above.left - run.right, run.left - above.right)
+    return -1 < gap < _WIDE_GAP * run.size and above.y + 0.15 * run.size < run.y < below.y + 0.1 * run.size
