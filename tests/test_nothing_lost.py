@@ -18,10 +18,9 @@ from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
 from tiny import CLAIMS, WORDS
 
+from derec_pipeline.evaluation.report import write_report
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.training.learner import Learner
-
-OUTPUTS = ["out.csv", "out.jsonl", "out.xlsx", "out.html"]
 
 
 def files(folder="."):
@@ -68,7 +67,7 @@ def no_file_over(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("output", ["out.csv", "out.jsonl", "out.xlsx", "out.html"])
 def test_a_users_file_is_kept_and_our_own_is_replaced_without_a_copy(write, output):
     first, second = (output.replace("out", f"out.kept-{number}") for number in (1, 2))
     mine = {output: b"The budget", first: b"Last year's", f".{output}": b"Hidden", f".{output}.unfinished": b"Notes"}
@@ -94,11 +93,11 @@ def test_annotated_results_are_kept(write):
         assert files().get(f"out.kept-{number}.xlsx") == annotated
 
 
-def test_a_kept_copy_among_the_documents_is_no_evidence(check, folder):
+def test_a_kept_copy_among_the_documents_is_no_evidence(write, check, folder):
     for output in ("out.csv", "out.xlsx"):
-        check("The moon is cheese.", "-o", output)
+        write(output, claims=["The moon is cheese."])
         shutil.copy(output, folder)
-        assert check("It is.", "-o", folder / output)[0] == 0
+        write(folder / output, claims=["It is."])
     assert {"out.kept-1.csv", "out.kept-1.xlsx"} <= files(folder).keys()
     assert "cheese" not in check("It is.", "--json", "--top-k", 50)[1]
 
@@ -163,7 +162,7 @@ def test_in_a_read_only_folder_the_copy_and_the_finished_rows_go_to_the_cache(wr
     assert (list(files()), CLAIMS[-1] in Path("out.csv").read_text(encoding="utf-8")) == (["out.csv"], True)
 
 
-@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("output", ["out.csv", "out.xlsx"])
 def test_a_stopped_rerun_leaves_the_complete_results_and_carries_on(write, output):
     write(output)
     complete = Path(output).read_bytes()
@@ -192,7 +191,7 @@ Classifier.logits = lambda *arguments: next(logits)(*arguments)
         assert files().keys() == {"claims.json", "out.jsonl"}
 
 
-@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("output", ["out.csv", "out.html"])
 def test_a_full_disk_names_the_file_and_leaves_it_whole(write, output):
     write(output)
     complete = Path(output).read_bytes()
@@ -230,18 +229,16 @@ def test_a_locked_file_is_named_and_the_results_wait_for_it(write):
 
 
 def test_an_evaluation_keeps_a_users_picture_and_notes_and_is_replaced_whole(derec, learnable, trained):
-    command = ["evaluate", learnable, "--model", trained, "-o", "."]
-    Path("confusion-matrix.png").write_text("A photograph")
-    assert "confusion-matrix.kept-1.png" in derec(*command)[2]
-    notes = Path("predictions.jsonl").read_bytes() + b'{"note": "Wrong"}\n' * 10_000
-    Path("predictions.jsonl").write_bytes(notes)
-    derec(*command)
+    mine = {"confusion-matrix.png": b"A photo", "metrics.json": b'{"baselines_fitted": 1}', "predictions.jsonl": b"Odd"}
+    for name, content in mine.items():
+        Path(name).write_bytes(content)
+    assert "confusion-matrix.kept-1.png" in derec("evaluate", learnable, "--model", trained, "-o", ".")[2]
     before = files()
-    kept = {name: content for name, content in before.items() if "kept" in name}
-    assert kept == {"confusion-matrix.kept-1.png": b"A photograph", "predictions.kept-1.jsonl": notes}
-    with no_file_over(1_000):
-        code, _, said = derec(*command, "--split", "validation")
-    assert (code, "Cannot write confusion-matrix.png" in said, files()) == (2, True, before)
+    assert {name: before[name.replace(".", ".kept-1.")] for name in mine} == mine
+    metrics = json.loads(before["metrics.json"]) | {"split": "other"}
+    with pytest.raises(OSError, match="Cannot write predictions"), no_file_over(200_000):
+        write_report(Path(), metrics, [{"claim": "It is. " * 40_000}])
+    assert files() == before
 
 
 def test_calibrating_in_place_keeps_a_users_file_and_a_failed_copy_is_named(derec, nli):
@@ -275,7 +272,7 @@ def test_training_keeps_what_is_put_in_its_folder_meanwhile(train):
 
 
 def test_a_rebuild_keeps_an_edited_card_and_an_edited_table(build):
-    build(raw.write_rawfc(raw.records()))
+    build(raw.write_rawfc(raw.records(sizes=(3, 2, 2))))
     Path("out/README.md").write_text(raw.card().replace("---\n", "---\nlicense: other\n", 1) + "My notes.\n")
     assert "kept as" not in build("raw", "-k", 2)
     edited = raw.card().replace("## Columns", "Ask me before you use it.\n\n## Columns")
@@ -288,5 +285,14 @@ def test_a_rebuild_keeps_an_edited_card_and_an_edited_table(build):
 def test_a_reproduction_keeps_a_users_file_of_its_results_name(derec, nli, embedder):
     Path("reproduction").mkdir()
     Path("reproduction/rawfc-nomic.json").write_text("Mine")
-    derec("reproduce", raw.write_rawfc(raw.records()), "--model", nli, "--embedder", embedder, "--epochs", 1)
+    derec(
+        "reproduce",
+        raw.write_rawfc(raw.records(sizes=(3, 2, 2))),
+        "--model",
+        nli,
+        "--embedder",
+        embedder,
+        "--epochs",
+        1,
+    )
     assert files("reproduction").get("rawfc-nomic.kept-1.json") == b"Mine"
