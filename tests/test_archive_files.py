@@ -115,13 +115,14 @@ def test_subtitles_keep_their_speakers_and_pauses(read):
     ("name", "content", "report"),
     [
         ("a.eml", "Just words.", "no email's headers"),
-        ("a.eml", "Subject: a\n\n" + "\n" * 1_000_000, "limit of 1,000,000 lines"),
+        ("a.eml", "Subject: a\n\n" + "\n" * 600_000, "limit of 600,000 lines"),
+        ("a.eml", "Content-Type: text/html\n\n" + "<p>a" * 200_000, "limit of 100,000 tags"),
         ("a.eml", "Content-Type: multipart/mixed; boundary=b\n\n" + "--b\n\nx\n" * 400, "limit of 300 parts"),
         ("a.srt", "Just words.", "no cues"),
         ("a.vtt", "WEBVTT\n", "it has no text"),
-        ("a.srt", SRT + "\n" * 500_000, "limit of 500,000 lines"),
+        ("a.srt", SRT + "\n" * 200_000, "limit of 200,000 lines"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_email_or_subtitle_file_is_named(read, name, content, report):
     documents, (found,) = read(name, content)

@@ -5,6 +5,7 @@ import pytest
 
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.files.readers.documents import read_documents
+from derec_pipeline.files.readers.formats import ARTICLE_READERS
 from derec_pipeline.files.readers.markdown import extract_markdown
 
 
@@ -92,6 +93,13 @@ def test_an_unreadable_document_is_named_and_the_rest_are_read(tmp_path, name, c
     documents, (found,) = read(tmp_path)
     assert list(documents) == ["good.txt"]
     assert report in found
+
+
+def test_a_parser_that_fails_in_a_new_way_costs_only_its_file(folder, monkeypatch):
+    write(folder, {"odd.pdf": "%PDF"})
+    monkeypatch.setitem(ARTICLE_READERS, ".pdf", lambda path: [][0])
+    documents, (report,) = read(folder)
+    assert (len(documents), report.startswith("Skipped odd.pdf: it cannot be read (IndexError")) == (3, True)
 
 
 @pytest.mark.parametrize(("name", "limit"), [("huge.txt", "20 MB"), ("huge.jsonl", "200 MB")])

@@ -16,6 +16,8 @@ from ..inference.errors import IN_PROGRESS, InputError
 from ..inference.hub import Destination, look_up, upload
 from ..inference.index import is_index
 from ..inference.index_store import FILE_NAME
+from ..storage import writing
+from ..storage.keeping import keep_unless_ours
 from .options import add_corpus_option, add_pipeline_options, open_pipeline, prepare_models
 from .terminal import note, say
 
@@ -70,14 +72,25 @@ def run(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         write = _write_data if is_data else _write_pipeline
-        replaces = write(arguments, folder, destination)
+        with writing(folder):
+            replaces = write(arguments, folder, destination)
         if target is not None:
-            shutil.copytree(folder, target, dirs_exist_ok=True)
+            with writing(target):
+                _copy_out(folder, target)
             note(f"The {repo_type} repository {name} is in {target}. Nothing was uploaded.")
             return 0
         upload(folder, destination.name, repo_type, not arguments.public, replaces)
     say(f"{constants.ENDPOINT}/{constants.REPO_TYPES_URL_PREFIXES.get(repo_type, '')}{destination.name}")
     return 0
+
+
+def _copy_out(folder: Path, target: Path) -> None:
+    """`target` was empty when the work began, but a file may have been put there since."""
+    for file in filter(Path.is_file, folder.rglob("*")):
+        copy = target / file.relative_to(folder)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        keep_unless_ours(copy)
+        shutil.copyfile(file, copy)
 
 
 def _write_data(arguments: argparse.Namespace, folder: Path, destination: Destination) -> Sequence[str]:

@@ -1,5 +1,6 @@
 """Open a dataset with evidence columns, from a folder or the Hub, for training and evaluation."""
 
+import errno
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
 from ..inference.errors import InputError, first_line
 from ..inference.hub import is_repository_name
-from ..storage import digest
+from ..storage import digest, writing
 from .card import count_warning
 from .folder import read_record
 from .labels import label_key, label_names, spelled
@@ -62,6 +63,10 @@ def load_evidence_dataset(
         # An absolute path, or a folder named "csv" or "json" would be taken for that loader.
         loaded = datasets.load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            with writing(Path(datasets.config.HF_DATASETS_CACHE)):  # loading unpacks the rows there
+                raise cause from None
         raise InputError(
             f"Cannot load the dataset {location}: give one that `derec dataset` built ({first_line(error)})"
         ) from error

@@ -14,7 +14,7 @@ from ..inference.index import EvidenceIndex
 from ..inference.interfaces import Evidence
 from ..inference.sentences import unwrap
 from ..inference.settings import DEFAULT_TOP_K
-from ..storage import digest
+from ..storage import digest, writing
 from .records import Row
 
 SCOPES = ("split", "claim")
@@ -55,7 +55,8 @@ def claim_vectors(claims: Sequence[str], embedder: Embedder, identity: object, c
                 blocks.append(np.load(path))
             except (EOFError, OSError, ValueError):  # missing, or cut short by a kill
                 blocks.append(embedder.embed_claims(block))
-                np.save(path, blocks[-1])
+                with writing(path):
+                    np.save(path, blocks[-1])
             bar.update(len(block))
     return np.concatenate(blocks)
 

@@ -19,6 +19,7 @@ from ..inference.documents import CheckedDocument, as_document, as_documents, as
 from ..inference.errors import InputError, require_positive
 from ..inference.index import EvidenceIndex
 from ..inference.interfaces import Result
+from ..storage.written import forget
 
 MAX_CLAIMS = 200
 MAX_DOCUMENT_CHARS = 1_000_000
@@ -137,4 +138,5 @@ def downloads(table: ClaimTable, verdicts: Verdicts, labels: list[str], about: d
                 for row, result in verdicts:
                     write(row, result)
             found[name] = f"data:{kind};base64,{base64.b64encode(Path(folder, name).read_bytes()).decode()}"
+            forget(Path(folder, name))  # or each request would leave a digest in the cache
     return found

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...inference.documents import CheckedDocument, DocumentFiles
-from ...inference.errors import InputError
+from ...inference.errors import InputError, first_line
 from ...inference.index import is_index
 from ...storage import is_hidden
 from .article import NoDocumentsError
@@ -120,3 +120,6 @@ def _documents(file: Path, name: str, report: Report, unread: list[Path]) -> Ite
         report(f"Skipped {name}: {error}")
         if not isinstance(error, NoDocumentsError):
             unread.append(file)
+    except Exception as error:  # parsers fail on odd files in more ways than can be listed, and the rest must be read
+        report(f"Skipped {name}: it cannot be read ({type(error).__name__}: {first_line(error):.100}): save it again")
+        unread.append(file)

@@ -10,16 +10,17 @@ from email.policy import EmailPolicy
 from email.utils import parsedate_to_datetime
 from itertools import count, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ...inference.errors import InputError
 from ...inference.sentences import has_words, unwrap
-from ..text import decode, read_bytes
+from ..text import decode, read_bytes, require_size
 from .article import Article, require_length
 from .web_page import html_paragraphs
 
-_MAX_BYTES = 50_000_000
-_MAX_LINES = 1_000_000  # 50 MB of attachments are 650,000
+_MAX_BYTES = 40_000_000  # mail servers take 25 MB of attachments, which are 34 MB once encoded
+_MAX_TEXT_BYTES, _MAX_TAGS = 10_000_000, 100_000  # in all its parts together
+_MAX_LINES = 600_000
 _MAX_PARTS = 300
 _MAX_LINES_TIMES_LEVELS = 10_000_000  # the parser tries each line as the end of each part that is open
 _MAX_HEADER_CHARS = 2_000
@@ -39,6 +40,7 @@ def read_mail(path: Path) -> Article:
     attachments: list[str] = []
     try:
         message = _parse(read_bytes(path, _MAX_BYTES))
+        _require_little_text(message)
         subject, sent = _header(message, "subject"), _header(message, "date")
         blocks = [subject, *_blocks(message, attachments)]
         people = {name: _header(message, name) for name in ("from", "to", "cc") if name in message}
@@ -56,7 +58,7 @@ def read_mail(path: Path) -> Article:
 
 def _parse(data: bytes) -> EmailMessage:
     lines = max(data.count(b"\n"), data.count(b"\r"))
-    if lines > _MAX_LINES or lines * data.lower().count(b"multipart/") > _MAX_LINES_TIMES_LEVELS:
+    if lines > _MAX_LINES or lines * len(re.findall(rb"(?i)multipart/", data)) > _MAX_LINES_TIMES_LEVELS:
         raise InputError(f"it has more than the limit of {_MAX_LINES:,} lines, or is nested too deeply: split it")
     parts = count()
 
@@ -68,7 +70,26 @@ def _parse(data: bytes) -> EmailMessage:
     message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), new_part, policy=_Policy())
     if not any(name in message for name in _USUAL_HEADERS):
         raise InputError("it has no email's headers: save it again as eml, or as txt")
-    return message
+    return cast(EmailMessage, message)
+
+
+def _require_little_text(message: EmailMessage) -> None:
+    size = tags = 0
+    for part in filter(_is_text, message.walk()):
+        size += len(part.get_payload())
+        require_size(size, _MAX_TEXT_BYTES)
+        tags += _content(part).count(b"<")
+    if tags > _MAX_TAGS:
+        raise InputError(f"it has more than the limit of {_MAX_TAGS:,} tags: save it as HTML")
+
+
+def _is_text(part: EmailMessage) -> bool:
+    has_lost_its_parts = part.get_content_maintype() == "multipart" and not part.is_multipart()
+    return has_lost_its_parts or (part.get_content_type() in ("text/plain", "text/html") and not part.is_attachment())
+
+
+def _content(part: EmailMessage) -> bytes:
+    return cast(bytes, part.get_payload(decode=True))
 
 
 def _header(message: EmailMessage, name: str) -> str:
@@ -87,15 +108,14 @@ def _blocks(part: EmailMessage, attachments: list[str]) -> Iterator[str]:
             if kind == "message/rfc822":
                 yield from (f"{name}: {_header(child, name)}" for name in ("From", "Date", "Subject") if name in child)
             yield from _blocks(child, attachments)
-    elif part.is_attachment() or kind not in ("text/plain", "text/html"):
+    elif not _is_text(part):
         is_decoration = part.get_content_maintype() == "image" and not part.is_attachment()
         if not is_decoration and not kind.endswith("signature"):
             attachments.append(part.get_filename() or kind)
     else:
-        content: Any = part.get_payload(decode=True)
         charset = part.get_content_charset()
         # Mail programs write Windows-1252, or anything, under these two names.
-        text = decode(content, None if charset in ("us-ascii", "iso-8859-1") else charset)
+        text = decode(_content(part), None if charset in ("us-ascii", "iso-8859-1") else charset)
         yield from html_paragraphs(text) if kind == "text/html" else _plain_blocks(text, part)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from ...inference.errors import InputError
 from ...inference.sentences import unwrap
 from ..text import read_text
-from .article import Article, ends_sentence, require_length
+from .article import Article, ends_sentence
 
-_MAX_BYTES = 20_000_000
-_MAX_LINES = 500_000
+_MAX_BYTES = 5_000_000  # a film has 0.1 MB
+_MAX_LINES = 200_000
 _PAUSE_SECONDS = 2
 _TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d{1,3}))?"
 _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*-+>[ \t]*{_TIME}.*", re.MULTILINE)
@@ -30,7 +30,8 @@ _DOTS_BETWEEN_CUES = re.compile(r"(?:\.\.\.|…)\n(?:\.\.\.|…) ?")
 class _Cue:
     start: float
     end: float
-    lines: list[str]
+    lines: list[str]  # without markup
+    voices: list[str | None]  # who is said to speak each
 
 
 def read_subtitles(path: Path) -> Article:
@@ -38,24 +39,22 @@ def read_subtitles(path: Path) -> Article:
     cues = list(_cues(read_text(path, _MAX_BYTES)))
     is_punctuated = any(ends_sentence(line) for cue in cues for line in cue.lines)
     paragraphs: list[list[str]] = [[]]
-    speaker, before = None, _Cue(0, 0, [])
+    speaker, before = None, _Cue(0, 0, [], [])
     for cue in cues:
         has_paused = cue.start - before.end >= _PAUSE_SECONDS
         if has_paused and paragraphs[-1] and (not is_punctuated or paragraphs[-1][-1][-1] in ".!?。"):
             paragraphs.append([])
-        for line in cue.lines if has_paused else _new_lines(cue, before):
-            voice = _VOICE.search(line)
-            words = _words(line)
+        repeated = 0 if has_paused else _count_repeated(cue, before)
+        for words, voice in zip(cue.lines[repeated:], cue.voices[repeated:], strict=True):
             turn = _NEW_SPEAKER.match(words)
-            if turn or (voice and voice[1] != speaker):
+            if turn or (voice and voice != speaker):
                 paragraphs.append([])
                 words = words[turn.end() :] if turn else words
             if voice and not paragraphs[-1]:
-                speaker, words = voice[1], f"{_words(voice[1])}: {words}".rstrip()
+                speaker, words = voice, f"{voice}: {words}".rstrip()
             paragraphs[-1] += [words] if words else []
         before = cue
     text = "\n\n".join(unwrap(_DOTS_BETWEEN_CUES.sub(" ", "\n".join(lines))) for lines in paragraphs if lines)
-    require_length(len(text))
     return Article(text)
 
 
@@ -74,18 +73,19 @@ def _cues(text: str) -> Iterator[_Cue]:
         body = "\n".join(lines[:-1] if is_name and end < len(text) else lines)
         spoken = _NO_SPEECH.split(body, maxsplit=1)[0] if is_vtt else body
         times = timing.groups("0")
-        yield _Cue(_seconds(*times[:4]), _seconds(*times[4:]), list(filter(str.strip, spoken.split("\n"))))
+        shown = list(filter(str.strip, spoken.split("\n")))
+        voices = [_words(found[1]) if found else None for found in map(_VOICE.search, shown)]
+        yield _Cue(_seconds(*times[:4]), _seconds(*times[4:]), list(map(_words, shown)), voices)
 
 
 def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:
     return 3_600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
 
 
-def _new_lines(cue: _Cue, before: _Cue) -> list[str]:
+def _count_repeated(cue: _Cue, before: _Cue) -> int:
     """Captions that roll up show the last cue's lines again above each new one."""
-    shown, ours = list(map(_words, before.lines[-3:])), list(map(_words, cue.lines[:3]))
-    repeated = max(size for size in range(len(shown) + 1) if shown[len(shown) - size :] == ours[:size])
-    return cue.lines[repeated:]
+    shown, ours = before.lines[-3:], cue.lines[:3]
+    return max(size for size in range(len(shown) + 1) if shown[len(shown) - size :] == ours[:size])
 
 
 def _words(line: str) -> str:

@@ -25,7 +25,7 @@ from .inputs import is_input
 from .output import all_at_once, row_by_row
 from .report import render_answers, render_report
 from .whole_workbook import whole_workbook
-from .wording import effect, faulty, findings, place
+from .wording import effect, faulty, findings, metadata_line, place
 
 T = TypeVar("T")
 WriteResult = Callable[[ClaimRow, Result], object]
@@ -151,6 +151,8 @@ def _evidence_line(item: Evidence) -> str:
     line = unwrap(item["text"])
     if place(item):
         line += f" [{place(item)}]"
+    if metadata_line(item):
+        line += f" ({metadata_line(item)})"
     if not item["read"]:
         line += " (not read)"
     if effect(item):
