@@ -1,67 +1,61 @@
-"""The prose and the title of a Markdown document."""
+"""The prose, the title and the date of a Markdown document."""
 
-import html
 import re
-from contextlib import suppress
-from itertools import pairwise
+from dataclasses import replace
+from pathlib import Path
 
-import yaml
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from ...inference.documents import MAX_DOCUMENT_CHARS
+from ...inference.errors import InputError, require_text
+from ..text import read_text
+from .article import Article
+from .markdown_front_matter import split_front_matter
+from .markdown_text import MarkdownText
 
-from .notation import SUPERSCRIPT_MARK, flatten_row
+MAX_MARKS = 2_000_000
+MAX_CELLS = 1_500_000
+_MARKS = "\n|[]*_`<>&\\~"
+_TABLE_RULE = re.compile(r"^[ \t>]*+(?=[:| \t]*+-)[-:| \t]++$", re.MULTILINE)
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
+# The parser would strike out the words between two of these, as in "~5 to 10~ miles", so it sees a stand-in.
+_LONE_TILDE = re.compile(r"(?<![~\\])~(?!~)")
+_TILDE_STAND_IN = "\u2e1e"
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_HIDDEN_HTML = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|del|strike)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE
-)
-_INLINE_TAG = re.compile(r"</?(?:a|abbr|b|code|em|i|ins|mark|span|strong|sub|u)\b[^<>]*>|</sup>", re.IGNORECASE)
-_SUPERSCRIPT = re.compile(r"<sup\b[^<>]*>", re.IGNORECASE)
-_TAG = re.compile(r"<[^<>]*>")
+
+def read_markdown(path: Path) -> Article:
+    source = read_text(path, 4 * MAX_DOCUMENT_CHARS)
+    return _article(require_text(source, "the document", MAX_DOCUMENT_CHARS))
 
 
 def extract_markdown(source: str) -> tuple[str | None, str]:
     """Return the title, from the front matter or a leading top heading, and the blocks' text without their markup."""
-    title, source = _split_front_matter(source)
-    blocks: list[str] = []
-    cells: list[str] = []
-    tokens = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).parse(source)
-    for before, token in pairwise([Token("", "", 0), *tokens]):
-        if token.type == "inline":
-            text = _visible_text("".join(map(_inline_html, token.children or [])))
-            if before.tag == "h1" and not any(blocks):
-                title = title or text
-            (cells if before.tag in ("th", "td") else blocks).append(text)
-        elif token.type == "tr_close":
-            blocks.append(flatten_row(cells))
-            cells = []
-        elif token.type == "html_block":
-            blocks.append(_visible_text(token.content))
-        elif token.type in ("fence", "code_block"):
-            blocks.append(token.content.strip())
-    return title or None, "\n\n".join(filter(None, blocks))
+    article = _article(source)
+    return article.title, article.text
 
 
-def _split_front_matter(source: str) -> tuple[str | None, str]:
-    found = _FRONT_MATTER.match(source)
-    if found:
-        with suppress(yaml.YAMLError, RecursionError):
-            fields = yaml.load(found[1], yaml.BaseLoader)  # every value stays a string
-            if isinstance(fields, dict):
-                title = fields.get("title", fields.get("Title"))
-                return title if isinstance(title, str) else None, source[found.end() :]
-    return None, source
+def _article(source: str) -> Article:
+    article = split_front_matter(source)
+    text = MarkdownText(_as_html(article.text))
+    paragraphs = text.paragraphs()
+    return replace(article, text="\n\n".join(paragraphs), title=article.title or text.title)
 
 
-def _inline_html(token: Token) -> str:
-    if token.type in ("text", "code_inline"):
-        return html.escape(token.content)
-    if token.type == "html_inline":
-        return token.content
-    return {"softbreak": "\n", "hardbreak": "\n", "s_open": "<del>", "s_close": "</del>"}.get(token.type, "")
+def _as_html(source: str) -> str:
+    import pyromark
+
+    _require_limits(source)
+    options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES | pyromark.Options.ENABLE_STRIKETHROUGH
+    rendered = pyromark.html(_LONE_TILDE.sub(_TILDE_STAND_IN, source), options=options)
+    return rendered.replace(_TILDE_STAND_IN, "~")
 
 
-def _visible_text(markup: str) -> str:
-    """Struck-out text goes. Every superscript is marked, since an author has to type the tag for it."""
-    markup = _SUPERSCRIPT.sub(SUPERSCRIPT_MARK, _HIDDEN_HTML.sub("", markup))
-    return html.unescape(_TAG.sub(" ", _INLINE_TAG.sub("", markup))).strip()
+def _require_limits(source: str) -> None:
+    if sum(map(source.count, _MARKS)) > MAX_MARKS:
+        raise InputError(f"it has more than the limit of {MAX_MARKS:,} line ends and markup characters: split it")
+    # Each row of a table is filled up to the width of its header, however little is written in it.
+    cells = 0
+    for block in _BLANK_LINE.split(source):
+        if "|" in block:
+            columns = max((rule.strip("|> \t").count("|") + 1 for rule in _TABLE_RULE.findall(block)), default=0)
+            cells += columns * block.count("\n")
+    if cells > MAX_CELLS:
+        raise InputError(f"its tables have more than the limit of {MAX_CELLS:,} cells: split it")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Container, Iterator
 
-from ...inference.sentences import unwrap
 from .article import ends_sentence
 from .notation import SUPERSCRIPT_MARK, superscript_mark
+from .symbol_font import from_symbol_font
 from .web_text import BLOCKS
 from .web_tree import Element, remove, text_of
 
@@ -14,7 +14,7 @@ _SYMBOL_FONT = re.compile(r"""(?:^|font-family\s*:)\s*["']?symbol["']?\s*(?:[,;]
 _CLASS_RULE = re.compile(r"\.([\w-]{1,60}+)\s*+\{([^{}]{0,500}+)\}")
 _NOTE_LINK = re.compile(r"foot-?note|endnote|noteref|fnref|#_?(?:fn|ftn|edn|note|cite_note)[-_:]?\d", re.IGNORECASE)
 _LINKED_MARK = re.compile(r"[\[(]?\w{1,3}[\])]?|[*†‡]+")
-_PLAINLY_A_MARK = re.compile(r"\[.{1,30}\]|[*†‡§]+")
+_PLAINLY_A_MARK = re.compile(r"\[.{1,30}\]")
 _NUMBERS = re.compile(r"\d{1,3}(?:\s?[,–]\s?\d{1,3})*\)?")
 _NEVER_A_BASE = re.compile(r"(?:(?<![\d.,])(?:1[5-9]|20)\d\d|\d,\d{3}|%)$")  # a year, a count or a percentage
 _USUAL_BASE = re.compile(r"(?:(?<![\d.,])(?:10|\d)|(?<![^\W\d])(?:[^\W\d]|[cdkmµμn]m|ft|in|yd|mi)|\))$")
@@ -23,16 +23,13 @@ _WORD_ENDING = re.compile(r"st|nd|rd|th|d|[eè]r?e?s?|res?|[eè]mes?|[oaº]s?|TM
 _SLASH = re.compile(r"\s*[/⁄∕]\s*")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads these, but refuses to be given them
 _SIMPLE_TERM = re.compile(r"[-−+]?[\w.]+|\([^()]*\)")
-_SYMBOL = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-@£¥¬®³´¸¹º»×Öåò¢²·",
-    "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ−≅≤∞←→≥×÷≠≡≈⋅√∑∫′″•",
-)
 _MAX_RAISED_CHARS = 200
 _MAX_FORMULA_DEPTH = 50
 
 
 def write_raised(before: str, raised: str, notes: Container[str]) -> str:
     """Raised text as it is written after `before`. A footnote's mark gives nothing. `notes` are the notes' marks."""
+    raised = re.sub(r"^–(?=\d)", "−", raised)  # a dash is often typed for a minus
     mark = raised.strip()
     if ends_sentence(before) or _PLAINLY_A_MARK.fullmatch(mark):
         return " " if raised[-1:].isspace() else ""
@@ -42,7 +39,7 @@ def write_raised(before: str, raised: str, notes: Container[str]) -> str:
             return " " if raised[-1:].isspace() else ""
     if _BASE_OF_A_LETTER.search(before) and not _WORD_ENDING.fullmatch(mark):
         return SUPERSCRIPT_MARK + raised.lstrip()
-    return superscript_mark(raised.replace("–", "-")) + raised
+    return superscript_mark(raised) + raised
 
 
 def write_fraction(before: str, numerator: str, denominator: str) -> str:
@@ -58,13 +55,16 @@ def styled_classes(page: Element) -> dict[str, str]:
 
 def rewrite_notation(page: Element, classes: dict[str, str]) -> None:
     for element, style in list(_styled(page, classes)):
-        if _SYMBOL_FONT.search(element.get("face", "")) or _SYMBOL_FONT.search(style):
-            _replace_text(element, text_of(element).translate(_SYMBOL))
+        if _SYMBOL_FONT.search(element.get("face", "")[:100]) or _SYMBOL_FONT.search(style):
+            _replace_text(element, from_symbol_font(text_of(element)))
         if _RAISING.search(style) and element.tag != "a":
             element.tag = "sup"
-    for formula in list(page.iter("math")):
+    for formula in [formula for formula in page.iter("math") if next(formula.iterancestors("math"), None) is None]:
         _replace_text(formula, _formula(formula, _text_before(formula)))
     remove(link for link in page.iter("a") if _is_link_to_note(link))
+    for span in page.iter("span"):
+        if (span.tail or "").startswith("⁄") and not len(span):
+            _rewrite_fraction(span)
     raised = [element for element in page.iter("sup") if not _is_too_much_to_raise(element)]
     labels = {element for element in raised if _labels_a_note(element)}
     notes = {text_of(label).strip(" )") for label in labels}
@@ -77,9 +77,9 @@ def rewrite_notation(page: Element, classes: dict[str, str]) -> None:
 
 def _styled(page: Element, classes: dict[str, str]) -> Iterator[tuple[Element, str]]:
     for element in page.iter("span", "font"):
-        style = element.get("style", "")
+        style = element.get("style", "")[:2_000]
         if classes:
-            style += "".join(f";{classes[name]}" for name in element.get("class", "").split()[:20] if name in classes)
+            style += "".join(f";{classes[name]}" for name in element.get("class", "")[:200].split() if name in classes)
         if (style or element.get("face")) and not _is_too_much_to_raise(element):
             yield element, style
 
@@ -99,7 +99,7 @@ def _is_link_to_note(link: Element) -> bool:
     if "#" not in target or _is_too_much_to_raise(link) or not _LINKED_MARK.fullmatch(text_of(link).strip()):
         return False
     is_raised = link.find(".//sup") is not None and not (link.text or "").strip()
-    is_named = _NOTE_LINK.search(f"{target[-100:]} {link.get('class')} {link.get('role')}")
+    is_named = _NOTE_LINK.search(f"{target[-100:]} {link.get('class', '')[:200]} {link.get('role', '')[:100]}")
     # In "see note 3" the link is a word of the sentence.
     return is_raised or bool(is_named and not re.search(r"(?i)notes?\s$", _text_before(link)))
 
@@ -108,7 +108,7 @@ def _labels_a_note(element: Element) -> bool:
     """A number that opens a line, unless it belongs to an isotope or a fraction."""
     if _text_before(element).strip() or not _NUMBERS.fullmatch(text_of(element).strip()):
         return False
-    return bool(re.match(r"\s+[^\s/⁄]|[A-Z](?:[a-z]{2}|\s[a-z])|\s*$", element.tail or ""))
+    return bool(re.match(r"\s+[^\s/⁄]|[A-Z][a-z]{2}|A\s|\s*$", element.tail or ""))
 
 
 def _rewrite_fraction(element: Element) -> bool:
@@ -119,7 +119,7 @@ def _rewrite_fraction(element: Element) -> bool:
     rest = element.tail[slash.end() :]
     following = element.getnext()
     is_lowered = not rest and following is not None and following.tag == "sub"
-    if not is_lowered and not ("⁄" in slash[0] and rest[:1].isdigit()):  # 10^6/ml is no fraction
+    if not is_lowered and "⁄" not in slash[0]:  # 10^6/ml is no fraction
         return False
     _replace_text(element, write_fraction(_text_before(element), numerator, ""))
     element.tail = _NOT_XML.sub(" ", rest)
@@ -173,7 +173,7 @@ def _formula(element: Element, before: str = "", depth: int = 0) -> str:
             return f"({', '.join(parts)})"
         case "mtable" | "mtr" | "munder" | "munderover" | "mmultiscripts", _:
             return " ".join(parts)
-    return unwrap((element.text or "").strip() + "".join(parts))
+    return (element.text or "").strip() + "".join(parts)
 
 
 def _term(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from ...inference.sentences import has_words, unwrap
+from .article import ends_sentence
 from .notation import flatten_row, without_empty_last_cells
 from .web_tables import MAX_ROW_CHARS, MergedTables
 from .web_tree import Element
@@ -68,7 +69,7 @@ def paragraphs_of(root: Element, prose: dict[Element, int]) -> Iterator[Paragrap
             if open_row is not None and open_row is not element:
                 parts.append(" ")
             else:
-                text = _joined(cells, parts) if cells or parts else ""
+                text = _joined(cells, parts) if cells or any(parts) else ""
                 if text:
                     yield Paragraph(text, open_blocks[-1], not has_own_words)
                 parts, cells, has_own_words = [], [], False
@@ -82,6 +83,7 @@ def paragraphs_of(root: Element, prose: dict[Element, int]) -> Iterator[Paragrap
             open_links += 1 if starting else -1
         elif starting and tag == "br":
             parts.append(_LINE_BREAK)
+            continue
         elif starting and tag in ("td", "th"):
             cells.append("".join(parts))
             parts = []
@@ -94,10 +96,10 @@ def paragraphs_of(root: Element, prose: dict[Element, int]) -> Iterator[Paragrap
                 yield from (Paragraph(text, element, False) for text in [before, *rows] if text)
                 parts, cells = [], []
                 continue
-        text = element.text if starting else element.tail
-        if text:
-            parts.append(text)
-            has_own_words = has_own_words or (not open_links and has_words(text))
+        text = (element.text if starting else element.tail) or ""
+        parts.append(text)
+        if text and not has_own_words and not open_links:
+            has_own_words = has_words(text)
 
 
 def _is_data_row(row: Element, prose: dict[Element, int]) -> bool:
@@ -105,7 +107,7 @@ def _is_data_row(row: Element, prose: dict[Element, int]) -> bool:
 
 
 def _ends_with_line_break(parts: list[str]) -> bool:
-    return parts[-1:] == [_LINE_BREAK] or (parts[-2:-1] == [_LINE_BREAK] and not parts[-1].strip())
+    return parts[-2:-1] == [_LINE_BREAK] and not parts[-1].strip()
 
 
 def _joined(cells: list[str], parts: list[str]) -> str:
@@ -122,3 +124,19 @@ def _cell_text(cell: Element) -> str:
             parts.append(" " if element.tag in BLOCKS or element.tag == "br" else "")
             parts.append((element.text if event == "start" else element.tail) or "")
     return unwrap("".join(parts))
+
+
+def sentences_outside(page: Element, boxes: set[Element], prose: dict[Element, int]) -> list[Element]:
+    """The innermost blocks with a sentence."""
+    found = []
+    pending = [page]
+    while pending:
+        element = pending.pop()
+        inner = [child for child in element if prose[child] > 20]
+        blocks = [child for child in inner if child.tag in BLOCKS or len(child)]
+        pending += [child for child in reversed(blocks) if child not in boxes]
+        loose = prose[element] - sum(prose[child] for child in blocks)
+        if loose > 20 and element.tag not in HEADINGS:
+            ends = (ends_sentence(text.rstrip()) for text in [element.text or "", *(c.tail or "" for c in element)])
+            found += [element] if any(ends) else []
+    return found

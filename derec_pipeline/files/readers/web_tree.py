@@ -7,17 +7,21 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from ...inference.errors import InputError
-from .article import NoDocumentsError, require_length
+from .article import require_length
 
 __all__ = ["Element", "parse_html", "remove", "remove_unseen", "text_of"]
 
-MAX_ELEMENTS = 400_000
-_MAX_ATTRIBUTES = 1_000_000
+MAX_ELEMENTS = 400_000  # as plain as a table's cell. Others take longer to read, and count as several
+_WEIGHTS = {
+    **dict.fromkeys(["td", "th", "span", "b", "i", "em", "strong", "code", "br", "path"], 1),
+    **dict.fromkeys(["sup", "font", "math", "table", "header", "h1", "h2", "h3"], 3),
+}
+_USUAL_WEIGHT = 2
+_MAX_BRACKETS = 5_000_000  # scripts have them too
 _MAX_END_TAG_STEPS = 200_000_000
 # The parser's time grows with the square of the number of attributes in one tag.
-_CROWDED_TAG = re.compile(
-    rb"""<[a-zA-Z][^\s<>/]*+(?:[\s/]*+[^\s<>="'/]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?+){1000}"""
-)
+_ATTRIBUTE = rb"""(?:[\s/]*+[^\s<>="'/]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+)"""
+_CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s<>/]*+%b{10,1000}+(%b)?" % (_ATTRIBUTE, _ATTRIBUTE))
 _PAGE_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
 _UNSEEN = (
     *("script", "style", "noscript", "template", "svg", "iframe", "object", "select", "textarea", "title"),
@@ -32,18 +36,14 @@ class _Meter:
     def __init__(self, end_tags: int) -> None:
         self.end_tags = end_tags
         self.elements = 0
-        self.attributes = 0
         self.depth = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self.depth += 1
-        self.elements += 1 + self.depth // 100  # each step from a deep element to the root takes time
-        self.attributes += len(attributes) * (1 + len(attributes) // 100)
+        self.elements += _WEIGHTS.get(tag, _USUAL_WEIGHT) + (len(attributes) + 1) // 2 + self.depth // 100
         # The parser compares a stray end tag with every open element.
-        if self.elements > MAX_ELEMENTS or self.end_tags * max(self.depth, 100) > _MAX_END_TAG_STEPS:
-            raise InputError(f"it has more than the limit of {MAX_ELEMENTS:,} HTML elements: split it")
-        if self.attributes > _MAX_ATTRIBUTES:
-            raise InputError(f"it has more than the limit of {_MAX_ATTRIBUTES:,} HTML attributes: split it")
+        if self.elements > MAX_ELEMENTS or self.end_tags * self.depth > _MAX_END_TAG_STEPS:
+            raise _too_much_markup()
 
     def end(self, tag: str) -> None:
         self.depth -= 1
@@ -52,11 +52,17 @@ class _Meter:
         pass
 
 
+def _too_much_markup() -> InputError:
+    return InputError(f"its markup is past the limit of {MAX_ELEMENTS:,} plain HTML elements: split it")
+
+
 def parse_html(markup: bytes) -> Element:
     """`markup` is in UTF-8, whatever it says of itself."""
-    markup = _PAGE_END.sub(b"", markup)  # a browser shows what follows the end tags too
+    if markup.count(b"<") > _MAX_BRACKETS:
+        raise _too_much_markup()
+    markup = _PAGE_END.sub(b"", markup, count=10_000)  # a browser shows what follows the end tags too
     options = {"encoding": "utf-8", "remove_comments": True, "remove_pis": True, "huge_tree": True}
-    if _CROWDED_TAG.search(markup):
+    if any(tag[1] for tag in _CROWDED_TAG.finditer(markup)):
         raise InputError("one of its tags has more than the limit of 1,000 attributes: save it again from a browser")
     parser = etree.HTMLParser(**options, collect_ids=False)
     try:
@@ -64,11 +70,12 @@ def parse_html(markup: bytes) -> Element:
         page = etree.fromstring(markup, parser)
     except etree.LxmlError:
         page = None
-    if page is None:
-        raise NoDocumentsError("it has no text")
     fatal = parser.error_log.filter_from_fatals()
     if fatal:
         raise InputError(f"only a part of it can be read ({fatal[0].message.strip()}): save it again from a browser")
+    if page is None:
+        return etree.Element("html")
+    page.extend(list(page.itersiblings()))  # what follows <html/>
     return page
 
 
@@ -86,7 +93,8 @@ def remove_unseen(page: Element) -> None:
 def _is_hidden(element: Element) -> bool:
     # A streamed page holds its content hidden until a script moves it into place.
     hidden = element.get("hidden") not in (None, "until-found") and not element.get("id", "").startswith("S:")
-    return element.tag != "body" and (hidden or bool(_INVISIBLE.search(element.get("style", ""))))
+    style = element.get("style", "")  # its middle may be a whole picture
+    return element.tag != "body" and (hidden or bool(_INVISIBLE.search(f"{style[:2_000]};{style[2_000:][-2_000:]}")))
 
 
 def remove(elements: Iterable[Element]) -> None:

@@ -1,0 +1,67 @@
+"""The fields at the top of a Markdown document: YAML between lines of ---, or TOML between lines of +++."""
+
+import re
+import tomllib
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import yaml
+
+from ...inference.dates import date_field
+from ...inference.errors import InputError
+from .article import Article
+from .written_dates import written_date
+
+_YAML = re.compile(r"\s*+---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TOML = re.compile(r"\s*+\+\+\+[ \t]*\n(.{0,20000}?)\n\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL)
+_MAX_CHARS = 30_000  # with YAML's aliases written out
+
+
+def split_front_matter(source: str) -> Article:
+    """What the front matter states, with the Markdown that follows it as the text."""
+    fields, rest = _fields(source)
+    title = fields.pop("title" if "title" in fields else "Title", None)
+    article = Article(rest, title if isinstance(title, str) else None)
+    name = date_field([key for key, value in fields.items() if value not in ("", "true", "false", True, False)])
+    if name is not None:
+        try:
+            article = replace(article, date=written_date(fields[name]))
+            del fields[name]
+        except InputError as error:
+            article = replace(article, remark=str(error))
+    return replace(article, metadata=fields or None)
+
+
+def _fields(source: str) -> tuple[dict[str, Any], str]:
+    found = _YAML.match(source) or _TOML.match(source)
+    if found:
+        with suppress(yaml.YAMLError, ValueError, RecursionError):
+            # In YAML every value stays a string, so that the country "no" and the version "1.10" stay what they are.
+            fields = yaml.load(found[1], yaml.BaseLoader) if found.re is _YAML else tomllib.loads(found[1])
+            if isinstance(fields, dict):
+                return _within_limits(fields), source[found.end() :]
+    return {}, source
+
+
+def _within_limits(fields: dict[str, Any]) -> dict[str, Any]:
+    """A few aliases can stand for billions of values, so a field that would pass the limit is left out."""
+    kept = {}
+    sizes: dict[int, int] = {}
+    room = _MAX_CHARS
+    for key, value in fields.items():
+        size = _size(value, sizes)
+        if size <= room:
+            kept[key] = value
+            room -= size
+    return kept
+
+
+def _size(value: object, known: dict[int, int]) -> int:
+    """About its length as JSON. What several aliases name is measured once."""
+    if not isinstance(value, dict | list):
+        return len(str(value)) + 1
+    if id(value) not in known:
+        inner = [*value, *value.values()] if isinstance(value, dict) else value
+        known[id(value)] = 1 + sum(_size(item, known) for item in inner)
+    return known[id(value)]

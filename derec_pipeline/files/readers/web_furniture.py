@@ -1,0 +1,97 @@
+"""A web page's menus, sidebars and the like, known by their tags, roles and names."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from .web_text import BLOCKS, HEADINGS, sentences_outside
+from .web_tree import Element
+
+_FURNITURE = re.compile(
+    r"(?<![a-z])(ads?|advert\w*|aside|banner|breadcrumbs?|comments?|complementary|consent|contentinfo|cookies?|dialog"
+    r"|footer|masthead|(main|sub|top)?(menus?|nav)|menubar|navbar|navigation|newsletter|promo|related|share|sidebar"
+    r"|subscribe)(?![a-z])"
+)
+_NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) | comments\b")
+# Class names that describe the story or the layout around it.
+_NO_SIGN = re.compile(r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)")
+_MAY_BE_FURNITURE = BLOCKS - {"body", "main", "tr", *HEADINGS}
+_LAYOUT = re.compile(r"layout|grid|(?<!\S)(wrap|container|content|page|main|body|story|article|post|col|row)")
+_STORY_BODY = re.compile(r"(article|story|entry|post)[-_]*(body|content|text)|(?<!\S)story(?!\S)")
+_MIN_STORY_CHARS = 60
+
+
+def find_furniture(page: Element, prose: dict[Element, int], title: str, headline: Element | None) -> list[Element]:
+    """A wrapper that is named like furniture is spared if it holds the story."""
+    named = [element for element in page.iter(*_MAY_BE_FURNITURE) if _is_furniture(element)]
+    above = [] if headline is None else list(headline.iterancestors())
+    wrappers = {element for element in above if prose[element] > 2 * len(title)}
+    most = (0.9 if wrappers else 0.5) * prose[page]
+    possible = [e for e in named if prose[e] and not _NEVER_A_WRAPPER.search(f"{e.tag} {_names(e)}")]
+    wrappers.update(element for element in possible if prose[element] >= most)
+    marked = next((element for element in above if element.tag in ("article", "main")), None)
+    story = _wrapped_story(page, [element for element in named if element not in wrappers], possible, prose, marked)
+    if story is not None:
+        wrappers.update([story, *story.iterancestors()])
+    for wrapper in wrappers.intersection(named):  # or its name would mislead trafilatura too
+        wrapper.attrib.pop("class", None)
+        wrapper.attrib.pop("id", None)
+    return [element for element in named if element not in wrappers]
+
+
+def _is_furniture(element: Element) -> bool:
+    if not element.attrib:
+        is_named = element.tag in ("aside", "footer", "nav")
+    else:
+        classes = element.get("class", "")[:1_000]
+        # A section's id, such as "related-work" or "market-share", is made from its heading.
+        name = "" if element.tag == "section" or "section" in classes.split() else element.get("id", "")[:200]
+        is_named = _names_furniture(f"{element.tag} {name} {element.get('role', '')[:200]} {classes}")
+    return is_named and element.getparent().tag not in ("blockquote", "figure")  # its footer names the speaker
+
+
+@lru_cache(maxsize=4_096)
+def _names_furniture(names: str) -> bool:
+    words = re.sub("(?<=[a-z])(?=[A-Z])", "-", names).lower()
+    return bool(_FURNITURE.search(_NO_SIGN.sub("", words)))
+
+
+def _wrapped_story(
+    page: Element, furniture: list[Element], possible: list[Element], prose: dict[Element, int], marked: Element | None
+) -> Element | None:
+    """The one of `possible` that says more than the page would without it, and shows a sign of being the story."""
+    own = _own_prose(page, furniture, prose)
+    candidates = sorted((e for e in possible if own.get(e, 0) >= _MIN_STORY_CHARS), key=own.__getitem__, reverse=True)
+    if not candidates:
+        return None
+    boxes = set(furniture)
+    told = sentences_outside(page, boxes, prose)
+    told_chars = sum(prose[paragraph] for paragraph in told)
+    in_marked = set() if marked is None else set(marked.iter())
+    for element in candidates[:3]:
+        inner = list(islice(element.iter("div", "section", "main", "aside", "article"), 200))
+        if any(part.tag == "main" or part.get("itemprop") == "articleBody" for part in inner):
+            return element
+        if element not in in_marked and len(in_marked.intersection(told)) > 1:
+            continue
+        names = _names(element).lower()
+        has_sidebar = any(part in boxes and "side" in f"{part.tag} {_names(part)}".lower() for part in inner[1:])
+        has_body = any(_STORY_BODY.search(_names(part).lower()) for part in inner)
+        is_plainly_named = any(map(_FURNITURE.fullmatch, names.split()))
+        has_sign = has_sidebar or has_body or _LAYOUT.search(names) or len(told) < (1 if is_plainly_named else 2)
+        says = own[element] if has_sidebar else sum(prose[p] for p in sentences_outside(element, boxes, prose))
+        if has_sign and says > (told_chars / 2 if has_sidebar else told_chars):
+            return element
+    return None
+
+
+def _own_prose(page: Element, boxes: list[Element], prose: dict[Element, int]) -> dict[Element, int]:
+    """For the page and each box, the prose that is in no box within it."""
+    own = {box: prose[box] for box in [page, *boxes]}
+    for box in filter(prose.get, boxes):
+        own[next(outer for outer in box.iterancestors() if outer in own)] -= prose[box]
+    return own
+
+
+def _names(element: Element) -> str:
+    return f"{element.get('id', '')[:200]} {element.get('class', '')[:1_000]}"

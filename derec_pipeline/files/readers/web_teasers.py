@@ -1,0 +1,165 @@
+"""The boxes on a web page that advertise other stories."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
+
+from .web_text import HEADINGS, Lengths, sentences_outside
+from .web_tree import Element, text_of
+
+_STORIES = r"(stories|articles?|news|posts|headlines|coverage|reads|content|videos)"
+TEASER_LABEL = re.compile(
+    rf"\W*((more|other|related|latest|recent|top|popular|trending|recommended|similar|featured|sponsored|promoted)"
+    rf"( \w+)? {_STORIES}( from .{{1,40}})?|more (from|in|on) .{{1,40}}|more (like this|to read|for you)"
+    r"|(you|readers) (may|might|will|could)?( ?also)? ?(like|enjoy|read|be interested in|have missed)d?"
+    r"|most (read|popular|viewed|shared|commented)|(also )?read (more|next|also|this next)|also (read|in .{1,30})"
+    r"|(what to )?read next|up next|(next|previous) (story|article|post)|keep reading|don.t miss|editor.?s.? picks?"
+    r"|related|recommended( for you)?|trending( now)?|in other news|elsewhere on .{1,30}|(from )?around the web)\W*",
+    re.IGNORECASE,
+)
+_TEASER_NAME = re.compile(
+    r"teaser|recommend|recirc|trending|popular|outbrain|taboola|(most|also)[-_]*read|read[-_]*(next|more|also)"
+    rf"|(more|other|latest|recent|top|next)[-_]*({_STORIES}|from|story)|up[-_]*next|also[-_]*like",
+    re.IGNORECASE,
+)
+_MAX_BLURB_CHARS = 400
+_MIN_STORY_CHARS = 80
+_MAX_LABELS = 500
+
+
+def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> list[Element]:
+    """None are found on a page without a story of its own, such as a front page: there they are all that it says."""
+    above_headline = {headline, *headline.iterancestors()} if headline is not None else {page}
+    cards = _cards(page, lengths, above_headline)
+    blocks = [*_labelled(page, lengths, above_headline, cards), *_named(page, lengths, above_headline, cards)]
+    if not cards and not blocks:
+        return []
+    story = sentences_outside(page, {*cards, *blocks}, lengths.prose)
+    story_chars = sum(lengths.prose[paragraph] for paragraph in story)
+    if story_chars < _MIN_STORY_CHARS:
+        return []
+
+    # Boxes that are not labelled may be the items of the story itself, as in "The five best walks".
+    holder = common_ancestor([*story, *([] if headline is None else [headline])])
+    marked = next((outer for outer in [holder, *holder.iterancestors()] if outer.tag == "article"), None)
+    inside = set((holder if marked is None else marked).iter())
+    if text_of(story[-1]).rstrip().endswith(":"):
+        return blocks
+    outside = [card for card in cards if card not in inside]
+    if marked is not None or (len(story) > 1 and sum(lengths.prose[card] for card in outside) < 2 * story_chars):
+        blocks += outside
+    after = set(islice(dropwhile(lambda element: element is not story[-1], page.iter()), 1, None))
+    appended = [card for card in cards & inside & after if card.tag == "article"]
+    if len(story) > 1 and sum(lengths.prose[card] for card in appended) < story_chars:
+        blocks += appended
+    return blocks + _emptied(blocks, lengths, above_headline)
+
+
+def _emptied(teasers: list[Element], lengths: Lengths, above_headline: set[Element]) -> list[Element]:
+    """The boxes that have only a heading left without them."""
+    left: dict[Element, int] = {}
+    for teaser in set(teasers):
+        for box in islice(teaser.iterancestors(), 2):
+            left[box] = left.get(box, lengths.text[box]) - lengths.text[teaser]
+    boxes = (box for box in left if box not in above_headline and 0 < left[box] < 60)
+    return [box for box in boxes if box[0].tag in HEADINGS and lengths.text[box[0]] == left[box]]
+
+
+def common_ancestor(elements: list[Element]) -> Element:
+    path = [elements[0], *elements[0].iterancestors()]
+    heights = {element: height for height, element in enumerate(path)}
+    highest = 0
+    for element in elements:
+        climbed = []
+        while element not in heights:
+            climbed.append(element)
+            element = element.getparent()
+        heights.update(dict.fromkeys(climbed, heights[element]))
+        highest = max(highest, heights[element])
+    return path[highest]
+
+
+def leads_away(link: Element) -> bool:
+    return not link.get("href", "#").startswith(("#", "mailto:"))
+
+
+def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set[Element]:
+    """Boxes with a linked headline and a blurb."""
+    cards = set()
+    for link in page.iter("a"):
+        if lengths.text[link] < 12 or not leads_away(link):
+            continue
+        line = link
+        while lengths.text.get(line.getparent()) == lengths.text[link] and line.tag not in HEADINGS:
+            line = line.getparent()
+        box = line.getparent()
+        if box is None or box in above_headline or box.tag not in ("article", "div", "li", "section", "header"):
+            continue
+        box = box.getparent() if box.tag == "header" else box
+        is_heading = line.tag in HEADINGS or any(inner.tag in HEADINGS for inner in islice(line.iter(), 10))
+        is_box = box.tag == "article" or _TEASER_NAME.search(box.get("class", "")[:200])
+        if (is_heading or is_box) and box not in above_headline and lengths.prose[box] <= _MAX_BLURB_CHARS:
+            cards.add(box)
+    return cards
+
+
+def _labelled(page: Element, lengths: Lengths, above_headline: set[Element], cards: set[Element]) -> Iterator[Element]:
+    """What stands under a heading such as "More stories", with that heading."""
+    labels = 0
+    for heading in page.iter(*HEADINGS[1:], "p", "div", "header"):
+        is_short = 6 < (lengths.prose[heading] or lengths.text[heading]) < 60 and heading not in above_headline
+        is_short = is_short and len(heading) < 4 and lengths.text[heading] < 200
+        if not is_short or not any(TEASER_LABEL.fullmatch(text.strip()) for text in _first_texts(heading)):
+            continue
+        labels += 1
+        if labels > _MAX_LABELS:
+            return
+        if lengths.prose[heading] == 0 and heading.tag not in HEADINGS:  # a link that says "Read more"
+            continue
+        if heading.tag == "p" and lengths.prose[heading] < min(25, lengths.text[heading]):  # "Read more:" and a link
+            yield heading
+            continue
+        if lengths.text[heading] >= 60:
+            continue
+        if lengths.text.get(heading.getparent()) == lengths.text[heading]:
+            heading = heading.getparent()
+        following = []
+        for sibling in islice(heading.itersiblings(), 40):
+            is_next_section = sibling.tag in HEADINGS and sibling.tag <= heading.tag and lengths.prose[sibling]
+            is_blurb = following and following[-1].tag in HEADINGS and lengths.prose[sibling] <= _MAX_BLURB_CHARS
+            if sibling in above_headline or is_next_section:
+                break
+            if lengths.text[sibling] and not (is_blurb or sibling in cards or _is_advertising(sibling, lengths)):
+                break
+            following.append(sibling)
+        if any(lengths.text[sibling] for sibling in following):
+            yield from [heading, *following]
+
+
+def _first_texts(element: Element) -> Iterable[str]:
+    return islice(element.itertext(), 4) if len(element) else [element.text]
+
+
+def _is_advertising(element: Element, lengths: Lengths) -> bool:
+    """It has links to other pages, and little to say of each."""
+    if element.tag == "p":
+        return lengths.prose[element] < 20
+    links = [link for link in islice(element.iter("a"), 50) if leads_away(link) and lengths.text[link]]
+    linked = lengths.text[element] - lengths.prose[element]
+    return (
+        bool(links) and lengths.prose[element] <= _MAX_BLURB_CHARS * len(links) and 20 * linked > lengths.prose[element]
+    )
+
+
+def _named(page: Element, lengths: Lengths, above_headline: set[Element], cards: set[Element]) -> Iterator[Element]:
+    """A name is not enough, since a story's opening lines are called its teaser too."""
+    for element in page.iter("div", "section", "article", "ul", "ol", "li"):
+        names = element.get("class", "")[:200] + (element.get("id", "")[:100] if element.tag != "section" else "")
+        if names and _TEASER_NAME.search(names) and element not in above_headline:
+            if element in cards or _has_linked_lines(element, lengths):
+                yield element
+
+
+def _has_linked_lines(element: Element, lengths: Lengths) -> bool:
+    lines = (link.getparent() for link in islice(element.iter("a"), 10) if lengths.text[link])
+    return any(line.tag != "p" or not lengths.prose[line] for line in lines) and _is_advertising(element, lengths)

@@ -1,0 +1,332 @@
+"""The article, the tables, the notation and the date of a saved web page."""
+
+import json
+
+import pytest
+
+from derec_pipeline.files.readers import web_tables, web_tree
+from derec_pipeline.files.readers.web_page import html_paragraphs, read_web_page
+from derec_pipeline.inference.errors import InputError
+
+TITLE = "The ferry to Skarn returns"
+STORY = [
+    "The ferry to Skarn sails again from Monday, after two years in the dry dock.",
+    "It carries 180 passengers and twelve cars on each crossing of the sound.",
+    "A return ticket costs nine crowns, and children under five travel free.",
+]
+H1 = f"<h1>{TITLE}</h1>"
+BODY = "".join(f"<p>{text}</p>" for text in STORY)
+BLURB = "<p>A baker was fined for selling loaves that were too light.</p>"
+
+
+@pytest.fixture
+def article(tmp_path):
+    def read(body, head=""):
+        page = f"<html><head><title>{TITLE} | Gazette</title>{head}</head><body>{body}</body></html>"
+        (tmp_path / "a.html").write_text(page, encoding="utf-8")
+        return read_web_page(tmp_path / "a.html")
+
+    return read
+
+
+@pytest.fixture
+def blocks(article):
+    return lambda body, head="": article(body, head).text.split("\n\n")
+
+
+def links(names, tag="li"):
+    return "".join(f'<{tag}><a href="/{number}">{name}</a></{tag}>' for number, name in enumerate(names))
+
+
+def cards(tag="div", name="card"):
+    return f'<{tag} class="{name}"><h3><a href="/bread">Baker fined over loaves</a></h3>{BLURB}</{tag}>' * 2
+
+
+@pytest.mark.parametrize(
+    "name", ["layout--with-sidebar", "sidebar-right", "content-sidebar-wrap", "navOffset", "ad-free", "share-target"]
+)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '<div>{top}</div><div class="{name}"><div>{story}</div><div class="sidebar">{side}</div></div>',
+        '<main>{top}<div id="{name}">{story}</div><aside>{side}</aside></main>',
+        '<header>{top}</header><div class="{name}"><div class="{name}">{story}</div></div><footer>{side}</footer>',
+        '<article>{top}</article><div class="{name}"><div itemprop="articleBody">{story}</div></div>',
+        '<article>{top}</article><section class="{name}"><div>{story}</div><aside>{side}</aside></section>',
+    ],
+    ids=range(5),
+)
+def test_a_story_is_found_in_a_wrapper_of_any_name(blocks, layout, name):
+    lead = "Islanders have waited long enough for it."
+    page = layout.format(top=f"{H1}<p>{lead}</p>", name=name, story=BODY, side=BLURB)
+    assert blocks(page) == [TITLE, lead, *STORY]
+
+
+@pytest.mark.parametrize("name", ["sidebar", "sidebar-content", "comments", "related"])
+@pytest.mark.parametrize("tag", ["article", "div"])
+def test_a_sidebar_that_is_longer_than_the_story_is_still_left_out(blocks, name, tag):
+    assert blocks(f'<{tag}>{H1}{BODY}</{tag}><div class="{name}">{BLURB * 8}</div>') == [TITLE, *STORY]
+
+
+@pytest.mark.parametrize(
+    "teasers",
+    [
+        f"<section><h2>More stories</h2>{cards()}</section>",
+        f"<h2>You may also like</h2><ul>{cards('li')}</ul>",
+        f"<div><div><h2>Most read</h2></div><ol>{links(['Is the clock tower falling down?'] * 2)}</ol></div>",
+        f'<h2>Read next</h2><h3><a href="/bread">Baker fined over loaves</a></h3>{BLURB}',
+        f"<div>{cards(name='story-teaser')}</div>",
+        f'<div class="recommended"><a href="/bread"><h3>Baker fined</h3>{BLURB}</a></div>',
+        f'<div class="more-news"><h2>Across the county</h2><div><a href="/bread">Baker fined</a>{BLURB}</div></div>',
+        '<p>Read more: <a href="/bread">Baker fined over loaves</a></p>',
+        f"<div><h2>More from the Gazette</h2>{cards('article')}</div>",
+    ],
+    ids=range(9),
+)
+@pytest.mark.parametrize(
+    "layout", ["<article>{}{}</article>", "<main><article>{}</article>{}</main>", "<div>{}</div>{}"]
+)
+def test_teasers_are_left_out_wherever_they_stand(blocks, layout, teasers):
+    assert blocks(layout.format(H1 + BODY, teasers)) == [TITLE, *STORY]
+
+
+@pytest.mark.parametrize(
+    "layout", ["<main><article>{}</article>{}</main>", "<div>{}</div>{}", "<article>{}{}</article>"]
+)
+def test_other_articles_with_a_linked_headline_need_no_label(blocks, layout):
+    assert blocks(layout.format(H1 + BODY, f"<div><h2>Across the county</h2>{cards('article')}</div>")) == [
+        TITLE,
+        *STORY,
+    ]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"<main>{H1}{cards('article', 'teaser')}</main>",
+        f"<main>{H1}<h2>Latest news</h2>{cards()}</main>",
+        f"<article>{H1}{BODY}{cards('section')}</article>",
+        f"<div>{H1}{BODY}{cards()}<p>All of them are open on Sundays too.</p></div>",
+        f'<article>{H1}<div class="teaser">{BLURB}</div>{BODY}</article>',
+        f"<article>{H1}{BODY}<h2>More on the baker</h2>{BLURB}</article>",
+    ],
+    ids=["front page", "labelled front page", "list of items", "unmarked list of items", "lead", "section"],
+)
+def test_what_only_looks_like_teasers_is_kept(article, page):
+    assert "loaves that were too light" in article(page).text
+
+
+PIERS = ["The Old Pier at Skarn", "Fish Steps landing", "Heron Point jetty"]
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        f"<p>It calls at these piers:</p><ul>{links(PIERS)}</ul>",
+        f"<ol>{links(PIERS)}</ol>",
+        f"{BODY}<h2>Piers</h2><div><ul>{links(PIERS)}</ul></div>",
+        f"{BODY}{links(PIERS, 'p')}{BODY}",
+        f"{BODY}{links(PIERS, 'h2')}",
+        f"{BODY * 5}<p>It calls at these piers:</p><ul>{links(PIERS)}</ul>",
+        f"{BODY * 5}<h2>Piers</h2><div><ul>{links(PIERS)}</ul></div>",
+    ],
+    ids=range(7),
+)
+@pytest.mark.parametrize("tag", ["article", "div"])
+def test_a_list_of_links_that_the_story_gives_is_kept_and_menus_are_not(blocks, story, tag):
+    menu = f"<ul>{links(['Sport and leisure', 'Family notices'])}</ul>"
+    found = blocks(f"{menu}<{tag}>{H1}{story}</{tag}><div>{menu}</div>")
+    assert [text for text in found if text in PIERS] == PIERS
+    assert "Family notices" not in found
+
+
+def test_buttons_tags_and_a_table_of_contents_are_no_list(blocks):
+    contents = '<ul><li><a href="#a">The new timetable</a><li><a href="#b">What it costs</a></ul>'
+    buttons = f"<ul>{links(['Share on Facebook', 'Send by email'])}</ul>"
+    assert blocks(f"<article>{H1}{contents}{BODY}{buttons}</article>") == [TITLE, *STORY]
+    assert blocks(f"<article>{H1}{BODY}<ul>{links(['Boats', 'Islands'])}</ul></article>") == [TITLE, *STORY]
+
+
+def test_scraps_after_a_long_story_go_but_not_from_a_page_without_a_date(blocks):
+    story = [
+        f"On day {day} the ferry made four crossings, and none of them was late or cancelled." for day in range(12)
+    ]
+    after = "<div>Get the app</div><div><p>The pier is closed on Sundays.</p><table><tr><td>Adult<td>9</table></div>"
+    page = f"{H1}<div><p>{'<p>'.join(story)}</div>{after}"
+    kept = ["The pier is closed on Sundays.", "Adult | 9"]
+    assert blocks(page, '<meta name="date" content="2024-05-01">') == [TITLE, *story, *kept]
+    assert blocks(page) == [TITLE, *story, "Get the app", *kept]
+
+
+@pytest.mark.parametrize(
+    ("rows", "paragraphs"),
+    [
+        (
+            "<tr><th>Pier<th>Day<th>Boats<tr><td rowspan=2>Skarn<td>Monday<td>4<tr><td>Friday<td>6",
+            ["Pier: Skarn; Day: Monday; Boats: 4", "Pier: Skarn; Day: Friday; Boats: 6"],
+        ),
+        (
+            "<caption>Riders</caption><tr><th rowspan=2>Pier<th colspan=2>2023<tr><th>Adults<th>Children"
+            "<tr><th>Skarn<td>10<sup>4</sup><td><p>300",
+            ["Riders", "Pier: Skarn; 2023 Adults: 10^4; 2023 Children: 300"],
+        ),
+        (
+            "<tr><td>Pier<td>Day<td>Boats<tr><td>Skarn<td>Monday<td rowspan=0>4<tr><td>Heron<td>Friday",
+            ["Pier: Skarn; Day: Monday; Boats: 4", "Pier: Heron; Day: Friday; Boats: 4"],
+        ),
+        (
+            "<tr><th colspan=1000000>Pier<th>Boats<tr><td colspan=1000000 rowspan=999999999>Skarn<td>4<tr><td>6",
+            ["Pier: Skarn; Boats: 4", "Pier: Skarn; Boats: 6"],
+        ),
+        (
+            "<tr><th>Pier<th>Boats<tbody><tr><td rowspan=5>Skarn<td>4</tbody><tbody><tr><td>Heron<td>6",
+            ["Pier: Skarn; Boats: 4", "Pier: Heron; Boats: 6"],
+        ),
+        (
+            "<tr><th>Pier<th>Mon<th>Tue<tr><td>Skarn<td colspan=2>closed<tr><td colspan=3>Ask at the pier.",
+            ["Pier: Skarn; Mon: closed; Tue: closed", "Ask at the pier."],
+        ),
+        ("<tr><th colspan=1>Pier<th rowspan=x>Boats<tr><td>Skarn<td>4", ["Pier | Boats", "Skarn | 4"]),
+        ("<tr><td colspan=2>Dear rider,<tr><td>Fare<td>9", ["Dear rider,", "Fare | 9"]),
+    ],
+    ids=range(8),
+)
+def test_a_merged_cell_is_given_in_each_row_and_under_each_header(rows, paragraphs):
+    assert html_paragraphs(f"<table>{rows}</table>") == paragraphs
+
+
+def test_a_table_past_the_limit_on_merged_cells_keeps_its_text(monkeypatch):
+    monkeypatch.setattr(web_tables, "MAX_PLACES", 100)
+    found = html_paragraphs(f"<table><tr>{'<td rowspan=99>a' * 50}{'<tr><td>b' * 50}</table>")
+    assert found == [" | ".join("a" * 50), *"b" * 50]
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("1<sup>1</sup>&frasl;<sub>2</sub> hours", "1 1/2 hours"),
+        ("a <sup>3</sup>/<sub>4</sub> share", "a 3/4 share"),
+        ('2<span class="num">1</span>&frasl;<span class="den">4</span> miles', "2 1/4 miles"),
+        ("10<sup>6</sup>/ml on the 2<sup>nd</sup>", "10^6/ml on the 2nd"),
+        ("10<sup><i>&minus;3</i></sup> or 10<sup>&ndash;4</sup> or 2<sup>n</sup>", "10^−3 or 10^−4 or 2^n"),
+        ('10<span style="vertical-align: super">6</span> l', "10^6 l"),
+        ('<style>.c2{vertical-align:super}</style><p>10<span class="c1 c2">6</span> l', "10^6 l"),
+        ("<math><msup><mn>10</mn><mn>6</mn></msup><annotation>10^{6}</annotation></math> l", "10^6 l"),
+        (
+            "<math><mn>2</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math> or 3<math><mfrac><mn>1</mn><mn>4",
+            "2 1/2 or 3 1/4",
+        ),
+        ("<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><msqrt><mn>2</mn></msqrt></mfrac>", "(a+1)/(√2)"),
+        ('4,200<a href="#n3"><sup>3</sup></a> riders', "4,200 riders"),
+        ('42<a class="footnote-ref" href="#fn1">1</a> riders, see note <a href="#fn1">1</a>', "42 riders, see note 1"),
+        ("42<sup>[7]</sup> riders in 1871<sup>2</sup> on 5 m<sup>2</sup>", "42 riders in 1871 on 5 m^2"),
+        ("<p>42<sup>2</sup> riders on 5 m<sup>2</sup><p><sup>2</sup> By the log.", "42 riders on 5 m^2 By the log."),
+        ("<sup>14</sup>C decays", "^14C decays"),
+        ('5 <font face="Symbol">m</font>g at <span style="font-family:Symbol">³</span>4', "5 µg at ≥4"),
+        ('<font face="Segoe UI Symbol">mg</font>', "mg"),
+        ("10<sup>6&#1;</sup> a\x02b", "10^6 a\x02b"),
+    ],
+    ids=range(18),
+)
+def test_notation_keeps_its_meaning(markup, text):
+    assert " ".join(html_paragraphs(markup)).replace("μ", "µ") == text
+
+
+def test_a_piece_of_html_is_read_whole():
+    markup = '<nav><a href="/">Home</a></nav><p hidden>No.</p><div class="footer">Sent from the pier.</div>'
+    assert html_paragraphs(markup) == ["Home", "Sent from the pier."]
+    assert html_paragraphs(" ") == []
+
+
+def linked_data(value):
+    return f'<script type="application/ld+json">{json.dumps(value)}</script>'
+
+
+def story_of(date, **fields):
+    return {"@type": "NewsArticle", "datePublished": date, **fields}
+
+
+DAY = '<time datetime="2024-05-01">1 May</time>'
+OTHER_DAY = '<time datetime="2019-02-03">3 February</time>'
+
+
+@pytest.mark.parametrize(
+    ("head", "inside", "date"),
+    [
+        ('<meta property="article:published_time" content="2024-05-01T09:30+02:00">', "", "2024-05-01T09:30+02:00"),
+        ('<meta name="DC.date.issued" content="1 May 2024"><meta name="date" content="2025-01-01">', "", "2024-05-01"),
+        (linked_data({"@graph": [{"@type": "WebSite"}, story_of("2024-05-01")]}), "", "2024-05-01"),
+        (
+            linked_data([story_of("2019-02-03", headline="Bread"), story_of("2024-05-01", headline=TITLE)]),
+            "",
+            "2024-05-01",
+        ),
+        ("", '<meta itemprop="datePublished" content="2024-05-01">', "2024-05-01"),
+        ("", f"<p>By Ada Lind, {DAY}</p>", "2024-05-01"),
+        ("", f"<p>By Ada Lind, harbour correspondent · {DAY} · 3 min read</p>", "2024-05-01"),
+        ("", f"<p>Published {DAY}, updated {OTHER_DAY}</p>", "2024-05-01"),
+        ("", f"{BODY}<footer>Posted on {DAY}</footer>", "2024-05-01"),
+        ("", f"<header>{DAY}</header><p>It last sailed on {OTHER_DAY}.</p>", "2024-05-01"),
+        ("", '<p class="byline">Published 1 May 2024</p>', "2024-05-01"),
+        ("", f"<p>It last sailed on {OTHER_DAY}, and was launched on 4 June 1971.</p>", None),
+        ("", f"<p>Next sailing: {OTHER_DAY}</p>", None),
+        ("", f"<p>The report was published on {OTHER_DAY}.</p>", None),
+        ("", f"<ul><li>{OTHER_DAY}: It sank<li>{DAY}: It rose</ul>", None),
+        ("", f'{BODY}<div class="comments"><article><footer>{OTHER_DAY}</footer></article></div>', None),
+        ("", f'{BODY}<div class="teaser"><a href="/b">Baker fined over loaves</a>{OTHER_DAY}</div>', None),
+        (
+            "",
+            '<div itemscope itemtype="https://schema.org/Book"><i itemprop="datePublished">1971-06-04</i></div>',
+            None,
+        ),
+        (linked_data({"@type": "ItemList", "itemListElement": [story_of("2019-02-03")]}), "", None),
+        ('<meta name="copyright" content="2019"><meta name="date" content="03/04/2019">', "<p>© 2019</p>", None),
+        ('<script type="application/ld+json">{"cut</script>', "", None),
+    ],
+    ids=range(21),
+)
+def test_a_page_has_its_own_date_or_none(article, head, inside, date):
+    page = f"<header>{OTHER_DAY}</header><article>{H1}{inside}{BODY}</article><aside>{OTHER_DAY}</aside>"
+    assert article(page, head).date == date
+
+
+def test_a_page_states_its_author_site_and_address(article):
+    head = '<meta property="og:site_name" content="Gazette"><link rel="canonical" href="https://gazette.example/ferry">'
+    head += linked_data(story_of("2024-05-01", author=[{"name": "Ada Lind"}]))
+    assert article(BODY, head).metadata == {
+        "author": "Ada Lind",
+        "site": "Gazette",
+        "url": "https://gazette.example/ferry",
+    }
+    assert article(BODY).metadata is None
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [("ISO-8859-1", "cp1252", "“Café” for €5"), ("iso-8859-2", "iso8859-2", "Łódź"), ("utf-8", "cp1252", "“Café” now")],
+)
+def test_a_declared_encoding_is_read_as_browsers_read_it(tmp_path, declared, encoding, text):
+    (tmp_path / "a.html").write_bytes(f'<meta charset="{declared}"><p>{text}'.encode(encoding))
+    assert read_web_page(tmp_path / "a.html").text == text
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [
+        ("<p>a" * 2_001, "2,000 plain HTML elements"),
+        ("<div>" * 1_000, "2,000 plain HTML elements"),
+        (f"<p {' '.join(f'a{number}' for number in range(2_000))}>", "1,000 attributes"),
+        ("ab " * 3_400_000, "5,000,000 characters"),
+    ],
+    ids=["elements", "depth", "attributes", "text"],
+)
+def test_a_costly_page_is_refused_with_its_limit(article, monkeypatch, body, limit):
+    monkeypatch.setattr(web_tree, "MAX_ELEMENTS", 2_000)
+    with pytest.raises(InputError, match=f"limit of {limit}"):
+        article(body)
+
+
+def test_pictures_and_scripts_do_not_count_against_the_limits(blocks, monkeypatch):
+    monkeypatch.setattr(web_tree, "MAX_ELEMENTS", 2_000)
+    extras = f'<img src="data:image/png;base64,{"QUJD" * 3_000_000}"><script>{"<b>a</b>" * 5_000}</script>'
+    assert blocks(H1 + extras + BODY) == [TITLE, *STORY]
