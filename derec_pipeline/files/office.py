@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -21,8 +22,10 @@ Event = tuple[str, str, Element]
 
 MAX_PARTS = 100_000
 # Parsing costs by the tag, not by the byte. A start, an end and an attribute each count as one tag here.
-FREE_TAGS = 4_000_000
+FREE_TAGS, TAGS_WITHOUT_TEXT = 3_000_000, 1_000_000
+MAX_DEFINITIONS = 300_000  # styles, fonts, links and the like in one part. Excel allows 64,000 cell formats
 MAX_TAGS_AT_ONCE = 1_000_000
+_BYTES_PER_TAG = 32  # long text that is held counts too
 # Past the free tags, markup must vary as that of real content does. One element repeated packs far tighter.
 _TAGS_PER_PACKED_BYTE = 4
 _CHUNK_BYTES, _SAMPLE_BYTES = 2**17, 2**14
@@ -38,7 +41,10 @@ _DAMAGE = (
 
 
 class Package:
-    """The parts of an open file. Transitional and Strict files differ in namespaces, so callers go by local names."""
+    """The parts of an open file. Transitional and Strict files differ in namespaces, so callers go by local names.
+
+    A part that is missing has no elements.
+    """
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
@@ -46,7 +52,11 @@ class Package:
         self._measured: set[str] = set()
         self._tags = 0
         self._packed_bytes = 0.0
-        self.tags_left = math.inf  # a reader may set this, and add to it as it finds text
+        self._tags_left = math.inf
+
+    def allow_tags(self, count: int) -> None:
+        """From the first call on, what is parsed must be paid for by further calls, as text is found."""
+        self._tags_left = TAGS_WITHOUT_TEXT + count if self._tags_left == math.inf else self._tags_left + count
 
     def size(self, part: str) -> int:
         """Unpacked, and 0 for a part that is missing."""
@@ -56,32 +66,45 @@ class Package:
         """The kind and name of each part that `part` refers to, by its id. The file itself is the part ""."""
         folder, name = posixpath.split(part)
         found = {}
-        for _, _, link in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"), ["{*}Relationship"]):
+        for _, link in self.elements(posixpath.join(folder, "_rels", f"{name}.rels"), "{*}Relationship"):
             kind = link.get("Type", "").rpartition("/")[2]
             if kind in kinds:
                 target = posixpath.join("/", folder, unquote(link.get("Target", "")).replace("\\", "/"))
                 found[link.get("Id")] = kind, posixpath.normpath(target).lstrip("/").lower()
         return found
 
-    def elements(
-        self, part: str, whole: Collection[str], around: Collection[str] = (), is_content: bool = False
-    ) -> Iterator[Event]:
-        """("end", local name, element) for each of the tags `whole`, with all that is in it. A missing part has none.
+    def elements(self, part: str, *tags: str) -> Iterator[tuple[str, Element]]:
+        """The local name and element of each of these tags, in a part that holds definitions such as styles."""
+        self._measure(part, is_content=False)
+        for count, (_, name, element) in enumerate(self._parse(part, tags, (), None)):
+            if count >= MAX_DEFINITIONS:
+                raise InputError(f"it has more than the limit of {MAX_DEFINITIONS:,} styles or links: {_COPY_IT}")
+            yield name, element
 
-        The tags `around` come with "start" too, and have lost their children by "end". Only a part that
-        `is_content` may go past the free tags.
+    def content(
+        self, part: str, whole: Collection[str], around: Collection[str] = (), skip: re.Pattern[bytes] | None = None
+    ) -> Iterator[Event]:
+        """("end", local name, element) for each of the tags `whole`, with all that is in it.
+
+        The tags `around` come with "start" too, and may have lost their children by "end". What matches `skip` may
+        be passed over unparsed.
         """
+        self._measure(part, is_content=True)
+        return self._parse(part, whole, around, skip)
+
+    def _parse(
+        self, part: str, whole: Collection[str], around: Collection[str], skip: re.Pattern[bytes] | None
+    ) -> Iterator[Event]:
         if part not in self._members:
             return
-        self._measure(part, is_content)
         options = {"resolve_entities": False, "remove_comments": True, "remove_pis": True, "collect_ids": False}
         parser = etree.XMLPullParser(("start", "end"), tag=[*whole, *around, *_ROOTS], **options)
-        kept = {local_name(tag) for tag in whole}
-        starting = {local_name(tag) for tag in around}
+        kept, starting = set(map(local_name, whole)), set(map(local_name, around))
         root = unfinished = None
         held = 0
         with self._archive.open(self._members[part]) as stream:
             for chunk in _chunks(stream):
+                chunk = skip.sub(b"", chunk) if skip else chunk
                 parser.feed(chunk)
                 for event, element in parser.read_events():
                     if root is None:
@@ -91,21 +114,19 @@ class Package:
                         yield event, name, element
                 last = _drop_finished(root, kept)
                 tags = _count_tags(chunk)
-                held = held + tags + len(chunk) // 32 if last is unfinished else 0
+                held = held + tags + len(chunk) // _BYTES_PER_TAG if last is unfinished else 0
                 unfinished = last
-                self.tags_left -= tags
+                self._tags_left -= tags
                 if held > MAX_TAGS_AT_ONCE:
-                    raise InputError(
-                        f"one piece of it, such as a row or paragraph, has more than the limit of "
-                        f"{MAX_TAGS_AT_ONCE:,} XML tags: {_COPY_IT}"
-                    )
-                if self.tags_left < 0:
-                    raise _too_much_markup()
+                    limit = f"the limit of {MAX_TAGS_AT_ONCE:,} XML tags"
+                    raise InputError(f"one row, paragraph or other piece of it has more than {limit}: {_COPY_IT}")
+                if self._tags_left < 0:
+                    raise _too_much_markup(TAGS_WITHOUT_TEXT)
         parser.close()
 
     def _measure(self, part: str, is_content: bool) -> None:
         """Counting is many times faster than parsing, so a part that is past the limit is refused at once."""
-        if part in self._measured:
+        if part in self._measured or part not in self._members:
             return
         self._measured.add(part)
         with self._archive.open(self._members[part]) as stream:
@@ -115,7 +136,7 @@ class Package:
                     sample = chunk[:_SAMPLE_BYTES]
                     self._packed_bytes += len(zlib.compress(sample, 1)) * len(chunk) / len(sample)
                 if self._tags > max(FREE_TAGS, _TAGS_PER_PACKED_BYTE * self._packed_bytes):
-                    raise _too_much_markup()
+                    raise _too_much_markup(FREE_TAGS)
 
 
 @contextmanager
@@ -164,5 +185,5 @@ def _drop_finished(element: Element | None, kept: Collection[str]) -> Element | 
     return element
 
 
-def _too_much_markup() -> InputError:
-    return InputError(f"it has more than the limit of {FREE_TAGS:,} XML tags, with little in them: {_COPY_IT}")
+def _too_much_markup(limit: int) -> InputError:
+    return InputError(f"it has more than the limit of {limit:,} XML tags, with little in them: {_COPY_IT}")

@@ -4,7 +4,8 @@ openpyxl's reader holds whole rows and parts in memory, and when it streams it k
 Strict files. So the XML is read here, and openpyxl interprets dates and references.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -18,6 +19,10 @@ MAX_SHEETS, MAX_MERGES = 10_000, 500_000
 _MAX_FORMAT_CHARS = 255  # Excel's own
 _SPARE_STRINGS, _BYTES_PER_CELL = 500_000, 20
 _TRUE = ("1", "true")
+# Formatting whole columns can store a million of these. The next row must state its number.
+_BLANK_ROW = re.compile(rb'<row\b[^<>]*+(?:(?<=/)>|>(?:<c\b[^<>]*+(?<=/)>)*+</row>)(?=\s?<row r=")')
+
+Runs = list[tuple[str, str, str]]  # a text's parts, each with its font and "superscript", "subscript" or ""
 
 
 class Style(NamedTuple):
@@ -28,12 +33,6 @@ class Style(NamedTuple):
 
 
 _PLAIN = Style()
-
-
-class RichText(str):
-    """Text whose parts have formats of their own."""
-
-    runs: list[tuple[str, str, str]]  # the text, its font, and "superscript" or "subscript" if it is either
 
 
 class Row(NamedTuple):
@@ -54,18 +53,22 @@ class Sheet:
     has_unsaved_formulas: bool = False
 
 
+def _plain_text(runs: Runs) -> str:
+    return "".join(text for text, _, _ in runs)
+
+
 class Workbook:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, join_runs: Callable[[Runs], str] = _plain_text) -> None:
         from openpyxl.utils import datetime as dates
 
-        self._package, self._dates = package, dates
+        self._package, self._dates, self._join_runs = package, dates, join_runs
         _, main = next(iter(package.related("", "officeDocument").values()), ("", "xl/workbook.xml"))
         related = package.related(main, "worksheet", "styles", "sharedStrings")
         parts = {"styles": "xl/styles.xml", "sharedStrings": "xl/sharedstrings.xml"} | dict(related.values())
         self._epoch = dates.WINDOWS_EPOCH
         sheets: dict[str, Sheet] = {}
-        for _, name, element in package.elements(main, ["{*}sheet", "{*}workbookPr"]):
-            link = next((value for key, value in element.items() if key.endswith("}id")), "")
+        for name, element in package.elements(main, "{*}sheet", "{*}workbookPr"):
+            link = next((element.get(key) for key in element.attrib if key.endswith("}id")), "")
             kind, part = related.get(link, ("", ""))
             if name == "workbookPr" and element.get("date1904") in _TRUE:
                 self._epoch = dates.MAC_EPOCH
@@ -78,7 +81,7 @@ class Workbook:
         self.sheets = list(sheets.values())
         self._styles = _styles(package, parts["styles"])
         self._strings: list[str] = []
-        self._unread_strings = package.elements(parts["sharedStrings"], ["{*}si"], is_content=True)
+        self._unread_strings = package.content(parts["sharedStrings"], ["{*}si"])
         self._most_strings = _SPARE_STRINGS + sum(map(package.size, sheets)) // _BYTES_PER_CELL
 
     def rows(self, sheet: Sheet) -> Iterator[Row]:
@@ -86,16 +89,18 @@ class Workbook:
         number = 0
         sheet.merges = []
         wanted = ["{*}row", "{*}mergeCell", "{*}hyperlink"]
-        for _, name, element in self._package.elements(sheet.part, wanted, is_content=True):
+        for _, name, element in self._package.content(sheet.part, wanted, skip=_BLANK_ROW):
             if name == "hyperlink":
                 sheet.has_links = True
             elif name == "mergeCell":
                 sheet.merges.append(element.get("ref", ""))
                 if len(sheet.merges) > MAX_MERGES:
                     raise InputError(f"it has more than the limit of {MAX_MERGES:,} merged ranges: split it")
-            elif local_name(element.getparent().tag) == "sheetData":  # the anchor of a button has a "row" too
-                number = int(float(element.get("r", number + 1)))
-                yield self._row(element, number, sheet)
+            elif len(element) or not element.text:  # the anchor of a button has a "row" too, which holds a number
+                stated = element.get("r")
+                number = int(float(stated)) if stated else number + 1
+                if len(element):
+                    yield self._row(element, number, sheet)
 
     def _row(self, row: Element, number: int, sheet: Sheet) -> Row:
         cells = {}
@@ -123,7 +128,7 @@ class Workbook:
             elif name == "f":
                 is_formula = True
             elif name == "is" and kind == "inlineStr":
-                return _string(child)
+                return _string(child, self._join_runs)
         if not text:
             sheet.has_unsaved_formulas |= is_formula and kind != "str"
             return None
@@ -151,8 +156,8 @@ class Workbook:
             found = next(self._unread_strings, None)
             if found is None:
                 raise ValueError("a cell's text is missing")
-            text = _string(found[2])
-            self._strings.append(text.replace("x005F_", "") if "x005F_" in text else text)
+            text = _string(found[2], self._join_runs)
+            self._strings.append(text.replace("x005F_", ""))
         return self._strings[index]
 
 
@@ -167,21 +172,20 @@ def _column_number(letters: str) -> int:
     return int(column_index_from_string(letters.upper().replace("$", "")))
 
 
-def _string(element: Element) -> str:
+def _string(element: Element, join_runs: Callable[[Runs], str]) -> str:
     """Without the phonetic guides that Japanese text has."""
-    if len(element) == 1 and local_name(element[0].tag) == "t":
-        return element[0].text or ""
     runs = []
     for child in element:
         name = local_name(child.tag)
+        if name == "t" and len(element) == 1:
+            return child.text or ""
         if name == "t":
             runs.append((child.text or "", "", ""))
         elif name == "r" and len(child):
             formats = {local_name(item.tag): item.get("val", "") for item in child[0]}
-            runs.append((child[-1].text or "", formats.get("rFont", ""), formats.get("vertAlign", "")))
-    text = RichText("".join(run[0] for run in runs))
-    text.runs = runs
-    return text
+            height = formats.get("vertAlign", "").replace("baseline", "")
+            runs.append((child[-1].text or "", formats.get("rFont", ""), height))
+    return join_runs(runs)
 
 
 def _styles(package: Package, part: str) -> dict[str, Style]:
@@ -191,7 +195,7 @@ def _styles(package: Package, part: str) -> dict[str, Style]:
     formats = {str(number): code for number, code in BUILTIN_FORMATS.items()}
     bold: list[bool] = []
     used = []
-    for _, name, element in package.elements(part, ["{*}numFmt", "{*}font", "{*}xf"]):
+    for name, element in package.elements(part, "{*}numFmt", "{*}font", "{*}xf"):
         section = local_name(element.getparent().tag)
         if (section, name) == ("numFmts", "numFmt"):
             formats[element.get("numFmtId")] = element.get("formatCode", "General")[:_MAX_FORMAT_CHARS]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...inference.errors import InputError
 from ..office import open_package
-from ..sheets import RichText, Row, Sheet, Style, Workbook
+from ..sheets import Row, Runs, Sheet, Style, Workbook
 from ..tables import find_header, unique_keys
 from ..text import MAX_FILE_BYTES, require_size
 from ..workbook import count_result_columns, holds_results, require_filled
@@ -34,7 +34,7 @@ class Spreadsheet:
 
 def read_spreadsheet(path: Path, text_names: Sequence[str]) -> Spreadsheet:
     with open_package(path, "xlsx") as package:
-        workbook = Workbook(package)
+        workbook = Workbook(package, _rich_text)
         if holds_results(workbook):
             raise NoDocumentsError(_RESULTS)
         contents = _Contents(text_names)
@@ -49,6 +49,7 @@ class _Contents:
         self._text_names = text_names
         self._tables: dict[str, list[dict[str, str]]] = {}
         self._paragraphs: list[str] = []
+        self._titles: list[list[str]] = []  # what could be one, for each sheet of data
         self._remarks: list[str] = []
         self._failure: InputError | None = None
         self._places = self._filled = self._size = 0  # in the tables of documents
@@ -83,9 +84,12 @@ class _Contents:
             self._remarks.insert(0, f"its sheets of data are left out, since {self._failure}")
         text = "\n\n".join(self._paragraphs)
         remark = "; ".join(self._remarks[:_MAX_REMARKS]) or None
+        # A title is read with each sentence, so one sheet's must not stand over another's rows.
+        has_title = len(self._titles) == 1 and not set(self._titles[0]).isdisjoint(self._paragraphs[:1])
+        title = find_title(text) if has_title else None
         if not rows and not text:
             raise NoDocumentsError(remark or "it has no text")
-        return Spreadsheet(rows, Article(text, find_title(text), remark=remark) if text or remark else None)
+        return Spreadsheet(rows, Article(text, title, remark=remark) if text or remark else None)
 
     def _add_documents(self, sheet: Sheet, header: Row, rows: Iterable[Row]) -> None:
         named = {column: _text(value, style.number_format) for column, (value, style) in header.cells.items()}
@@ -115,6 +119,8 @@ class _Contents:
         for number, cells, _ in stored:
             shown = ((column, _text(value, style.number_format), style) for column, (value, style) in cells.items())
             grid[number] = {column: Cell(text.strip(), style.stands_out) for column, text, style in shown}
+        if grid:
+            self._titles.append([sheet.name, *(cell.text for cell in grid[min(grid)].values())])
         for paragraph in sheet_paragraphs(sheet.name, grid, sheet.merges):
             self._paragraphs.append(paragraph)
             self._data_chars += len(paragraph) + 2
@@ -124,7 +130,11 @@ class _Contents:
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     """Without blank rows and cells. Sorting can move the header of a table of results to any row."""
     for row in rows:
-        blank = [column for column, (value, _) in row.cells.items() if isinstance(value, str) and not value.strip()]
+        blank = [
+            column
+            for column, (value, _) in row.cells.items()
+            if value == "" or (isinstance(value, str) and value.isspace())
+        ]
         for column in blank:
             del row.cells[column]
         if len(row.cells) > 1 and count_result_columns(value for value, _ in row.cells.values()) > 1:
@@ -135,14 +145,16 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _header(top: Sequence[Row], names: Sequence[str]) -> int | None:
     """Which row has one of these headings over words. A column "Claims" or "Content" of numbers is data."""
-    records = [[str(value) for value, _ in row.cells.values()] for row in top]
+    records = [[str(value)[:1_000] for value, _ in row.cells.values()] for row in top]
     found = find_header(enumerate(records), names)
     if found is None:
         return None
     position, headings, heading = found
+    if len(headings) == 1 and any(len(row.cells) > 1 for row in top[position + 1 : position + 2]):
+        return None  # a title
     column = list(top[position].cells)[headings.index(heading)]
     below = [row.cells[column][0] for row in top[position + 1 :] if column in row.cells]
-    worded = sum(isinstance(value, str) and any(map(str.isalpha, value)) for value in below)
+    worded = sum(isinstance(value, str) and any(map(str.isalpha, value[:1_000])) for value in below)
     return position if below and 2 * worded >= len(below) else None
 
 
@@ -155,9 +167,10 @@ def _field(value: object, style: Style) -> str:
 def _text(value: object, number_format: str) -> str:
     if not isinstance(value, str):
         return as_shown(value, number_format)
-    if isinstance(value, RichText):
-        value = join_runs(
-            (from_symbol_font(text) if is_symbol_font(font) else text, height.replace("baseline", ""))
-            for text, font, height in value.runs
-        )
-    return _SPELLED.sub(" ", value.replace("_x000D_\n", "\n").replace("_x000D_", "\n").replace("\r\n", "\n"))
+    if "_x00" in value:
+        value = _SPELLED.sub(" ", re.sub("_x000D_\n?|_x000A_", "\n", value))
+    return value.replace("\r\n", "\n")
+
+
+def _rich_text(runs: Runs) -> str:
+    return join_runs((from_symbol_font(text) if is_symbol_font(font) else text, height) for text, font, height in runs)

@@ -7,21 +7,22 @@ from itertools import groupby, pairwise
 
 from ...inference.errors import InputError
 from .table_grid import table_paragraphs
-from .table_headers import Row, count_header_rows, is_amount, is_lone
+from .table_headers import Cell, Row, count_header_rows, is_lone
 
-MAX_DATA_CELLS = 500_000
+MAX_DATA_CELLS = 300_000
 _ROWS_TO_JUDGE, _MAX_TABLES_ACROSS = 10, 50
 # What programs call a new sheet, in the commonest languages.
 _NO_NAME = re.compile(
     r"((work)?sheet|table|tabelle|feuil(le)?|hoja|foglio|planilha|folha|blad|ark|arkusz|list|taul|munka|sayfa|лист"
-    r"|シート|工作表|시트|data|export)?[\d\s()_-]*",
+    r"|シート|工作表|시트|data|export)?[\s(_-]*\d{0,3}( \(\d+)?\)?",
     re.IGNORECASE,
 )
 
 
 def sheet_paragraphs(name: str, rows: dict[int, Row], merges: Sequence[str]) -> Iterator[str]:
     """`rows` are those with text, by their numbers."""
-    if rows and not _NO_NAME.fullmatch(name) and name not in (cell.text for cell in rows[min(rows)].values()):
+    first = [cell.text.casefold() for cell in rows[min(rows)].values()] if rows else []
+    if rows and not _NO_NAME.fullmatch(name) and [name.casefold()] != first:
         yield name
     _spread(rows, merges)
     stacked: list[Row] = []
@@ -45,6 +46,8 @@ def _spread(rows: dict[int, Row], merges: Sequence[str]) -> None:
     """Put each merged cell in the places that it covers, as far as those rows and columns hold anything."""
     from openpyxl.utils.cell import range_boundaries
 
+    if not merges:
+        return
     numbers = sorted(rows)
     columns = sorted({column for row in rows.values() for column in row})
     places = 0
@@ -66,6 +69,8 @@ def _spread(rows: dict[int, Row], merges: Sequence[str]) -> None:
 def _side_by_side(band: list[Row]) -> list[list[Row]]:
     """Blank columns part two tables if the second has labels and headers of its own. Others only space one out."""
     full = [row for row in band if not is_lone(row)]
+    if len(full) < 2:
+        return [band]
     columns = sorted({column for row in full for column in row})
     gaps = [column for before, column in pairwise(columns) if column > before + 1][:_MAX_TABLES_ACROSS]
     parts = _cut(full[:_ROWS_TO_JUDGE], [0, *gaps])
@@ -93,4 +98,4 @@ def _is_table(rows: Sequence[Row]) -> bool:
         return False
     left = min(map(min, rows))
     labels = [row[left] for row in rows[1:] if left in row]
-    return bool(count_header_rows(rows, left)) and not any(map(is_amount, labels))
+    return bool(count_header_rows(rows, left)) and not any(map(Cell.is_amount, labels))

@@ -135,7 +135,7 @@ def _digits(value: Decimal, pattern: str) -> str:
     fraction = _FRACTION.fullmatch(pattern)
     if fraction:
         return _fraction(Fraction(value), bool(fraction[1]), fraction[2])
-    if not re.search("[0#?]", pattern):
+    if not re.search("[0#?]", pattern) or ("/" in pattern and re.search("[#?]", pattern)):  # or an unusual fraction
         return _general(f"{float(value):.15g}")
     pattern, *exponent = _EXPONENT.split(pattern)
     whole, _, decimals = pattern.partition(".")

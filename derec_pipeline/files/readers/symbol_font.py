@@ -1,10 +1,11 @@
 """What the characters of the Symbol font mean. In it, "m" is µ and "³" is ≥."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 PRIVATE_START = 0xF000  # Windows also offers a symbol font's characters from here on
 
 
+@lru_cache(maxsize=100)
 def is_symbol_font(name: str) -> bool:
     return name.casefold().replace(" ", "") in ("symbol", "symbolmt", "standardsymbolsl", "standardsymbolsps")
 

@@ -4,24 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .notation import named_rows
-from .table_headers import Cell, Row, count_header_rows, is_lone, kind_of, stands_out
+from .table_headers import Cell, Row, count_header_rows, is_lone, stands_out
 
-_ROWS_AHEAD = 10
+_ROWS_AHEAD, _MAX_SUBHEADING_CHARS = 10, 50
 _MAX_REPEATED_CHARS = 300  # a longer merged cell is prose, and is given once
 
 
 def table_paragraphs(rows: Sequence[Row]) -> Iterator[str]:
-    """The rows may hold several tables, one below the other, with titles, subheadings and notes."""
-    left = min((next(iter(row)) for row in rows if not is_lone(row)), default=0)
+    """The rows may hold several tables, one below the other. An empty row is a gap."""
+    left = min((min(row) for row in rows if not is_lone(row)), default=0)
     table = _Table([])
     position, after_gap, after_text = 0, True, False
     while position < len(rows):
         row = rows[position]
         count = 0
-        if row and (after_gap or after_text or table.is_interrupted_by(row)):
-            ahead = _rows_ahead(rows, position)
-            is_open = not table.headings or (after_gap and (after_text or not table.goes_on_with(row)))
-            count = count_header_rows(ahead, left, is_open and not table.is_bare())
+        if len(row) > 1 and (after_gap or after_text or table.is_interrupted_by(row)):
+            count = count_header_rows(_rows_ahead(rows, position), left, table.may_end_at(row, after_gap, after_text))
             count = next((gap for gap in range(count) if not rows[position + gap]), count)
         if not row:
             after_gap = True
@@ -29,14 +27,14 @@ def table_paragraphs(rows: Sequence[Row]) -> Iterator[str]:
             yield from table.unused_headers()
             table = _Table(rows[position : position + count])
             after_gap = after_text = False
-        elif is_lone(row) and (after_gap or not table.headings or next(iter(row)) <= left):
-            yield next(iter(row.values())).text
+        elif is_lone(row) and not table.takes_alone(row, after_gap):
+            yield table.set_subheading(row)
             after_text = True
         else:
             if after_gap and not table.goes_on_with(row):
                 yield from table.unused_headers()
                 table = _Table([])
-            yield from table.named(row)
+            yield from table.named(row, after_gap and not after_text)
             after_gap = after_text = False
         position += count or 1
     yield from table.unused_headers()
@@ -56,16 +54,39 @@ def _rows_ahead(rows: Sequence[Row], position: int) -> list[Row]:
 class _Table:
     def __init__(self, headers: Sequence[Row]) -> None:
         self._last: Row = {}
+        self._subheading = ""
         self._used: set[int] = set()
         self._given: set[Cell] = set()
         self.headings = _headings(headers)
+        self._width = len(self.headings)
 
-    def is_bare(self) -> bool:
-        return bool(self.headings) and not self._last
+    def may_end_at(self, row: Row, after_gap: bool, after_text: bool) -> bool:
+        if not self.headings:
+            return after_gap or after_text or stands_out(row)
+        if not self._last or not after_gap:
+            return False
+        return not self.goes_on_with(row) or (stands_out(row) and not any(map(Cell.is_amount, row.values())))
+
+    def set_subheading(self, row: Row) -> str:
+        """One that is merged or stands out goes before the rows below it. A plain one may be a row with no values."""
+        cell = row[min(row)]
+        is_marked = cell.stands_out or len(row) > 1
+        is_name = len(cell.text) <= _MAX_SUBHEADING_CHARS and not cell.text.endswith(".")
+        self._subheading = cell.text.removesuffix(":") if self.headings and is_marked and is_name else ""
+        return cell.text
 
     def is_interrupted_by(self, row: Row) -> bool:
-        """A header that is repeated, or that follows another table with no gap."""
-        return bool(self._last) and stands_out(row) and not stands_out(self._last)
+        """By a header that is repeated, or that follows other rows with no gap."""
+        if not self._last:
+            return False
+        return (stands_out(row) and not stands_out(self._last)) or len(row) > self._width + bool(self.headings)
+
+    def takes_alone(self, row: Row, after_gap: bool) -> bool:
+        """Whether a row's only cell is a value under its heading, and not a subheading or a note."""
+        column, cell = next(iter(row.items()))
+        if after_gap or column not in self.headings:
+            return False
+        return column != next(iter(self.headings)) or cell.is_amount()
 
     def goes_on_with(self, row: Row) -> bool:
         """Whether a row after a blank one still belongs under these headers."""
@@ -74,12 +95,15 @@ class _Table:
         if not all(column in self.headings or column in self._last for column in row):
             return False
         shared = [column for column in list(row)[1:] if column in self._last]
-        alike = sum(kind_of(row[column]) == kind_of(self._last[column]) for column in shared)
+        alike = sum(row[column].kind() == self._last[column].kind() for column in shared)
         is_as_wide = len(row) > 2 or max(row) >= max(self._last)
         return is_as_wide and 2 * alike >= len(shared)
 
-    def named(self, row: Row) -> Iterator[str]:
+    def named(self, row: Row, after_gap: bool) -> Iterator[str]:
+        if self._subheading and (after_gap or "total" in row[min(row)].text.casefold()):
+            self._subheading = ""  # a total may be that of the whole table
         self._last = row
+        self._width = max(self._width, len(row))
         self._used.update(row)
         # A cell across several columns is given once for each heading that it has.
         pairs = dict.fromkeys((self.headings.get(column, ""), cell) for column, cell in row.items())
@@ -90,11 +114,10 @@ class _Table:
                 texts.append(cell.text)
             if len(cell.text) > _MAX_REPEATED_CHARS:
                 self._given.add(cell)
-        if len(texts) == 2 and not self.headings and not any(cell.is_figure() for _, cell in list(pairs)[:1]):
-            headings, texts = texts[:1], texts[1:]  # a label and its value
-        elif not self.headings:
+        if not self.headings:
             headings, texts = _labelled(texts)
-        return named_rows([headings, [*texts, ""]], 1)  # the blank cell keeps equal values from passing for one
+        # The first place, even if blank, keeps a row of equal values from passing for one merged cell.
+        return named_rows([["", *headings], [self._subheading, *texts]], 1)
 
     def unused_headers(self) -> Iterator[str]:
         """Headings with nothing below them would otherwise be lost."""
@@ -120,7 +143,9 @@ def _headings(headers: Sequence[Row]) -> dict[int, str]:
 
 
 def _labelled(texts: Sequence[str]) -> tuple[list[str], list[str]]:
-    """In a form, a cell that ends in a colon names the one after it."""
+    """The first of two cells names the second. In a form, so does any that ends in a colon."""
+    if len(texts) == 2 and not Cell(texts[0]).is_amount():
+        return [texts[0]], [texts[1]]
     labels: list[str] = []
     values: list[str] = []
     for text in texts:

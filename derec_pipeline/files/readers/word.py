@@ -1,13 +1,14 @@
 """The text of a Word document as it reads with its tracked changes accepted."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from lxml.etree import _Element as Element
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError
-from ..office import FREE_TAGS, Package, open_package
+from ..office import Package, open_package
 from .article import Article, find_title, require_length
 from .notation import without_empty_last_cells
 from .word_paragraph import LEFT_OUT, Paragraph
@@ -15,7 +16,7 @@ from .word_styles import Styles
 from .word_tables import Story, WordCell, WordRow, story_text
 
 MAX_PARAGRAPHS = 1_000_000
-_TAGS_PER_CHAR = 30
+_TAGS_PER_CHAR = 200  # enough for a table that is nearly all blank
 _NAMESPACES = (
     "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}",
     "{http://purl.oclc.org/ooxml/wordprocessingml/main}",
@@ -28,11 +29,11 @@ _AROUND = ["{*}Fallback", *(namespace + name for namespace in _NAMESPACES for na
 def read_word(path: Path) -> Article:
     """The body with its tables, then its text boxes and notes."""
     with open_package(path, "docx") as package:
-        top = dict(package.related("", "officeDocument", "core-properties").values())
+        top = dict(reversed(package.related("", "officeDocument", "core-properties").values()))
         main = top.get("officeDocument", "")
         related = dict(package.related(main, "styles", "footnotes", "endnotes").values())
-        titles = package.elements(top.get("core-properties", ""), ["{*}title"])
-        title = next((element.text for _, _, element in titles), None)
+        titles = package.elements(top.get("core-properties", ""), "{*}title")
+        title = next((element.text for _, element in titles), None)
         reader = _Reader(package, Styles(package, related.pop("styles", "")))
         body = reader.read(main)
         if not reader.has_body:
@@ -44,21 +45,24 @@ def read_word(path: Path) -> Article:
     if len(text) > MAX_DOCUMENT_CHARS:
         text = _joined(story_text(story, named=False))
     require_length(len(text))
-    return Article(text, find_title(text, title))
+    opening = _joined(islice(filter(_trimmed, story_text(story, named=False)), 2))  # a named row is never a title
+    return Article(text, find_title(opening, title))
 
 
 def _joined(paragraphs: Iterator[str]) -> str:
     """It stops once it is past the limit."""
     kept, size = [], -2
     for paragraph in paragraphs:
-        for piece in paragraph.split("\n\n"):
-            piece = without_empty_last_cells(piece.strip())
-            if piece:
-                kept.append(piece)
-                size += len(piece) + 2
+        for piece in filter(None, map(_trimmed, paragraph.split("\n\n"))):
+            kept.append(piece)
+            size += len(piece) + 2
         if size > MAX_DOCUMENT_CHARS:
             break
     return "\n\n".join(kept)
+
+
+def _trimmed(paragraph: str) -> str:
+    return without_empty_last_cells(paragraph.strip())
 
 
 class _Reader:
@@ -71,12 +75,12 @@ class _Reader:
         self._open: list[WordCell] = []  # innermost last. The body and a text box are read as one cell each
         self._tables: list[list[WordRow]] = []
         self._paragraphs = self._containers = self._characters = 0
-        package.tags_left = FREE_TAGS
+        package.allow_tags(0)
 
     def read(self, part: str) -> Story:
         self._open = [WordCell()]
         left_out = 0
-        for event, name, element in self._package.elements(part, _WHOLE, _AROUND, is_content=True):
+        for event, name, element in self._package.content(part, _WHOLE, _AROUND):
             if name in LEFT_OUT:
                 left_out += 1 if event == "start" else -1
             elif left_out:
@@ -127,7 +131,7 @@ class _Reader:
         self._open[-1].story.append(text)
         self._characters += len(text) + 2
         require_length(self._characters)
-        self._package.tags_left += _TAGS_PER_CHAR * (len(text) + bool(self._tables))
+        self._package.allow_tags(_TAGS_PER_CHAR * len(text))
 
 
 def _require_few(count: int) -> None:

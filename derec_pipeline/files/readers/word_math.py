@@ -16,6 +16,7 @@ _GAPS = re.compile("[\x01\x02]+")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2061\u2062\u2063"))
 _ONE_TERM = re.compile(r"[-−+]?(?:\d+(?:[.,]\d+)*+|[^\W\d_]+|\W)?|\([^()]*\)|\[[^\[\]]*\]")
 _COMPOUND = re.compile(r".[-−+/^]")
+_MAX_CHARS = 10_000
 _ROOTS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
 _LISTS = {"oMathPara": "; ", "eqArr": "; ", "mr": ", ", "m": "; ", "d": "|"}
 _STRUCTURES = ("f", "sSup", "sSub", "sSubSup", "sPre", "rad", "nary", "func", "limLow", "limUpp", "acc", "bar", "phant")
@@ -37,6 +38,8 @@ def equation_text(element: Element, run_text: Callable[[Element], str]) -> str:
             parts.append((part, equation_text(child, run_text)))
     if name not in _LISTS and name not in _STRUCTURES:
         return "".join(text for _, text in parts)
+    if sum(len(text) for _, text in parts) > _MAX_CHARS:  # no equation, and each level would search it again
+        return " ".join(text for _, text in parts)
     parts = [(part, close_gaps(text).strip()) for part, text in parts]
     if not any(text for _, text in parts):  # such as one whose content was deleted
         return ""

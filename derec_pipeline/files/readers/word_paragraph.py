@@ -44,7 +44,7 @@ class Paragraph:
                 self._add_run(element)
             elif name == "pPr":
                 style = self._styles.formats(attribute(children(element).get("pStyle")))
-                self._inherited = {key: style[key] for key in ("ascii", "hAnsi", "b") if key in style}
+                self._inherited = {key: style[key] for key in ("font", "b") if key in style}
             elif name in ("oMath", "oMathPara"):
                 self._add_gap()
                 self._runs.append((equation_text(element, self._math_run), LEVEL))
@@ -99,7 +99,9 @@ class Paragraph:
 
     def _formats(self, properties: Element) -> Formats:
         direct = run_formats(properties)
-        style = self._styles.formats(direct["rStyle"]) if "rStyle" in direct else {}
+        if "rStyle" not in direct:
+            return self._inherited | direct
+        style = self._styles.formats(direct["rStyle"])
         # A style's hidden or struck text is kept: such switches toggle between styles, so it may well be shown.
         return self._inherited | style | dict.fromkeys(_HIDING, "") | direct
 

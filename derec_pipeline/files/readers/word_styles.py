@@ -12,7 +12,7 @@ Formats = dict[str, str]
 _OFF = ("0", "false", "off")
 _SWITCHES = ("vanish", "strike", "dstrike", "b")
 _VALUES = ("vertAlign", "position", "rStyle")
-_FONTS = ("ascii", "hAnsi", "cs", "eastAsia")
+_FONTS = ("asciiTheme", "ascii", "hAnsiTheme", "hAnsi")  # the first that is given is the font of Latin text
 _NOTE_STYLE = re.compile(r"(foot|end)note ?(reference|anchor|characters)", re.IGNORECASE)
 _MAX_BASES = 20
 
@@ -26,7 +26,7 @@ class Styles:
     def __init__(self, package: Package, part: str) -> None:
         self._styles: dict[str, _Style] = {}
         self._resolved: dict[str, Formats] = {}
-        for _, _, style in package.elements(part, ["{*}style"]):
+        for _, style in package.elements(part, "{*}style"):
             parts = children(style)
             formats = run_formats(parts.get("rPr"))
             if _NOTE_STYLE.fullmatch(attribute(parts.get("name"))):
@@ -58,21 +58,18 @@ def run_formats(properties: Element | None) -> Formats:
         elif name in _VALUES:
             formats[name] = attribute(child)
         elif name == "rFonts":
-            for key, font in child.items():
-                key = local_name(key)
-                if key in _FONTS:
-                    formats.setdefault(key, font)
-                elif key in ("asciiTheme", "hAnsiTheme"):  # which outranks the font beside it
-                    formats[key.removesuffix("Theme")] = font
+            font = next(filter(None, (attribute(child, key) for key in _FONTS)), "")
+            if font:
+                formats["font"] = font
     return formats
 
 
 def attribute(element: Element | None, name: str = "val") -> str:
-    if element is not None:
-        for key, value in element.items():
-            if local_name(key) == name:
-                return str(value)
-    return ""
+    """It has the namespace of its element."""
+    if element is None:
+        return ""
+    tag = element.tag
+    return str(element.get(tag[: tag.find("}") + 1] + name, ""))
 
 
 def is_on(switch: Element | None) -> bool:

@@ -15,12 +15,12 @@ _SYMBOL_FIELD = re.compile(r'\s*SYMBOL +(\d{2,3}) +\\f +"?Symbol\b', re.IGNORECA
 
 
 def in_font(text: str, formats: Formats) -> str:
-    if formats and is_symbol_font(formats.get("ascii") or formats.get("hAnsi", "")):
+    if formats and is_symbol_font(formats.get("font", "")):
         return from_symbol_font(text)
     if text.isascii():
         return text
     # Word shows these code points in the Symbol font unless the run names a font of pictures that has them.
-    if _PICTURE_FONT.search(formats.get("ascii", "") + formats.get("hAnsi", "")):
+    if _PICTURE_FONT.search(formats.get("font", "")):
         return text
     return _PRIVATE.sub(lambda found: from_symbol_font(found[0]), text)
 

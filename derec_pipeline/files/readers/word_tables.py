@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from lxml.etree import _Element as Element
 
 from ...inference.sentences import unwrap
-from .notation import flatten_row, without_empty_last_cells
+from .notation import flatten_row
 from .table_grid import table_paragraphs
 from .table_headers import Cell, Row
 from .word_styles import attribute, children, is_on
 
 _MAX_LABEL_CHARS = 100
 _MAX_COLUMNS = 100  # Word allows 63
+_SPARE_PLACES, _PLACES_PER_CELL = 500, 5
 
 
 @dataclass(slots=True)
@@ -54,29 +55,27 @@ class WordRow:
 Story = list[str | list[WordRow]]  # paragraphs and tables
 
 
-def story_text(story: Story, named: bool) -> Iterator[str]:
-    """Unless `named`, a table with merged cells is written as a plain one."""
+def story_text(story: Story, named: bool, labels: Sequence[str] = ()) -> Iterator[str]:
+    """Unless `named`, a table with merged cells is written as a plain one.
+
+    The rows of a table within a cell stay apart, each after the `labels` of the rows that hold it.
+    """
     for block in story:
         if isinstance(block, str):
             yield block
             continue
         grid = _grid(block) if named and _has_merges(block) else []
-        if grid:
-            yield from table_paragraphs(grid)
+        for paragraph in table_paragraphs(grid) if grid else ():
+            yield flatten_row([*labels, paragraph])
         for row in block:
-            if not grid:
-                yield flatten_row(cell.text() for cell in row.cells)
-            yield from _inner_rows(row, named)
-
-
-def _inner_rows(row: WordRow, named: bool) -> Iterator[str]:
-    """The rows of a table within a cell stay apart, each with the label of the row that holds them."""
-    tables: Story = [block for cell in row.cells for block in cell.story if not isinstance(block, str)]
-    if tables:
-        label = unwrap(row.cells[0].text())
-        for paragraph in story_text(tables, named):
-            is_labelled = 0 < len(label) <= _MAX_LABEL_CHARS and without_empty_last_cells(paragraph)
-            yield flatten_row([label, paragraph]) if is_labelled else paragraph
+            texts = [cell.text() for cell in row.cells]
+            if not grid and any(map(str.strip, texts)):
+                yield flatten_row([*labels, *texts])
+            inner: Story = [table for cell in row.cells for table in cell.story if not isinstance(table, str)]
+            if inner:
+                label = unwrap(texts[0])
+                is_label = named and 0 < len(label) <= _MAX_LABEL_CHARS
+                yield from story_text(inner, named, [*labels, label] if is_label else labels)
 
 
 def _has_merges(rows: Sequence[WordRow]) -> bool:
@@ -89,12 +88,13 @@ def _has_merges(rows: Sequence[WordRow]) -> bool:
 
 
 def _grid(rows: Sequence[WordRow]) -> list[Row]:
-    """Its columns are those in which some text starts, so a span costs nothing however wide it says it is."""
+    """Its columns are those in which some text starts. It is empty if spans would make it far too large."""
     columns = sorted({start for row in rows for start, cell in _starts(row) if cell.text().strip()})
     if len(columns) > _MAX_COLUMNS:
         return []
     grid = []
     above: dict[int, Cell] = {}
+    spare = _SPARE_PLACES
     for row in rows:
         places: Row = {}
         current: dict[int, Cell] = {}
@@ -112,6 +112,9 @@ def _grid(rows: Sequence[WordRow]) -> list[Row]:
                 covered = range(bisect_left(columns, start), bisect_left(columns, start + cell.span))
                 places.update(dict.fromkeys(covered, last))
         above = current
+        spare += _PLACES_PER_CELL * len(row.cells) - len(places)
+        if spare < 0:
+            return []
         if any(cell.text().strip() for cell in row.cells):
             grid.append(places)
     return grid
