@@ -11,7 +11,7 @@ from ..json_rows import JSON_SUFFIXES
 from ..text import opened, read_text
 from .article import Article, NoDocumentsError, find_title
 from .mail import read_mail
-from .markdown import extract_markdown
+from .markdown import read_markdown
 from .pdf import read_pdf
 from .rows import TEXT_COLUMNS, Report, read_rows, require_words, row_documents, with_details
 from .spreadsheet import read_spreadsheet
@@ -30,15 +30,9 @@ def _plain(path: Path) -> Article:
     return Article(text, find_title(text))
 
 
-def _markdown(path: Path) -> Article:
-    source = as_document(read_text(path, MAX_TEXT_BYTES)).text
-    title, text = extract_markdown(source)
-    return Article(text, title)
-
-
 ARTICLE_READERS: dict[str, Callable[[Path], Article]] = {
     ".txt": _plain,
-    **dict.fromkeys([".md", ".markdown"], _markdown),
+    **dict.fromkeys([".md", ".markdown"], read_markdown),
     **dict.fromkeys([".html", ".htm", ".xhtml"], read_web_page),
     ".pdf": read_pdf,
     ".docx": read_word,
