@@ -49,7 +49,9 @@ def _captions(lines: list[Line], ends_paragraph: Callable[[Line, Line], bool]) -
     captions: set[Line] = set()
     for before, line in pairwise(lines):
         is_near = line.page == before.page and 0 < line.y - before.last_y < 1.6 * line.size
-        if (before in captions and is_near and not ends_paragraph(before, line)) or (CAPTION.match(line.text) and not is_near and ends_paragraph(before, line) | (line.page > before.page)):
+        if (before in captions and is_near and not ends_paragraph(before, line)) or (
+            CAPTION.match(line.text) and not is_near and ends_paragraph(before, line) | (line.page > before.page)
+        ):
             captions.add(line)
     return captions
 

@@ -1,6 +1,5 @@
 """Lines of a PDF's page that are set out in columns without rules around them, and where those columns lie."""
 
-import re
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,7 +9,7 @@ from .pdf_cells import Span, is_figure
 from .pdf_lines import CAPTION, RAISED, Piece, level_rows
 
 Row = list[Piece]
-_CURRENCY = re.compile(r"[$€£¥]")
+_CURRENCY_SIGNS = frozenset("$€£¥")
 
 
 def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
@@ -32,7 +31,7 @@ def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
 def _gaps(row: Row) -> list[Span]:
     if len(row) < 2:
         return []
-    gaps = [(a.right, b.left) for a, b in pairwise(row) if b.left > a.right and not _CURRENCY.fullmatch(a.text)]
+    gaps = [(a.right, b.left) for a, b in pairwise(row) if b.left > a.right and a.text not in _CURRENCY_SIGNS]
     if all(end - start < 1.6 * row[0].size for start, end in gaps):
         words = [word for piece in row for word in piece.text.split()]
         is_loose_prose = len(words) > 4 and sum(word.islower() for word in words) > len(words) / 2
@@ -73,6 +72,8 @@ def _block_end(rows: list[Row], gaps: list[list[Span]], start: int) -> int:
 
 def _share_gaps(row: Row, gaps: list[Span], other: Row, other_gaps: list[Span]) -> bool:
     """Either may be a header over several of the other's columns, but they may not both run over the other's gaps."""
+    if len(gaps) == len(other_gaps) and all(a < d and c < b for (a, b), (c, d) in zip(gaps, other_gaps, strict=True)):
+        return True
     lost = sum(_covers(row, [gap]) for gap in other_gaps), sum(_covers(other, [gap]) for gap in gaps)
     return lost[0] < len(other_gaps) and lost[1] < len(gaps) and min(lost) <= len(gaps) // 4
 
@@ -108,6 +109,8 @@ def find_columns(rows: list[Row]) -> list[Span]:
     """The fullest lines and the lowest go first, so that a header over two columns does not make them one."""
     columns: list[Span] = []
     for row in sorted(reversed(rows), key=lambda row: -len(row)):
+        if is_within(row, columns):
+            continue
         for piece in row:
             under = overlapped(piece, columns)
             if not under:
@@ -116,6 +119,13 @@ def find_columns(rows: list[Row]) -> list[Span]:
                 left, right = columns[under[0]]
                 columns[under[0]] = min(left, piece.left), max(right, piece.right)
     return _without_strays(columns, rows)
+
+
+def is_within(row: Row, columns: list[Span]) -> bool:
+    """Whether it has one piece inside each column, as most lines do."""
+    if len(row) != len(columns):
+        return False
+    return all(left <= piece.left and piece.right <= right for piece, (left, right) in zip(row, columns, strict=True))
 
 
 def overlapped(piece: Piece, columns: list[Span]) -> range:
@@ -128,6 +138,8 @@ def overlapped(piece: Piece, columns: list[Span]) -> range:
 
 def _without_strays(columns: list[Span], rows: list[Row]) -> list[Span]:
     """A header that is aligned unlike its cells, or a currency sign set apart, is no column of its own."""
+    if sum(len(row) == len(columns) for row in rows) > len(rows) / 2 and not any(map(_has_sign, rows[:3])):
+        return columns
     texts: list[dict[int, str]] = [{} for _ in columns]  # by the number of their line
     for number, row in enumerate(rows):
         for piece in row:
@@ -144,8 +156,12 @@ def _without_strays(columns: list[Span], rows: list[Row]) -> list[Span]:
     return [column for place, column in enumerate(columns) if not place or max(texts[place], default=-1) >= head]
 
 
+def _has_sign(row: Row) -> bool:
+    return any(piece.text in _CURRENCY_SIGNS for piece in row)
+
+
 def _are_one(left: dict[int, str], right: dict[int, str], head: int, place: int) -> bool:
-    if left and all(map(_CURRENCY.fullmatch, left.values())):
+    if left and _CURRENCY_SIGNS.issuperset(left.values()):
         return True
     if not left or not right or left.keys() & right.keys() or (head in left) == (head in right):
         return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 
 from ...inference.sentences import split_sentences
@@ -32,13 +33,13 @@ class Table:
     is_ruled: bool = False  # between some of its rows
     is_grid: bool = False
 
-    @property
+    @cached_property
     def pieces(self) -> list[Piece]:
         return list(dict.fromkeys(piece for row in self.rows for cell in row for piece in cell))
 
 
 def is_figure(text: str) -> bool:
-    return len(text) < 40 and bool(_FIGURE.fullmatch(text))
+    return text.isdecimal() or (len(text) < 40 and bool(_FIGURE.fullmatch(text)))
 
 
 def is_amount(text: str) -> bool:
@@ -47,12 +48,13 @@ def is_amount(text: str) -> bool:
 
 
 def cell_text(cell: Cell) -> str:
-    if len(cell) == 1:
-        text = cell[0].text
+    if len(cell) < 2:
+        text = cell[0].text if cell else ""
     else:
         lines = [" ".join(piece.text for piece in row) for row in level_rows(cell)]
         text = " ".join(re.sub(r"(?<=[^\W\d])-$", HYPHEN, line) for line in lines).replace(f"{HYPHEN} ", HYPHEN)
-    text = _LEADER.sub(" ", text).strip()
+    if len(text) > 3 and text[-1] in "._…":
+        text = _LEADER.sub(" ", text).strip()
     return text[:-1] + "-" if text.endswith(HYPHEN) else text
 
 
@@ -63,7 +65,7 @@ def is_bold(row: list[Cell]) -> bool:
 
 def shows_header(rows: list[list[Cell]], count: int = 1) -> bool:
     """Whether the type or the figures show that the first rows are headers."""
-    head, body = rows[:count], rows[count : count + 40]
+    head, body = rows[:count], rows[count : count + 12]
     if not body or any(cell_text(cell).endswith(":") for cell in (head[0][0], body[0][0]) if len(head[0]) == 2):
         return False
     if is_bold(head[-1][1:]) and not all(is_bold(row[1:]) for row in body if any(row[1:])):
@@ -135,10 +137,14 @@ def written_rows(rows: list[list[Cell]], headers: list[list[str]]) -> list[str]:
         return [text for row in texts for text in _as_pairs(row)]
     for row in texts:
         if len(set(row)) > 1:
-            row[:-1] = [without_stops(text) if len(text) < 30 else text.rstrip(".") for text in row[:-1]]
+            row[:-1] = [_unstopped(text) if _STOP.search(text) else text for text in row[:-1]]
         if row[0] and not any(row[1:]) and len(row) > 2:
             row[:] = [row[0]] * len(row)  # a subheading
     return list(named_rows([*headers, *texts], len(headers)))
+
+
+def _unstopped(cell: str) -> str:
+    return without_stops(cell) if len(cell) < 30 else cell.rstrip(".")
 
 
 def _as_pairs(row: list[str]) -> list[str]:

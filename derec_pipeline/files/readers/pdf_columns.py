@@ -1,6 +1,7 @@
 """The columns of a PDF's page. The order of drawing is trusted, except where it runs across columns of prose."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -11,6 +12,7 @@ from .pdf_lines import Piece, level_rows, median
 
 _MAX_DEPTH = 5
 _STOP = re.compile(r"[.!?。](\W|$)")
+_LEFT = attrgetter("left")
 _LONG = 7  # in font sizes: about three words
 
 
@@ -36,7 +38,8 @@ def _gutters(pieces: list[Piece]) -> list[float]:
     """Where much of the text starts or ends, well away from the margins."""
     margin = min(piece.left for piece in pieces)
     width = max(piece.right for piece in pieces) - margin
-    if sum(_LONG * piece.size < piece.right - piece.left < 0.7 * width for piece in pieces) < 3:
+    long = [piece for piece in pieces if _LONG * piece.size < piece.right - piece.left < 0.7 * width]
+    if len(long) < 3 or not any(piece.text[0].islower() or piece.text[0] >= "\u3000" for piece in long):
         return []
     starts: Counter[int] = Counter()
     for piece in pieces:
@@ -51,12 +54,13 @@ def _sections(page: list[list[Piece]], gutter: float) -> Iterator[tuple[list[Pie
     """The two sides of each stretch of the page in which nothing crosses the gutter."""
     stretches: list[list[list[Piece]]] = [[]]
     for row in page:
-        if any(piece.left < gutter < piece.right for piece in row):
+        place = bisect_left(row, gutter, key=_LEFT)
+        if place and row[place - 1].right > gutter:
             stretches.append([])
         else:
             stretches[-1].append(row)
     for rows in stretches:
-        if len(rows) > 1:
+        if len(rows) > 1 and any(row[-1].left >= gutter for row in rows):
             inside = [piece for row in _trimmed(rows, gutter) for piece in row]
             left = [piece for piece in inside if piece.left < gutter]
             right = [piece for piece in inside if piece.left >= gutter]
@@ -70,8 +74,6 @@ def _trimmed(rows: list[list[Piece]], gutter: float) -> list[list[Piece]]:
     step = max(size, median(below[0].y - row[0].y for row, below in pairwise(rows)))
     apart = [place for place in range(1, len(rows)) if rows[place][0].y - rows[place - 1][0].y > 1.4 * step]
     on_right = [place for place, row in enumerate(rows) if row[-1].left >= gutter]
-    if not on_right:
-        return []
     start = max((place for place in apart if place <= on_right[0]), default=0)
     if rows[0][0].size > 1.15 * size and rows[0][-1].size < 0.9 * rows[0][0].size:
         start = max(start, 1)  # a title with a date or the like at its right

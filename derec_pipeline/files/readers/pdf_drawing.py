@@ -2,18 +2,21 @@
 
 import ctypes
 from collections.abc import Iterator
+from ctypes import c_int, c_void_p
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from .pdf_characters import by_address
 from .pdf_lines import Box
 
 _MAX_OBJECTS = 20_000
 _MAX_PATHS = 4_000
-_MAX_SEGMENTS = 2_000
+_MAX_SEGMENTS = 4_000
+_SHORTEST_RULE = 7
 _THICKEST_RULE = 4.5
 _OUTLINE_SEGMENTS = 300  # about those of three words
 
@@ -31,40 +34,50 @@ class Drawing:
 
 def read_drawing(page: Any, turns: int) -> Drawing:
     drawing = Drawing()
-    paths, spent = 0, 0
-    bounds = [ctypes.c_float() for _ in range(4)]
-    for item, kind, matrix in islice(_objects(page), _MAX_OBJECTS):
-        drawing.has_picture |= kind == pdfium.FPDF_PAGEOBJ_IMAGE
-        if kind != pdfium.FPDF_PAGEOBJ_PATH:
-            continue
-        paths += 1
-        if paths > _MAX_PATHS:
-            break
-        count = pdfium.FPDFPath_CountSegments(item)
-        drawing.segments += count
-        pdfium.FPDFPageObj_GetBounds(item, *bounds)
-        corners = [bound.value for bound in bounds]
-        box = Box.upright(matrix.on_rect(*corners) if matrix else corners, turns)
-        width, height = box.right - box.left, box.bottom - box.top
-        if min(width, height) <= _THICKEST_RULE:
-            drawing.rules += _as_rule(box)
-        elif max(width, height) > 12 and spent + count < _MAX_SEGMENTS:
-            spent += count
-            drawing.rules += _sides(item, count, matrix, turns)
+    segments = looked_at = 0
+    count_segments = by_address("FPDFPath_CountSegments", c_int, c_void_p)
+    for items, kinds, matrix in _groups(ctypes.cast(page, c_void_p).value):
+        drawing.has_picture |= pdfium.FPDF_PAGEOBJ_IMAGE in kinds
+        paths = [item for item, kind in zip(items, kinds, strict=True) if kind == pdfium.FPDF_PAGEOBJ_PATH]
+        drawing.segments += sum(map(count_segments, paths[:_OUTLINE_SEGMENTS]))
+        for path, box in islice(_long_paths(paths, matrix, turns), _MAX_PATHS - looked_at):
+            looked_at += 1
+            if min(box.right - box.left, box.bottom - box.top) <= _THICKEST_RULE:
+                drawing.rules += _as_rule(box)
+            elif segments + count_segments(path) < _MAX_SEGMENTS:
+                segments += count_segments(path)
+                drawing.rules += _sides(ctypes.cast(path, pdfium.FPDF_PAGEOBJECT), matrix, turns)
     drawing.rules = _merged(drawing.rules)
     return drawing
 
 
-def _objects(holder: Any, matrix: Any = None, depth: int = 0) -> Iterator[tuple[Any, int, Any]]:
-    """Each object with its kind, and the matrix of the groups that it is in."""
-    count = pdfium.FPDFFormObj_CountObjects if depth else pdfium.FPDFPage_CountObjects
-    get = pdfium.FPDFFormObj_GetObject if depth else pdfium.FPDFPage_GetObject
-    for index in range(count(holder)):
-        item = get(holder, index)
-        kind = pdfium.FPDFPageObj_GetType(item)
-        yield item, kind, matrix
-        if kind == pdfium.FPDF_PAGEOBJ_FORM and depth < 15:
-            yield from _objects(item, _matrix(item, matrix), depth + 1)
+def _groups(page: int | None) -> Iterator[tuple[list[int], list[int], Any]]:
+    """For the page and each group of objects in it: their addresses, their kinds, and the matrix that places them."""
+    waiting: list[tuple[str, int | None, Any]] = [("FPDFPage", page, None)]
+    room = _MAX_OBJECTS
+    while waiting and room > 0:
+        holder, address, matrix = waiting.pop()
+        count = min(room, by_address(f"{holder}_CountObjects", c_int, c_void_p)(address))
+        items = list(map(by_address(f"{holder}_GetObject", c_void_p, c_void_p, c_int), repeat(address), range(count)))
+        kinds = list(map(by_address("FPDFPageObj_GetType", c_int, c_void_p), items))
+        room -= count + 50  # a group costs as much as that many objects
+        yield items, kinds, matrix
+        groups = [item for item, kind in zip(items, kinds, strict=True) if kind == pdfium.FPDF_PAGEOBJ_FORM]
+        for group in groups[: max(0, room) // 50]:
+            waiting.append(("FPDFFormObj", group, _matrix(ctypes.cast(group, pdfium.FPDF_PAGEOBJECT), matrix)))
+
+
+def _long_paths(paths: list[int], matrix: Any, turns: int) -> Iterator[tuple[int, Box]]:
+    """Those that are longer than a line is high, with their bounds. A chart has thousands of shorter ones."""
+    bounds = (ctypes.c_float * 4)()
+    pointers = [ctypes.addressof(bounds) + 4 * n for n in range(4)]
+    get_bounds = by_address("FPDFPageObj_GetBounds", c_int, *[c_void_p] * 5)
+    scale = max(map(abs, matrix.get()[:4])) if matrix else 1
+    for path in paths:
+        get_bounds(path, *pointers)
+        left, bottom, right, top = corners = bounds[:]
+        if (right - left) * scale > _SHORTEST_RULE or (top - bottom) * scale > _SHORTEST_RULE:
+            yield path, Box.upright(matrix.on_rect(*corners) if matrix else corners, turns)
 
 
 def _matrix(item: Any, outer: Any) -> Any:
@@ -74,7 +87,7 @@ def _matrix(item: Any, outer: Any) -> Any:
     return matrix.multiply(outer) if outer else matrix
 
 
-def _sides(path: Any, count: int, outer: Any, turns: int) -> list[Box]:
+def _sides(path: Any, outer: Any, turns: int) -> list[Box]:
     """The straight sides of a path that is stroked and has no others, such as a cell or a whole grid."""
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     pdfium.FPDFPath_GetDrawMode(path, filled, stroked)
@@ -84,7 +97,7 @@ def _sides(path: Any, count: int, outer: Any, turns: int) -> list[Box]:
     x, y = ctypes.c_float(), ctypes.c_float()
     sides: list[Box] = []
     last = (0.0, 0.0)
-    for index in range(count):
+    for index in range(pdfium.FPDFPath_CountSegments(path)):
         segment = pdfium.FPDFPath_GetPathSegment(path, index)
         pdfium.FPDFPathSegment_GetPoint(segment, x, y)
         point = matrix.on_point(x.value, y.value)

@@ -67,9 +67,11 @@ def _field(form: Any, widget: Any, turns: int) -> list[Field]:
     key = read(pdfium.FPDFAnnot_GetFormFieldName)
     name = read(pdfium.FPDFAnnot_GetFormFieldAlternateName) or key.rpartition(".")[2].replace("_", " ")
     if kind in _BUTTONS:
-        ticked = bool(pdfium.FPDFAnnot_IsChecked(form, widget))
+        shown = _string(partial(pdfium.FPDFAnnot_GetStringValue, widget, b"AS"))
+        stands_for = read(pdfium.FPDFAnnot_GetFormFieldExportValue)
+        ticked = shown != "Off" if shown else read(pdfium.FPDFAnnot_GetFormFieldValue) not in ("", "Off")
         group = key if kind == pdfium.FPDF_FORMFIELD_RADIOBUTTON else None
-        return [Field(box, name, read(pdfium.FPDFAnnot_GetFormFieldExportValue), ticked, group)]
+        return [Field(box, name, stands_for or shown, ticked, group)]
     if kind in _CHOICES:
         options = range(min(pdfium.FPDFAnnot_GetOptionCount(form, widget), _MAX_OPTIONS))
         chosen = [option for option in options if pdfium.FPDFAnnot_IsOptionSelected(form, widget, option)]

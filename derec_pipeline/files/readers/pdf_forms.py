@@ -165,7 +165,7 @@ class _Form:
     def _below(self, field: Field) -> Piece | None:
         box = field.box
         under = (p for p in self._free() if 0 < p.y - box.bottom < 1.5 * p.size and box.left < p.centre < box.right)
-        return next((piece for piece in under if not ends_sentence(piece.text)), None)
+        return next((piece for piece in under if len(piece.text) < 20 or not ends_sentence(piece.text)), None)
 
     def _free(self) -> Iterable[Piece]:
         return (piece for piece in self.pieces if piece not in self.used and piece.text)

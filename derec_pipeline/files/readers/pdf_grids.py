@@ -79,6 +79,8 @@ def _table(pieces: list[Piece], xs: list[float], ys: list[float], across: list[B
         return None
     rows = [[row[n] for n in used] for row in rows if any(row)]
     rows = [row for above, row in pairwise([[], *rows]) if list(map(id, row)) != list(map(id, above))]
+    if len(rows) == 1 and sum(len(cell) > 1 for cell in rows[0]) > 1:
+        return None  # only its columns are ruled
     has_one_rule = len(rows) == 2
     rows = [part for row in rows for part in _unruled_rows(row)]
     if has_one_rule and len(rows) == 2 and all(len(cell) > 2 for cell in rows[1]) and _is_list(rows[1]):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Raised text stands between these two until it is known to be a power or a footnote's mark.
 RAISED, RAISED_END = "\ufdd0", "\ufdd1"
@@ -29,7 +29,8 @@ class Box(NamedTuple):
         return cls(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
 
 
-def upright(x: float, y: float, turns: int) -> tuple[float, float]:
+def upright(x: Any, y: Any, turns: int) -> tuple[Any, Any]:
+    """A point, or arrays of them."""
     return ((x, -y), (y, x), (-x, y), (-y, -x))[turns]
 
 
@@ -97,7 +98,7 @@ class Line:
         return self.pieces[0].bold, self.pieces[0].monospaced
 
     def as_row(self, text: str) -> Line:
-        return replace(self, text=text, role=Role.ROW, opens=True)
+        return Line(text, self.page, self.pieces, self.y, self.last_y, self.size, self.height, Role.ROW, opens=True)
 
 
 def drawn_lines(pieces: Iterable[Piece], page: int) -> list[Line]:

@@ -40,7 +40,7 @@ def is_table(table: Table, is_contents: bool) -> bool:
     if not has_header and all(_FORMULA_NUMBER.fullmatch(row[-1]) for row in texts):
         return False
     if has_header:
-        return len(rows) > 1 or is_marked or (figures >= 2 and all(texts[0]) and all(table.rows[0]))
+        return len(rows) > 1 or is_marked or (len(texts[0]) > 2 and all(texts[0][1:]) and all(table.rows[0][1:]))
     if has_colons:
         return len(rows) > 1
     is_worded = all(any(map(str.isalpha, row[0])) and len(row[0]) < 70 for row in texts)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from .article import ends_sentence
-from .pdf_lines import CAPTION, RAISED, Box, Line, Role, level_rows
+from .pdf_lines import CAPTION, RAISED, Box, Line, Role, level_rows, median
 
 _PAGE_NUMBER = re.compile(r"[-– ]*(page )?\d{1,3}( ?(/|of) ?\d+)?[-– ]*", re.IGNORECASE)
 _LAST_COUNT = re.compile(r"^\d+|\d+( ?(/|of) ?\d+)?$")
@@ -17,9 +17,19 @@ _COUNT = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 def without_running_lines(pages: list[list[Line]], boxes: list[Box], body_size: float) -> list[list[Line]]:
     """A line that stands apart at a page's edge but is not repeated is kept, and is marked as marginal."""
     at_edges = [line for lines, box in zip(pages, boxes, strict=True) for line in _edge_lines(lines, box, body_size)]
-    for line in at_edges:
-        line.role = Role.MARGINAL
+    # The last line of a paragraph may stand apart too, but it does so where other pages have their prose.
+    outer = set(at_edges)
+    prose = [line for line in chain.from_iterable(pages) if line not in outer and abs(line.size - body_size) < 0.2]
+    levels = {round(line.y) for line in prose}
+    at_edges = [line for line in at_edges if line.size < 0.95 * body_size or round(line.y) not in levels]
     running = {*_repeated_in_margins(pages, boxes), *_repeated_in_place(at_edges)}
+    repeated = {line.text for line in running}
+    full_length = median(len(line.text) for line in prose)
+    for line in at_edges:
+        is_short = len(line.text) < 0.85 * full_length or is_in_margin(line.y, boxes[line.page])
+        is_heading = is_short and not ends_sentence(line.text) and _stands_alone(line, pages[line.page])
+        if line.size < 0.95 * body_size or is_heading or line.text in repeated:
+            line.role = Role.MARGINAL
     kept = [[line for line in lines if line not in running] for lines in pages]
     return kept if any(kept) else pages
 
@@ -31,23 +41,23 @@ def is_in_margin(y: float, box: Box) -> bool:
 
 def _repeated_in_margins(pages: list[list[Line]], boxes: list[Box]) -> Iterator[Line]:
     """Lines that many pages have in their outer tenths, and page numbers there."""
-    in_margins: list[Line] = []
-    in_body: set[str] = set()  # such as a table's rows
-    for line in chain.from_iterable(pages):
-        if is_in_margin(line.y + line.height / 5, boxes[line.page]):
-            in_margins.append(line)
-        else:
-            in_body.add(_shape(line.text))
-    counts = Counter(shape for shape, _ in {(_shape(line.text), line.page) for line in in_margins})
-    candidates = {line for line in in_margins if not ends_sentence(line.text) and _shape(line.text) not in in_body}
+    in_margins = {
+        line: _shape(line.text)
+        for lines, box in zip(pages, boxes, strict=True)
+        for line in lines
+        if is_in_margin(line.y + line.height / 5, box)
+    }
+    counts = Counter(shape for shape, _ in {(shape, line.page) for line, shape in in_margins.items()})
+    candidates = []
     for lines in pages:
         for place, line in enumerate(lines):
-            if line in candidates and not line.text.startswith(RAISED):
-                around = lines[max(0, place - 1) : place + 2]
-                is_apart = not any(_is_next_to(line, other) for other in around)
-                is_common = counts[_shape(line.text)] >= max(2, len(pages) / 3)
-                if is_apart and (is_common or _PAGE_NUMBER.fullmatch(line.text)):
-                    yield line
+            if line in in_margins and not ends_sentence(line.text) and not line.text.startswith(RAISED):
+                is_common = counts[in_margins[line]] >= max(2, len(pages) / 3) or _PAGE_NUMBER.fullmatch(line.text)
+                if is_common and not any(_is_next_to(line, other) for other in lines[max(0, place - 1) : place + 2]):
+                    candidates.append(line)
+    if candidates:
+        in_body = {_shape(line.text) for line in chain.from_iterable(pages) if line not in in_margins}
+        yield from (line for line in candidates if in_margins[line] not in in_body)  # unlike a table's rows
 
 
 def _shape(text: str) -> str:
@@ -95,6 +105,10 @@ def _edge_lines(lines: list[Line], box: Box, body_size: float) -> Iterator[Line]
                 if line.size > 0.95 * body_size or not inner or inner.size > 0.95 * body_size:
                     break
         yield from chain.from_iterable(inwards[:count])
+
+
+def _stands_alone(line: Line, page: list[Line]) -> bool:
+    return not any(1 < abs(other.y - line.y) < 1.9 * line.size for other in page)
 
 
 def _as_one(row: list[Line]) -> Line:

@@ -12,10 +12,11 @@ import pypdfium2.raw as pdfium
 
 from ...inference.errors import InputError, first_line
 from .article import require_length
+from .pdf_characters import Characters
 from .pdf_drawing import read_drawing
 from .pdf_fields import MAX_PAGE_FIELDS, open_form, read_fields
 from .pdf_forms import form_lines
-from .pdf_glyphs import Glyphs, page_turns
+from .pdf_glyphs import read_runs, whole_lines
 from .pdf_lines import Box, Line, drawn_lines
 from .pdf_margins import is_in_margin
 from .pdf_pieces import join_runs
@@ -56,16 +57,15 @@ def _pages(document: Any, form: Any) -> Iterator[Page]:
             count = text_page.count_chars()
             size += count
             require_length(size)
-            turns = page_turns(text_page.raw, count)
+            turns = Characters(text_page.raw).turns()
             if 90 * turns != page.get_rotation():  # PDFium finds the lines as the page is shown
                 page.set_rotation(90 * turns)
                 text_page = page.get_textpage()
             text = text_page.get_text_range(errors="replace")
             drawing = read_drawing(page.raw, turns)
-            glyphs = Glyphs(text_page.raw, text, turns)
-            runs = glyphs.runs(drawing.rules, _MAX_RUNS - runs_read)
+            runs = read_runs(Characters(text_page.raw), text, turns, drawing.rules, _MAX_RUNS - runs_read)
             runs_read += len(runs or ())
-            pieces = list(glyphs.whole_lines()) if runs is None else join_runs(runs, drawing.rules)
+            pieces = list(whole_lines(text)) if runs is None else join_runs(runs, drawing.rules)
             fields = read_fields(form, page.raw, turns) if form else []
             size += sum(len(field.value) + len(field.name) for field in fields)
             require_length(size)

@@ -38,15 +38,22 @@ def _fraction(found: re.Match[str]) -> str:
 
 def _extend(piece: Piece, run: Piece, same_line: bool, walls: list[Box]) -> bool:
     """Add the run to the piece, if it carries on from it."""
-    size = max(piece.size, run.size)
+    size = piece.size if piece.size > run.size else run.size
     gap, rise = run.left - piece.right, piece.y - run.y
     if piece.askew or run.askew:
         if not (same_line and piece.askew and run.askew):
             return False
         text = run.space + run.text
     elif (
-        gap > (_CELL_GAP if run.parted else _WIDE_GAP) * size or abs(rise) > 0.75 * size or piece.text.endswith(HYPHEN)
-    ) or run.right < piece.left - _WIDE_GAP * size or (gap < -1.5 * size and not same_line) or (gap > 1.5 and any(piece.right - 1 < x < run.left + 1 and top < run.y < foot for x, top, _, foot in walls)):
+        (
+            gap > (_CELL_GAP if run.parted else _WIDE_GAP) * size
+            or abs(rise) > 0.75 * size
+            or piece.text.endswith(HYPHEN)
+        )
+        or run.right < piece.left - _WIDE_GAP * size
+        or (gap < -1.5 * size and not same_line)
+        or (gap > 1.5 and any(piece.right - 1 < x < run.left + 1 and top < run.y < foot for x, top, _, foot in walls))
+    ):
         return False
     else:
         # PDFium starts a new line at some scripts, so there only the gap tells whether a space was meant.
@@ -88,13 +95,13 @@ def _with_stacked_fractions(runs: list[Piece]) -> list[Piece]:
     for place, below in enumerate(runs):
         above = kept[-1] if kept else below
         is_stacked = (
-            below.text.isdecimal()
-            and above.text.isdecimal()
+            0.6 * below.size < below.y - above.y < 1.6 * below.size
+            and (above.text + below.text).isdecimal()
             and abs(above.centre - below.centre) < 0.1 * below.size
-            and 0.6 * below.size < below.y - above.y < 1.6 * below.size
         )
-        beside = [*kept[-2:-1], *runs[place + 1 : place + 2]] if is_stacked else []
-        hosts = [run for run in beside if _is_beside(run, above, below)]
+        hosts = is_stacked and [
+            run for run in (*kept[-2:-1], *runs[place + 1 : place + 2]) if _is_beside(run, above, below)
+        ]
         if not hosts:
             kept.append(below)
             continue

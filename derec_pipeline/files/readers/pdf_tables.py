@@ -59,6 +59,8 @@ class PageReader:
                 headers = [[cell_text(cell) for cell in table.rows[0]]]  # the page ends under the header
             if headers is not None and _is_last(own, inner):
                 self._open = _Open(headers, table.columns, page, _figure_columns(table) if len(table.rows) > 1 else [])
+        if not taken and all(a.order < b.order for a, b in pairwise(pieces)):
+            return lines
         rest = sorted((p for line in body for p in line.pieces if p not in taken), key=attrgetter("order"))
         read = drawn_lines(rest, page)
         for line in read:
@@ -74,7 +76,9 @@ class PageReader:
         if last and last.page == page - 1 and is_first:
             self._open = None
             own = header_texts(table)
-            is_new = own and (own == last.headers or shows_header(table.rows, table.headers))
+            if own and own == last.headers:
+                return own
+            is_new = own and shows_header(table.rows, table.headers)
             first = [[cell_text(cell) for cell in table.rows[0]]]
             fitted = None if is_new or first == last.headers else _fitted(table, last.columns)
             if fitted and {True, False} not in map(set, zip(_figure_columns(fitted), last.figures, strict=False)):

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, product
 
-from .pdf_blocks import Row, find_blocks, find_columns, overlapped
+from .pdf_blocks import Row, find_blocks, find_columns, is_within, overlapped
 from .pdf_cells import Cell, Span, Table, cell_text, count_headers, is_amount, is_bold, is_figure
 from .pdf_lines import Box, Piece, median
 
@@ -43,6 +43,8 @@ def _rows_over_rule(rows: list[list[Cell]], floors: list[float]) -> int:
 
 
 def _cells(row: Row, columns: list[Span]) -> list[Cell]:
+    if is_within(row, columns):
+        return [[piece] for piece in row]
     cells: list[Cell] = [[] for _ in columns]
     for piece in row:
         under = overlapped(piece, columns)
@@ -60,7 +62,12 @@ def _spread_headers(block: list[Row], lines: list[list[Cell]], columns: list[Spa
             break
         upper = [piece for piece in row if piece.left > columns[0][1]]
         under = [rule for rule in rules if row[0].y < rule.top < block[lower][0].y and rule.left > columns[0][1]]
-        spans = _repeated_groups(names, len(upper)) or [_span(piece, upper, columns, under) for piece in upper]
+        spans = _repeated_groups(names)
+        over = [piece for piece in upper if spans and piece.left > columns[spans[0].start - 1][1]]
+        if spans and len(over) == len(spans):
+            upper = over
+        else:
+            spans = [_span(piece, upper, columns, under) for piece in upper]
         if any(len(span) > 1 for span in spans) and all(a.stop <= b.start for a, b in pairwise(spans)):
             kept = [[piece for piece in cell if piece not in upper] for cell in lines[place]]
             for piece, span in zip(upper, spans, strict=True):
@@ -68,11 +75,11 @@ def _spread_headers(block: list[Row], lines: list[list[Cell]], columns: list[Spa
             lines[place] = kept
 
 
-def _repeated_groups(names: list[str], groups: int) -> list[range]:
-    """As under "2023" and "2024" in "Branch, Members, Loans, Members, Loans"."""
-    for start in range(1, 4):
-        width = (len(names) - start) // max(1, groups)
-        if groups > 1 and width > 1 and all(names[start:]) and names[start:] == names[start : start + width] * groups:
+def _repeated_groups(names: list[str]) -> list[range]:
+    """The columns under "2023" and "2024" in "Branch, Members, Loans, Members, Loans"."""
+    for start, width in product(range(1, 4), range(2, 7)):
+        groups = (len(names) - start) // width
+        if groups > 1 and all(names[start:]) and names[start:] == names[start : start + width] * groups:
             return [range(first, first + width) for first in range(start, len(names), width)]
     return []
 
@@ -103,6 +110,9 @@ def _rows(block: list[Row], lines: list[list[Cell]], floors: list[float]) -> lis
     steps = [0.0, *(below - y for y, below in pairwise(ys)), 0.0]
     fullest = max(map(len, block))
     row_step = median(max(steps[n : n + 2]) for n, row in enumerate(block) if len(row) == fullest)
+    labelled = sum(bool(line[0]) and any(line[1:]) for line in lines)
+    if labelled > 2:  # the steps between rows are the widest ones
+        row_step = max(row_step, sorted(steps, reverse=True)[labelled - 2])
     bands = [bisect_left(floors, y) for y in ys]
     is_banded = len(set(bands)) > max(3, sum(len(row) == fullest for row in block) * 0.8)
     by_order = _wrapped_by_order(block)
@@ -129,8 +139,8 @@ def _rows(block: list[Row], lines: list[list[Cell]], floors: list[float]) -> lis
 
 def _wrapped_by_order(block: list[Row]) -> dict[int, bool]:
     """Where cells are drawn whole and in order, that tells of some lines whether they carry on the row above."""
-    firsts = [min(piece.order for piece in row) for row in block]
-    lasts = [max(piece.order for piece in row) for row in block]
+    orders = [[piece.order for piece in row] for row in block]
+    firsts, lasts = list(map(min, orders)), list(map(max, orders))
     if len(block) > 2 and firsts[-1] < lasts[0] and sum(len(row) > 1 for row in block) > len(block) / 2:
         return {}  # it is drawn a column at a time
     last_above = [-1, *accumulate(lasts, max)]
@@ -141,12 +151,17 @@ def _wrapped_by_order(block: list[Row]) -> dict[int, bool]:
 
 def _has_own_figures(above: list[Cell], line: list[Cell]) -> bool:
     """A figure is not wrapped, though a cell's words may end in one."""
-    pairs = [(a[-1].text, b[0].text) for a, b in zip(above, line, strict=True) if a and b and is_figure(b[0].text)]
-    return any(is_figure(upper) for upper, _ in pairs) or sum(is_amount(lower) for _, lower in pairs) > 1
+    amounts = 0
+    for upper, lower in zip(above, line, strict=True):
+        if upper and lower and is_figure(lower[0].text):
+            amounts += 2 if is_figure(upper[-1].text) else is_amount(lower[0].text)
+        if amounts > 1:
+            return True
+    return False
 
 
 def _has_spanning_cell(row: list[Cell]) -> bool:
-    return any(cell and cell is beside for cell, beside in pairwise(row))
+    return len(set(map(id, row))) < len(row)
 
 
 def _carries_on(above: list[Cell], line: list[Cell], is_first: bool) -> bool:

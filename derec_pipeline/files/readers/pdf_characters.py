@@ -1,0 +1,94 @@
+"""What PDFium knows of many characters of a page at once, as arrays.
+
+Its functions take one character each. Called with plain integers for their pointers, they cost a third as much.
+"""
+
+import ctypes
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+_NAME_BYTES = 96
+
+
+class Characters:
+    def __init__(self, text_page: Any) -> None:
+        self._page = text_page
+        self._address = ctypes.cast(text_page, ctypes.c_void_p).value
+        self.count: int = pdfium.FPDFText_CountChars(text_page)
+
+    def turns(self) -> int:
+        """By how many quarter turns most of the text is turned anticlockwise."""
+        sample = list(range(0, self.count, self.count // 15 + 1))
+        drawn = [index for index, added in zip(sample, self.are_added(sample), strict=True) if not added]
+        angles = Counter(round(angle / (math.pi / 2)) for angle in self._angles(drawn) if math.isfinite(angle))
+        return -angles.most_common(1)[0][0] % 4 if angles else 0
+
+    def indexes(self, offsets: list[int]) -> list[int]:
+        """Those of the characters at these UTF-16 offsets in the text."""
+        return self._each(_function("FPDFText_GetCharIndexFromTextIndex"), offsets)
+
+    def are_added(self, indexes: list[int]) -> list[bool]:
+        """Whether PDFium put them in, as it does a space for a gap."""
+        return [added == 1 for added in self._each(_function("FPDFText_IsGenerated"), indexes)]
+
+    def boxes(self, indexes: list[int]) -> Floats:
+        """Rows of left, top, right and bottom."""
+        boxes = np.zeros((len(indexes), 4), np.float32)
+        self._each(_function("FPDFText_GetLooseCharBox", 1), indexes, _addresses(boxes))
+        return _finite(boxes.T)
+
+    def origins(self, indexes: list[int]) -> Floats:
+        """Rows of x and y."""
+        origins = np.zeros((2, len(indexes)), np.float64)
+        self._each(_function("FPDFText_GetCharOrigin", 2), indexes, _addresses(origins[0]), _addresses(origins[1]))
+        return _finite(origins)
+
+    def matrices(self, indexes: list[int]) -> Floats:
+        """Rows of a, b, c, d, e and f."""
+        matrices = np.zeros((len(indexes), 6), np.float32)
+        self._each(_function("FPDFText_GetMatrix", 1), indexes, _addresses(matrices))
+        return _finite(matrices.T)
+
+    def font_sizes(self, indexes: list[int]) -> Floats:
+        return _finite(np.array(self._each(_function("FPDFText_GetFontSize", 0, ctypes.c_double), indexes)))
+
+    def font_names(self, indexes: list[int]) -> list[bytes]:
+        names = np.zeros(len(indexes), f"S{_NAME_BYTES}")
+        self._each(_function("FPDFText_GetFontInfo", 3), indexes, _addresses(names), repeat(_NAME_BYTES), repeat(None))
+        return list(names.tolist())
+
+    def _angles(self, indexes: list[int]) -> list[float]:
+        return self._each(_function("FPDFText_GetCharAngle", 0, ctypes.c_float), indexes)
+
+    def _each(self, function: Callable[..., Any], *arguments: Iterable[int | None]) -> list[Any]:
+        return list(map(function, repeat(self._address), *arguments))
+
+
+def _function(name: str, pointers: int = 0, result: Any = ctypes.c_int) -> Any:
+    """One that takes a text page, a character's index and so many arguments of a pointer's size."""
+    return by_address(name, result, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * pointers)
+
+
+@cache
+def by_address(name: str, result: Any, *arguments: Any) -> Any:
+    """PDFium's function, with these plain types."""
+    address = ctypes.cast(getattr(pdfium, name), ctypes.c_void_p).value
+    return ctypes.CFUNCTYPE(result, *arguments)(address or 0)
+
+
+def _addresses(rows: NDArray[Any]) -> range:
+    return range(rows.ctypes.data, rows.ctypes.data + rows.nbytes, rows.strides[0] or 1)
+
+
+def _finite(values: Floats) -> Floats:
+    """A damaged file may place its text anywhere."""
+    return np.where(abs(values) < 1e7, values, 0)

@@ -1,0 +1,167 @@
+"""A PDF's tables are read a row at a time, with their headers."""
+
+import pytest
+from drawn_pdf import drawn, flowed, para, placed, sentences, stacked, write
+from reportlab.platypus import Table
+
+from derec_pipeline.files.readers.pdf import read_pdf
+from derec_pipeline.inference.sentences import unwrap
+
+BEFORE, AFTER = "The harbour master sent these figures to the council.", "They were not disputed."
+STYLES = {
+    "grid": [("GRID", (0, 0), (-1, -1), 0.5, "black")],
+    "bare": [],
+    "level rules": [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")],
+    "framed": [("BOX", (0, 0), (-1, -1), 1, "black"), ("LINEAFTER", (0, 0), (-1, -1), 0.5, "black")],
+    "shaded": [("BACKGROUND", (0, 0), (-1, 0), "grey"), ("FONT", (0, 0), (-1, 0), "Helvetica-Bold")],
+}
+BOATS = [["Boat", "Crew", "Catch (kg)"], ["Grey Gull", "4", "1,250"], ["Tern", "", "980"], ["Puffin", "12", "14,305"]]
+BOAT_ROWS = [
+    "Boat: Grey Gull; Crew: 4; Catch (kg): 1,250",
+    "Boat: Tern; Catch (kg): 980",
+    "Boat: Puffin; Crew: 12; Catch (kg): 14,305",
+]
+
+
+@pytest.fixture
+def pdf(tmp_path):
+    return tmp_path / "a.pdf"
+
+
+def rows_of(pdf, rows, style, **options):
+    found = sentences(flowed(pdf, BEFORE, Table(rows, style=style, spaceAfter=8, **options), AFTER))
+    assert (found[0], found[-1]) == (BEFORE, AFTER)
+    return found[1:-1]
+
+
+@pytest.mark.parametrize("align", ["LEFT", "RIGHT", "CENTER"])
+@pytest.mark.parametrize("style", STYLES)
+def test_each_row_names_its_cells(pdf, style, align):
+    assert rows_of(pdf, BOATS, [*STYLES[style], ("ALIGN", (1, 1), (-1, -1), align)], colWidths=130) == BOAT_ROWS
+
+
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE", "BOTTOM"])
+@pytest.mark.parametrize("style", ["grid", "bare", "level rules"])
+def test_a_wrapped_cell_stays_in_its_row(pdf, style, align):
+    rows = [
+        ["Job", "What was done", "Cost in whole crowns"],
+        ["Slipway", "Relaid the stones from the boat shed down to the Low Water Mark and sealed them", "4,100"],
+        ["Crane on the North Quay extension", "Greased", "95"],
+        ["Buoys", "Painted all nine and moved two of them out to Skerry Point", "800"],
+    ]
+    cells = [[para(cell) for cell in row] for row in rows]
+    found = rows_of(pdf, cells, [*STYLES[style], ("VALIGN", (0, 0), (-1, -1), align)], colWidths=[90, 150, 70])
+    assert found == ["; ".join(map(": ".join, zip(rows[0], row, strict=True))) for row in rows[1:]]
+
+
+@pytest.mark.parametrize("align", ["LEFT", "CENTER"])
+@pytest.mark.parametrize("style", ["grid", "bare"])
+def test_merged_cells_count_in_each_place_that_they_cover(pdf, style, align):
+    rows = [
+        ["Port", "Boat", "2023", "", "2024", ""],
+        ["", "", "Trips", "Tons", "Trips", "Tons"],
+        ["Eastby", "Tern", "31", "7", "35", "8"],
+        ["", "Puffin", "12", "3", "14", "4"],
+        ["Norcove", "Skua", "50", "9", "52", "11"],
+        ["", "Auk", "6", "1", "5", "2"],
+    ]
+    spans = [((2, 0), (3, 0)), ((4, 0), (5, 0)), ((0, 0), (0, 1)), ((1, 0), (1, 1)), ((0, 2), (0, 3)), ((0, 4), (0, 5))]
+    layout = [
+        ("ALIGN", (0, 0), (-1, -1), align),
+        ("VALIGN", (0, 0), (-1, -1), "MIDDLE" if align == "CENTER" else "TOP"),
+    ]
+    found = rows_of(pdf, rows, [*STYLES[style], *layout, *(("SPAN", *span) for span in spans)], colWidths=60)
+    assert found[1::2] == [
+        "Port: Eastby; Boat: Puffin; 2023 Trips: 12; 2023 Tons: 3; 2024 Trips: 14; 2024 Tons: 4",
+        "Port: Norcove; Boat: Auk; 2023 Trips: 6; 2023 Tons: 1; 2024 Trips: 5; 2024 Tons: 2",
+    ]
+
+
+@pytest.mark.parametrize("style", ["grid", "bare"])
+def test_a_title_and_a_subheading_across_a_table_stand_alone(pdf, style):
+    rows = [["Landings in May", "", ""], BOATS[0], BOATS[1], ["Small boats", "", ""], *BOATS[2:]]
+    found = rows_of(pdf, rows, [*STYLES[style], ("SPAN", (0, 0), (2, 0)), ("SPAN", (0, 3), (2, 3))], colWidths=100)
+    assert found == ["Landings in May", BOAT_ROWS[0], "Small boats", *BOAT_ROWS[1:]]
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+@pytest.mark.parametrize("style", ["grid", "bare"])
+def test_a_table_keeps_its_headers_over_the_page(pdf, style, repeated):
+    rows = [[f"Berth {n}", "Let" if n % 2 else "Free", f"{900 + n}"] for n in range(25)]
+    table = Table([["Berth", "State", "Fee"], *rows], style=STYLES[style], repeatRows=repeated)
+    found = sentences(flowed(pdf, table, pagesize=(400, 300), topMargin=20, bottomMargin=20))
+    assert found == [f"Berth: {berth}; State: {state}; Fee: {fee}" for berth, state, fee in rows]
+
+
+def test_a_new_table_on_the_next_page_has_its_own_headers(pdf):
+    other = [["Shed", "Doors", "Rent"], ["North", "2", "300"], ["South", "3", "450"]]
+    found = sentences(drawn(pdf, placed(BOATS, [70, 200, 300]), placed(other, [70, 200, 300])))
+    assert found[3:] == ["Shed: North; Doors: 2; Rent: 300", "Shed: South; Doors: 3; Rent: 450"]
+
+
+@pytest.mark.parametrize("colon", ["", ":"])
+@pytest.mark.parametrize("style", ["grid", "bare"])
+def test_labels_and_values_are_not_taken_for_a_header(pdf, style, colon):
+    pairs = [("Owner", "Ida Marsh"), ("Length", "14 m"), ("Built", "1987"), ("Home port", "Eastby")]
+    found = rows_of(pdf, [[label + colon, value] for label, value in pairs], STYLES[style])
+    assert found == [f"{label}: {value}" for label, value in pairs]
+
+
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [
+        ([["Item", "Price"], ["Rope", "12.50"], ["Tar", "7.25"]], "Item: Rope; Price: 12.50"),
+        ([["Year", "Wrecks"], ["2021", "3"], ["2022", "5"]], "Year: 2021; Wrecks: 3"),
+        ([["", "2022", "2023"], ["Dues", "$1,200", "$900"], ["Loss", "(90)", "-"]], "Dues; 2022: $1,200; 2023: $900"),
+        (
+            [["Name", "Post", "Town"], ["Ida", "Clerk", "Eastby"], ["Bo", "Chair", "Nor"]],
+            "Name: Ida; Post: Clerk; Town: Eastby",
+        ),
+        ([["No.", "Avg. fee", "Paid?"], ["1", "30", "Yes"], ["2", "35", "No"]], "No.: 1; Avg fee: 30; Paid: Yes"),
+    ],
+)
+def test_a_header_in_plain_type_is_told_from_its_cells(pdf, rows, first):
+    assert rows_of(pdf, rows, [])[0] == first
+
+
+def test_a_table_that_is_drawn_a_column_at_a_time_is_read_by_rows(pdf):
+    assert sentences(drawn(pdf, sorted(placed(BOATS, [70, 200, 300])))) == BOAT_ROWS
+
+
+def test_rules_part_cells_that_almost_touch(pdf):
+    padding = [("LEFTPADDING", (0, 0), (-1, -1), 1.2), ("RIGHTPADDING", (0, 0), (-1, -1), 1.2)]
+    assert rows_of(pdf, BOATS, [*STYLES["grid"], *padding]) == BOAT_ROWS
+
+
+@pytest.mark.parametrize("shown", [0, 90])
+@pytest.mark.parametrize("turned", [0, 90, 180, 270])
+def test_a_turned_page_is_read_upright(pdf, turned, shown):
+    def page(canvas):
+        canvas.setPageSize((600, 600))
+        canvas.setPageRotation(shown)
+        canvas.translate(300, 300)
+        canvas.rotate(turned)
+        write(canvas, [(-200, 150, BEFORE), *placed(BOATS, [-200, -70, 30], top=120)])
+        canvas.grid([-205, -75, 25, 100], [132, 116, 100, 84, 68])
+
+    assert sentences(drawn(pdf, page)) == [BEFORE, *BOAT_ROWS]
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        placed([["•", "Eels"], ["•", "Crabs"], ["•", "Whelks"]], [70, 90]),
+        placed([["1.", "Cast off"], ["2.", "Row for 3 hours"], ["3.", "Tie up"]], [70, 100]),
+        placed([["4.1", "Dues are paid in May."], ["4.2", "Fines are not."], ["4.3", "Nor are gifts."]], [70, 110]),
+        placed([["Preface", "1"], ["The fleet", "4"], ["The catch", "9"], ["Accounts", "12"]], [70, 400]),
+        placed(
+            [["1", "Fleet . . . . . .", "4"], ["2", "Catch . . . . . .", "9"], ["3", "Dues . . . . .", "9"]],
+            [70, 99, 200],
+        ),
+        stacked(["tide  = 1     # low", "depth = 22    # mean", "swell = 333   # high"], 70, 700, 12, 10, "Courier"),
+        stacked(["Ida Marsh", "Eastby College", "Eastby"]) + stacked(["Bo Reed", "Norcove Trust", "Norcove"], x=300),
+    ],
+    ids=["bullets", "steps", "clauses", "contents", "leaders", "code", "authors"],
+)
+def test_what_only_lines_up_is_no_table(pdf, items):
+    assert unwrap(read_pdf(drawn(pdf, items)).text) == unwrap(" ".join(item[2] for item in items))
