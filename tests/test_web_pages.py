@@ -108,9 +108,18 @@ def test_other_articles_with_a_linked_headline_need_no_label(blocks, layout):
         f"<article>{H1}{BODY}{cards('section')}</article>",
         f"<div>{H1}{BODY}{cards()}<p>All of them are open on Sundays too.</p></div>",
         f'<article>{H1}<div class="teaser">{BLURB}</div>{BODY}</article>',
+        f"<div>{H1}{BODY}</div><div>{cards().replace('/bread', 'https://bakery.example')}</div>",
         f"<article>{H1}{BODY}<h2>More on the baker</h2>{BLURB}</article>",
     ],
-    ids=["front page", "labelled front page", "list of items", "unmarked list of items", "lead", "section"],
+    ids=[
+        "front page",
+        "labelled front page",
+        "list of items",
+        "unmarked list of items",
+        "lead",
+        "other sites",
+        "section",
+    ],
 )
 def test_what_only_looks_like_teasers_is_kept(article, page):
     assert "loaves that were too light" in article(page).text
@@ -129,8 +138,9 @@ PIERS = ["The Old Pier at Skarn", "Fish Steps landing", "Heron Point jetty"]
         f"{BODY}{links(PIERS, 'h2')}",
         f"{BODY * 5}<p>It calls at these piers:</p><ul>{links(PIERS)}</ul>",
         f"{BODY * 5}<h2>Piers</h2><div><ul>{links(PIERS)}</ul></div>",
+        f"{BODY}<dl>{links(PIERS, 'dt').replace('</dt>', '</dt><dd>Built of oak.</dd>')}</dl>",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 @pytest.mark.parametrize("tag", ["article", "div"])
 def test_a_list_of_links_that_the_story_gives_is_kept_and_menus_are_not(blocks, story, tag):
@@ -138,6 +148,11 @@ def test_a_list_of_links_that_the_story_gives_is_kept_and_menus_are_not(blocks, 
     found = blocks(f"{menu}<{tag}>{H1}{story}</{tag}><div>{menu}</div>")
     assert [text for text in found if text in PIERS] == PIERS
     assert "Family notices" not in found
+
+
+def test_links_of_one_word_are_a_list_between_the_storys_sentences(blocks):
+    page = f"<article>{H1}{BODY}<ul>{links(['Skarn', 'Heron'])}</ul>{BODY}</article>"
+    assert blocks(page) == [TITLE, *STORY, "Skarn", "Heron", *STORY]
 
 
 def test_buttons_tags_and_a_table_of_contents_are_no_list(blocks):
@@ -269,6 +284,7 @@ OTHER_DAY = '<time datetime="2019-02-03">3 February</time>'
         ("", f"<header>{DAY}</header><p>It last sailed on {OTHER_DAY}.</p>", "2024-05-01"),
         ("", '<p class="byline">Published 1 May 2024</p>', "2024-05-01"),
         ("", f"<p>It last sailed on {OTHER_DAY}, and was launched on 4 June 1971.</p>", None),
+        ("", '<p><time datetime="2024-05-20">1 May 2024</time></p>', None),
         ("", f"<p>Next sailing: {OTHER_DAY}</p>", None),
         ("", f"<p>The report was published on {OTHER_DAY}.</p>", None),
         ("", f"<ul><li>{OTHER_DAY}: It sank<li>{DAY}: It rose</ul>", None),
@@ -283,11 +299,17 @@ OTHER_DAY = '<time datetime="2019-02-03">3 February</time>'
         ('<meta name="copyright" content="2019"><meta name="date" content="03/04/2019">', "<p>© 2019</p>", None),
         ('<script type="application/ld+json">{"cut</script>', "", None),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_a_page_has_its_own_date_or_none(article, head, inside, date):
     page = f"<header>{OTHER_DAY}</header><article>{H1}{inside}{BODY}</article><aside>{OTHER_DAY}</aside>"
     assert article(page, head).date == date
+
+
+def test_without_a_marked_article_a_date_must_follow_the_headline(article):
+    assert article(f"<div>{OTHER_DAY}</div>{H1}{BODY}").date is None
+    assert article(f"{H1}{BODY * 2}<div>Posted {OTHER_DAY}</div>").date is None
+    assert article(f"{H1}<div>{DAY}</div>{BODY}").date == "2024-05-01"
 
 
 def test_a_page_states_its_author_site_and_address(article):

@@ -14,6 +14,7 @@ from .markdown_text import MarkdownText
 MAX_MARKS = 2_000_000
 MAX_CELLS = 1_500_000
 _MARKS = "\n|[]*_`<>&\\~"
+_MARKS_PER_NOTE = 5  # it takes the parser as much memory
 _TABLE_RULE = re.compile(r"^[ \t>]*+(?=[:| \t]*+-)[-:| \t]++$", re.MULTILINE)
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 # The parser would strike out the words between two of these, as in "~5 to 10~ miles", so it sees a stand-in.
@@ -49,7 +50,7 @@ def _as_html(source: str) -> str:
 
 
 def _require_limits(source: str) -> None:
-    if sum(map(source.count, _MARKS)) > MAX_MARKS:
+    if sum(map(source.count, _MARKS)) + _MARKS_PER_NOTE * source.count("[^") > MAX_MARKS:
         raise InputError(f"it has more than the limit of {MAX_MARKS:,} line ends and markup characters: split it")
     # Each row of a table is filled up to the width of its header, however little is written in it.
     cells = 0

@@ -12,7 +12,7 @@ _FURNITURE = re.compile(
     r"|footer|masthead|(main|sub|top)?(menus?|nav)|menubar|navbar|navigation|newsletter|promo|related|share|sidebar"
     r"|subscribe)(?![a-z])"
 )
-_NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) | comments\b")
+_NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) | comments\b(?!-(enabled|open|on|closed))")
 # Class names that describe the story or the layout around it.
 _NO_SIGN = re.compile(r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)")
 _MAY_BE_FURNITURE = BLOCKS - {"body", "main", "tr", *HEADINGS}
@@ -64,25 +64,39 @@ def _wrapped_story(
     candidates = sorted((e for e in possible if own.get(e, 0) >= _MIN_STORY_CHARS), key=own.__getitem__, reverse=True)
     if not candidates:
         return None
+    candidates = sorted(candidates[:10], key=_is_plainly_named)
+    for element in candidates:
+        if any(part.tag == "main" or part.get("itemprop") == "articleBody" for part in _first_parts(element)):
+            return element
     boxes = set(furniture)
     told = sentences_outside(page, boxes, prose)
     told_chars = sum(prose[paragraph] for paragraph in told)
     in_marked = set() if marked is None else set(marked.iter())
+    told_in_marked = len(in_marked.intersection(told))
     for element in candidates[:3]:
-        inner = list(islice(element.iter("div", "section", "main", "aside", "article"), 200))
-        if any(part.tag == "main" or part.get("itemprop") == "articleBody" for part in inner):
-            return element
-        if element not in in_marked and len(in_marked.intersection(told)) > 1:
+        if element not in in_marked and told_in_marked > 1:
             continue
-        names = _names(element).lower()
+        inner = _first_parts(element)
         has_sidebar = any(part in boxes and "side" in f"{part.tag} {_names(part)}".lower() for part in inner[1:])
-        has_body = any(_STORY_BODY.search(_names(part).lower()) for part in inner)
-        is_plainly_named = any(map(_FURNITURE.fullmatch, names.split()))
-        has_sign = has_sidebar or has_body or _LAYOUT.search(names) or len(told) < (1 if is_plainly_named else 2)
+        has_sign = has_sidebar or any(_STORY_BODY.search(_names(part).lower()) for part in inner)
+        if _is_plainly_named(element):
+            has_own_heading = next(element.iter(*HEADINGS), None) is not None
+            has_sign = has_sign or not told or (len(told) < 2 and not told_in_marked and not has_own_heading)
+        else:
+            has_sign = has_sign or len(told) < 2 or bool(_LAYOUT.search(_names(element).lower()))
         says = own[element] if has_sidebar else sum(prose[p] for p in sentences_outside(element, boxes, prose))
         if has_sign and says > (told_chars / 2 if has_sidebar else told_chars):
             return element
     return None
+
+
+def _first_parts(element: Element) -> list[Element]:
+    return list(islice(element.iter("div", "section", "main", "aside", "article"), 200))
+
+
+def _is_plainly_named(element: Element) -> bool:
+    """As "sidebar" or "page__sidebar", and unlike "sidebar-left", which may describe a layout."""
+    return any(_FURNITURE.fullmatch(name.rpartition("__")[2]) for name in _names(element).lower().split())
 
 
 def _own_prose(page: Element, boxes: list[Element], prose: dict[Element, int]) -> dict[Element, int]:

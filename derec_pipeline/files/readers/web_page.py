@@ -7,7 +7,8 @@ from ...inference.sentences import unwrap
 from ..text import decode, read_bytes
 from .article import Article, find_title
 from .web_article import find_article, find_headline, find_lesser_headline
-from .web_details import find_stamps, own_date, stated_details
+from .web_byline import find_stamps, own_date
+from .web_details import stated_details
 from .web_notation import rewrite_notation, styled_classes
 from .web_story import story_paragraphs
 from .web_text import lengths_in, paragraphs_of

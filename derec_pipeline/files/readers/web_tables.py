@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -102,7 +102,7 @@ def _has_merged_data(table: Element) -> bool:
         return True
     if not any(_span(cell, "colspan") > 1 for cell in table.iter("td", "th")):
         return False
-    top = next((row for row in table.iter("tr") if len(row) > 1), [])
+    top: Sequence[Element] = next((row for row in table.iter("tr") if len(row) > 1), [])
     has_header_tags = next(table.iter("th", "thead"), None) is not None
     return has_header_tags or len(top) > 2 or (len(top) > 1 and all(map(_is_bold, top)))
 

@@ -19,9 +19,11 @@ TEASER_LABEL = re.compile(
 )
 _TEASER_NAME = re.compile(
     r"teaser|recommend|recirc|trending|popular|outbrain|taboola|(most|also)[-_]*read|read[-_]*(next|more|also)"
-    rf"|(more|other|latest|recent|top|next)[-_]*({_STORIES}|from|story)|up[-_]*next|also[-_]*like",
+    rf"|(more|other|latest|recent|top|next)[-_ ]*({_STORIES}|from|story)|up[-_]*next|also[-_]*like",
     re.IGNORECASE,
 )
+_CARD_NAME = re.compile(r"card|tile|teaser", re.IGNORECASE)
+_HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/]*)")
 _MAX_BLURB_CHARS = 400
 _MIN_STORY_CHARS = 80
 _MAX_LABELS = 500
@@ -36,23 +38,37 @@ def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> l
         return []
     story = sentences_outside(page, {*cards, *blocks}, lengths.prose)
     story_chars = sum(lengths.prose[paragraph] for paragraph in story)
-    if story_chars < _MIN_STORY_CHARS:
+    if not story:
         return []
 
     # Boxes that are not labelled may be the items of the story itself, as in "The five best walks".
     holder = common_ancestor([*story, *([] if headline is None else [headline])])
     marked = next((outer for outer in [holder, *holder.iterancestors()] if outer.tag == "article"), None)
+    if marked is None and story_chars < _MIN_STORY_CHARS:
+        return []
     inside = set((holder if marked is None else marked).iter())
     if text_of(story[-1]).rstrip().endswith(":"):
         return blocks
+    if marked is None:  # a story's items link to other sites, and teasers to this one
+        address = page.xpath("string(descendant::link[@rel='canonical']/@href)")
+        cards = {card for card in cards if _host(_first_address(card)) in ("", _host(address))}
     outside = [card for card in cards if card not in inside]
     if marked is not None or (len(story) > 1 and sum(lengths.prose[card] for card in outside) < 2 * story_chars):
         blocks += outside
     after = set(islice(dropwhile(lambda element: element is not story[-1], page.iter()), 1, None))
     appended = [card for card in cards & inside & after if card.tag == "article"]
-    if len(story) > 1 and sum(lengths.prose[card] for card in appended) < story_chars:
+    if len(story) > 1 and sum(lengths.prose[card] for card in appended) < 2 * story_chars:
         blocks += appended
     return blocks + _emptied(blocks, lengths, above_headline)
+
+
+def _first_address(card: Element) -> str:
+    return str(next(link.get("href") for link in card.iter("a") if leads_away(link)))
+
+
+def _host(address: str) -> str:
+    found = _HOST.match(address)
+    return found[1] if found else ""
 
 
 def _emptied(teasers: list[Element], lengths: Lengths, above_headline: set[Element]) -> list[Element]:
@@ -87,7 +103,7 @@ def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set
     """Boxes with a linked headline and a blurb."""
     cards = set()
     for link in page.iter("a"):
-        if lengths.text[link] < 12 or not leads_away(link):
+        if lengths.text[link] < 8 or not leads_away(link):
             continue
         line = link
         while lengths.text.get(line.getparent()) == lengths.text[link] and line.tag not in HEADINGS:
@@ -97,8 +113,13 @@ def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set
             continue
         box = box.getparent() if box.tag == "header" else box
         is_heading = line.tag in HEADINGS or any(inner.tag in HEADINGS for inner in islice(line.iter(), 10))
-        is_box = box.tag == "article" or _TEASER_NAME.search(box.get("class", "")[:200])
-        if (is_heading or is_box) and box not in above_headline and lengths.prose[box] <= _MAX_BLURB_CHARS:
+        in_sentence = line is link and any(text and text.strip() for text in (box.text, link.tail))
+        is_box = box.tag == "article" or _CARD_NAME.search(box.get("class", "")[:200])
+        if (
+            (is_heading or (is_box and not in_sentence))
+            and box not in above_headline
+            and lengths.prose[box] <= _MAX_BLURB_CHARS
+        ):
             cards.add(box)
     return cards
 
@@ -123,7 +144,7 @@ def _labelled(page: Element, lengths: Lengths, above_headline: set[Element], car
             continue
         if lengths.text.get(heading.getparent()) == lengths.text[heading]:
             heading = heading.getparent()
-        following = []
+        following: list[Element] = []
         for sibling in islice(heading.itersiblings(), 40):
             is_next_section = sibling.tag in HEADINGS and sibling.tag <= heading.tag and lengths.prose[sibling]
             is_blurb = following and following[-1].tag in HEADINGS and lengths.prose[sibling] <= _MAX_BLURB_CHARS
@@ -141,9 +162,12 @@ def _first_texts(element: Element) -> Iterable[str]:
 
 
 def _is_advertising(element: Element, lengths: Lengths) -> bool:
-    """It has links to other pages, and little to say of each."""
+    """It has other articles or links to other pages, and little to say of each."""
     if element.tag == "p":
         return lengths.prose[element] < 20
+    articles = sum(1 for _ in islice(element.iter("article"), 50))
+    if articles and lengths.prose[element] <= _MAX_BLURB_CHARS * articles:
+        return True
     links = [link for link in islice(element.iter("a"), 50) if leads_away(link) and lengths.text[link]]
     linked = lengths.text[element] - lengths.prose[element]
     return (
@@ -155,9 +179,10 @@ def _named(page: Element, lengths: Lengths, above_headline: set[Element], cards:
     """A name is not enough, since a story's opening lines are called its teaser too."""
     for element in page.iter("div", "section", "article", "ul", "ol", "li"):
         names = element.get("class", "")[:200] + (element.get("id", "")[:100] if element.tag != "section" else "")
-        if names and _TEASER_NAME.search(names) and element not in above_headline:
-            if element in cards or _has_linked_lines(element, lengths):
-                yield element
+        names += element.get("aria-label", "")[:100]
+        is_named = names and _TEASER_NAME.search(names) and element not in above_headline
+        if is_named and (element in cards or _has_linked_lines(element, lengths)):
+            yield element
 
 
 def _has_linked_lines(element: Element, lengths: Lengths) -> bool:

@@ -27,6 +27,9 @@ class Paragraph(NamedTuple):
     block: Element  # the innermost one that holds it
     only_links: bool
 
+    def is_sentence(self) -> bool:
+        return not self.only_links and len(self.text) > 20 and ends_sentence(self.text)
+
 
 class Lengths(NamedTuple):
     """For each element, the characters in it."""
