@@ -108,7 +108,7 @@ def test_other_articles_with_a_linked_headline_need_no_label(blocks, layout):
         f"<article>{H1}{BODY}{cards('section')}</article>",
         f"<div>{H1}{BODY}{cards()}<p>All of them are open on Sundays too.</p></div>",
         f'<article>{H1}<div class="teaser">{BLURB}</div>{BODY}</article>',
-        f"<div>{H1}{BODY}</div><div>{cards().replace('/bread', 'https://bakery.example')}</div>",
+        f"<div>{H1}{BODY}</div><div>{cards().replace('/bread', 'https://bakery.example') * 3}</div>",
         f"<article>{H1}{BODY}<h2>More on the baker</h2>{BLURB}</article>",
     ],
     ids=[
