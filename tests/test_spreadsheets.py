@@ -93,7 +93,10 @@ def test_each_visible_sheet_is_read_by_its_kind(path):
 def test_claims_are_no_evidence_but_a_count_of_claims_is(path):
     with pytest.raises(NoDocumentsError, match="'Sheet1' holds claims or answers"):
         read(save(path, CLAIMS))
-    assert paragraphs(save(path, [["Year", "Claims"], [2023, 5]])) == ["Year: 2023; Claims: 5"]
+    with pytest.raises(NoDocumentsError, match="holds claims"):
+        read(save(path, [["claim"], ["It sank.", "ask Ann"]]))
+    assert paragraphs(save(path, [["Year", "Claims", "Claims"], [2023, 5, 6]])) == ["Year: 2023; Claims: 5; Claims: 6"]
+    assert paragraphs(save(path, [["Statement"], *PIERS])) == ["Statement", *NAMED]
 
 
 TWO_YEARS = ["Pier: North; 2023 Boats: 1; 2023 Fees: 2; 2024 Boats: 3; 2024 Fees: 4"]
@@ -262,9 +265,16 @@ def test_a_far_cell_or_a_merge_of_the_whole_sheet_costs_nothing_as_evidence(path
     assert paragraphs(insert(save(path, [["Moorings"]]), SHEET, "</worksheet>", merge)) == ["Moorings"]
 
 
-def test_claims_that_spread_over_blank_cells_are_refused(path):
-    far = '<row r="2000000000"><c t="str"><v>Stray</v></c></row>'
-    with pytest.raises(InputError, match="10,000,000 cells, nearly all blank"):
+@pytest.mark.parametrize(
+    ("far", "message"),
+    [
+        ('<row r="2000000000"><c><v>1</v></c></row>', "2,000,000 rows"),
+        ('<row><c r="XFD1"><v>1</v></c></row>' * 700, "10,000,000 cells, nearly all blank"),
+    ],
+    ids=["down", "across"],
+)
+def test_claims_that_spread_over_blank_cells_are_refused(path, far, message):
+    with pytest.raises(InputError, match=message):
         read_claims(insert(save(path, CLAIMS), SHEET, "</sheetData>", far))
 
 

@@ -129,6 +129,9 @@ def test_an_equation_stays_apart_from_a_number_beside_it(read):
         (["40 m", run("2", styled("Funotenzeichen"))], "40 m^2"),
         (["10", '<w:r><w:footnoteReference w:customMarkFollows="1"/><w:t>2</w:t></w:r>', " boats"], "10 boats"),
         (["in 1932", run("2", RAISED), " and 4,200", run("3,4", RAISED)], "in 1932 and 4,200"),
+        (["40", "<w:r><w:instrText>NOTEREF _Ref1</w:instrText></w:r>", run("2", RAISED), " boats"], "40 boats"),
+        (["It sank.", "<w:r><w:footnoteReference/></w:r>", run("2", RAISED)], "It sank."),
+        (["19", "<w:r><w:drawing><anchor/></w:drawing></w:r>", "32"], "1932"),
         (["It sank.", run("1–3", RAISED)], "It sank."),
     ],
 )

@@ -26,8 +26,8 @@ FREE_TAGS, TAGS_WITHOUT_TEXT = 3_000_000, 1_000_000
 MAX_DEFINITIONS = 300_000  # styles, fonts, links and the like in one part. Excel allows 64,000 cell formats
 MAX_TAGS_AT_ONCE = 1_000_000
 _BYTES_PER_TAG = 32  # long text that is held counts too
-# Past the free tags, markup must vary as that of real content does. One element repeated packs far tighter.
 _TAGS_PER_PACKED_BYTE = 4
+_TAG = re.compile(rb"<[^>]*>?\s*")
 _CHUNK_BYTES, _SAMPLE_BYTES = 2**17, 2**14
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 _PART_ENTRY = b"PK\x01\x02"
@@ -51,7 +51,7 @@ class Package:
         self._members = {member.filename.replace("\\", "/").lower(): member for member in archive.infolist()}
         self._measured: set[str] = set()
         self._tags = 0
-        self._packed_bytes = 0.0
+        self._earned_tags = 0.0
         self._tags_left = math.inf
 
     def allow_tags(self, count: int) -> None:
@@ -133,9 +133,8 @@ class Package:
             for chunk in _chunks(stream):
                 self._tags += _count_tags(chunk)
                 if is_content:
-                    sample = chunk[:_SAMPLE_BYTES]
-                    self._packed_bytes += len(zlib.compress(sample, 1)) * len(chunk) / len(sample)
-                if self._tags > max(FREE_TAGS, _TAGS_PER_PACKED_BYTE * self._packed_bytes):
+                    self._earned_tags += _earned_tags(chunk)
+                if self._tags > max(FREE_TAGS, self._earned_tags):
                     raise _too_much_markup(FREE_TAGS)
 
 
@@ -175,6 +174,13 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
 
 def _count_tags(chunk: bytes) -> int:
     return chunk.count(b"<") + chunk.count(b"/>") + chunk.count(b"=")
+
+
+def _earned_tags(chunk: bytes) -> float:
+    """Real content has text, or markup that varies. One empty element repeated has neither, and packs far tighter."""
+    sample = chunk[:_SAMPLE_BYTES]
+    earned = len(_TAG.sub(b"", sample)) + _TAGS_PER_PACKED_BYTE * len(zlib.compress(sample, 1))
+    return earned * len(chunk) / len(sample)
 
 
 def _drop_finished(element: Element | None, kept: Collection[str]) -> Element | None:

@@ -16,11 +16,12 @@ from ..inference.errors import InputError
 from .office import Package, local_name
 
 MAX_SHEETS, MAX_MERGES = 10_000, 500_000
+MAX_ROW_NUMBER = 2_000_000  # Excel's own is lower, but other programs write past it
 _MAX_FORMAT_CHARS = 255  # Excel's own
 _SPARE_STRINGS, _BYTES_PER_CELL = 500_000, 20
 _TRUE = ("1", "true")
 # Formatting whole columns can store a million of these. The next row must state its number.
-_BLANK_ROW = re.compile(rb'<row\b[^<>]*+(?:(?<=/)>|>(?:<c\b[^<>]*+(?<=/)>)*+</row>)(?=\s?<row r=")')
+_BLANK_ROW = re.compile(rb'<row\b[^<>]*+(?:(?<=/)>|>(?:<c\b[^<>]*+(?<=/)>)*+</row>)(?=\s?<row r="1?\d{1,6}")')
 
 Runs = list[tuple[str, str, str]]  # a text's parts, each with its font and "superscript", "subscript" or ""
 
@@ -99,6 +100,8 @@ class Workbook:
             elif len(element) or not element.text:  # the anchor of a button has a "row" too, which holds a number
                 stated = element.get("r")
                 number = int(float(stated)) if stated else number + 1
+                if number > MAX_ROW_NUMBER:
+                    raise InputError(f"it has more than the limit of {MAX_ROW_NUMBER:,} rows in a sheet: split it")
                 if len(element):
                     yield self._row(element, number, sheet)
 
@@ -124,13 +127,13 @@ class Workbook:
         for child in cell:
             name = local_name(child.tag)
             if name == "v":
-                text = child.text
+                text = child.text or ""
             elif name == "f":
                 is_formula = True
             elif name == "is" and kind == "inlineStr":
                 return _string(child, self._join_runs)
         if not text:
-            sheet.has_unsaved_formulas |= is_formula and kind != "str"
+            sheet.has_unsaved_formulas |= is_formula and (text is None or kind != "str")  # or it gives ""
             return None
         if kind == "s":
             return self._shared_string(int(text))

@@ -69,7 +69,7 @@ def _table(records: Records, skip: int, header: list[str], column: str, delimite
     table = Table(dict(zip(keys, header, strict=True)), keys[header.index(column)], delimiter, [])
     stored = 0
     for line, cells in islice(records, skip + 1, None):
-        if not any(cell.strip() for cell in cells):
+        if not any(map(str.strip, cells)):
             continue
         stored += len(cells)
         require_size(len(table.rows) * len(keys) * 4, MAX_FILE_BYTES, unpacked=True)

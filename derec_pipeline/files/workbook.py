@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_CELL_CHARS, MAX_ROWS = 32_767, 1_048_576  # Excel's own
 MAX_BLANK_CELLS, _PLACES_PER_VALUE = 10_000_000, 20
-_MAX_BLANK_WIDTH, _PLACES_PER_BLANK_ROW = 64, 3
+_MAX_BLANK_WIDTH = 64
 _BLANK_ROW: list[str] = []  # shared, since a sheet may have a million
 _ROWS_ABOVE_RESULTS = 100
 _RESULT_COLUMN = re.compile(rf"\s*{RESULT_PREFIX}(label|passed|score\w*|evidence|doubts|findings|error)\s*$", re.I)
@@ -50,7 +50,7 @@ def read_sheets(path: Path, limit: int) -> dict[str, list[list[str]]]:
                 skipped = max(0, row.number - 1 - len(rows))
                 # Rows that are formatted to the sheet's edge would otherwise have thousands of blank cells each.
                 width = max(min(row.width, _MAX_BLANK_WIDTH), max(row.cells, default=-1) + 1)
-                places += _PLACES_PER_BLANK_ROW * skipped + (width if row.cells else 1)
+                places += skipped + (width if row.cells else 1)
                 filled += len(row.cells)
                 require_filled(places, filled)
                 cells = [""] * width if row.cells else _BLANK_ROW

@@ -20,9 +20,10 @@ from .spreadsheet_numbers import as_shown
 from .symbol_font import from_symbol_font, is_symbol_font
 from .table_headers import Cell
 
-_CLAIM_NAMES = ("claim", "claims", "statement", "response", "actual_output", "contexts")
+_CLAIM_NAMES = ("claim", "claims", "claim_text", "claim text", "statement", "response", "actual_output", "contexts")
 _RESULTS = "it holds results, not documents"
 _SPELLED = re.compile("_x(00[01][0-9A-Fa-f])_")  # a control character, which XML cannot hold
+_SENTENCE = re.compile(r".{30}|[.!?。]$")
 _ROWS_TO_JUDGE, _MAX_REMARKS = 50, 5
 
 
@@ -145,17 +146,22 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _header(top: Sequence[Row], names: Sequence[str]) -> int | None:
     """Which row has one of these headings over words. A column "Claims" or "Content" of numbers is data."""
-    records = [[str(value)[:1_000] for value, _ in row.cells.values()] for row in top]
+    records = [unique_keys([_heading(value) for value, _ in row.cells.values()]) for row in top]
     found = find_header(enumerate(records), names)
     if found is None:
         return None
     position, headings, heading = found
-    if len(headings) == 1 and any(len(row.cells) > 1 for row in top[position + 1 : position + 2]):
-        return None  # a title
+    following = records[position + 1] if position + 1 < len(records) else []
+    if len(headings) == 1 < len(following) and not any(map(_SENTENCE.search, following)):
+        return None  # a title above another header
     column = list(top[position].cells)[headings.index(heading)]
     below = [row.cells[column][0] for row in top[position + 1 :] if column in row.cells]
     worded = sum(isinstance(value, str) and any(map(str.isalpha, value[:1_000])) for value in below)
     return position if below and 2 * worded >= len(below) else None
+
+
+def _heading(value: object) -> str:
+    return str(value)[:1_000].strip().casefold()
 
 
 def _field(value: object, style: Style) -> str:

@@ -90,7 +90,7 @@ def _structure(name: str, parts: Mapping[str, str], options: Mapping[str, Elemen
                 return _ROOTS[degree] + _term(base) + _WORD_GAP
             return f"{_WORD_GAP}{_term(base)}{SUPERSCRIPT_MARK}(1/{_term(degree)})"
         case "nary":
-            return f"{_option(options, 'chr', '∫')}{below}{above} {base}{_WORD_GAP}"
+            return f"{_option(options, 'chr', '∫')}{below}{above} {base}{DIGIT_GAP}"
         case "func":
             return f"{_WORD_GAP}{parts['fName']}{'' if base.startswith('(') else ' '}{base}{_WORD_GAP}"
         case "limLow" | "limUpp":

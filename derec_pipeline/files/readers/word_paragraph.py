@@ -1,5 +1,6 @@
 """The text of one paragraph of a Word document."""
 
+import re
 from contextlib import suppress
 
 from lxml.etree import _Element as Element
@@ -14,6 +15,7 @@ from .word_symbols import field_symbol, in_font, symbol
 LEFT_OUT = ("del", "moveFrom", "Fallback")
 _MARKS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTE_REFERENCES = ("footnoteReference", "endnoteReference")
+_CITATION = re.compile(r"NOTEREF|EN\.CITE|CITATION")
 _HIDING = ("vanish", "strike", "dstrike")
 _LEAST_RISE = 3  # in half points. Converters from PDF nudge ordinary text by less
 _LONGEST_SCRIPT = 8
@@ -30,6 +32,7 @@ class Paragraph:
         self._runs: list[Run] = []
         self._baseline = 0.0
         self._has_gaps = False
+        self._is_citing = False  # raised text that comes next refers to a note or a source
 
     def read(self, paragraph: Element) -> str:
         self._add(paragraph)
@@ -54,6 +57,8 @@ class Paragraph:
             elif name in _MARKS:
                 self._runs.append((_MARKS[name], LEVEL))
             elif name not in LEFT_OUT and name != "txbxContent":
+                if name == "fldSimple":
+                    self._add_field(attribute(element, "instr"), self._inherited)
                 self._add(element)
                 if name == "p":
                     self._runs.append(("\n\n", LEVEL))
@@ -79,18 +84,29 @@ class Paragraph:
                 is_reference = True
                 self._add_gap()
             elif name == "instrText":
-                self._add_text(field_symbol(element.text or ""), formats)
-            elif len(element):
-                self._add_gap()  # a picture, or an equation of the old kind
-                if name not in LEFT_OUT:
-                    self._add(element)
+                self._add_field(element.text or "", formats)
+            elif name == "object":  # such as an equation of the old kind, which is only a picture
+                self._add_gap()
+                self._add(element)
+            elif name not in LEFT_OUT:
+                self._add(element)
+
+    def _add_field(self, instruction: str, formats: Formats) -> None:
+        self._add_text(field_symbol(instruction), formats)
+        self._is_citing |= bool(_CITATION.search(instruction))
 
     def _add_text(self, text: str, formats: Formats) -> None:
         if text == "":
             return
         self._has_gaps |= text == DIGIT_GAP
         self.is_bold &= bool(formats.get("b")) or text.isspace()
-        self._runs.append((text, self._height(text, formats) if formats or self._baseline else LEVEL))
+        height = self._height(text, formats) if formats or self._baseline else LEVEL
+        if height == LEVEL:
+            self._is_citing = False
+        elif self._runs and self._runs[-1][0] == DIGIT_GAP:
+            self._runs.pop()  # what comes before a raised number decides what it is
+        if not (self._is_citing and self._runs and self._runs[-1][0][-1:].isdigit()):
+            self._runs.append((text, height))
 
     def _add_gap(self) -> None:
         """Keeps apart the numbers on either side of something that gives no text."""
