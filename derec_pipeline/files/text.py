@@ -12,6 +12,8 @@ MAX_FILE_BYTES = 200_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Not all that chardet knows: among those, it takes a short Windows-1252 text for a DOS or Baltic one too often.
 _CODE_PAGES = (*(f"cp125{digit}" for digit in range(7)), "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949")
+# chardet would take a text with some of these for binary data.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 27), *range(28, 32)]), b" " * 25)
 
 
 @contextmanager
@@ -44,10 +46,14 @@ def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> 
     stated = chardet.registry.lookup_encoding(declared or "")
     candidates = [*_UNICODE, *([stated] if stated else _CODE_PAGES)]
     found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
+        data.translate(_CONTROLS_AS_SPACES),
+        max_bytes=len(data) + 1,
+        include_encodings=candidates,
+        no_match_encoding="utf-8",
+        compat_names=False,
     )
     try:
-        text = data.decode(found["encoding"] or "utf-8")  # it names none for a text with control characters
+        text = data.decode(found["encoding"] or "utf-8")  # it names none for a terminal's escape codes
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text, nor in another usual encoding: save it as UTF-8") from None
