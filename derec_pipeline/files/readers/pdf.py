@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .pdf_pages import Page
 
 _MAX_STREAM_BYTES = 50_000_000
-_MAX_FIELDS = 10_000
+_MAX_FIELDS = 5_000
 _STREAM = re.compile(rb">>\s{0,20}stream\r?\n")
 _NEVER_UNPACKED = re.compile(rb"/Subtype\s*/Image|/EmbeddedFile")
 _FIELD = b"/Widget"

@@ -62,7 +62,7 @@ def _block_end(rows: list[Row], gaps: list[list[Span]], start: int) -> int:
             is_subheading = len(widest) > 1 and len(row[0].text) < 50 and not ends_sentence(row[-1].text)
             if not (is_subheading and last == place - 1 and row[0].size < 1.05 * size):
                 break
-        elif end == place - 1 and step < 1.55 * size and _trails(row, above, widest, steps):
+        elif end == place - 1 and step < 1.55 * size and _trails(row, rows[last], widest):
             end = place
         elif ends_sentence(row[-1].text) and row[0].right < widest[0][1]:
             break
@@ -88,10 +88,12 @@ def _covers(row: Row, gaps: list[Span]) -> bool:
     return False
 
 
-def _trails(row: Row, above: Row, gaps: list[Span], steps: list[float]) -> bool:
+def _trails(row: Row, above: Row, gaps: list[Span]) -> bool:
     """Whether a line under the last full row is the rest of one of its cells."""
-    is_closer = bool(steps) and row[0].y - above[0].y < 0.9 * max(steps[-4:])
-    return row[0].left > gaps[0][0] or row[0].text[0].islower() or is_closer
+    piece = row[0]
+    is_under = any(other.left < piece.right and piece.left < other.right for other in above)
+    is_drawn_earlier = piece.order < above[-1].order
+    return is_drawn_earlier or (is_under and (piece.left > gaps[0][0] or piece.text[0].islower()))
 
 
 def _leads(row: Row, below: Row, gaps: list[Span]) -> bool:

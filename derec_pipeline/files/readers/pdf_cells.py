@@ -71,15 +71,22 @@ def shows_header(rows: list[list[Cell]], count: int = 1) -> bool:
     if is_bold(head[-1][1:]) and not all(is_bold(row[1:]) for row in body if any(row[1:])):
         return True
     above = [cell_text(cell) for cell in head[-1]]
-    verdicts = []
-    for column, header in enumerate(above):
-        below = [text for text in (cell_text(row[column]) for row in body) if not _NO_VALUE.fullmatch(text)]
-        kind = is_amount if is_figure(header) else is_figure
-        least = 1 if len(above) == 2 else 0.6  # a label's value may be a word above figures
-        if not _NO_VALUE.fullmatch(header) and below and sum(map(kind, below)) >= least * len(below):
-            verdicts.append(not is_amount(header))
+    least = 1 if len(above) == 2 else 0.6  # a label's value may be a word above figures
+    verdicts = [_heads(text, [cell_text(row[n]) for row in body], least) for n, text in enumerate(above)]
     is_matrix = not above[0] and all(above[1:]) and all(row[0] for row in body)
-    return (bool(verdicts) and sum(verdicts) > len(verdicts) / 2) or (is_matrix and len(above) > 2)
+    return verdicts.count(True) > verdicts.count(False) or (is_matrix and len(above) > 2)
+
+
+def _heads(header: str, column: list[str], least: float) -> bool | None:
+    """Whether a cell differs from the figures under it. None unless they are that share of the column."""
+    below = [text for text in column if not _NO_VALUE.fullmatch(text)]
+    if not below or _NO_VALUE.fullmatch(header):
+        return None
+    if sum(map(is_amount if is_figure(header) else is_figure, below)) >= least * len(below):
+        return not is_amount(header)
+    units = {text.lstrip("0123456789.,") if text[0].isdigit() else None for text in below}
+    has_one_unit = len(below) > 1 and len(units) == 1 and None not in units and "" not in units
+    return not header[0].isdigit() if has_one_unit else None
 
 
 def count_headers(rows: list[list[Cell]], is_set_apart: bool = False) -> int:

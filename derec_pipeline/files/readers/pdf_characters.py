@@ -86,7 +86,8 @@ def by_address(name: str, result: Any, *arguments: Any) -> Any:
 
 
 def _addresses(rows: NDArray[Any]) -> range:
-    return range(rows.ctypes.data, rows.ctypes.data + rows.nbytes, rows.strides[0] or 1)
+    start = rows.ctypes.data
+    return range(start, start + rows.nbytes, rows.strides[0] or 1)
 
 
 def _finite(values: Floats) -> Floats:

@@ -59,7 +59,7 @@ def _sections(page: list[list[Piece]], gutter: float) -> Iterator[tuple[list[Pie
             stretches.append([])
         else:
             stretches[-1].append(row)
-    for rows in stretches:
+    for rows in sorted(stretches, key=len)[-3:]:  # the others get their turn within the parts
         if len(rows) > 1 and any(row[-1].left >= gutter for row in rows):
             inside = [piece for row in _trimmed(rows, gutter) for piece in row]
             left = [piece for piece in inside if piece.left < gutter]
@@ -115,7 +115,9 @@ def _is_prose(side: list[Piece]) -> bool:
     if sum(len(piece.text) for piece in long) < 0.6 * sum(len(piece.text) for piece in side):
         return False
     carried_on = sum(piece.text[0].islower() or piece.text[0] >= "\u3000" for piece in long)
-    return carried_on >= max(1, len(long) / 5) and any(_STOP.search(piece.text) for piece in side)
+    broken_off = sum(piece.text[-1].islower() for piece in long)
+    has_stop = any(_STOP.search(piece.text) for piece in side)
+    return has_stop and (carried_on >= max(1, len(long) / 5) or broken_off >= max(2, len(long) / 2))
 
 
 def _ends_prose(left: list[Piece], right: list[Piece]) -> bool:

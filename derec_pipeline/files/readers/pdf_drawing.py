@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Iterator
 from ctypes import c_int, c_void_p
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import repeat
 from typing import Any
 
 import pypdfium2
@@ -14,8 +14,7 @@ from .pdf_characters import by_address
 from .pdf_lines import Box
 
 _MAX_OBJECTS = 20_000
-_MAX_PATHS = 4_000
-_MAX_SEGMENTS = 4_000
+_MAX_LOOKED_AT = 6_000
 _SHORTEST_RULE = 7
 _THICKEST_RULE = 4.5
 _OUTLINE_SEGMENTS = 300  # about those of three words
@@ -26,26 +25,28 @@ class Drawing:
     rules: list[Box] = field(default_factory=list)  # each without a thickness
     has_picture: bool = False
     segments: int = 0
+    looked_at: int = 0  # paths and their segments, in the search for rules
 
     @property
     def may_show_text(self) -> bool:
         return self.has_picture or self.segments > _OUTLINE_SEGMENTS
 
 
-def read_drawing(page: Any, turns: int) -> Drawing:
+def read_drawing(page: Any, turns: int, with_rules: bool) -> Drawing:
     drawing = Drawing()
-    segments = looked_at = 0
     count_segments = by_address("FPDFPath_CountSegments", c_int, c_void_p)
     for items, kinds, matrix in _groups(ctypes.cast(page, c_void_p).value):
         drawing.has_picture |= pdfium.FPDF_PAGEOBJ_IMAGE in kinds
         paths = [item for item, kind in zip(items, kinds, strict=True) if kind == pdfium.FPDF_PAGEOBJ_PATH]
         drawing.segments += sum(map(count_segments, paths[:_OUTLINE_SEGMENTS]))
-        for path, box in islice(_long_paths(paths, matrix, turns), _MAX_PATHS - looked_at):
-            looked_at += 1
+        for path, box in _long_paths(paths if with_rules else [], matrix, turns):
+            drawing.looked_at += 1
+            if drawing.looked_at > _MAX_LOOKED_AT:
+                break
             if min(box.right - box.left, box.bottom - box.top) <= _THICKEST_RULE:
                 drawing.rules += _as_rule(box)
-            elif segments + count_segments(path) < _MAX_SEGMENTS:
-                segments += count_segments(path)
+            elif drawing.looked_at + count_segments(path) < _MAX_LOOKED_AT:
+                drawing.looked_at += count_segments(path)
                 drawing.rules += _sides(ctypes.cast(path, pdfium.FPDF_PAGEOBJECT), matrix, turns)
     drawing.rules = _merged(drawing.rules)
     return drawing

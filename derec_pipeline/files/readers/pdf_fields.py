@@ -14,7 +14,7 @@ from .pdf_lines import Box
 MAX_PAGE_FIELDS = 500
 _BUTTONS = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOICES = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
-_MAX_OPTIONS = 1_000
+_MAX_OPTIONS = 300
 
 
 @dataclass(eq=False)
@@ -36,8 +36,8 @@ def open_form(document: Any) -> Iterator[Any]:
         pdfium.FPDFDOC_ExitFormFillEnvironment(form)
 
 
-def read_fields(form: Any, page: Any, turns: int) -> list[Field]:
-    """Those that are shown, up to one more than the limit."""
+def read_fields(form: Any, page: Any, turns: int, limit: int) -> list[Field]:
+    """Those that are shown."""
     fields: list[Field] = []
     is_loaded = False
     for index in range(min(pdfium.FPDFPage_GetAnnotCount(page), 10 * MAX_PAGE_FIELDS)):
@@ -49,7 +49,7 @@ def read_fields(form: Any, page: Any, turns: int) -> list[Field]:
                 is_loaded = True
             fields += _field(form, widget, turns)
         pdfium.FPDFPage_CloseAnnot(widget)
-        if len(fields) > MAX_PAGE_FIELDS:
+        if len(fields) >= limit:
             break
     if is_loaded:
         pdfium.FORM_OnBeforeClosePage(page, form)

@@ -23,9 +23,9 @@ _DINGBATS = re.compile(rb"ding|awesome|icon", re.IGNORECASE)
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": "", "\x02": HYPHEN})
 
 
-def read_runs(characters: Characters, text: str, turns: int, rules: list[Box], limit: int) -> list[Piece] | None:
-    """None if there are more than the limit, or if the text runs down the page a character at a time."""
-    if len(text) > MAX_PAGE_CHARS or limit <= 0:
+def read_runs(characters: Characters, text: str, turns: int, rules: list[Box]) -> list[Piece] | None:
+    """None if there are too many, or if the text runs down the page a character at a time."""
+    if len(text) > MAX_PAGE_CHARS:
         return None
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
     is_space = (codes == 32) | (codes == 13) | (codes == 10) | (codes == 9) | (codes == 0xA0)
@@ -45,14 +45,15 @@ def read_runs(characters: Characters, text: str, turns: int, rules: list[Box], l
     breaks = shift > np.minimum(0.15 * height[1:], 1.5)
     # In some fonts the box follows a letter's tail, so there the baseline itself is looked up.
     doubtful = np.flatnonzero(breaks & (abs(np.diff(top)) < 0.01))
-    before, after = (_baselines(characters, indexes[doubtful + n].tolist(), turns) for n in (0, 1))
-    breaks[doubtful] = abs(after - before) > 0.1
+    if len(doubtful):
+        before, after = (_baselines(characters, indexes[doubtful + n].tolist(), turns) for n in (0, 1))
+        breaks[doubtful] = abs(after - before) > 0.1
     breaks |= (np.diff(line) > 0) | (gap > least_gap)
     breaks |= np.diff((codes[places] >> 8) == 0xF0)  # private codes mean what their font says
     if rules:
         breaks |= _ruled_off(rules, (left + right) / 2, (top + bottom) / 2, np.where(breaks, 0, gap))
     firsts = np.flatnonzero(np.concatenate([[True], breaks]))
-    if len(firsts) > min(limit, MAX_PAGE_RUNS):
+    if len(firsts) > MAX_PAGE_RUNS:
         return None
     lasts = np.append(firsts[1:], len(places)) - 1
     starts, chosen, heights = places[firsts], indexes[firsts].tolist(), height[(firsts + lasts) // 2]
@@ -67,6 +68,7 @@ def read_runs(characters: Characters, text: str, turns: int, rules: list[Box], l
     added = characters.are_added([index - 1 for index in chosen]) if types_spaces else [False] * len(runs)
     details = zip(runs, characters.font_names(chosen), spaced, added, askew.tolist(), strict=True)
     for run, font, has_space, is_added, is_askew in details:
+        run.font = font
         run.bold, run.monospaced, is_symbol = _style(font)
         run.space, run.parted, run.askew = " " * has_space, has_space and is_added, is_askew
         if is_symbol or not run.text.isascii() or not run.text.isprintable():

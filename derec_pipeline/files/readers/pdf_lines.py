@@ -21,6 +21,10 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
+
     @classmethod
     def upright(cls, bounds: Sequence[float], turns: int) -> Box:
         """From PDF's left, bottom, right and top, on a page whose text is turned anticlockwise by quarter turns."""
@@ -47,6 +51,7 @@ class Piece:
     line: int  # the number of its line, as drawn
     order: int = 0
     space: str = " "  # what stands between it and the piece drawn before
+    font: bytes = b""  # its name, unless it has several
     bold: bool = False
     monospaced: bool = False
     askew: bool = False  # it does not run the way of the page's text
@@ -92,10 +97,6 @@ class Line:
     @property
     def right(self) -> float:
         return max(piece.right for piece in self.pieces)
-
-    @property
-    def style(self) -> tuple[bool, bool]:
-        return self.pieces[0].bold, self.pieces[0].monospaced
 
     def as_row(self, text: str) -> Line:
         return Line(text, self.page, self.pieces, self.y, self.last_y, self.size, self.height, Role.ROW, opens=True)

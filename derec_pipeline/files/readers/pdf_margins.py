@@ -10,6 +10,7 @@ from .pdf_lines import CAPTION, RAISED, Box, Line, Role, level_rows, median
 
 _PAGE_NUMBER = re.compile(r"[-– ]*(page )?\d{1,3}( ?(/|of) ?\d+)?[-– ]*", re.IGNORECASE)
 _LAST_COUNT = re.compile(r"^\d+|\d+( ?(/|of) ?\d+)?$")
+_WORD = re.compile(r"[^\W\d]{3}")
 _NUMBER = re.compile(r"\d+")
 _COUNT = re.compile(r"(?<![\d.,])\d{1,4}(?![.,]?\d)")
 
@@ -20,10 +21,16 @@ def without_running_lines(pages: list[list[Line]], boxes: list[Box], body_size: 
     # The last line of a paragraph may stand apart too, but it does so where other pages have their prose.
     outer = set(at_edges)
     prose = [line for line in chain.from_iterable(pages) if line not in outer and abs(line.size - body_size) < 0.2]
-    levels = {round(line.y) for line in prose}
-    at_edges = [line for line in at_edges if line.size < 0.95 * body_size or round(line.y) not in levels]
+    levels = Counter(round(line.y) for line in prose)
+    levels.subtract(round(line.y) for line in at_edges)
+    at_edges = [line for line in at_edges if line.size < 0.95 * body_size or levels[round(line.y)] < 0]
     running = {*_repeated_in_margins(pages, boxes), *_repeated_in_place(at_edges)}
     repeated = {line.text for line in running}
+    # On some pages the text comes close to them.
+    places = Counter((round(line.y), _shape(line.text)) for line in running if _WORD.search(line.text))
+    heights = {y for y, _ in places}
+    same_height = (line for line in prose if round(line.y) in heights and not ends_sentence(line.text))
+    running.update(line for line in same_height if places[round(line.y), _shape(line.text)] > 2)
     full_length = median(len(line.text) for line in prose)
     for line in at_edges:
         is_short = len(line.text) < 0.85 * full_length or is_in_margin(line.y, boxes[line.page])

@@ -13,15 +13,15 @@ import pypdfium2.raw as pdfium
 from ...inference.errors import InputError, first_line
 from .article import require_length
 from .pdf_characters import Characters
-from .pdf_drawing import read_drawing
+from .pdf_drawing import Drawing, read_drawing
 from .pdf_fields import MAX_PAGE_FIELDS, open_form, read_fields
 from .pdf_forms import form_lines
 from .pdf_glyphs import read_runs, whole_lines
-from .pdf_lines import Box, Line, drawn_lines
+from .pdf_lines import Box, Line, Piece, drawn_lines
 from .pdf_margins import is_in_margin
 from .pdf_pieces import join_runs
 
-_MAX_RUNS = 200_000  # in a file. Later pages are read line by line
+_MAX_WORK = 200_000  # in a file: about 2,500 pages of prose, or 800 of tables. Later pages are read line by line
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uefff\uf000-\uf8ff\ufffd■]")
 _PDFIUM = threading.Lock()  # it serves one thread at a time
 
@@ -50,37 +50,42 @@ def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], str]:
 
 
 def _pages(document: Any, form: Any) -> Iterator[Page]:
-    size = runs_read = 0
+    size, work = 0, _MAX_WORK
     for number in range(len(document)):
         with closing(document[number]) as page:
             text_page = page.get_textpage()
-            count = text_page.count_chars()
-            size += count
+            size += text_page.count_chars()
             require_length(size)
-            turns = Characters(text_page.raw).turns()
+            turns = Characters(text_page.raw).turns() if work > 0 else page.get_rotation() // 90
             if 90 * turns != page.get_rotation():  # PDFium finds the lines as the page is shown
                 page.set_rotation(90 * turns)
                 text_page = page.get_textpage()
             text = text_page.get_text_range(errors="replace")
-            drawing = read_drawing(page.raw, turns)
-            runs = read_runs(Characters(text_page.raw), text, turns, drawing.rules, _MAX_RUNS - runs_read)
-            runs_read += len(runs or ())
+            drawing = read_drawing(page.raw, turns, with_rules=work > 0)
+            runs = read_runs(Characters(text_page.raw), text, turns, drawing.rules) if work > 0 else None
             pieces = list(whole_lines(text)) if runs is None else join_runs(runs, drawing.rules)
-            fields = read_fields(form, page.raw, turns) if form else []
+            fields = read_fields(form, page.raw, turns, MAX_PAGE_FIELDS + 1 if work > 0 else 1) if form else []
             size += sum(len(field.value) + len(field.name) for field in fields)
             require_length(size)
             lines = form_lines(pieces, fields, number) if fields else drawn_lines(pieces, number)
             box = Box.upright(page.get_bbox(), turns)
-            is_bare = runs is not None and all(is_in_margin(line.y, box) for line in lines)  # a scan may be stamped
+            is_bare = not lines if runs is None else all(is_in_margin(line.y, box) for line in lines)
             yield Page(
                 lines,
                 box,
                 drawing.rules,
                 lacks_text=is_bare and drawing.may_show_text,
-                is_garbled=_is_garbled(text_page.raw, text, count),
-                is_crowded=runs is None,
-                lost_fields=len(fields) > MAX_PAGE_FIELDS,
+                is_garbled=_is_garbled(text_page.raw, text, text_page.count_chars()),
+                is_crowded=runs is None and bool(lines),
+                lost_fields=len(fields) > (MAX_PAGE_FIELDS if work > 0 else 0),
             )
+            work -= _work(runs, text, drawing, len(fields))
+
+
+def _work(runs: list[Piece] | None, text: str, drawing: Drawing, fields: int) -> float:
+    """What a page's layout costs, counted in runs of text."""
+    count = len(text) / 30 if runs is None else len(runs)
+    return 25 + count + drawing.looked_at / 3 + fields * (15 + fields / 20)
 
 
 def _is_garbled(text_page: Any, text: str, count: int) -> bool:

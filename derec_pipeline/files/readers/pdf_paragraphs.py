@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 
+from .article import ends_sentence
 from .pdf_asides import with_whole_sentences
 from .pdf_lines import HYPHEN, Line, Role, median
 
@@ -66,9 +67,12 @@ def _joined_at_hyphens(lines: list[Line]) -> list[Line]:
 
 
 def _is_resized(line: Line, after: Line) -> bool:
-    """Some fonts have a height that varies with the letters, so height counts only where the type changes."""
-    is_alike = abs(line.size - after.size) < 0.1 and line.style == after.style
-    return not is_alike and abs(line.height - after.height) > 0.12 * max(line.height, after.height)
+    """Height also varies with the letters and with a word in another font, so it counts only where the type changes."""
+    if abs(line.height - after.height) <= 0.12 * max(line.height, after.height):
+        return False
+    font, next_font = line.pieces[0].font, after.pieces[0].font
+    is_finished = ends_sentence(line.text) or bool(font and next_font)
+    return abs(line.size - after.size) > 0.12 * max(line.size, after.size) or (font != next_font and is_finished)
 
 
 def _step(line: Line, after: Line) -> float:

@@ -19,17 +19,50 @@ def join_runs(runs: list[Piece], rules: list[Box]) -> list[Piece]:
         drawn_line = run.line
         length = len(run.text)
         if pieces and _extend(pieces[-1], run, same_line, walls):
+            if run.font != pieces[-1].font:
+                pieces[-1].font = b""
             if length > longest and not pieces[-1].text.endswith(RAISED_END):
                 longest = length
                 pieces[-1].height, pieces[-1].bold, pieces[-1].monospaced = run.height, run.bold, run.monospaced
         elif run.text:
             number += not same_line
-            run.line, run.order, longest = number, len(pieces), length
+            run.line, longest = number, length
             pieces.append(run)
-    for piece in pieces:
+    pieces = _without_stretched_spaces(pieces)
+    for order, piece in enumerate(pieces):
+        piece.order = order
         if RAISED in piece.text:
             piece.text = _SLASHED.sub(_fraction, piece.text.replace(RAISED_END + RAISED, ""))
     return pieces
+
+
+def _without_stretched_spaces(pieces: list[Piece]) -> list[Piece]:
+    """In a justified line every space is as wide as the others, however wide that is."""
+    groups: list[list[Piece]] = []
+    for piece in pieces:
+        if groups and not piece.parted and _is_evenly_after(groups[-1], piece):
+            groups[-1].append(piece)
+        else:
+            groups.append([piece])
+    kept = []
+    for group in groups:
+        if len(group) > 2 and _is_prose([piece.text for piece in group]):
+            group[0].text, group[0].right = " ".join(piece.text for piece in group), group[-1].right
+            del group[1:]
+        kept += group
+    return kept
+
+
+def _is_prose(words: list[str]) -> bool:
+    return sum(word[0].islower() for word in words) >= len(words) / 3 and sum(word[0].isalpha() for word in words) > 1
+
+
+def _is_evenly_after(words: list[Piece], word: Piece) -> bool:
+    last = words[-1]
+    if word.line != last.line or word.y != last.y or " " in word.text or " " in last.text:
+        return False
+    gap = word.left - last.right
+    return 0 < gap < 6 * word.size and (len(words) < 2 or abs(gap - (words[1].left - words[0].right)) < 1)
 
 
 def _fraction(found: re.Match[str]) -> str:
