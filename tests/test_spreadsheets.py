@@ -228,6 +228,13 @@ def test_results_are_no_evidence_however_they_are_edited(path, columns):
         read(path)
 
 
+def test_results_are_found_in_a_hidden_sheet_or_with_their_header_sorted_among_the_rows(path):
+    header = ["text", "derec_label", "derec_score"]
+    for sheets in ({"rows": PIERS, "Hidden": [header]}, {"rows": [*[["It sank.", "refuted", 1]] * 150, header]}):
+        with pytest.raises(NoDocumentsError, match="it holds results"):
+            read(save(path, **sheets))
+
+
 def test_other_files_are_not_taken_for_results(path):
     assert not is_results_workbook(path)
     assert not is_results_workbook(save(path, [["Column", "Meaning"], ["derec_label", "The verdict"]]))
@@ -246,7 +253,7 @@ def test_other_files_are_not_taken_for_results(path):
 def test_markup_with_nothing_in_it_is_refused(path, part, before, piece):
     insert(save(path, CLAIMS), part, before, piece * 1_600_000)
     for reader in (read, read_claims):
-        with pytest.raises(InputError, match="limit of 3,000,000 XML tags"):
+        with pytest.raises(InputError, match="XML tags, with little in them"):
             reader(path)
 
 

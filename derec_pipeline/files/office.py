@@ -22,9 +22,11 @@ Event = tuple[str, str, Element]
 
 MAX_PARTS = 100_000
 # Parsing costs by the tag, not by the byte. A start, an end and an attribute each count as one tag here.
-FREE_TAGS, TAGS_WITHOUT_TEXT = 3_000_000, 1_000_000
-MAX_DEFINITIONS = 300_000  # styles, fonts, links and the like in one part. Excel allows 64,000 cell formats
+FREE_TAGS = 1_500_000  # of content. Past these, it must look like real content
+TAGS_WITHOUT_TEXT = 1_000_000
 MAX_TAGS_AT_ONCE = 1_000_000
+# Styles, fonts, links and the like. Excel allows 64,000 cell formats, and old workbooks do collect as many.
+MAX_DEFINITIONS, MAX_DEFINITION_TAGS = 300_000, 3_000_000
 _BYTES_PER_TAG = 32  # long text that is held counts too
 _TAGS_PER_PACKED_BYTE = 4
 _TAG = re.compile(rb"<[^>]*>?\s*")
@@ -50,7 +52,7 @@ class Package:
         self._archive = archive
         self._members = {member.filename.replace("\\", "/").lower(): member for member in archive.infolist()}
         self._measured: set[str] = set()
-        self._tags = 0
+        self._content_tags = self._definition_tags = 0
         self._earned_tags = 0.0
         self._tags_left = math.inf
 
@@ -131,11 +133,15 @@ class Package:
         self._measured.add(part)
         with self._archive.open(self._members[part]) as stream:
             for chunk in _chunks(stream):
-                self._tags += _count_tags(chunk)
                 if is_content:
+                    self._content_tags += _count_tags(chunk)
                     self._earned_tags += _earned_tags(chunk)
-                if self._tags > max(FREE_TAGS, self._earned_tags):
+                else:
+                    self._definition_tags += _count_tags(chunk)
+                if self._content_tags > max(FREE_TAGS, self._earned_tags):
                     raise _too_much_markup(FREE_TAGS)
+                if self._definition_tags > MAX_DEFINITION_TAGS:
+                    raise _too_much_markup(MAX_DEFINITION_TAGS)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from ..inference.errors import InputError
 from .columns import RESULT_PREFIX
 from .office import open_package
-from .sheets import Workbook
+from .sheets import Row, Workbook
 from .text import require_size
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ MAX_CELL_CHARS, MAX_ROWS = 32_767, 1_048_576  # Excel's own
 MAX_BLANK_CELLS, _PLACES_PER_VALUE = 10_000_000, 20
 _MAX_BLANK_WIDTH = 64
 _BLANK_ROW: list[str] = []  # shared, since a sheet may have a million
-_ROWS_ABOVE_RESULTS = 100
+ROWS_ABOVE_RESULTS = 100
 _RESULT_COLUMN = re.compile(rf"\s*{RESULT_PREFIX}(label|passed|score\w*|evidence|doubts|findings|error)\s*$", re.I)
 # XML cannot hold control characters, so a workbook spells them as _x001B_.
 _NEEDS_SPELLING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -79,25 +79,26 @@ def is_results_workbook(path: Path) -> bool:
     """Whether any sheet has columns that DeReC wrote, whatever was added or moved since. False if it is unreadable."""
     try:
         with open_package(path, "xlsx") as package:
-            return holds_results(Workbook(package))
+            workbook = Workbook(package)
+            return any(starts_with_results(workbook.rows(sheet)) for sheet in workbook.sheets)
     except InputError:
         return False
 
 
-def holds_results(workbook: Workbook) -> bool:
-    for sheet in workbook.sheets:
-        widest = 0
-        for row in islice(workbook.rows(sheet), _ROWS_ABOVE_RESULTS):
-            found = count_result_columns(value for value, _ in row.cells.values())
-            # Below a row as wide as this one, a single such name is a value, not a heading.
-            if found > 1 or (found and len(row.cells) > widest):
-                return True
-            widest = max(widest, len(row.cells))
+def starts_with_results(rows: Iterable[Row]) -> bool:
+    widest = 0
+    for row in islice(rows, ROWS_ABOVE_RESULTS):
+        found = count_result_columns(row)
+        # Below a row as wide as this one, a single such name is a value, not a heading.
+        if found > 1 or (found and len(row.cells) > widest):
+            return True
+        widest = max(widest, len(row.cells))
     return False
 
 
-def count_result_columns(cells: Iterable[object]) -> int:
-    return len([cell for cell in cells if isinstance(cell, str) and len(cell) < 200 and _RESULT_COLUMN.match(cell)])
+def count_result_columns(row: Row) -> int:
+    short = [value for value, _ in row.cells.values() if isinstance(value, str) and len(value) < 200]
+    return len(list(filter(_RESULT_COLUMN.match, short)))
 
 
 def workbook_bytes(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:

@@ -12,7 +12,7 @@ from ..office import open_package
 from ..sheets import Row, Runs, Sheet, Style, Workbook
 from ..tables import find_header, unique_keys
 from ..text import MAX_FILE_BYTES, require_size
-from ..workbook import count_result_columns, holds_results, require_filled
+from ..workbook import ROWS_ABOVE_RESULTS, count_result_columns, require_filled, starts_with_results
 from .article import Article, NoDocumentsError, find_title, require_length
 from .raised_text import join_runs
 from .spreadsheet_data import require_few_cells, sheet_paragraphs
@@ -36,12 +36,14 @@ class Spreadsheet:
 def read_spreadsheet(path: Path, text_names: Sequence[str]) -> Spreadsheet:
     with open_package(path, "xlsx") as package:
         workbook = Workbook(package, _rich_text)
-        if holds_results(workbook):
-            raise NoDocumentsError(_RESULTS)
         contents = _Contents(text_names)
         for sheet in workbook.sheets:
+            rows = workbook.rows(sheet)
+            top = list(islice(rows, ROWS_ABOVE_RESULTS))
+            if starts_with_results(top):
+                raise NoDocumentsError(_RESULTS)
             if sheet.is_visible:
-                contents.add(sheet, _filled(workbook.rows(sheet)))
+                contents.add(sheet, _filled(chain(top, rows)))
         return contents.finish()
 
 
@@ -138,7 +140,7 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
         ]
         for column in blank:
             del row.cells[column]
-        if len(row.cells) > 1 and count_result_columns(value for value, _ in row.cells.values()) > 1:
+        if len(row.cells) > 1 and count_result_columns(row) > 1:
             raise NoDocumentsError(_RESULTS)
         if row.cells:
             yield row
