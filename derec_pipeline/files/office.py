@@ -28,7 +28,7 @@ MAX_TAGS_AT_ONCE = 1_000_000
 # Styles, fonts, links and the like. Excel allows 64,000 cell formats, and old workbooks do collect as many.
 MAX_DEFINITIONS, MAX_DEFINITION_TAGS = 300_000, 3_000_000
 _BYTES_PER_TAG = 32  # long text that is held counts too
-_TAGS_PER_PACKED_BYTE = 4
+_TAGS_PER_PACKED_BYTE = 6
 _TAG = re.compile(rb"<[^>]*>?\s*")
 _CHUNK_BYTES, _SAMPLE_BYTES = 2**17, 2**14
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
