@@ -224,6 +224,7 @@ def test_strict_and_transitional_files_read_alike(read, names):
         ("body", "<w:p/>", 800_000, "1,500,000 XML tags"),
         ("notes", "<w:p/>", 800_000, "1,500,000 XML tags"),
         ("styles", "<w:style/>", 1_600_000, "3,000,000 XML tags"),
+        ("body", "<w:p></w:p>", 1_100_000, "1,000,000 paragraphs"),
         ("body", "<w:bookmarkEnd/>", 600_000, "1,000,000 XML tags, with little"),
     ],
 )

@@ -64,6 +64,13 @@ class Package:
         """Unpacked, and 0 for a part that is missing."""
         return self._members[part].file_size if part in self._members else 0
 
+    def count(self, part: str, markup: bytes) -> int:
+        """At least how often the part holds these bytes, without parsing it."""
+        if part not in self._members:
+            return 0
+        with self._archive.open(self._members[part]) as stream:
+            return sum(chunk.count(markup) for chunk in _chunks(stream))
+
     def related(self, part: str, *kinds: str) -> dict[str, tuple[str, str]]:
         """The kind and name of each part that `part` refers to, by its id. The file itself is the part ""."""
         folder, name = posixpath.split(part)

@@ -78,6 +78,7 @@ class _Reader:
         package.allow_tags(0)
 
     def read(self, part: str) -> Story:
+        _require_few(self._package.count(part, b"</w:p>"))  # as nearly every program writes it, for a quick refusal
         self._open = [WordCell()]
         left_out = 0
         for event, name, element in self._package.content(part, _WHOLE, _AROUND):
