@@ -7,7 +7,7 @@ from drawn_pdf import drawn, flowed, paged, para, placed, prose, sentences, stac
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
-from derec_pipeline.files.readers import pdf_glyphs
+from derec_pipeline.files.readers import pdf_glyphs, pdf_pages
 from derec_pipeline.files.readers.pdf import read_pdf
 
 TITLE = "News from the harbour, the lighthouse and the fish market"
@@ -61,20 +61,38 @@ def test_a_stacked_fraction_is_written_with_a_slash(pdf):
     assert sentences(drawn(pdf, items)) == ["It rose 3 1/2 feet."]
 
 
-def test_the_symbol_font_s_private_codes_are_read(pdf):
-    mapping = b"1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <6D> <F06D> endbfchar"
-    text = b"BT /A 10 Tf 70 700 Td (It had 5 ) Tj /B 10 Tf (m) Tj /A 10 Tf (g.) Tj ET"
-    fonts = b"/A<</Subtype/Type1/BaseFont/Helvetica>>/B<</Subtype/Type1/BaseFont/Symbol/ToUnicode 5 0 R>>"
+def with_mapped_font(pdf, content, font, mapping):
+    """A page in Helvetica, /A, and in a font /B whose "m" stands for these UTF-16 codes."""
+    table = b"1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfchar <6D> <%s> endbfchar" % mapping
+    fonts = b"/A<<%(t)s/Helvetica>>/B<<%(t)s/%(f)s/ToUnicode 5 0 R>>" % {
+        b"t": b"/Type/Font/Subtype/Type1/BaseFont",
+        b"f": font,
+    }
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<<%s>>>>>>"
-        % fonts.replace(b"<</S", b"<</Type/Font/S"),
-        *(b"<</Length %d>>\nstream\n%s\nendstream" % (len(stream), stream) for stream in (text, mapping)),
+        b"<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<<%s>>>>>>" % fonts,
+        *(b"<</Length %d>>\nstream\n%s\nendstream" % (len(stream), stream) for stream in (content, table)),
     ]
     body = b"".join(b"%d 0 obj %s endobj\n" % item for item in enumerate(objects, 1))
     pdf.write_bytes(b"%PDF-1.4\n" + body + b"trailer <</Root 1 0 R>>")
-    assert read_pdf(pdf).text in ("It had 5 μg.", "It had 5 µg.")
+    return read_pdf(pdf).text
+
+
+def test_the_symbol_font_s_private_codes_are_read(pdf):
+    content = b"BT /A 10 Tf 70 700 Td (It had 5 ) Tj /B 10 Tf (m) Tj /A 10 Tf (g.) Tj ET"
+    assert with_mapped_font(pdf, content, b"Symbol", b"F06D") in ("It had 5 μg.", "It had 5 µg.")
+
+
+@pytest.mark.parametrize(("mapping", "shown"), [(b"D835DC65", "𝑥𝑥"), (b"0093", "")], ids=["astral", "control"])
+def test_a_power_is_found_after_characters_that_pdfium_counts_oddly(pdf, mapping, shown):
+    content = b"BT /B 10 Tf 70 700 Td (mm) Tj /A 10 Tf (It is 10) Tj 4 Ts (6) Tj 0 Ts ( now.) Tj ET"
+    assert with_mapped_font(pdf, content, b"Times-Roman", mapping) == f"{shown}It is 10^6 now."
+
+
+def test_justified_prose_in_a_narrow_column_is_no_table(pdf):
+    column = para(" ".join(prose(12)), alignment=4, fontName="Courier")
+    assert sentences(flowed(pdf, column, pagesize=(290, 842))) == prose(12)
 
 
 def paragraph_at(canvas, text, y, **style):
@@ -129,7 +147,7 @@ def test_a_running_header_never_stands_inside_a_sentence(pdf, headers, y, size):
     ]
     found = sentences(drawn(pdf, *pages))
     assert [sentence for sentence in found if sentence not in headers] == prose(4 * len(headers))
-    assert len(found) <= 4 * len(headers) + 1
+    assert all(found.count(header) <= (size == 10 or header.endswith(".") or "" in headers) for header in headers)
 
 
 def test_a_table_at_the_top_of_a_page_waits_for_the_sentence_to_end(pdf):
@@ -167,3 +185,10 @@ def test_a_page_too_crowded_to_lay_out_keeps_its_text_and_is_named(pdf, monkeypa
     article = read_pdf(drawn(pdf, stacked(["It opened."]), stacked(prose(4))))
     assert article.text.split() == " ".join(["It opened.", *prose(4)]).split()
     assert "line by line on page 2," in article.remark
+
+
+def test_pages_past_a_file_s_share_of_layout_keep_their_text_and_are_named(pdf, monkeypatch):
+    monkeypatch.setattr(pdf_pages, "_MAX_WORK", 1)
+    article = read_pdf(drawn(pdf, *(stacked([sentence]) for sentence in prose(3))))
+    assert article.text.split() == " ".join(prose(3)).split()
+    assert "line by line on pages 2-3," in article.remark

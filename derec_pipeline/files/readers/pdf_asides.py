@@ -72,7 +72,8 @@ def _interrupt(line: Line, asides: list[Line], after: Line, ends_paragraph: Call
             last.role is Role.MARGINAL and last.size > 0.95 * line.size and len(last.text) > 0.8 * len(line.text)
         )
         return is_small or not is_continued
-    is_full = len(line.text) > 0.75 * len(after.text) and not ends_paragraph(line, replace(after, y=line.last_y))
+    whole = Line.of(line.pieces, line.page)  # its start may have gone to finish the sentence before
+    is_full = len(whole.text) > 0.75 * len(after.text) and not ends_paragraph(whole, replace(after, y=whole.last_y))
     is_running = all(aside.role is not Role.ROW and not aside.pieces[0].bold for aside in asides)
     return is_full and not ends_sentence(line.text.rstrip(",;")) and (is_small or is_running)
 

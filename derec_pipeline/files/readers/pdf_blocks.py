@@ -110,7 +110,7 @@ def _leads(row: Row, below: Row, gaps: list[Span]) -> bool:
 def find_columns(rows: list[Row]) -> list[Span]:
     """The fullest lines and the lowest go first, so that a header over two columns does not make them one."""
     columns: list[Span] = []
-    for row in sorted(reversed(rows), key=lambda row: -len(row)):
+    for row in sorted(rows, key=len)[::-1]:
         if is_within(row, columns):
             continue
         for piece in row:

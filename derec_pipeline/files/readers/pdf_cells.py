@@ -102,7 +102,7 @@ def count_headers(rows: list[list[Cell]], is_set_apart: bool = False) -> int:
         return count
     is_repeated = any(text and text == cell_text(cell) for text, cell in zip(first, rows[-1], strict=True))
     is_worded = not any(is_figure(text) or len(text) > 100 for text in first)
-    return count if len(first) > 2 and is_worded and not is_repeated else 0
+    return count if len(set(first)) > 2 and is_worded and not is_repeated else 0
 
 
 def _continues_header(above: list[Cell], row: list[Cell], below: list[list[Cell]]) -> bool:

@@ -15,8 +15,11 @@ import numpy as np
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
+from .pdf_lines import HYPHEN
+
 Floats = NDArray[np.floating[Any]]
 _NAME_BYTES = 96
+_LEFT_OUT = [0x03, 0x93, 0x94, 0x96, 0x97, 0x98]  # control codes
 
 
 class Characters:
@@ -32,9 +35,21 @@ class Characters:
         angles = Counter(round(angle / (math.pi / 2)) for angle in self._angles(drawn) if math.isfinite(angle))
         return -angles.most_common(1)[0][0] % 4 if angles else 0
 
-    def indexes(self, offsets: list[int]) -> list[int]:
-        """Those of the characters at these UTF-16 offsets in the text."""
-        return self._each(_function("FPDFText_GetCharIndexFromTextIndex"), offsets)
+    def aligned(self, text: str) -> tuple[str, NDArray[np.intp]]:
+        """The page's text, and the index of the character at each of its offsets.
+
+        PDFium counts some characters that it leaves out of the text, and some others twice. Then it is spelled anew.
+        """
+        if len(text) == self.count and len(text.encode("utf-16-le", "replace")) == 2 * len(text):
+            return text, np.arange(self.count)
+        codes = np.array(self._each(_function("FPDFText_GetUnicode"), range(self.count)), np.int64)
+        is_high, is_low = codes >> 10 == 0x36, codes >> 10 == 0x37
+        pairs = np.flatnonzero(is_high[:-1] & is_low[1:])
+        codes[pairs] = 0x10000 + ((codes[pairs] & 0x3FF) << 10) + (codes[pairs + 1] & 0x3FF)
+        marks = np.flatnonzero(codes == 2)
+        codes[marks] = ord(HYPHEN) * (np.array(self._each(_function("FPDFText_IsHyphen"), marks.tolist())) == 1)
+        kept = np.flatnonzero((codes > 0) & (codes < 0x110000) & (codes >> 11 != 0x1B) & ~np.isin(codes, _LEFT_OUT))
+        return codes[kept].astype("<u4").tobytes().decode("utf-32-le"), kept
 
     def are_added(self, indexes: list[int]) -> list[bool]:
         """Whether PDFium put them in, as it does a space for a gap."""

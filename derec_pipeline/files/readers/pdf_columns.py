@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from math import prod
 from operator import attrgetter
 
 from .article import ends_sentence
@@ -23,7 +24,7 @@ def split_columns(pieces: list[Piece], depth: int = 0) -> list[list[Piece]]:
     gutters = _gutters(pieces)
     rows = level_rows(pieces) if gutters else []
     sections = [section for gutter in gutters for section in _sections(rows, gutter)]
-    sections.sort(key=lambda sides: -min(sum(len(piece.text) for piece in side) for side in sides))
+    sections.sort(key=lambda sides: -prod(sum(len(piece.text) for piece in side) for side in sides))
     for left, right in sections:
         if _read_as_columns(left, right):
             inside = {*left, *right}

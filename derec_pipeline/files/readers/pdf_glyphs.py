@@ -25,14 +25,15 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 
 def read_runs(characters: Characters, text: str, turns: int, rules: list[Box]) -> list[Piece] | None:
     """None if there are too many, or if the text runs down the page a character at a time."""
-    if len(text) > MAX_PAGE_CHARS:
+    if characters.count > MAX_PAGE_CHARS:
         return None
+    text, indexes = characters.aligned(text)
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
     is_space = (codes == 32) | (codes == 13) | (codes == 10) | (codes == 9) | (codes == 0xA0)
     places = np.flatnonzero(~is_space & (codes > 0))
     if not len(places):
         return []
-    indexes = _indexes(characters, codes, places)
+    indexes = indexes[places]
     x1, y1, x2, y2 = characters.boxes(indexes.tolist())
     left, top, right, bottom = ((x1, -y1, x2, -y2), (y2, x1, y1, x2), (-x2, y2, -x1, y1), (-y1, -x2, -y2, -x1))[turns]
     line = np.searchsorted(np.flatnonzero((codes == 10) | (codes == ord(HYPHEN))), places)
@@ -82,15 +83,6 @@ def whole_lines(text: str) -> Iterator[Piece]:
         shown = line.strip().translate(_LIGATURES)
         if shown:
             yield Piece(shown, 0, 0, 12.0 * number, 10, 10, number, number)
-
-
-def _indexes(characters: Characters, codes: NDArray[np.uint32], places: NDArray[np.intp]) -> NDArray[np.intp]:
-    """PDFium counts in UTF-16, and counts some characters that it leaves out of the text."""
-    pairs = np.flatnonzero(codes > 0xFFFF)
-    offsets = places + np.searchsorted(pairs, places)
-    if len(codes) + len(pairs) == characters.count:
-        return offsets
-    return np.array(characters.indexes(offsets.tolist()))
 
 
 def _placing(

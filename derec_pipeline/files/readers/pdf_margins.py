@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 from .article import ends_sentence
 from .pdf_lines import CAPTION, RAISED, Box, Line, Role, level_rows, median
@@ -24,7 +24,7 @@ def without_running_lines(pages: list[list[Line]], boxes: list[Box], body_size: 
     levels = Counter(round(line.y) for line in prose)
     levels.subtract(round(line.y) for line in at_edges)
     at_edges = [line for line in at_edges if line.size < 0.95 * body_size or levels[round(line.y)] < 0]
-    running = {*_repeated_in_margins(pages, boxes), *_repeated_in_place(at_edges)}
+    running = {*_repeated_in_margins(pages, boxes), *_repeated_in_place(at_edges, body_size)}
     repeated = {line.text for line in running}
     # On some pages the text comes close to them.
     places = Counter((round(line.y), _shape(line.text)) for line in running if _WORD.search(line.text))
@@ -122,7 +122,7 @@ def _as_one(row: list[Line]) -> Line:
     return Line.of([piece for line in row for piece in line.pieces], row[0].page)
 
 
-def _repeated_in_place(lines: list[Line]) -> Iterator[Line]:
+def _repeated_in_place(lines: list[Line], body_size: float) -> Iterator[Line]:
     """Lines that come again at the same height within two pages, as those of a chapter or of every other page do."""
     alike: dict[tuple[object, ...], list[Line]] = defaultdict(list)
     for line in lines:
@@ -132,9 +132,10 @@ def _repeated_in_place(lines: list[Line]) -> Iterator[Line]:
         for number in list(_COUNT.finditer(line.text))[-4:]:  # a number may change only in step with the page
             alike[line.text[: number.start()], int(number[0]) - line.page, line.text[number.end() :]].append(line)
     for group in alike.values():
-        for line, later in zip(group, group[1:], strict=False):
+        for line, later in pairwise(group):
             if 0 < later.page - line.page <= 2 and abs(later.y - line.y) < 2:
-                if not ends_sentence(line.text):
+                is_same = line.text == later.text
+                if ends_sentence(line.text) or (is_same and len(group) == 2 and line.size > 0.95 * body_size):
+                    yield from [later] * is_same  # it may be evidence, so it is kept once
+                else:
                     yield from (line, later)
-                elif line.text == later.text:
-                    yield later  # a sentence may be evidence, so it is kept once

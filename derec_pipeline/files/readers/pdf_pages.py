@@ -40,9 +40,12 @@ class Page:
 def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], str]:
     """The pages, and the title that the file states."""
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
-            with open_form(document.raw) if with_form else nullcontext() as form:
-                return list(_pages(document, form)), document.get_metadata_value("Title")
+        with (
+            _PDFIUM,
+            closing(pypdfium2.PdfDocument(data)) as document,
+            open_form(document.raw) if with_form else nullcontext() as form,
+        ):
+            return list(_pages(document, form)), document.get_metadata_value("Title")
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise InputError("it is encrypted: save a copy without the password") from None
@@ -50,7 +53,7 @@ def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], str]:
 
 
 def _pages(document: Any, form: Any) -> Iterator[Page]:
-    size, work = 0, _MAX_WORK
+    size, work = 0, float(_MAX_WORK)
     for number in range(len(document)):
         with closing(document[number]) as page:
             text_page = page.get_textpage()
@@ -90,7 +93,7 @@ def _work(runs: list[Piece] | None, text: str, drawing: Drawing, fields: int) ->
 
 def _is_garbled(text_page: Any, text: str, count: int) -> bool:
     """Where a font does not say which characters it draws, PDFium gives the codes. Those may still be right."""
-    sample = "".join(text[:2_000].split())
+    sample = "".join(text[:2_000].replace(".", " ").split())  # a page of contents is mostly dots
     if count > 20 and len(sample) < 5 and len(text) < count / 2:
         return True
     if len(sample) < 20:

@@ -81,7 +81,7 @@ class PageReader:
             is_new = own and shows_header(table.rows, table.headers)
             first = [[cell_text(cell) for cell in table.rows[0]]]
             fitted = None if is_new or first == last.headers else _fitted(table, last.columns)
-            if fitted and {True, False} not in map(set, zip(_figure_columns(fitted), last.figures, strict=False)):
+            if fitted and _holds_the_like(fitted, last):
                 table.rows, table.columns, table.headers = fitted.rows, fitted.columns, 0
                 return last.headers
         return header_texts(table) if is_table(table, is_contents) else None
@@ -98,6 +98,11 @@ def _is_last(table: list[Piece], page: list[Piece]) -> bool:
 def _is_staggered(pieces: list[Piece]) -> bool:
     """Columns whose lines never share a baseline."""
     return sum(abs(after.left - piece.left) > 7 * piece.size for piece, after in pairwise(pieces)) > len(pieces) / 2
+
+
+def _holds_the_like(table: Table, last: _Open) -> bool:
+    pairs = zip(_figure_columns(table), last.figures, strict=False)
+    return all(own is None or other is None or own == other for own, other in pairs)
 
 
 def _figure_columns(table: Table) -> list[bool | None]:

@@ -168,9 +168,9 @@ def _carries_on(above: list[Cell], line: list[Cell], is_first: bool) -> bool:
     """Where all lines are evenly spaced, only the words and the empty cells tell."""
     texts = [cell[0].text for cell in line if cell]
     has_figures = any(map(is_amount, texts))
-    if is_first and not has_figures and not any(is_amount(piece.text) for piece in chain(*above)):
-        if (is_bold(above) and is_bold(line) and any(line[1:])) or all(map(_UNIT.fullmatch, texts)):
-            return True
+    is_like_header = (is_bold(above) and is_bold(line) and any(line[1:])) or all(map(_UNIT.fullmatch, texts))
+    if is_first and is_like_header and not any(is_amount(piece.text) for piece in chain(*above, *line)):
+        return True
     if not line[0]:
         return not has_figures and (len(texts) < max(2, len(line) - 1) or any(text[0].islower() for text in texts))
     is_lower = texts[0][0].islower() and bool(above[0]) and not above[0][0].text[0].islower()
