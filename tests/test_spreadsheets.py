@@ -11,10 +11,10 @@ from openpyxl.styles import Font
 
 from derec_pipeline.files import office
 from derec_pipeline.files.claims.rows import read_claims
-from derec_pipeline.files.readers import spreadsheet_data
 from derec_pipeline.files.readers.article import NoDocumentsError
+from derec_pipeline.files.readers.spreadsheet import data as spreadsheet_data
 from derec_pipeline.files.readers.spreadsheet import read_spreadsheet
-from derec_pipeline.files.readers.spreadsheet_numbers import as_shown
+from derec_pipeline.files.readers.spreadsheet.numbers import as_shown
 from derec_pipeline.files.workbook import is_results_workbook, workbook_bytes
 from derec_pipeline.inference.errors import InputError
 

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from derec_pipeline.files.readers import web_tables, web_tree
 from derec_pipeline.files.readers.web_page import html_paragraphs, read_web_page
+from derec_pipeline.files.readers.web_page import tables as web_tables
+from derec_pipeline.files.readers.web_page import tree as web_tree
 from derec_pipeline.inference.errors import InputError
 
 TITLE = "The ferry to Skarn returns"

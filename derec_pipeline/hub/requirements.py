@@ -17,7 +17,7 @@ _INFERENCE = {
 
 
 def package_requirements() -> list[str]:
-    """Those of a plain install, with FAISS and the readers of PDF and docx."""
+    """Those of a plain install, with FAISS and the reader of PDFs."""
     stated = requires("derec-pipeline") or []
     return [
         line.partition(";")[0].strip() for line in stated if "extra" not in line or re.search('"(cpu|documents)"', line)

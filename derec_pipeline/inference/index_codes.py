@@ -34,6 +34,7 @@ _IDS_PER_BLOCK = 1_024
 _ID = np.dtype("<i8")
 _SAMPLES_PER_CLUSTER = 40
 CLUSTERS_SCANNED = 192
+_FILTER_MARGIN = 2  # a filter that follows the subject may leave little in the nearest clusters
 _RESCORED_PER_RESULT, _LEAST_RESCORED = 3, 60
 _MISFIT_ERROR, _MISFIT_WEIGHT = 2, 50  # a vector coded with twice the usual squared error counts as 50 changes
 
@@ -141,7 +142,7 @@ class _Narrowed:
 
     def nearest(self, queries: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         selector = _faiss().IDSelectorBitmap(len(self._bitmap), _faiss().swig_ptr(self._bitmap))
-        clusters = math.ceil(CLUSTERS_SCANNED * self._index.ntotal / self.size)
+        clusters = math.ceil(_FILTER_MARGIN * CLUSTERS_SCANNED * self._index.ntotal / self.size)
         return _nearest(self._store, self._index, queries, depth, clusters, selector)
 
 

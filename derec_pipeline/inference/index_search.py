@@ -84,6 +84,12 @@ def _faiss_nearest(
     if len(queries) == 1 and rows is None:  # what IndexFlatIP.search runs, without its copy of the vectors
         scores, found = faiss.knn(queries, vectors.numpy(), depth, faiss.METRIC_INNER_PRODUCT)
         return scores, found
+    if len(queries) == 1 and rows is not None:
+        scores = np.empty((1, len(rows)), np.float32)
+        arrays = scores, np.ascontiguousarray(queries, np.float32), vectors.numpy(), rows.numpy()
+        faiss.fvec_inner_products_by_idx(*map(faiss.swig_ptr, arrays), vectors.shape[1], 1, len(rows))
+        highest = torch.from_numpy(scores).topk(depth)
+        return highest.values.numpy(), highest.indices.numpy()
     blocks: Iterable[torch.Tensor] = vectors.split(_VECTORS_AT_ONCE)
     if rows is not None:  # gathered as they are needed, so that a wide filter does not double the memory
         blocks = (vectors.index_select(0, some) for some in rows.split(_VECTORS_AT_ONCE))

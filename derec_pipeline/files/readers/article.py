@@ -57,4 +57,4 @@ def import_extra(module: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError:
-        raise InputError("PDF and docx need DeReC's extra [documents], as in pip install '.[documents]'") from None
+        raise InputError("a PDF needs DeReC's extra [documents], as in pip install '.[documents]'") from None

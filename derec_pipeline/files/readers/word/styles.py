@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-from ..office import Package, local_name
+from ...office import Package, local_name
 
 Formats = dict[str, str]
 

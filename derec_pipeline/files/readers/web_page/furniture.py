@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from .web_text import BLOCKS, HEADINGS, sentences_outside
-from .web_tree import Element
+from .text import BLOCKS, HEADINGS, sentences_outside
+from .tree import Element
 
 _FURNITURE = re.compile(
     r"(?<![a-z])(ads?|advert\w*|aside|banner|breadcrumbs?|comments?|complementary|consent|contentinfo|cookies?|dialog"

@@ -3,16 +3,16 @@
 import re
 from pathlib import Path
 
-from ...inference.sentences import unwrap
-from ..text import decode, read_bytes
-from .article import Article, find_title
-from .web_article import find_article, find_headline, find_lesser_headline
-from .web_byline import find_stamps, own_date
-from .web_details import stated_details
-from .web_notation import rewrite_notation, styled_classes
-from .web_story import story_paragraphs
-from .web_text import lengths_in, paragraphs_of
-from .web_tree import Element, parse_html, remove_unseen
+from ....inference.sentences import unwrap
+from ...text import decode, read_bytes
+from ..article import Article, find_title
+from .article import find_article, find_headline, find_lesser_headline
+from .byline import find_stamps, own_date
+from .details import stated_details
+from .notation import rewrite_notation, styled_classes
+from .story import story_paragraphs
+from .text import lengths_in, paragraphs_of
+from .tree import Element, parse_html, remove_unseen
 
 _MAX_PAGE_BYTES = 50_000_000  # a page that is saved as one file has its pictures in it
 _CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)

@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-from ...inference.sentences import unwrap
-from .web_furniture import find_furniture
-from .web_teasers import find_teasers
-from .web_text import Lengths, lengths_in
-from .web_tree import Element, remove, text_of
+from ....inference.sentences import unwrap
+from .furniture import find_furniture
+from .teasers import find_teasers
+from .text import Lengths, lengths_in
+from .tree import Element, remove, text_of
 
 _MAX_LEAD_CHARS = 300  # a headline with so little may only lead in a list
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 
 from lxml.etree import _Element as Element
 
-from ..office import local_name
-from .notation import SUPERSCRIPT_MARK
-from .word_styles import attribute, children, is_on
+from ...office import local_name
+from ..notation import SUPERSCRIPT_MARK
+from .styles import attribute, children, is_on
 
 # Placeholders, which no document can hold because XML forbids these characters.
 DIGIT_GAP, _WORD_GAP = "\x01", "\x02"  # a space between two digits, or between any letters or digits

@@ -8,10 +8,10 @@ import html
 import re
 from collections.abc import Iterator
 
-from ...inference.errors import InputError
-from .notation import SUPERSCRIPT_MARK, flatten_row
-from .web_notation import write_fraction, write_raised
-from .web_page import html_paragraphs
+from ....inference.errors import InputError
+from ..notation import SUPERSCRIPT_MARK, flatten_row
+from ..web_page import html_paragraphs
+from ..web_page.notation import write_fraction, write_raised
 
 MAX_PIECES = 600_000
 _PARSED_PIECE = 100  # what a call of the HTML parser costs, in pieces

@@ -7,18 +7,18 @@ from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
 
-from ...inference.errors import InputError
-from ..office import open_package
-from ..sheets import Row, Runs, Sheet, Style, Workbook
-from ..tables import find_header, unique_keys
-from ..text import MAX_FILE_BYTES, require_size
-from ..workbook import ROWS_ABOVE_RESULTS, count_result_columns, require_filled, starts_with_results
-from .article import Article, NoDocumentsError, find_title, require_length
-from .raised_text import join_runs
-from .spreadsheet_data import require_few_cells, sheet_paragraphs
-from .spreadsheet_numbers import as_shown
-from .symbol_font import from_symbol_font, is_symbol_font
-from .table_headers import Cell
+from ....inference.errors import InputError
+from ...office import open_package
+from ...sheets import Row, Runs, Sheet, Style, Workbook
+from ...tables import find_header, unique_keys
+from ...text import MAX_FILE_BYTES, require_size
+from ...workbook import ROWS_ABOVE_RESULTS, count_result_columns, require_filled, starts_with_results
+from ..article import Article, NoDocumentsError, find_title, require_length
+from ..raised_text import join_runs
+from ..symbol_font import from_symbol_font, is_symbol_font
+from ..table_headers import Cell
+from .data import require_few_cells, sheet_paragraphs
+from .numbers import as_shown
 
 _CLAIM_NAMES = ("claim", "claims", "claim_text", "claim text", "statement", "response", "actual_output", "contexts")
 _RESULTS = "it holds results, not documents"

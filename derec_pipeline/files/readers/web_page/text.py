@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from ...inference.sentences import has_words, unwrap
-from .article import ends_sentence
-from .notation import flatten_row, without_empty_last_cells
-from .web_tables import MAX_ROW_CHARS, MergedTables
-from .web_tree import Element
+from ....inference.sentences import has_words, unwrap
+from ..article import ends_sentence
+from ..notation import flatten_row, without_empty_last_cells
+from .tables import MAX_ROW_CHARS, MergedTables
+from .tree import Element
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCKS = frozenset(

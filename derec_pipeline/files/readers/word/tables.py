@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 from lxml.etree import _Element as Element
 
-from ...inference.sentences import unwrap
-from .notation import flatten_row
-from .table_grid import table_paragraphs
-from .table_headers import Cell, Row
-from .word_styles import attribute, children, is_on
+from ....inference.sentences import unwrap
+from ..notation import flatten_row
+from ..table_grid import table_paragraphs
+from ..table_headers import Cell, Row
+from .styles import attribute, children, is_on
 
 _MAX_LABEL_CHARS = 100
 _MAX_COLUMNS = 100  # Word allows 63

@@ -4,10 +4,10 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from ...inference.sentences import unwrap
-from .web_details import OWN_TYPE, first_date
-from .web_text import BLOCKS, HEADINGS, Paragraph
-from .web_tree import Element
+from ....inference.sentences import unwrap
+from .details import OWN_TYPE, first_date
+from .text import BLOCKS, HEADINGS, Paragraph
+from .tree import Element
 
 _PUBLISHED_CLASS = re.compile(r"publish|pub-?date|posted|(entry|post|article)[-_]+date", re.IGNORECASE)
 _CHANGED = re.compile(r"updat|modif|edited|revised|reviewed|©|copyright", re.IGNORECASE)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 
-from .web_text import HEADINGS, Lengths, sentences_outside
-from .web_tree import Element, text_of
+from .text import HEADINGS, Lengths, sentences_outside
+from .tree import Element, text_of
 
 _STORIES = r"(stories|articles?|news|posts|headlines|coverage|reads|content|videos)"
 TEASER_LABEL = re.compile(

@@ -4,9 +4,9 @@ import re
 
 from lxml.etree import _Element as Element
 
-from .symbol_font import PRIVATE_START, from_symbol_font, is_symbol_font
-from .word_math import DIGIT_GAP
-from .word_styles import Formats, attribute
+from ..symbol_font import PRIVATE_START, from_symbol_font, is_symbol_font
+from .math import DIGIT_GAP
+from .styles import Formats, attribute
 
 _PICTURE_FONT = re.compile("dings|dingbat|awesome|icon|extra|marlett|opensymbol", re.IGNORECASE)
 _PRIVATE = re.compile("[\uf020-\uf0ff]+")

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from lxml.etree import _Element as Element
 
-from ...inference.documents import MAX_DOCUMENT_CHARS
-from ...inference.errors import InputError
-from ..office import Package, open_package
-from .article import Article, find_title, require_length
-from .notation import without_empty_last_cells
-from .word_paragraph import LEFT_OUT, Paragraph
-from .word_styles import Styles
-from .word_tables import Story, WordCell, WordRow, story_text
+from ....inference.documents import MAX_DOCUMENT_CHARS
+from ....inference.errors import InputError
+from ...office import Package, open_package
+from ..article import Article, find_title, require_length
+from ..notation import without_empty_last_cells
+from .paragraph import LEFT_OUT, Paragraph
+from .styles import Styles
+from .tables import Story, WordCell, WordRow, story_text
 
 MAX_PARAGRAPHS = 1_000_000
 _TAGS_PER_CHAR = 200  # enough for a table that is nearly all blank

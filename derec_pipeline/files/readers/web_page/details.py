@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from ...inference.errors import InputError
-from ...inference.sentences import unwrap
-from .web_tree import Element
-from .written_dates import written_date
+from ....inference.errors import InputError
+from ....inference.sentences import unwrap
+from ..written_dates import written_date
+from .tree import Element
 
 # The names of meta tags, by their letters, the most exact first.
 _PUBLISHED = (

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from .article import ends_sentence
-from .web_teasers import TEASER_LABEL, leads_away
-from .web_text import HEADINGS, Paragraph
-from .web_tree import Element
+from ..article import ends_sentence
+from .teasers import TEASER_LABEL, leads_away
+from .text import HEADINGS, Paragraph
+from .tree import Element
 
 _MENU_LABEL = re.compile(
     r"\W*(share|follow|tag(s|ged)|topics|categor(y|ies)|filed|posted in|(table of )?contents|print|e-?mail)\b",

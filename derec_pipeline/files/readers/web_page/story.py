@@ -7,11 +7,11 @@ import warnings
 
 from lxml import etree
 
-from .article import ends_sentence
-from .web_links import without_menus
-from .web_teasers import common_ancestor
-from .web_text import Lengths, Paragraph, paragraphs_of
-from .web_tree import Element
+from ..article import ends_sentence
+from .links import without_menus
+from .teasers import common_ancestor
+from .text import Lengths, Paragraph, paragraphs_of
+from .tree import Element
 
 _SIGNS = ("class", "id", "role", "itemprop", "href")
 _MIN_STORY_CHARS = 600  # on less, trafilatura gives the whole page

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from ...inference.errors import InputError
-from .article import require_length
+from ....inference.errors import InputError
+from ..article import require_length
 
 __all__ = ["Element", "parse_html", "remove", "remove_unseen", "text_of"]
 

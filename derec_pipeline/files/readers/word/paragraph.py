@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from lxml.etree import _Element as Element
 
-from ..office import local_name
-from .raised_text import LEVEL, LOWERED, NOTE_MARK, RAISED, Run, join_runs
-from .word_math import DIGIT_GAP, close_gaps, equation_text
-from .word_styles import Formats, Styles, attribute, children, run_formats
-from .word_symbols import field_symbol, in_font, symbol
+from ...office import local_name
+from ..raised_text import LEVEL, LOWERED, NOTE_MARK, RAISED, Run, join_runs
+from .math import DIGIT_GAP, close_gaps, equation_text
+from .styles import Formats, Styles, attribute, children, run_formats
+from .symbols import field_symbol, in_font, symbol
 
 # A fallback repeats a text box for old programs, and text boxes are read apart.
 LEFT_OUT = ("del", "moveFrom", "Fallback")

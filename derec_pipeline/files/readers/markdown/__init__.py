@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...inference.documents import MAX_DOCUMENT_CHARS
-from ...inference.errors import InputError, require_text
-from ..text import read_text
-from .article import Article
-from .markdown_front_matter import split_front_matter
-from .markdown_text import MarkdownText
+from ....inference.documents import MAX_DOCUMENT_CHARS
+from ....inference.errors import InputError, require_text
+from ...text import read_text
+from ..article import Article
+from .front_matter import split_front_matter
+from .text import MarkdownText
 
 MAX_MARKS = 2_000_000
 MAX_CELLS = 1_500_000

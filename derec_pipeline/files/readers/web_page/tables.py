@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ...inference.documents import MAX_DOCUMENT_CHARS
-from .table_grid import table_paragraphs
-from .table_headers import Cell, Row
-from .web_tree import Element, text_of
+from ....inference.documents import MAX_DOCUMENT_CHARS
+from ..table_grid import table_paragraphs
+from ..table_headers import Cell, Row
+from .tree import Element, text_of
 
 MAX_ROW_CHARS = 1_000  # a longer row lays out the page
 MAX_PLACES = 150_000  # rows times columns, in all of a page's tables

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Container, Iterator
 
-from .article import ends_sentence
-from .notation import SUPERSCRIPT_MARK, superscript_mark
-from .symbol_font import from_symbol_font
-from .web_text import BLOCKS
-from .web_tree import Element, remove, text_of
+from ..article import ends_sentence
+from ..notation import SUPERSCRIPT_MARK, superscript_mark
+from ..symbol_font import from_symbol_font
+from .text import BLOCKS
+from .tree import Element, remove, text_of
 
 _RAISING = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _SYMBOL_FONT = re.compile(r"""(?:^|font-family\s*:)\s*["']?symbol["']?\s*(?:[,;]|$)""", re.IGNORECASE)

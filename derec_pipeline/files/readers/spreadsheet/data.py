@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ...inference.errors import InputError
-from .table_grid import table_paragraphs
-from .table_headers import Cell, Row, count_header_rows, is_lone
+from ....inference.errors import InputError
+from ..table_grid import table_paragraphs
+from ..table_headers import Cell, Row, count_header_rows, is_lone
 
 MAX_DATA_CELLS = 300_000
 _ROWS_TO_JUDGE, _MAX_TABLES_ACROSS = 10, 50

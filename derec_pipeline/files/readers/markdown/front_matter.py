@@ -3,15 +3,12 @@
 import re
 import tomllib
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import yaml
 
-from ...inference.dates import date_field
-from ...inference.errors import InputError
-from .article import Article
-from .written_dates import written_date
+from ....inference.dates import date_field
+from ..article import Article
 
 _YAML = re.compile(r"\s*+---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TOML = re.compile(r"\s*+\+\+\+[ \t]*\n(.{0,20000}?)\n\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -22,15 +19,9 @@ def split_front_matter(source: str) -> Article:
     """What the front matter states, with the Markdown that follows it as the text."""
     fields, rest = _fields(source)
     title = fields.pop("title" if "title" in fields else "Title", None)
-    article = Article(rest, title if isinstance(title, str) else None)
     name = date_field([key for key, value in fields.items() if value not in ("", "true", "false", True, False)])
-    if name is not None:
-        try:
-            article = replace(article, date=written_date(fields[name]))
-            del fields[name]
-        except InputError as error:
-            article = replace(article, remark=str(error))
-    return replace(article, metadata=fields or None)
+    date = None if name is None else str(fields.pop(name))
+    return Article(rest, title if isinstance(title, str) else None, date=date, metadata=fields or None)
 
 
 def _fields(source: str) -> tuple[dict[str, Any], str]:
