@@ -8,6 +8,8 @@ import json
 import sys
 import tempfile
 from collections.abc import Callable
+from datetime import timedelta
+from email.message import EmailMessage
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -45,6 +47,18 @@ def save_rows(path: Path, texts: list[str]) -> None:
         path.write_text(json.dumps(rows) if path.suffix == ".json" else "\n".join(map(json.dumps, rows)))
 
 
+def save_mail(path: Path, texts: list[str]) -> None:
+    message = EmailMessage()
+    message["Subject"] = saved.HEADLINE
+    message.set_content("\n\n".join(texts))
+    path.write_bytes(bytes(message))
+
+
+def save_subtitles(path: Path, texts: list[str]) -> None:
+    times = [f"{timedelta(seconds=5 * number)},000" for number in range(len(texts) + 1)]
+    path.write_text("".join(f"{n + 1}\n{times[n]} --> {times[n + 1]}\n{text}\n\n" for n, text in enumerate(texts)))
+
+
 def split(path: Path) -> None:
     for document in read_documents(path).documents:
         list(split_sentences(document.text))
@@ -60,9 +74,10 @@ def copy_claims(path: Path) -> None:
 def main() -> None:
     articles = {".txt": saved.save_txt, ".md": saved.save_txt, ".html": saved.save_html, ".docx": saved.save_docx}
     articles[".pdf"] = partial(saved.save_pdf, size=(595, 842))
+    articles |= {".eml": save_mail, ".srt": save_subtitles}
     jobs: list[tuple[str, Callable[..., None], Callable[[Path], None]]] = [
         *((f"document{suffix}", save, split) for suffix, save in articles.items()),
-        *((f"documents{suffix}", save_rows, split) for suffix in (".json", ".jsonl", ".csv", ".parquet")),
+        *((f"documents{suffix}", save_rows, split) for suffix in (".json", ".jsonl", ".csv", ".xlsx", ".parquet")),
         *((f"claims{suffix}", save_rows, copy_claims) for suffix in (".csv", ".xlsx", ".jsonl")),
     ]
     with tempfile.TemporaryDirectory() as folder:
@@ -72,7 +87,7 @@ def main() -> None:
                 save(
                     path := Path(folder, name), [f"{saved.PARAGRAPHS[2]} That was {n} days ago." for n in range(count)]
                 )
-                figures.append(min(timed(memory_added, read, path) for _ in range(1 if count > 1_000 else 3)))
+                figures.append(min(timed(memory_added, read, path) for _ in range(3)))
             (seconds, memory), (longer, more) = figures[1:]
             print(
                 f"{name:<18} {longer:5.2f} s, {longer / seconds:4.1f}x; {more / 1e6:4.0f} MB from {memory / 1e6:.1f}",
