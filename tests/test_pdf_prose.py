@@ -192,3 +192,8 @@ def test_pages_past_a_file_s_share_of_layout_keep_their_text_and_are_named(pdf, 
     article = read_pdf(drawn(pdf, *(stacked([sentence]) for sentence in prose(3))))
     assert article.text.split() == " ".join(prose(3)).split()
     assert "line by line on pages 2-3," in article.remark
+
+
+def test_a_power_that_is_drawn_last_is_read_in_its_place(pdf):
+    items = [(70, 700, "It holds 10"), (124, 700, "litres."), (70, 687, "It is large."), (116.2, 704, "6", 7)]
+    assert sentences(drawn(pdf, items)) == ["It holds 10^6 litres.", "It is large."]

@@ -165,3 +165,21 @@ def test_a_turned_page_is_read_upright(pdf, turned, shown):
 )
 def test_what_only_lines_up_is_no_table(pdf, items):
     assert unwrap(read_pdf(drawn(pdf, items)).text) == unwrap(" ".join(item[2] for item in items))
+
+
+def test_rows_at_the_top_of_each_page_are_not_taken_for_headers_or_page_numbers(pdf):
+    rows = [[f"Skiff {name}", str(n % 2), str(n)] for n, name in enumerate("ABCDEF")]
+    pages = [placed([["Boat", "Crew", "Tons"], *rows[n : n + 2]], [70, 200, 300], 810, 20) for n in (0, 2, 4)]
+    assert sentences(drawn(pdf, *pages)) == [f"Boat: {boat}; Crew: {crew}; Tons: {tons}" for boat, crew, tons in rows]
+
+
+def test_the_boxes_of_a_diagram_are_no_table(pdf):
+    def page(canvas):
+        for x, y, name in [(70, 700, "Harbour board"), (200, 640, "Pilots"), (330, 580, "Lamp keepers")]:
+            canvas.rect(x, y, 100, 30)
+            canvas.line(x + 100, y + 15, x + 180, y + 15)
+            canvas.line(x + 180, y + 15, x + 180, y - 30)
+            write(canvas, [(x + 5, y + 10, name)])
+        canvas.rect(70, 550, 440, 200)
+
+    assert unwrap(read_pdf(drawn(pdf, page)).text) == "Harbour board Pilots Lamp keepers"

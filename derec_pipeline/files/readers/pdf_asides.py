@@ -72,8 +72,7 @@ def _interrupt(line: Line, asides: list[Line], after: Line, ends_paragraph: Call
             last.role is Role.MARGINAL and last.size > 0.95 * line.size and len(last.text) > 0.8 * len(line.text)
         )
         return is_small or not is_continued
-    whole = Line.of(line.pieces, line.page)  # its start may have gone to finish the sentence before
-    is_full = len(whole.text) > 0.75 * len(after.text) and not ends_paragraph(whole, replace(after, y=whole.last_y))
+    is_full = line.length > 0.75 * after.length and not ends_paragraph(line, replace(after, y=line.last_y))
     is_running = all(aside.role is not Role.ROW and not aside.pieces[0].bold for aside in asides)
     return is_full and not ends_sentence(line.text.rstrip(",;")) and (is_small or is_running)
 
@@ -102,7 +101,7 @@ def _cut(lines: list[Line], offset: int) -> tuple[list[Line], list[Line]]:
             head, tail = line.text[:offset].rstrip(), line.text[offset:].lstrip()
             if not head or not tail:
                 return lines[: place + bool(head)], lines[place + bool(head) :]
-            rest = replace(line, text=tail, opens=False)
+            rest = replace(line, text=tail, opens=False, cut_off=line.length - len(tail))
             line.text = head
             return lines[: place + 1], [rest, *lines[place + 1 :]]
         offset -= len(line.text) + 1

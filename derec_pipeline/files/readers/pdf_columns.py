@@ -11,16 +11,29 @@ from operator import attrgetter
 from .article import ends_sentence
 from .pdf_lines import Piece, level_rows, median
 
-_MAX_DEPTH = 5
+_MAX_PASSES = 5  # over a page's pieces
 _STOP = re.compile(r"[.!?。](\W|$)")
 _LEFT = attrgetter("left")
 _LONG = 7  # in font sizes: about three words
 
 
-def split_columns(pieces: list[Piece], depth: int = 0) -> list[list[Piece]]:
+def split_columns(pieces: list[Piece]) -> list[list[Piece]]:
     """Parts of the page that are each one column. The pieces' `order` is changed where it is not that of reading."""
-    if depth > _MAX_DEPTH or len(pieces) < 4:
-        return [pieces]
+    parts: list[list[Piece]] = []
+    waiting = [pieces]
+    room = _MAX_PASSES * min(len(pieces), 1_000)
+    while waiting:
+        part = waiting.pop(0)
+        smaller = _split(part) if len(part) > 3 and room > 0 else []
+        room -= len(part)
+        waiting += smaller
+        if not smaller:
+            parts.append(part)
+    return parts
+
+
+def _split(pieces: list[Piece]) -> list[list[Piece]]:
+    """What stands above, left of, right of and below the best gutter, if there is one."""
     gutters = _gutters(pieces)
     rows = level_rows(pieces) if gutters else []
     sections = [section for gutter in gutters for section in _sections(rows, gutter)]
@@ -31,8 +44,8 @@ def split_columns(pieces: list[Piece], depth: int = 0) -> list[list[Piece]]:
             top = min(piece.y for piece in inside)
             above = [piece for piece in pieces if piece not in inside and piece.y < top]
             below = [piece for piece in pieces if piece not in inside and piece.y >= top]
-            return [part for side in (above, left, right, below) if side for part in split_columns(side, depth + 1)]
-    return [pieces]
+            return [side for side in (above, left, right, below) if side]
+    return []
 
 
 def _gutters(pieces: list[Piece]) -> list[float]:

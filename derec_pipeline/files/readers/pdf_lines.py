@@ -80,6 +80,7 @@ class Line:
     height: float
     role: Role = Role.BODY
     opens: bool = False  # it is known to start a paragraph
+    cut_off: int = 0  # characters of its start that went to finish the sentence before
 
     @classmethod
     def of(cls, pieces: list[Piece], page: int) -> Line:
@@ -89,6 +90,10 @@ class Line:
             text += "".join(piece.space + piece.text for piece in pieces[1:])
             main = max(pieces, key=lambda piece: len(piece.text))
         return cls(text, page, pieces, first.y, pieces[-1].y, main.size, main.height)
+
+    @property
+    def length(self) -> int:
+        return len(self.text) + self.cut_off
 
     @property
     def left(self) -> float:

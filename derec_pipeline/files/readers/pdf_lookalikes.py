@@ -13,6 +13,7 @@ _SECTION = re.compile(r"[A-Z]?\d{0,3}(\.\d{1,3})*\.?")
 _LEADER = re.compile(r"(\. ?){4}")
 _CODE = re.compile(r"[=;{}#\\]|//|\w\(|<-|^>")
 _FORMULA = re.compile("[=∼∑∫√∂∈→\U0001d400-\U0001d7ff]")
+_LABEL = re.compile(r"[^\W\d]|\d{4}|\d:\d\d")  # a word, a year or a time
 _FORMULA_NUMBER = re.compile(r"\([\d.]+[a-z]?\)")
 _TWO_FIGURES = re.compile(r"\d -?\d+\.\d")
 
@@ -43,11 +44,11 @@ def is_table(table: Table, is_contents: bool) -> bool:
         return len(rows) > 1 or is_marked or (len(texts[0]) > 2 and all(texts[0][1:]) and all(table.rows[0][1:]))
     if has_colons:
         return len(rows) > 1
-    is_worded = all(any(map(str.isalpha, row[0])) and len(row[0]) < 70 for row in texts)
+    is_worded = all(_LABEL.search(row[0]) and len(row[0]) < 70 for row in texts)
     if table.headers:
         return len(rows) > 1 and _is_drawn_by_row(table) and all(table.rows[0][1:])
     if figures > 0.7:
-        return len(rows) > 2 or (len(rows) == 2 and is_worded)
+        return len(rows) > 2 or (len(rows) == 2 and is_worded and not is_figure(texts[0][0]))
     return len(rows) > 2 and _is_drawn_by_row(table) and is_worded and (len(table.columns) == 2 or figures > 0.3)
 
 

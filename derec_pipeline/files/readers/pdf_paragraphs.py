@@ -25,7 +25,7 @@ def join_lines(lines: list[Line], pages: int) -> tuple[str, tuple[int, ...]]:
     def ends_paragraph(line: Line, after: Line) -> bool:
         if after.text[:1].islower() or line.text.endswith(","):
             return False
-        return _is_resized(line, after) or _step(line, after) > 1.25 * usual_step or len(line.text) < usual_length / 2
+        return _is_resized(line, after) or _step(line, after) > 1.25 * usual_step or line.length < usual_length / 2
 
     def separator(line: Line, after: Line) -> str:
         is_closed = line.role is Role.ROW or (line.role is Role.NOTE and after.role is not Role.NOTE)

@@ -1,11 +1,14 @@
 """Runs of characters joined into pieces, with their superscripts, subscripts and fractions."""
 
 import re
+from collections import defaultdict
+from itertools import chain, pairwise
 
 from .pdf_lines import HYPHEN, RAISED, RAISED_END, Box, Piece
 
 _WIDE_GAP = 0.7  # in font sizes. A monospaced space is 0.6
-_CELL_GAP = 0.42
+_CELL_GAP = 0.42  # where no space was typed
+_MAX_STRAYS = 100
 _SLASHED = re.compile(rf"(\d?){RAISED}(\d+){RAISED_END} ?[/⁄∕] ?(?=\d)")
 
 
@@ -14,7 +17,7 @@ def join_runs(runs: list[Piece], rules: list[Box]) -> list[Piece]:
     pieces: list[Piece] = []
     drawn_line = number = 0
     longest = 0
-    for run in _with_stacked_fractions(runs):
+    for run in _with_stacked_fractions(_with_scripts_in_place(runs)):
         same_line = run.line == drawn_line
         drawn_line = run.line
         length = len(run.text)
@@ -25,7 +28,9 @@ def join_runs(runs: list[Piece], rules: list[Box]) -> list[Piece]:
                 longest = length
                 pieces[-1].height, pieces[-1].bold, pieces[-1].monospaced = run.height, run.bold, run.monospaced
         elif run.text:
-            number += not same_line
+            # PDFium takes a row of single digits for several lines.
+            is_level = bool(pieces) and run.y == pieces[-1].y and run.left > pieces[-1].right
+            number += not (same_line or is_level)
             run.line, longest = number, length
             pieces.append(run)
     pieces = _without_stretched_spaces(pieces)
@@ -120,6 +125,31 @@ def _script(piece: Piece, run: Piece, space: str) -> str:
     elif abs(rise) > 0.4 * piece.size and not is_close:
         return ""
     return space + run.text
+
+
+def _with_scripts_in_place(runs: list[Piece]) -> list[Piece]:
+    """Raised text may be drawn long after the text that it follows."""
+    strays = [run for before, run in pairwise(runs) if len(run.text) < 5 and _is_stray(before, run)]
+    if not strays:
+        return runs
+    ending_at = defaultdict(list)
+    for run in runs:
+        ending_at[round(run.right)].append(run)
+    after: dict[Piece, Piece] = {}
+    for stray in strays[:_MAX_STRAYS]:
+        for host in chain.from_iterable(ending_at[round(stray.left) + n] for n in (-1, 0, 1)):
+            if stray.size < 0.9 * host.size and 0.15 * host.size < host.y - stray.y < 0.6 * host.size:
+                if after.setdefault(host, stray) is stray:
+                    stray.line, stray.space, stray.parted = host.line, "", False
+                break
+    moved = set(after.values())
+    if moved & after.keys():
+        return runs
+    return [piece for run in runs if run not in moved for piece in (run, after.get(run)) if piece]
+
+
+def _is_stray(before: Piece, run: Piece) -> bool:
+    return run.y != before.y and (abs(run.y - before.y) > before.size or abs(run.left - before.right) > before.size)
 
 
 def _with_stacked_fractions(runs: list[Piece]) -> list[Piece]:

@@ -69,11 +69,8 @@ class PageReader:
 
     def _headers(self, table: Table, page: int, others: list[Piece], is_contents: bool) -> list[list[str]] | None:
         """Its own, or those of the table that it carries on. None if it is no table."""
-        top = min(piece.y for piece in table.pieces)
-        above = [piece.text for piece in others if piece.y < top - 1]
         last = self._open
-        is_first = all(map(_CONTINUED.search, above))
-        if last and last.page == page - 1 and is_first:
+        if last and last.page == page - 1 and _is_first(table.pieces, others):
             self._open = None
             own = header_texts(table)
             if own and own == last.headers:
@@ -87,10 +84,15 @@ class PageReader:
         return header_texts(table) if is_table(table, is_contents) else None
 
 
+def _is_first(table: list[Piece], page: list[Piece]) -> bool:
+    top = min(piece.y for piece in table)
+    return all(_CONTINUED.search(piece.text) for piece in page if piece.y < top - 1)
+
+
 def _is_last(table: list[Piece], page: list[Piece]) -> bool:
     """Only small print stands under it."""
     bottom = max(piece.y for piece in table)
-    size = min(table[-1].size, median(piece.size for piece in page))
+    size = min(table[-1].size, median(piece.size for piece in page[:: len(page) // 50 + 1]))
     under = (piece for piece in page if piece.y > bottom and piece.size > 0.95 * size)
     return all(_CONTINUED.search(piece.text) for piece in under)
 
