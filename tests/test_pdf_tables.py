@@ -183,3 +183,8 @@ def test_the_boxes_of_a_diagram_are_no_table(pdf):
         canvas.rect(70, 550, 440, 200)
 
     assert unwrap(read_pdf(drawn(pdf, page)).text) == "Harbour board Pilots Lamp keepers"
+
+
+def test_a_header_over_an_empty_column_is_not_lost(pdf):
+    rows = [["Boat", "Crew", "Remarks"], ["Tern", "4", ""], ["Auk", "6", ""]]
+    assert rows_of(pdf, rows, STYLES["grid"]) == ["Remarks", "Boat: Tern; Crew: 4", "Boat: Auk; Crew: 6"]

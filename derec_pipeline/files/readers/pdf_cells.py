@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 
-from ...inference.sentences import split_sentences
+from ...inference.sentences import split_sentences, unwrap
 from .notation import named_rows
 from .pdf_lines import HYPHEN, RAISED, RAISED_END, Piece, level_rows
 
@@ -147,7 +147,10 @@ def written_rows(rows: list[list[Cell]], headers: list[list[str]]) -> list[str]:
             row[:-1] = [_unstopped(text) if _STOP.search(text) else text for text in row[:-1]]
         if row[0] and not any(row[1:]) and len(row) > 2:
             row[:] = [row[0]] * len(row)  # a subheading
-    return list(named_rows([*headers, *texts], len(headers)))
+    written = list(named_rows([*headers, *texts], len(headers)))
+    names = dict.fromkeys(chain(*headers))
+    unused = [name for name in names if name and not any(unwrap(name) in row for row in written)]  # over no values
+    return [*unused, *written]
 
 
 def _unstopped(cell: str) -> str:

@@ -14,6 +14,7 @@ _LEADER = re.compile(r"(\. ?){4}")
 _CODE = re.compile(r"[=;{}#\\]|//|\w\(|<-|^>")
 _FORMULA = re.compile("[=∼∑∫√∂∈→\U0001d400-\U0001d7ff]")
 _LABEL = re.compile(r"[^\W\d]|\d{4}|\d:\d\d")  # a word, a year or a time
+_NO_PAGE_NUMBER = re.compile(r"\d[.,]\d|\d{4}|[$€£¥%]")
 _FORMULA_NUMBER = re.compile(r"\([\d.]+[a-z]?\)")
 _TWO_FIGURES = re.compile(r"\d -?\d+\.\d")
 
@@ -29,6 +30,8 @@ def is_table(table: Table, is_contents: bool) -> bool:
     has_header = bool(table.headers) and shows_header(table.rows, table.headers)
     if _is_ragged(table, rows) or _is_prose(table) or _is_contents(table, texts, is_contents, has_header):
         return False
+    if table.headers and not table.rows[0][0] and len(rows) < 3 and all(_is_heading(row) for row in texts):
+        return False  # a running header over a heading
     if table.headers and table.is_ruled:
         return True
     is_marked = bool(table.headers) and is_bold(table.rows[0])
@@ -50,6 +53,10 @@ def is_table(table: Table, is_contents: bool) -> bool:
     if figures > 0.7:
         return len(rows) > 2 or (len(rows) == 2 and is_worded and not is_figure(texts[0][0]))
     return len(rows) > 2 and _is_drawn_by_row(table) and is_worded and (len(table.columns) == 2 or figures > 0.3)
+
+
+def _is_heading(row: list[str]) -> bool:
+    return bool(row[0] and _SECTION.fullmatch(row[0])) and not any(map(is_figure, row[1:]))
 
 
 def _is_ragged(table: Table, rows: list[list[Cell]]) -> bool:
@@ -106,13 +113,15 @@ def _lines_up(table: Table) -> bool:
 
 
 def _is_contents(table: Table, texts: list[list[str]], is_titled: bool, has_header: bool) -> bool:
+    has_leaders = sum(bool(_LEADER.search(piece.text)) for piece in table.pieces) > len(texts) / 3
+    if has_leaders and not any(_NO_PAGE_NUMBER.search(row[-1]) for row in texts):
+        return True
     numbers = [int(row[-1]) for row in texts if row[-1].isdecimal() and len(row[-1]) < 5]
     if len(numbers) < 0.7 * len(texts):
         return False
     if is_titled and not has_header:
         return True
-    has_leaders = sum(bool(_LEADER.search(piece.text)) for piece in table.pieces) > len(texts) / 3
     has_figures = any(is_figure(text) for row in texts for text in row[1:-1])
     is_numbered = all(_SECTION.fullmatch(row[0]) for row in texts)
     is_plain = (len(numbers) > 3 or is_numbered) and not has_header
-    return numbers == sorted(numbers) and not has_figures and (has_leaders or is_plain)
+    return numbers == sorted(numbers) and not has_figures and is_plain
