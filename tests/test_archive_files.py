@@ -160,7 +160,7 @@ def test_other_columns_are_the_date_and_the_metadata(read, tmp_path, name):
         (["7 March 2023", "Mar 7th, 2023", "2023/3/7", "20230307", "07.03.2023", "7-Mar-23"], ["2023-03-07"] * 6),
         (["07/03/2023", "25/12/2023"], ["2023-03-07", "2023-12-25"]),
         (["3/7/23 9:15", "12/25/23"], ["2023-03-07T09:15:00", "2023-12-25"]),
-        (["March 2023", 2023], ["2023-03", "2023"]),
+        (["March 2023", 2023, 2023.0, "3/25/68"], ["2023-03", "2023", "2023", "1968-03-25"]),
         (["Tue, 07 Mar 2023 09:15:00 GMT", 1678180500, 1678180500000], ["2023-03-07T09:15:00+00:00"] * 3),
         ([str(datetime(2023, 3, 7, 9, 15))], ["2023-03-07 09:15:00"]),
     ],
@@ -173,6 +173,7 @@ def test_dates_are_read_as_people_write_them(read, written, expected):
 @pytest.mark.parametrize(
     ("written", "reason"),
     [
+        *((written, "cannot be read") for written in ("202303070915", "230307", "23-03-07", "5-7 March 2023")),
         ("07/03/2023", "the day or the month first"),
         ("7 March", "cannot be read"),
         ("soon", "cannot be read"),
@@ -183,3 +184,22 @@ def test_a_date_is_never_guessed(read, written, reason):
     (document,), (report,) = read("a.json", json.dumps([{"text": "It is.", "date": written}]))
     assert (document.date, json.loads(document.metadata)) == (None, {"date": written})
     assert report.startswith("Read a.json#1 without a date") and reason in report
+
+
+def test_a_sign_at_the_start_of_a_line_is_no_mark(read):
+    assert sentences(read("a.srt", "1\n0:01 --> 0:02\nIt made\n-$5 million.")[0][0]) == ["It made -$5 million."]
+    message = mail("Muñoz won\n>50% in May.", charset="iso-8859-1")
+    assert unwrap(read("a.eml", bytes(message))[0][0].text).endswith("Muñoz won >50% in May.")
+
+
+def test_speakers_who_share_a_line_or_their_words_stay_apart(read):
+    content = "WEBVTT\n\n0:01 --> 0:02\n<v Chair>Yes.</v> <v Clerk>No.</v>\n\n0:02 --> 0:03\n<v Guest>No."
+    assert sentences(read("a.vtt", content)[0][0]) == ["Chair: Yes.", "Clerk: No.", "Guest: No."]
+
+
+def test_a_flag_is_no_date_and_a_dotted_column_is_kept(read, tmp_path):
+    row = {"text": "It is.", "published": True, "created_at": "2023-03-07", "by.desk": "city"}
+    pq.write_table(pa.Table.from_pylist([row]), tmp_path / "a.parquet")
+    (document,), reports = read("a.parquet")
+    assert (document.date, reports) == ("2023-03-07", [])
+    assert json.loads(document.metadata) == {"published": True, "by.desk": "city"}

@@ -59,9 +59,10 @@ def test_every_usual_encoding_gives_the_same_claim(tmp_path, encoding):
         ("It costs £5, or ½ of that in Tromsø.", "cp1252"),
         ("A \x1b[1mbold\x1b[0m café.", "utf-8"),
         ("The café\x02 is open.\x1a", "cp1252"),
+        ("Muñoz paid £5 for the pitch, which is 90 × 60 m.", "cp1252"),
         ("It is long. " * 20_000 + "So is the café’s.", "cp1252"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_legacy_encoding_gives_its_text(tmp_path, claim, encoding):
     (tmp_path / "a.txt").write_bytes(claim.encode(encoding))

@@ -179,3 +179,13 @@ def test_a_dataset_keeps_the_dates_of_its_corpus(build, tmp_path):
     assert sources(load_dataset("out")["test"][0]["evidence"]) == "a b c d d (2)"
     index = EvidenceIndex.open("out/indexes/tiny/corpus")
     assert sources(index.search("It is.", after="2024", where={"outlet": "Post"})) == "b"
+
+
+def test_a_shared_sentence_comes_from_its_earliest_document(verify):
+    documents = [{"text": "It is.", "source": f"rows#{n}", "date": day} for n, day in enumerate([None, "2023", "2021"])]
+    index = EvidenceIndex.build(documents, embedder=verify.index.embedder)
+    for narrowing, expected in (({}, "rows#2"), ({"after": "2022", "where": {"source": "rows"}}, "rows#1")):
+        assert sources(index.search("It is.", **narrowing)) == expected
+        assert sources(verify({"claim": "It is.", "documents": documents}, **narrowing)["evidence"]) == expected
+    with pytest.warns(UserWarning, match="among those given with a claim"):
+        verify({"claim": "It is.", "documents": documents}, after="2024")

@@ -65,3 +65,9 @@ def test_hours_count_where_both_sources_have_them():
 def test_the_classifier_decides_what_is_not_plain():
     later = "Four workers were injured in the quarry blast, and nine workers were sent home."
     assert later_figures(result_of(FIRST, ("2023", FIRST), ("2024", later), verifier=scripted(NEITHER))) == []
+
+
+def test_an_update_that_recalls_the_old_figure_or_is_followed_by_a_reprint_still_counts():
+    recalling = f"{LATER} It was first said that {FIRST.lower()}"
+    assert later_figures(result_of(FIRST, ("2021", FIRST), ("2022", recalling))) == ["Nine"]
+    assert later_figures(result_of(FIRST, (None, FIRST), ("2023", FIRST), ("2021", FIRST), ("2022", LATER))) == ["Nine"]

@@ -40,9 +40,12 @@ def parquet_rows(
 
 def _packed_sizes(about: Any, leaves: list[str]) -> Counter[str]:
     sizes: Counter[str] = Counter()
+    whole = set(about.schema.to_arrow_schema().names)  # a dot may be part of a column's own name
     for number, leaf in enumerate(leaves):
         chunks = (about.row_group(group).column(number) for group in range(about.num_row_groups))
-        sizes[leaf.partition(".")[0]] += sum(chunk.total_uncompressed_size + 8 * chunk.num_values for chunk in chunks)
+        sizes[leaf if leaf in whole else leaf.partition(".")[0]] += sum(
+            chunk.total_uncompressed_size + 8 * chunk.num_values for chunk in chunks
+        )
     return sizes
 
 
@@ -73,5 +76,5 @@ def _rows(table: Any, others: set[str], name: str) -> Iterator[dict[str, Any]]:
 def _value(cell: Any) -> object:
     try:
         return cell.as_py()
-    except (OverflowError, ValueError):  # such as a date that Python has no year for
+    except (LookupError, OverflowError, ValueError):  # such as a year or a time zone that Python lacks
         return None

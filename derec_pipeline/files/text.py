@@ -11,7 +11,17 @@ from ..inference.errors import InputError
 MAX_FILE_BYTES = 200_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Not all that chardet knows: among those, it takes a short Windows-1252 text for a DOS or Baltic one too often.
-_CODE_PAGES = (*(f"cp125{digit}" for digit in range(7)), "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949")
+_CODE_PAGES = (
+    *(f"cp125{digit}" for digit in range(7)),
+    "iso8859-2",
+    "koi8-r",
+    "cp932",
+    "euc-jp",
+    "gb18030",
+    "big5",
+    "cp949",
+)
+_ODDS = {"cp1252": 2, "koi8-r": 0.5}  # one accent in a line of English says little, so the commoner is preferred
 # chardet would take a text with some of these for binary data.
 _CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 27), *range(28, 32)]), b" " * 25)
 
@@ -45,13 +55,15 @@ def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> 
 
     stated = chardet.registry.lookup_encoding(declared or "")
     candidates = [*_UNICODE, *([stated] if stated else _CODE_PAGES)]
-    found = chardet.detect(
+    ranked = chardet.detect_all(
         data.translate(_CONTROLS_AS_SPACES),
+        ignore_threshold=True,
         max_bytes=len(data) + 1,
         include_encodings=candidates,
         no_match_encoding="utf-8",
         compat_names=False,
     )
+    found = max(ranked, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"] or "", 1))
     try:
         text = data.decode(found["encoding"] or "utf-8")  # it names none for a terminal's escape codes
     except UnicodeDecodeError as error:

@@ -2,11 +2,15 @@
 
 import calendar
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
 
 _YEAR_OR_MONTH = re.compile(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?", re.ASCII)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_NO_DATE = ("", "none", "nan", "nat", "true", "false", "yes", "no", "0", "1")
 _DATE_NAMES = (
     *("date", "published", "publishedat", "publishedon", "publisheddate", "publishdate", "publicationdate"),
     *("datepublished", "pubdate", "datetime", "timestamp", "createdat", "created"),
@@ -45,7 +49,18 @@ def is_later(iso: str, other: str) -> bool:
     return days_of(iso)[0] > days_of(other)[1]
 
 
-def date_field(names: list[str]) -> str | None:
-    """The one that holds a record's date, however it is spelled: "Published at", "publishedAt"."""
-    by_letters = {re.sub(r"[\W_]", "", name.casefold()): name for name in reversed(names)}
-    return next((by_letters[name] for name in _DATE_NAMES if name in by_letters), None)
+def date_field(record: Mapping[Any, object]) -> str | None:
+    """The key of its date, however that is spelled: "Published at", "publishedAt". "published: true" is none."""
+    keys = (key for key in _date_keys(tuple(record)) if str(record[key]).strip().lower() not in _NO_DATE)
+    return next(keys, None)
+
+
+@lru_cache(maxsize=64)
+def _date_keys(keys: tuple[object, ...]) -> list[str]:
+    by_letters = {re.sub(r"[\W_]", "", key.casefold()): key for key in reversed(keys) if isinstance(key, str)}
+    return [by_letters[name] for name in _DATE_NAMES if name in by_letters]
+
+
+def earliest_first(date: str | None, source: str) -> tuple[bool, str, str]:
+    """The order in which documents stand for a sentence that they share: the original comes before its reprints."""
+    return date is None, date or "", source

@@ -121,6 +121,8 @@ def details_of(record: Mapping[str, object], name: str) -> tuple[str | None, str
     """Its date and its metadata. Neither is worth losing the text for, so a bad one is left out with a warning."""
     given_date, given_metadata = record.get("date"), record.get("metadata")
     date = metadata = None
+    if _is_blank(given_date) and isinstance(given_metadata, Mapping):
+        given_date = given_metadata.get(date_field(given_metadata))
     if not _is_blank(given_date):
         date = iso_date(given_date)
         if date is None:
@@ -186,7 +188,6 @@ def _from_framework(value: object) -> dict[str, object] | None:
                 "text": getattr(value, text_name),
                 "source": source,
                 "title": title if isinstance(title, str) else None,
-                "date": about.get(date_field([key for key in about if isinstance(key, str)])),
                 "metadata": about,
             }
     return None

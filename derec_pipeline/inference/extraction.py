@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from .dates import earliest_first
 from .documents import CheckedDocument, Sentence, page_of
 from .interfaces import Encoder
 from .sentences import has_words, split_sentences, unwrap
@@ -44,9 +45,9 @@ class Extraction:
         return sum(len(self._passages[document]) for document in set(documents))
 
     def sentences_of(self, documents: Iterable[CheckedDocument]) -> tuple[list[Sentence], np.ndarray]:
-        """These documents' distinct sentences and their vectors. A repeat goes to the first source by name."""
+        """These documents' distinct sentences and their vectors. A repeat goes to the earliest document."""
         by_passage: dict[str, Sentence] = {}
-        for document in sorted(documents, key=lambda document: document.source):
+        for document in sorted(documents, key=lambda document: earliest_first(document.date, document.source)):
             for sentence, passage in self._passages[document]:
                 by_passage.setdefault(passage, sentence)
         return list(by_passage.values()), np.array([self._vectors[passage] for passage in by_passage], np.float32)

@@ -38,8 +38,9 @@ class Filter:
         own = fields_of(document.metadata) if self.fields else set()
 
         def has(key: str, value: str) -> bool:
-            # Documents that share a source are told apart by a remark in brackets.
-            return (key, value) in own or (key == SOURCE and f"{document.source} (".startswith(f"{value} ("))
+            # A remark in brackets tells apart documents that share a source, and a "#" the rows of a file.
+            is_its_source = document.source == value or document.source.startswith((f"{value} (", f"{value}#"))
+            return (key, value) in own or (key == SOURCE and is_its_source)
 
         return all(any(has(key, value) for value in values) for key, values in self.fields)
 

@@ -26,7 +26,8 @@ _TABLES = (
 _ON_DAYS = "SELECT document_id FROM details WHERE first_day BETWEEN ? AND ? AND last_day <= ?"
 _WITH_FIELD = "SELECT document_id FROM fields WHERE key = ? AND value IN (SELECT value FROM json_each(?))"
 _FROM_SOURCE = """SELECT d.id AS document_id FROM json_each(?) named JOIN documents d
-                  ON d.source = named.value OR (d.source >= named.value || ' (' AND d.source < named.value || ' )')"""
+                  ON d.source = named.value OR (d.source >= named.value || ' (' AND d.source < named.value || ' )')
+                  OR (d.source >= named.value || '#' AND d.source < named.value || '$')"""
 _NOTHING = "SELECT 0 AS document_id WHERE 0"
 
 

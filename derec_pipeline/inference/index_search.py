@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from .batching import chunks
+from .dates import earliest_first
 from .documents import Sentence
 from .interfaces import Evidence
 from .sentences import unwrap
@@ -151,11 +152,15 @@ def _settle(
 
 def _distinct(hits: Iterable[tuple[float, Sentence]], k: int) -> list[Evidence]:
     best: dict[str, Evidence] = {}
-    for score, sentence in sorted(hits, key=lambda hit: (-hit[0], hit[1].source, hit[1].start or 0, hit[1].text)):
+    for score, sentence in sorted(hits, key=lambda hit: _rank(*hit)):
         best.setdefault(unwrap(sentence.text), _as_evidence(sentence, score))
         if len(best) == k:
             break
     return list(best.values())
+
+
+def _rank(score: float, sentence: Sentence) -> tuple[float, tuple[bool, str, str], int, str]:
+    return -score, earliest_first(sentence.date, sentence.source), sentence.start or 0, sentence.text
 
 
 def _as_evidence(sentence: Sentence, score: float) -> Evidence:

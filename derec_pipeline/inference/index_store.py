@@ -198,13 +198,16 @@ class Store:
         return vectors
 
     def first_sentences(self, vector_ids: Sequence[int], among: Condition) -> dict[int, tuple[Sentence, int]]:
-        """For each vector, its first sentence by source name in those documents, and how many sentences share it."""
+        """For each vector, its sentence in the earliest of those documents, and how many sentences share it."""
+        by_date = (
+            "(SELECT date FROM details WHERE document_id = holder.id) NULLS LAST," if self.has_table("details") else ""
+        )
         rows = self.run(
             f"""SELECT wanted.value, (SELECT count(*) FROM sentences WHERE vector_id = wanted.value),
                       s.text, d.source, d.title, s.start, s."end" FROM json_each(?) wanted
                CROSS JOIN sentences s ON s.id = (
                    SELECT own.id FROM sentences own JOIN documents holder ON holder.id = own.document_id
-                   WHERE own.vector_id = wanted.value AND {among.sql} ORDER BY holder.source, own.id LIMIT 1)
+                   WHERE own.vector_id = wanted.value AND {among.sql} ORDER BY {by_date} holder.source, own.id LIMIT 1)
                CROSS JOIN documents d ON d.id = s.document_id""",
             json.dumps(vector_ids),
             *among.arguments,

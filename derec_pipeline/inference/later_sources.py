@@ -26,6 +26,7 @@ _MOST_UPDATES_ASKED = 6  # about one claim, each a pass of the classifier
 @dataclass(frozen=True)
 class _Dated:
     position: int  # in the claim's evidence
+    name: str | None  # of its document
     date: str
     text: str
     share: float  # of the claim's words that it has, with its title and what leads up to it
@@ -62,9 +63,9 @@ def doubt_outdated(
             confirmed.setdefault(row, []).append(update)
 
     for row, own in confirmed.items():
-        updating = [update.source for update in own]  # "from three to eleven" has both figures
+        updating = {(update.source.name, update.source.date) for update in own}  # which often recall the old figure
         for update in own:
-            standing = [source for source in update.earlier if source not in updating]
+            standing = [source for source in update.earlier if (source.name, source.date) not in updating]
             if standing and all(is_later(update.source.date, source.date) for source in standing):
                 results[row]["evidence"][update.source.position].setdefault("later_figure", update.figure)
                 if LATER_SOURCE not in results[row]["doubts"]:
@@ -104,7 +105,7 @@ def _dated(claim: Claim, words: frozenset[str]) -> Iterator[_Dated]:
                 text, in_context = excerpt.text, excerpt.in_context
             share = len(words & vocabulary(in_context)) / len(words)
             if share >= _LEAST_SHARE:
-                yield _Dated(position, item["date"], text, share)
+                yield _Dated(position, item["source"], item["date"], text, share)
 
 
 def _with_lead_up(excerpt: Excerpt, sentence: str) -> Excerpt:

@@ -1,8 +1,9 @@
 """A document's metadata: a JSON object, kept as its text, and the fields in it that a filter can name."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from datetime import date
+from itertools import islice
 
 from .errors import InputError
 
@@ -60,4 +61,6 @@ def _plain(value: object) -> object:
         return dict(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
+    if isinstance(value, range | KeysView | ValuesView):
+        return list(islice(value, MAX_METADATA_CHARS))
     return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,5 +1,6 @@
 """Stage two: each claim gets its evidence, from the corpus, from its own documents, or as it was given."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -66,7 +67,12 @@ def _within(claim: Claim, wanted: Filter | None) -> Claim:
     """A document that the filter shuts out is left empty, since a citation counts the places of the others."""
     if wanted is None or claim.documents is None:
         return claim
-    return replace(claim, documents=[own if wanted.admits(own) else _SHUT_OUT for own in claim.documents])
+    documents = [own if wanted.admits(own) else _SHUT_OUT for own in claim.documents]
+    if documents and all(own is _SHUT_OUT for own in documents):
+        warnings.warn(
+            "No document matches the filter among those given with a claim, so it has no evidence", stacklevel=2
+        )
+    return replace(claim, documents=documents)
 
 
 def _search_own_documents(

@@ -57,7 +57,7 @@ def row_documents(rows: Rows, name: str, report: Report) -> Iterator[tuple[str, 
     if len(rows) > 1 and all(isinstance(row, dict) and not _has_text(row) for _, row in rows):
         raise _no_text_column(list(rows[0][1]))
     records = (row for _, row in rows if isinstance(row, dict))
-    day_first = is_day_first(row.get(_date_column(tuple(row))) for row in records)
+    day_first = is_day_first(row.get(date_field(row)) for row in records)
     for number, row in rows:
         place = f"{name}#{number}"
         try:
@@ -65,8 +65,7 @@ def row_documents(rows: Rows, name: str, report: Report) -> Iterator[tuple[str, 
         except InputError as error:
             report(f"Skipped {place}: {error}")
         else:
-            column = _date_column(tuple(others))
-            yield place, with_details(document, others, column, place, report, day_first)
+            yield place, with_details(document, others, date_field(others), place, report, day_first)
 
 
 def with_details(
@@ -114,9 +113,12 @@ def _as_records(text: str, rows: list[tuple[int, Any]]) -> Rows:
         return rows
     whole = parse_record(text)
     if isinstance(whole, dict):
-        return [(1, {"record": whole, "date": whole.get("date")})]
+        return [(1, {"record": whole, "date": whole.get(date_field(whole))})]
     return [
-        (number, {"record": row, "id": row.get("id"), "date": row.get("date")} if isinstance(row, dict) else row)
+        (
+            number,
+            {"record": row, "id": row.get("id"), "date": row.get(date_field(row))} if isinstance(row, dict) else row,
+        )
         for number, row in rows
     ]
 
@@ -177,8 +179,3 @@ def _is_worth_keeping(cell: object) -> bool:
 def _known_columns(columns: tuple[str, ...]) -> Mapping[str, str]:
     found = {field: find_column(columns, names) for field, names in _FIELDS.items()}
     return {field: column for field, column in found.items() if column is not None}
-
-
-@lru_cache(maxsize=64)
-def _date_column(columns: tuple[str, ...]) -> str | None:
-    return date_field(list(columns))

@@ -22,7 +22,7 @@ _MARKUP = re.compile(
     r"<rt>[^<>]{0,200}|</?(?:[biucv]|font|lang|ruby|rt)(?:[ .][^<>]{0,200})?>|<[\d:.]{1,15}>|\{\\[^{}]{0,200}\}",
     re.IGNORECASE,
 )
-_NEW_SPEAKER = re.compile(r"(?:>>+|[-–](?![\d.])) *")
+_NEW_SPEAKER = re.compile(r"(?:>>+|[-–](?![\d.$€£¥])) *")  # and not a minus
 _DOTS_BETWEEN_CUES = re.compile(r"(?:\.\.\.|…)\n(?:\.\.\.|…) ?")
 
 
@@ -59,7 +59,7 @@ def read_subtitles(path: Path) -> Article:
 
 
 def _cues(text: str) -> Iterator[_Cue]:
-    if text.count("\n") > _MAX_LINES:
+    if text.count("\n") + text.count("<v") > _MAX_LINES:
         raise InputError(f"it has more than the limit of {_MAX_LINES:,} lines: split it")
     timings = list(_TIMING.finditer(text))
     is_vtt = text.lstrip().startswith("WEBVTT")
@@ -73,7 +73,7 @@ def _cues(text: str) -> Iterator[_Cue]:
         body = "\n".join(lines[:-1] if is_name and end < len(text) else lines)
         spoken = _NO_SPEECH.split(body, maxsplit=1)[0] if is_vtt else body
         times = timing.groups("0")
-        shown = list(filter(str.strip, spoken.split("\n")))
+        shown = list(filter(str.strip, re.split(r"\n|(?=<v[ .])", spoken)))
         voices = [_words(found[1]) if found else None for found in map(_VOICE.search, shown)]
         yield _Cue(_seconds(*times[:4]), _seconds(*times[4:]), list(map(_words, shown)), voices)
 
@@ -84,7 +84,8 @@ def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:
 
 def _count_repeated(cue: _Cue, before: _Cue) -> int:
     """Captions that roll up show the last cue's lines again above each new one."""
-    shown, ours = before.lines[-3:], cue.lines[:3]
+    shown = list(zip(before.lines[-3:], before.voices[-3:], strict=True))
+    ours = list(zip(cue.lines[:3], cue.voices[:3], strict=True))
     return max(size for size in range(len(shown) + 1) if shown[len(shown) - size :] == ours[:size])
 
 

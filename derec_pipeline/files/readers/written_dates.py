@@ -10,7 +10,10 @@ from functools import lru_cache
 from ...inference.dates import iso_date
 from ...inference.errors import InputError
 
-_SINCE_1970 = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")  # in seconds, or in milliseconds as pandas writes them
+# In seconds, or in milliseconds as pandas writes them. One that starts with a 2 is more likely 202405311200.
+_SINCE_1970 = re.compile(r"(1\d{9}|[3-9]\d{8})(?:\d{3})?(?:\.\d+)?")
+_DIGITS_ALONE = re.compile(r"[\d.]*\d{5}[\d.]*|\d\d-\d\d-\d\d(?!\d).*")  # of which any two could be the year
+_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|2[01])\d\d(?!\d)")
 _IN_NUMBERS = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
 _MAX_CHARS = 60
 
@@ -25,8 +28,8 @@ def is_day_first(values: Iterable[object]) -> bool | None:
 def written_date(value: object, day_first: bool | None = None) -> str:
     if isinstance(value, dict) and len(value) == 1:  # such as MongoDB's {"$date": ...}
         (value,) = value.values()
-    text = str(value).strip()
-    iso = iso_date(value) or _in_another_form(text[: _MAX_CHARS + 1], day_first)
+    text = str(value).strip().removesuffix(".0")  # a data frame's column of years with a gap in it
+    iso = iso_date(value) or iso_date(text) or _in_another_form(text[: _MAX_CHARS + 1], day_first)
     if iso is None:
         raise InputError(f"its date {text!r:.60} cannot be read: write it as 2024-05-31")
     return iso
@@ -37,6 +40,8 @@ def _in_another_form(text: str, day_first: bool | None) -> str | None:
     seconds = _SINCE_1970.fullmatch(text)
     if seconds:
         return datetime.fromtimestamp(int(seconds[1]), UTC).isoformat()
+    if _DIGITS_ALONE.fullmatch(text):
+        return None
     numbers = _IN_NUMBERS.match(text)
     if numbers and day_first is None:
         day_first = numbers[2] == "."  # only those who put the day first write it with stops
@@ -55,6 +60,11 @@ def _parsed(text: str, day_first: bool) -> str | None:
         one, other = (parser.parse(text, dayfirst=day_first, default=datetime(2000 + 4 * n, n, n, n)) for n in (1, 3))
     if one.year != other.year or one.month != other.month:
         return None
+    years = _YEAR.findall(text)
+    if years and str(one.year) not in years:  # the parser takes "1-3 May 2024" for a day in 2001
+        return None
+    if not years and one.year > datetime.now().year + 1:  # and "65" for 2065
+        one = one.replace(year=one.year - 100)
     if one.day != other.day:
         return one.isoformat()[:7]
     return one.isoformat() if one.hour == other.hour else one.date().isoformat()

@@ -19,7 +19,7 @@ def split_front_matter(source: str) -> Article:
     """What the front matter states, with the Markdown that follows it as the text."""
     fields, rest = _fields(source)
     title = fields.pop("title" if "title" in fields else "Title", None)
-    name = date_field([key for key, value in fields.items() if value not in ("", "true", "false", True, False)])
+    name = date_field(fields)
     date = None if name is None else str(fields.pop(name))
     return Article(rest, title if isinstance(title, str) else None, date=date, metadata=fields or None)
 
