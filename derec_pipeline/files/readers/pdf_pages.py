@@ -102,4 +102,4 @@ def _is_garbled(text_page: Any, text: str, count: int) -> bool:
         return True
     unmapped = sum(pdfium.FPDFText_HasUnicodeMapError(text_page, index) for index in range(0, count, count // 10 + 1))
     has_few_vowels = sum(map(sample.count, "aeiouAEIOU0123456789")) < len(sample) / 4
-    return unmapped > 5 and has_few_vowels and sum(map(str.islower, sample)) < len(sample) / 2
+    return unmapped > 5 and has_few_vowels and len(sample) > 60
