@@ -7,7 +7,8 @@ from drawn_pdf import drawn, flowed, paged, para, placed, prose, sentences, stac
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
-from derec_pipeline.files.readers import pdf_glyphs, pdf_pages
+from derec_pipeline.files.readers.pdf import glyphs as pdf_glyphs
+from derec_pipeline.files.readers.pdf import pages as pdf_pages
 from derec_pipeline.files.readers.pdf import read_pdf
 
 TITLE = "News from the harbour, the lighthouse and the fish market"

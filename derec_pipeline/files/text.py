@@ -21,7 +21,8 @@ _CODE_PAGES = (
     "big5",
     "cp949",
 )
-_ODDS = {"cp1252": 2, "koi8-r": 0.5}  # one accent in a line of English says little, so the commoner is preferred
+# One accent in a line of English says little, so the commoner encoding is preferred.
+_ODDS = {"cp1252": 2, "iso8859-2": 0.7, "koi8-r": 0.5}
 # chardet would take a text with some of these for binary data.
 _CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 27), *range(28, 32)]), b" " * 25)
 

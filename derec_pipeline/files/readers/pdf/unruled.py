@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, chain, pairwise, product
 
-from .pdf_blocks import Row, find_blocks, find_columns, is_within, overlapped
-from .pdf_cells import Cell, Span, Table, cell_text, count_headers, is_amount, is_bold, is_figure
-from .pdf_lines import Box, Piece, median
+from .blocks import Row, find_blocks, find_columns, is_within, overlapped
+from .cells import Cell, Span, Table, cell_text, count_headers, is_amount, is_bold, is_figure
+from .lines import Box, Piece, median
 
 _MAX_COLUMNS = 60
 _UNIT = re.compile(r"[(\[].*[)\]]")

@@ -4,9 +4,9 @@ import re
 from itertools import chain, pairwise
 from operator import attrgetter
 
-from .pdf_blocks import overlapped
-from .pdf_cells import Cell, Table, cell_text, is_bold, is_figure, shows_header
-from .pdf_lines import RAISED, median
+from .blocks import overlapped
+from .cells import Cell, Table, cell_text, is_bold, is_figure, shows_header
+from .lines import RAISED, median
 
 _MARKER = re.compile(rf"\W|o|[(\[]?(\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)\]:]|\[.{{1,20}}\]|{RAISED}.{{0,5}}")
 _SECTION = re.compile(r"[A-Z]?\d{0,3}(\.\d{1,3})*\.?")

@@ -8,8 +8,8 @@ from itertools import pairwise
 from math import prod
 from operator import attrgetter
 
-from .article import ends_sentence
-from .pdf_lines import Piece, level_rows, median
+from ..article import ends_sentence
+from .lines import Piece, level_rows, median
 
 _MAX_PASSES = 5  # over a page's pieces
 _STOP = re.compile(r"[.!?。](\W|$)")

@@ -10,16 +10,16 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from ...inference.errors import InputError, first_line
-from .article import require_length
-from .pdf_characters import Characters
-from .pdf_drawing import Drawing, read_drawing
-from .pdf_fields import MAX_PAGE_FIELDS, open_form, read_fields
-from .pdf_forms import form_lines
-from .pdf_glyphs import read_runs, whole_lines
-from .pdf_lines import Box, Line, Piece, drawn_lines
-from .pdf_margins import is_in_margin
-from .pdf_pieces import join_runs
+from ....inference.errors import InputError, first_line
+from ..article import require_length
+from .characters import Characters
+from .drawing import Drawing, read_drawing
+from .fields import MAX_PAGE_FIELDS, open_form, read_fields
+from .forms import form_lines
+from .glyphs import read_runs, whole_lines
+from .lines import Box, Line, Piece, drawn_lines
+from .margins import is_in_margin
+from .pieces import join_runs
 
 _MAX_WORK = 200_000  # in a file: about 2,500 pages of prose, or 800 of tables. Later pages are read line by line
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uefff\uf000-\uf8ff\ufffd■]")

@@ -15,7 +15,7 @@ import numpy as np
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
 
-from .pdf_lines import HYPHEN
+from .lines import HYPHEN
 
 Floats = NDArray[np.floating[Any]]
 _NAME_BYTES = 96

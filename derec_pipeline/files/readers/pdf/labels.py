@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from operator import attrgetter
 
-from .article import ends_sentence
-from .pdf_cells import without_stops
-from .pdf_fields import Field
-from .pdf_lines import Box, Piece
+from ..article import ends_sentence
+from .cells import without_stops
+from .fields import Field
+from .lines import Box, Piece
 
 LEFT, RIGHT = -1, 1
 _Y = attrgetter("y")

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import chain, pairwise
 
-from .pdf_lines import HYPHEN, RAISED, RAISED_END, Box, Piece
+from .lines import HYPHEN, RAISED, RAISED_END, Box, Piece
 
 _WIDE_GAP = 0.7  # in font sizes. A monospaced space is 0.6
 _CELL_GAP = 0.42  # where no space was typed

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 
-from .pdf_cells import Span, Table, cell_text, header_texts, is_bold, is_figure, shows_header, written_rows
-from .pdf_columns import split_columns
-from .pdf_grids import find_grids
-from .pdf_lines import Box, Line, Piece, Role, drawn_lines, level_rows, median
-from .pdf_lookalikes import is_table
-from .pdf_unruled import find_unruled
+from .cells import Span, Table, cell_text, header_texts, is_bold, is_figure, shows_header, written_rows
+from .columns import split_columns
+from .grids import find_grids
+from .lines import Box, Line, Piece, Role, drawn_lines, level_rows, median
+from .lookalikes import is_table
+from .unruled import find_unruled
 
 _CONTENTS = re.compile(r"(table of )?contents|index|list of \w+", re.IGNORECASE)
 _CONTINUED = re.compile(r"\bcont(inued|inues|'?d|\.)", re.IGNORECASE)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from ...inference.sentences import split_sentences
-from .article import ends_sentence
-from .pdf_lines import CAPTION, Line, Role
+from ....inference.sentences import split_sentences
+from ..article import ends_sentence
+from .lines import CAPTION, Line, Role
 
 _REACH = 12  # lines in which a sentence's start or end is looked for
 

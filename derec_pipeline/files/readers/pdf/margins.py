@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from .article import ends_sentence
-from .pdf_lines import CAPTION, RAISED, Box, Line, Role, level_rows, median
+from ..article import ends_sentence
+from .lines import CAPTION, RAISED, Box, Line, Role, level_rows, median
 
 _PAGE_NUMBER = re.compile(r"[-– ]*(page )?\d{1,3}( ?(/|of) ?\d+)?[-– ]*", re.IGNORECASE)
 _LAST_COUNT = re.compile(r"^\d+|\d+( ?(/|of) ?\d+)?$")

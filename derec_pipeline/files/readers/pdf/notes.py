@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from .notation import SUPERSCRIPT_MARK, superscript_mark
-from .pdf_lines import RAISED, RAISED_END, Line, Role
+from ..notation import SUPERSCRIPT_MARK, superscript_mark
+from .lines import RAISED, RAISED_END, Line, Role
 
 _SMALL_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _AS_DIGITS = str.maketrans(f"{_SMALL_DIGITS}∗", "0123456789*", f"{RAISED}{RAISED_END}()[]. ")

@@ -10,8 +10,8 @@ from typing import Any
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from .pdf_characters import by_address
-from .pdf_lines import Box
+from .characters import by_address
+from .lines import Box
 
 _MAX_OBJECTS = 20_000
 _MAX_LOOKED_AT = 6_000

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .pdf_cells import Cell, Table, count_headers, is_figure
-from .pdf_lines import Box, Piece, level_rows
+from .cells import Cell, Table, count_headers, is_figure
+from .lines import Box, Piece, level_rows
 
 _MAX_RULES = 500  # each way, on a page
 _MAX_CELLS = 10_000

@@ -1,4 +1,4 @@
-"""The text of a PDF, which holds only placed characters. The modules `pdf_*` each tell one thing from the layout."""
+"""The text of a PDF, which holds only placed characters. Each module here tells one thing from the layout."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...inference.documents import MAX_DOCUMENT_CHARS
-from ...inference.errors import InputError
-from ..text import MAX_FILE_BYTES, read_bytes, require_size
-from .article import Article, find_title, import_extra
+from ....inference.documents import MAX_DOCUMENT_CHARS
+from ....inference.errors import InputError
+from ...text import MAX_FILE_BYTES, read_bytes, require_size
+from ..article import Article, find_title, import_extra
 
 if TYPE_CHECKING:
-    from .pdf_lines import Line
-    from .pdf_pages import Page
+    from .lines import Line
+    from .pages import Page
 
 _MAX_STREAM_BYTES = 50_000_000
 _MAX_FIELDS = 5_000
@@ -28,11 +28,11 @@ _FIELD = b"/Widget"
 
 def read_pdf(path: Path) -> Article:
     import_extra("pypdfium2")
-    from .pdf_margins import without_running_lines
-    from .pdf_notes import mark_notes
-    from .pdf_pages import read_pages
-    from .pdf_paragraphs import join_lines
-    from .pdf_tables import PageReader
+    from .margins import without_running_lines
+    from .notes import mark_notes
+    from .pages import read_pages
+    from .paragraphs import join_lines
+    from .tables import PageReader
 
     data = read_bytes(path)
     fields = _check_streams(data)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 
-from .article import ends_sentence
-from .pdf_asides import with_whole_sentences
-from .pdf_lines import HYPHEN, Line, Role, median
+from ..article import ends_sentence
+from .asides import with_whole_sentences
+from .lines import HYPHEN, Line, Role, median
 
 _LINE_END_HYPHEN = re.compile(HYPHEN)
 _BROKEN_AT_END = re.compile(r"(?<=[^\W\d])-\n\Z")

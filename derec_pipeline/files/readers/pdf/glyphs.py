@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from .pdf_characters import Characters, Floats
-from .pdf_lines import HYPHEN, Box, Piece, upright
-from .symbol_font import from_symbol_font
+from ..symbol_font import from_symbol_font
+from .characters import Characters, Floats
+from .lines import HYPHEN, Box, Piece, upright
 
 MAX_PAGE_CHARS = 60_000
 MAX_PAGE_RUNS = 10_000

@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from itertools import accumulate, pairwise
 
-from .article import ends_sentence
-from .pdf_fields import Field
-from .pdf_labels import LEFT, RIGHT, Labels
-from .pdf_lines import Line, Piece, drawn_lines, level_rows
+from ..article import ends_sentence
+from .fields import Field
+from .labels import LEFT, RIGHT, Labels
+from .lines import Line, Piece, drawn_lines, level_rows
 
 _BLANK = re.compile(r"[_.…]{3,}")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 
-from ...inference.sentences import split_sentences, unwrap
-from .notation import named_rows
-from .pdf_lines import HYPHEN, RAISED, RAISED_END, Piece, level_rows
+from ....inference.sentences import split_sentences, unwrap
+from ..notation import named_rows
+from .lines import HYPHEN, RAISED, RAISED_END, Piece, level_rows
 
 Cell = list[Piece]  # a merged cell is the same list in each place that it covers
 Span = tuple[float, float]

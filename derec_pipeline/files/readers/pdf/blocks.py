@@ -4,9 +4,9 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .article import ends_sentence
-from .pdf_cells import Span, is_figure
-from .pdf_lines import CAPTION, RAISED, Piece, level_rows
+from ..article import ends_sentence
+from .cells import Span, is_figure
+from .lines import CAPTION, RAISED, Piece, level_rows
 
 Row = list[Piece]
 _CURRENCY_SIGNS = frozenset("$€£¥")
