@@ -13,16 +13,10 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # Not all that chardet knows: among those, it takes a short Windows-1252 text for a DOS or Baltic one too often.
 _CODE_PAGES = (
     *(f"cp125{digit}" for digit in range(7)),
-    "iso8859-2",
-    "koi8-r",
-    "cp932",
-    "euc-jp",
-    "gb18030",
-    "big5",
-    "cp949",
+    *("iso8859-2", "koi8-r", "mac-roman", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 # One accent in a line of English says little, so the commoner encoding is preferred.
-_ODDS = {"cp1252": 2, "iso8859-2": 0.7, "koi8-r": 0.5}
+_ODDS = {"cp1252": 2, "iso8859-2": 0.7, "koi8-r": 0.5, "mac-roman": 0.5}
 # chardet would take a text with some of these for binary data.
 _CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 27), *range(28, 32)]), b" " * 25)
 

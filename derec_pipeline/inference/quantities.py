@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from .measures import AMOUNT, DATE, TIME, UNITS, WEEKDAY, YEAR, Quantity
+from .powers import POWER, value_of_power
 from .words import FUNCTION_WORDS, blanked, on_one_line, stem
 
 _listed = str.split
@@ -40,7 +41,8 @@ _WORD_NUMBER = "|".join(sorted(_NUMBER_WORDS, key=len, reverse=True))
 _SCALE = "|".join(_SCALES)
 _NUMBER = re.compile(
     rf"(?:(?P<currency>[$€£¥]|\b(?:USD|EUR|GBP)) ?|(?<![\w.\[^/]))(?P<minus>(?<![^\s(])[-−])?"
-    rf"(?:(?P<digits>\d{{1,3}}(?:[, ]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?|\d{{1,18}}(?:\.\d{{1,12}})?)(?!\d)"
+    rf"(?:(?P<power>{POWER})"
+    rf"|(?P<digits>\d{{1,3}}(?:[, ]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?|\d{{1,18}}(?:\.\d{{1,12}})?)(?!\d)"
     rf"(?P<suffix>(?:st|nd|rd|th|'?s|k|mn?|bn?|tn)\b)?(?P<scales>(?:[ -](?:{_SCALE})\b){{0,2}})"
     rf"|(?P<words>(?:{_WORD_NUMBER}|a(?= (?:{_SCALE})\b))\b"
     rf"(?:(?:[ -]|(?<=hundred) and )(?:{_WORD_NUMBER}|{_SCALE})\b){{0,8}}))",
@@ -149,6 +151,8 @@ def _numbers(text: str) -> Iterator[Quantity]:
             suffix, end = "", found.start("suffix")
         if found["words"]:
             value, slack = _value_of_words(found["words"].lower()), 0.0
+        elif found["power"]:
+            value, slack = value_of_power(found["power"]), 0.0
         else:
             value, slack = _value_of_digits(found["digits"], suffix, found["scales"].lower())
         before = _before(text, start).lower()
