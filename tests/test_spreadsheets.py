@@ -99,6 +99,21 @@ def test_claims_are_no_evidence_but_a_count_of_claims_is(path):
     assert paragraphs(save(path, [["Statement"], *PIERS])) == ["Statement", *NAMED]
 
 
+@pytest.mark.parametrize(
+    ("heading", "value"), [("Claim", "K-17"), ("Claim", "Storm damage to the roof"), ("Response", "Yes.")]
+)
+def test_references_and_labels_are_no_claims(path, heading, value):
+    assert paragraphs(save(path, [[heading, "Paid"], [value, 90]])) == [f"{heading}: {value}; Paid: 90"]
+
+
+@pytest.mark.parametrize(
+    "claim", ["Fares rose 5%.", "Skarn is an island", "The ferry sails twice a day", "船が沈んだ。"]
+)
+def test_a_sheet_of_sentences_is_refused_with_a_remedy(path, claim):
+    with pytest.raises(NoDocumentsError, match="give their column another heading"):
+        read(save(path, [["Claim", "Paid"], [claim, 90]]))
+
+
 TWO_YEARS = ["Pier: North; 2023 Boats: 1; 2023 Fees: 2; 2024 Boats: 3; 2024 Fees: 4"]
 LAYOUTS = {
     "titles and notes": (
@@ -143,6 +158,14 @@ LAYOUTS = {
     "subheadings": (
         {"rows": [PIERS[0], ["West"], *PIERS[1:], ["Total", 10]], "bold": [1, 2]},
         ["West", *(f"West; {row}" for row in NAMED), "Pier: Total; Boats: 10"],
+    ),
+    "words below a band": (
+        {"rows": [*PIERS[:2], ["East"], ["Heron", "unknown"], PIERS[2]], "merges": ["A3:B3"], "bold": [1]},
+        [NAMED[0], "East", "East; Pier: Heron; Boats: unknown", f"East; {NAMED[1]}"],
+    ),
+    "merged across": (
+        {"rows": [["Pier", "Men", "Women"], ["North", 4, 4], ["South", 9]], "merges": ["B3:C3"]},
+        ["Pier: North; Men: 4; Women: 4", "Pier: South; Men / Women: 9"],
     ),
     "no header": ({"rows": [["North", 1932, 4], ["South", 1950, 6]]}, ["North; 1932; 4", "South; 1950; 6"]),
     "labels and values": (

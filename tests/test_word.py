@@ -186,7 +186,11 @@ def test_merged_cells_and_headers_go_with_each_of_their_rows(tmp_path):
         ),
         (
             [["<w:trPr><w:tblHeader/></w:trPr>", "Hull", "5", "10"], ["Oak", span("80", 2)]],
-            ["Hull: Oak; 5: 80; 10: 80"],
+            ["Hull: Oak; 5 / 10: 80"],
+        ),
+        (
+            [["Pier", "Boats", "Fees"], [span("West", 3)], ["North", "shut", "waived"], ["South", "6", "75"]],
+            ["West", "West; Pier: North; Boats: shut; Fees: waived", "West; Pier: South; Boats: 6; Fees: 75"],
         ),
         ([["North", "4", "90"], [cell("", "<w:vMerge/>"), "6", "75"]], ["North; 4; 90", "North; 6; 75"]),
         ([[span("Pier", 2), "Boats"], ["North", span("4", 2)]], ["Pier | Boats", "North | 4"]),
@@ -196,7 +200,7 @@ def test_merged_cells_and_headers_go_with_each_of_their_rows(tmp_path):
             ["North", "North | Monday | 9", "North | Friday | 5"],
         ),
     ],
-    ids=["gridBefore", "subheading", "marked header", "no header", "only widths", "huge span", "nested"],
+    ids=["gridBefore", "subheading", "marked header", "words", "no header", "only widths", "huge span", "nested"],
 )
 def test_a_table_keeps_each_value_with_its_row_and_column(read, rows, expected):
     assert read(table(*rows)).split("\n\n") == expected

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from .notation import named_rows
 from .table_headers import Cell, Row, count_header_rows, is_lone, stands_out
@@ -18,7 +19,8 @@ def table_paragraphs(rows: Sequence[Row]) -> Iterator[str]:
     while position < len(rows):
         row = rows[position]
         count = 0
-        if len(row) > 1 and (after_gap or after_text or table.is_interrupted_by(row)):
+        after_title = after_text and not table.takes_below_band(row)
+        if len(row) > 1 and (after_gap or after_title or table.is_interrupted_by(row)):
             count = count_header_rows(_rows_ahead(rows, position), left, table.may_end_at(row, after_gap, after_text))
             count = next((gap for gap in range(count) if not rows[position + gap]), count)
         if not row:
@@ -59,6 +61,8 @@ class _Table:
         self._given: set[Cell] = set()
         self.headings = _headings(headers)
         self._width = len(self.headings)
+        self._is_marked = any(stands_out(row) or row[max(row)].is_heading for row in headers)
+        self._has_bands = False  # the first is right below the headers
 
     def may_end_at(self, row: Row, after_gap: bool, after_text: bool) -> bool:
         if not self.headings:
@@ -73,7 +77,14 @@ class _Table:
         is_marked = cell.stands_out or len(row) > 1
         is_name = len(cell.text) <= _MAX_SUBHEADING_CHARS and not cell.text.endswith(".")
         self._subheading = cell.text.removesuffix(":") if self.headings and is_marked and is_name else ""
+        self._has_bands = self._has_bands or not self._last
         return cell.text
+
+    def takes_below_band(self, row: Row) -> bool:
+        """Whether a row below a lone cell is surely no new header, even if it has words where others have figures."""
+        is_merged = len(set(row.values())) < len(row)
+        fits = row.keys() <= self.headings.keys() and not stands_out(row)
+        return fits and (self._has_bands or is_merged or (self._is_marked and bool(self._subheading)))
 
     def is_interrupted_by(self, row: Row) -> bool:
         """By a header that is repeated, or that follows other rows with no gap."""
@@ -105,12 +116,12 @@ class _Table:
         self._last = row
         self._width = max(self._width, len(row))
         self._used.update(row)
-        # A cell across several columns is given once for each heading that it has.
-        pairs = dict.fromkeys((self.headings.get(column, ""), cell) for column, cell in row.items())
         headings, texts = [], []
-        for heading, cell in pairs:
+        # A cell across several columns is given once, as in "Men / Women: 90", or it would count twice.
+        for cell, columns in groupby(row, row.__getitem__):
             if cell not in self._given:
-                headings.append(heading)
+                above = dict.fromkeys(self.headings.get(column, "").removesuffix(":") for column in columns)
+                headings.append(" / ".join(filter(None, above)))
                 texts.append(cell.text)
             if len(cell.text) > _MAX_REPEATED_CHARS:
                 self._given.add(cell)

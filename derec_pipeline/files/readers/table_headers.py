@@ -132,6 +132,8 @@ def _is_subheader(above: Row, row: Row, *below: Row) -> bool:
     wide = [column for column, cell in above.items() if above.get(column + 1) is cell]
     divides = any(column in own and own.get(column + 1, own[column]) is not own[column] for column in wide)
     has_corner = min(own) > min(below[0])
+    if is_lone(row) and not has_corner:  # a band across the table names the rows below it
+        return False
     if all(cell.is_heading for cell in own.values()) or (divides and has_corner):
         return True
     if (is_lone(own) and not has_corner) or not _are_labels(own, below):

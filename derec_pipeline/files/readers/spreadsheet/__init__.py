@@ -21,9 +21,13 @@ from .data import require_few_cells, sheet_paragraphs
 from .numbers import as_shown
 
 _CLAIM_NAMES = ("claim", "claims", "claim_text", "claim text", "statement", "response", "actual_output", "contexts")
+_CLAIMS = "holds claims or answers, which are no evidence: to use it, give their column another heading"
 _RESULTS = "it holds results, not documents"
 _SPELLED = re.compile("_x(00[01][0-9A-Fa-f])_")  # a control character, which XML cannot hold
-_SENTENCE = re.compile(r".{30}|[.!?。]$")
+_PROSE = re.compile(r".{30}|[.!?。]$")
+_WORDS = re.compile(r"[^\W\d_]")
+# Unlike a reference or a label, it has a full stop, a common verb or many words. Some scripts leave no spaces.
+_SENTENCE = re.compile(r" \S+[.!?]\W?$|。| (is|are|was|were|has|have|had|will) |( \S+){5}|[\u0e00-\u9fff]{12}")
 _ROWS_TO_JUDGE, _MAX_REMARKS = 50, 5
 
 
@@ -60,11 +64,11 @@ class _Contents:
 
     def add(self, sheet: Sheet, rows: Iterator[Row]) -> None:
         top = list(islice(rows, _ROWS_TO_JUDGE))
-        header = _header(top, self._text_names)
+        header = _header(top, self._text_names, _WORDS)
         if header is not None:
             self._add_documents(sheet, top[header], chain(top[header + 1 :], rows))
-        elif _header(top, _CLAIM_NAMES) is not None:
-            self._remarks.append(f"the sheet {sheet.name!r} holds claims or answers, which are no evidence")
+        elif _header(top, _CLAIM_NAMES, _SENTENCE) is not None:
+            self._remarks.append(f"the sheet {sheet.name!r} {_CLAIMS}")
         elif not self._failure:
             try:
                 self._add_data(sheet, chain(top, rows))
@@ -146,20 +150,20 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
             yield row
 
 
-def _header(top: Sequence[Row], names: Sequence[str]) -> int | None:
-    """Which row has one of these headings over words. A column "Claims" or "Content" of numbers is data."""
+def _header(top: Sequence[Row], names: Sequence[str], kind: re.Pattern[str]) -> int | None:
+    """Which row has one of these headings over cells of this kind. "Content" over numbers is data."""
     records = [unique_keys([_heading(value) for value, _ in row.cells.values()]) for row in top]
     found = find_header(enumerate(records), names)
     if found is None:
         return None
     position, headings, heading = found
     following = records[position + 1] if position + 1 < len(records) else []
-    if len(headings) == 1 < len(following) and not any(map(_SENTENCE.search, following)):
+    if len(headings) == 1 < len(following) and not any(map(_PROSE.search, following)):
         return None  # a title above another header
     column = list(top[position].cells)[headings.index(heading)]
     below = [row.cells[column][0] for row in top[position + 1 :] if column in row.cells]
-    worded = sum(isinstance(value, str) and any(map(str.isalpha, value[:1_000])) for value in below)
-    return position if below and 2 * worded >= len(below) else None
+    fitting = sum(isinstance(value, str) and bool(kind.search(value[:1_000].strip())) for value in below)
+    return position if below and 2 * fitting >= len(below) else None
 
 
 def _heading(value: object) -> str:
