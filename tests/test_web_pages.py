@@ -126,6 +126,40 @@ def test_what_only_looks_like_teasers_is_kept(article, page):
     assert "loaves that were too light" in article(page).text
 
 
+LINKED_CARDS = f'<a href="/bread"><h3>Baker fined over loaves</h3>{BLURB}</a>' * 2
+
+
+@pytest.mark.parametrize("boxes", [cards(), LINKED_CARDS, f"<div>{LINKED_CARDS}</div>"], ids=range(3))
+def test_cards_after_a_story_are_left_out_unless_it_only_leads_up_to_them(article, blocks, boxes):
+    assert blocks(f"<main>{H1}{BODY}{boxes}</main>") == [TITLE, *STORY]
+    assert article(f"<main>{H1}{BODY}{boxes * 3}</main>").text.count("too light") == 6
+    assert article(f"<main>{H1}{boxes}</main>").text.count("too light") == 2
+
+
+@pytest.mark.parametrize("name", ["widget-area", "rightRail", "side-bar", "sidebar"])
+def test_a_sidebar_is_left_out_unless_the_story_is_in_it(blocks, name):
+    side = f"<h3>Courts</h3>{BLURB}"
+    assert blocks(f'<div>{H1}{BODY}</div><div class="{name}">{side}</div>') == [TITLE, *STORY]
+    assert blocks(f'<table><tr><td class="{name}">{side}<td>{H1}{BODY}</table>') == [TITLE, *STORY]
+    assert blocks(f'<div class="{name}">{H1}{BODY}</div><aside>{side}</aside>') == [TITLE, *STORY]
+    assert blocks(f'{H1}<div class="{name}"><h2>Fares</h2>{BODY}</div>') == [TITLE, "Fares", *STORY]
+    assert blocks(f'{H1}<table><tr><td class="{name}">{BODY}</table>') == [TITLE, " ".join(STORY)]
+
+
+def test_a_brief_story_is_not_outweighed_by_its_sidebar(blocks):
+    side = f'<div class="sidebar"><h3>Courts</h3>{BLURB * 20}</div>'
+    assert blocks(f'<div class="story">{H1}<p>{STORY[0]}</p></div>{side}') == [TITLE, STORY[0]]
+
+
+def test_a_long_story_in_a_widget_area_is_kept_beside_longer_text(article):
+    assert STORY[0] in article(f'{H1}<div class="widget-area">{BODY * 3}</div><div>{BLURB * 20}</div>').text
+
+
+def test_a_cell_of_data_is_kept_whatever_its_class(blocks):
+    page = f'{H1}{BODY}<table><tr><td>Skarn<td class="share">12%<td class="comments">Rising</table>'
+    assert blocks(page)[-1] == "Skarn | 12% | Rising"
+
+
 PIERS = ["The Old Pier at Skarn", "Fish Steps landing", "Heron Point jetty"]
 
 
@@ -149,6 +183,17 @@ def test_a_list_of_links_that_the_story_gives_is_kept_and_menus_are_not(blocks, 
     found = blocks(f"{menu}<{tag}>{H1}{story}</{tag}><div>{menu}</div>")
     assert [text for text in found if text in PIERS] == PIERS
     assert "Family notices" not in found
+
+
+@pytest.mark.parametrize(
+    "item", ["<li><h3>{}</h3>{}</li>", "<li>{}{}</li>", "<li><p>{}</p>{}</li>", "<section><h2>{}</h2>{}</section>"]
+)
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_each_item_of_a_list_keeps_its_linked_name(blocks, item, repeats):
+    items = "".join(item.format(f'<a href="/pier">{name}</a>', "<p>It was rebuilt in oak.</p>") for name in PIERS)
+    items = f"<ul>{items}</ul>" if item.startswith("<li") else items
+    found = blocks(f"<main>{H1}{BODY * repeats}{items}</main>")
+    assert [text for text in found if text in PIERS] == PIERS
 
 
 def test_links_of_one_word_are_a_list_between_the_storys_sentences(blocks):
@@ -200,7 +245,7 @@ def test_scraps_after_a_long_story_go_but_not_from_a_page_without_a_date(blocks)
         ),
         (
             "<tr><th>Pier<th>Mon<th>Tue<tr><td>Skarn<td colspan=2>closed<tr><td colspan=3>Ask at the pier.",
-            ["Pier: Skarn; Mon: closed; Tue: closed", "Ask at the pier."],
+            ["Pier: Skarn; Mon / Tue: closed", "Ask at the pier."],
         ),
         ("<tr><th colspan=1>Pier<th rowspan=x>Boats<tr><td>Skarn<td>4", ["Pier | Boats", "Skarn | 4"]),
         ("<tr><td colspan=2>Dear rider,<tr><td>Fare<td>9", ["Dear rider,", "Fare | 9"]),
@@ -209,6 +254,18 @@ def test_scraps_after_a_long_story_go_but_not_from_a_page_without_a_date(blocks)
 )
 def test_a_merged_cell_is_given_in_each_row_and_under_each_header(rows, paragraphs):
     assert html_paragraphs(f"<table>{rows}</table>") == paragraphs
+
+
+def test_a_band_is_no_header_and_neither_is_the_row_below_it():
+    rows = "<thead><tr><th>Pier<th>Mon<th>Tue<tbody><tr><th colspan=3>West<tr><td>Skarn<td colspan=2>9"
+    rows += "<tr><th colspan=3>East<tr><td>Heron<td>shut<td>unknown<tr><td>Steps<td>4<td>4"
+    assert html_paragraphs(f"<table>{rows}</table>") == [
+        "West",
+        "West; Pier: Skarn; Mon / Tue: 9",
+        "East",
+        "East; Pier: Heron; Mon: shut; Tue: unknown",
+        "East; Pier: Steps; Mon: 4; Tue: 4",
+    ]
 
 
 def test_a_table_past_the_limit_on_merged_cells_keeps_its_text(monkeypatch):

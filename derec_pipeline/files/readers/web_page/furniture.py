@@ -12,23 +12,26 @@ _FURNITURE = re.compile(
     r"|footer|masthead|(main|sub|top)?(menus?|nav)|menubar|navbar|navigation|newsletter|promo|related|share|sidebar"
     r"|subscribe)(?![a-z])"
 )
+# Page builders put stories in these too, so only a short one is taken for a sidebar.
+_SIDE_COLUMN = re.compile(r"(?<![a-z])(side[-_]?(bar|col(umn)?|panel)|(left|right|side)[-_]?rail|widget[-_]?area)")
 _NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) | comments\b(?!-(enabled|open|on|closed))")
 # Class names that describe the story or the layout around it.
 _NO_SIGN = re.compile(r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)")
-_MAY_BE_FURNITURE = BLOCKS - {"body", "main", "tr", *HEADINGS}
+_MAY_BE_FURNITURE = (BLOCKS | {"td"}) - {"body", "main", "tr", *HEADINGS}
 _LAYOUT = re.compile(r"layout|grid|(?<!\S)(wrap|container|content|page|main|body|story|article|post|col|row)")
 _STORY_BODY = re.compile(r"(article|story|entry|post)[-_]*(body|content|text)|(?<!\S)story(?!\S)")
-_MIN_STORY_CHARS = 60
+_MAIN_COLUMN = re.compile(r"(?<![a-z])(article|story|entry|post|main|content|primary)(?![a-z]|[-_]+(head|hero|top))")
+_MIN_STORY_CHARS, _MAX_SIDE_COLUMN_CHARS = 60, 600
 
 
 def find_furniture(page: Element, prose: dict[Element, int], title: str, headline: Element | None) -> list[Element]:
     """A wrapper that is named like furniture is spared if it holds the story."""
-    named = [element for element in page.iter(*_MAY_BE_FURNITURE) if _is_furniture(element)]
+    named = [element for element in page.iter(*_MAY_BE_FURNITURE) if _is_furniture(element, prose)]
     above = [] if headline is None else list(headline.iterancestors())
     wrappers = {element for element in above if prose[element] > 2 * len(title)}
     most = (0.9 if wrappers else 0.5) * prose[page]
     possible = [e for e in named if prose[e] and not _NEVER_A_WRAPPER.search(f"{e.tag} {_names(e)}")]
-    wrappers.update(element for element in possible if prose[element] >= most)
+    wrappers.update(element for element in possible if prose[element] >= most and not _is_beside_story(element, prose))
     marked = next((element for element in above if element.tag in ("article", "main")), None)
     story = _wrapped_story(page, [element for element in named if element not in wrappers], possible, prose, marked)
     if story is not None:
@@ -39,21 +42,34 @@ def find_furniture(page: Element, prose: dict[Element, int], title: str, headlin
     return [element for element in named if element not in wrappers]
 
 
-def _is_furniture(element: Element) -> bool:
+def _is_furniture(element: Element, prose: dict[Element, int]) -> bool:
     if not element.attrib:
         is_named = element.tag in ("aside", "footer", "nav")
     else:
         classes = element.get("class", "")[:1_000]
         # A section's id, such as "related-work" or "market-share", is made from its heading.
         name = "" if element.tag == "section" or "section" in classes.split() else element.get("id", "")[:200]
-        is_named = _names_furniture(f"{element.tag} {name} {element.get('role', '')[:200]} {classes}")
+        names = f"{element.tag} {name} {element.get('role', '')[:200]} {classes}"
+        is_named = _names_furniture(names, prose[element] < _MAX_SIDE_COLUMN_CHARS)
     return is_named and element.getparent().tag not in ("blockquote", "figure")  # its footer names the speaker
 
 
 @lru_cache(maxsize=4_096)
-def _names_furniture(names: str) -> bool:
-    words = re.sub("(?<=[a-z])(?=[A-Z])", "-", names).lower()
-    return bool(_FURNITURE.search(_NO_SIGN.sub("", words)))
+def _names_furniture(names: str, is_short: bool) -> bool:
+    words = _NO_SIGN.sub("", re.sub("(?<=[a-z])(?=[A-Z])", "-", names).lower())
+    if words.startswith("td ") and not _SIDE_COLUMN.search(words):
+        return False  # a cell named "share" or "comments" holds data
+    return bool(_FURNITURE.search(words) or (is_short and _SIDE_COLUMN.search(words)))
+
+
+def _is_beside_story(box: Element, prose: dict[Element, int]) -> bool:
+    """Whether it is a column of headed boxes next to a story, which may be far shorter."""
+    heading = next(box.iter(*HEADINGS), None)
+    if not _is_plainly_named(box) or heading is None or heading.tag == "h1":
+        return False
+    others = (other for other in box.getparent() if other is not box and other.find(".//h1") is not None)
+    columns = (other for other in others if _MAIN_COLUMN.search(f"{other.tag} {_names(other)}".lower()))
+    return any(sentences_outside(column, set(), prose) for column in columns)
 
 
 def _wrapped_story(

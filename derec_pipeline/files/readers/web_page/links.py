@@ -30,14 +30,27 @@ def without_menus(
             yield from run
         elif number and has_begun and not _is_label(runs[number - 1][-1].text):
             before = runs[number - 1][-1]
-            goes_on = number + 1 < len(runs) and runs[number + 1][0].is_sentence()
-            goes_on = goes_on and runs[number + 1][0].block in in_story and before.is_sentence()
+            after = runs[number + 1][0] if number + 1 < len(runs) else run[-1]
+            goes_on = after.is_sentence() and after.block in in_story and before.is_sentence()
             for holder, in_list in groupby(run, _list_of):
                 items = list(in_list)
                 is_expected = goes_on or (not has_sentences and before.block.tag in HEADINGS)
                 if _is_given(items, holder, before, holder in in_story, is_long, is_expected):
                     yield from items
                     before = items[-1]
+            if before is not run[-1] and after.block in in_story and _is_name_of(run[-1], after):
+                yield run[-1]
+
+
+def _is_name_of(link: Paragraph, after: Paragraph) -> bool:
+    """As a heading, or a list item's first line, names what follows it. That says little without the name."""
+    if after is link or after.block.tag in HEADINGS or _is_label(link.text):
+        return False
+    around_after = [after.block, *islice(after.block.iterancestors(), 3)]
+    if link.block.tag in HEADINGS:
+        return any(box in around_after for box in islice(link.block.iterancestors(), 2))
+    shares_item = any(box.tag == "li" and box in (link.block, link.block.getparent()) for box in around_after)
+    return shares_item and any(map(leads_away, islice(link.block.iter("a"), 1)))
 
 
 def _is_label(text: str) -> bool:

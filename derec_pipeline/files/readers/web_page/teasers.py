@@ -56,9 +56,14 @@ def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> l
     if marked is not None or (len(story) > 1 and sum(lengths.prose[card] for card in outside) < 2 * story_chars):
         blocks += outside
     after = set(islice(dropwhile(lambda element: element is not story[-1], page.iter()), 1, None))
-    appended = [card for card in cards & inside & after if card.tag == "article"]
-    if len(story) > 1 and sum(lengths.prose[card] for card in appended) < 2 * story_chars:
-        blocks += appended
+    appended = cards & inside & after if len(story) > 1 else set()
+    articles = [card for card in appended if card.tag == "article"]
+    if sum(lengths.prose[card] for card in articles) < 2 * story_chars:
+        blocks += articles
+    # Mere cards may be a list that the story leads up to, so it must be the longer of the two.
+    tiles = [card for card in appended if card.tag == "a" or (marked is None and _is_named_card(card))]
+    if sum(lengths.text[card] for card in tiles) < story_chars:
+        blocks += tiles
     return blocks + _emptied(blocks, lengths, above_headline)
 
 
@@ -105,6 +110,9 @@ def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set
     for link in page.iter("a"):
         if lengths.text[link] < 8 or not leads_away(link):
             continue
+        first = next((inner for inner in islice(link.iter(), 20) if inner.tag in ("p", *HEADINGS)), link)
+        if 0 < lengths.text[first] < lengths.text[link] <= _MAX_BLURB_CHARS and link not in above_headline:
+            cards.add(link)  # it holds both
         line = link
         while lengths.text.get(line.getparent()) == lengths.text[link] and line.tag not in HEADINGS:
             line = line.getparent()
@@ -114,7 +122,7 @@ def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set
         box = box.getparent() if box.tag == "header" else box
         is_heading = line.tag in HEADINGS or any(inner.tag in HEADINGS for inner in islice(line.iter(), 10))
         in_sentence = line is link and any(text and text.strip() for text in (box.text, link.tail))
-        is_box = box.tag == "article" or _CARD_NAME.search(box.get("class", "")[:200])
+        is_box = box.tag == "article" or _is_named_card(box)
         if (
             (is_heading or (is_box and not in_sentence))
             and box not in above_headline
@@ -122,6 +130,10 @@ def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set
         ):
             cards.add(box)
     return cards
+
+
+def _is_named_card(box: Element) -> bool:
+    return bool(_CARD_NAME.search(box.get("class", "")[:200]))
 
 
 def _labelled(page: Element, lengths: Lengths, above_headline: set[Element], cards: set[Element]) -> Iterator[Element]:
