@@ -51,6 +51,8 @@ def test_a_table_in_one_column_does_not_take_in_the_other(pdf):
         ("It rose 3<super>1</super>/<sub>2</sub> feet.", "It rose 3 1/2 feet."),
         ("It had 5 μg and ≥ 2 α rays.", "It had 5 µg and ≥ 2 α rays."),
         ("It sank.<super>12</super> Nobody drowned.", "It sank. Nobody drowned."),
+        ("It has 2,500<super>2</super> cells.", "It has 2,500^2 cells."),
+        ("It costs £12<super>50</super> of $10<super>12</super>.", "It costs £12.50 of $10^12."),
     ],
 )
 def test_raised_and_lowered_text_keeps_its_meaning(pdf, marked, read):
@@ -198,3 +200,51 @@ def test_pages_past_a_file_s_share_of_layout_keep_their_text_and_are_named(pdf, 
 def test_a_power_that_is_drawn_last_is_read_in_its_place(pdf):
     items = [(70, 700, "It holds 10"), (124, 700, "litres."), (70, 687, "It is large."), (116.2, 704, "6", 7)]
     assert sentences(drawn(pdf, items)) == ["It holds 10^6 litres.", "It is large."]
+
+
+def test_a_note_whose_number_touches_it_is_kept_out_of_two_columns(pdf):
+    marked = [(70, 300, "It is old."), (108.5, 304, "7", 6)]
+    left = [*marked, *stacked(wrap(OPEN, 42), top=287), (70, 100, "7Nobody knows how old.", 8)]
+    found = sentences(drawn(pdf, [*left, (330, 700, f"{REST} It is grey.")]))
+    assert found == ["It is old.", "Nobody knows how old.", f"{OPEN} {REST}", "It is grey."]
+
+
+def test_the_mark_of_a_reference_that_is_listed_over_the_page_is_no_power(pdf):
+    def text(canvas):
+        paragraph_at(canvas, "It had 4,200<super>2-3</super> guests on 2,500<super>4</super> feet.", 700)
+
+    listed = stacked(["References", "1. Marsh, Tides."]), stacked(["2. Reed, Eels.", "3. Wren, Lamps."])
+    assert sentences(drawn(pdf, text, *listed))[0] == "It had 4,200 guests on 2,500^4 feet."
+
+
+def test_a_note_as_large_as_the_prose_is_told_by_its_rule(pdf):
+    note = "1. The stone came by barge."
+
+    def first(canvas):
+        write(canvas, [*stacked([prose(1)[0], OPEN], top=150), (70, 100, note)])
+        canvas.line(70, 115, 190, 115)
+
+    assert paged(drawn(pdf, first, stacked([REST]))) == [(prose(1)[0], 1), (note, 1), (f"{OPEN} {REST}", 1)]
+
+
+@pytest.mark.parametrize("rest", ["quarry in May.", "Norcove in May."])
+def test_a_note_that_runs_over_the_page_is_whole(pdf, rest):
+    start = "* The stone for the whole of the work was brought round by barge from"
+    first = [*stacked(prose(2)), (70, 100, start, 8)]
+    second = [*stacked(prose(2, 2)), (70, 100, f"{rest} It was dear.", 8)]
+    assert paged(drawn(pdf, first, second))[2:] == [
+        (f"{start} {rest}", 1),
+        *((sentence, 2) for sentence in prose(2, 2)),
+        ("It was dear.", 2),
+    ]
+
+
+@pytest.mark.parametrize("xs", [[60, 150, 400], [60, 275, 400]], ids=["a gap at the gutter", "a header across it"])
+def test_a_table_between_two_column_text_keeps_every_row(pdf, xs):
+    def columns(start, top):
+        lines = wrap(" ".join(prose(6, start)), 46)
+        return stacked(lines[:6], 60, top) + stacked(lines[6:], 310, top)
+
+    table = placed([["Boat", "Crew aboard", "Tons"], ["Tern", "4", "9"], ["Auk", "6", "12"]], xs, top=600)
+    rows = ["Boat: Tern; Crew aboard: 4; Tons: 9", "Boat: Auk; Crew aboard: 6; Tons: 12"]
+    assert sentences(drawn(pdf, columns(0, 700) + table + columns(6, 550))) == [*prose(6), *rows, *prose(6, 6)]

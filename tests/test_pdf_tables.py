@@ -188,3 +188,18 @@ def test_the_boxes_of_a_diagram_are_no_table(pdf):
 def test_a_header_over_an_empty_column_is_not_lost(pdf):
     rows = [["Boat", "Crew", "Remarks"], ["Tern", "4", ""], ["Auk", "6", ""]]
     assert rows_of(pdf, rows, STYLES["grid"]) == ["Remarks", "Boat: Tern; Crew: 4", "Boat: Auk; Crew: 6"]
+
+
+@pytest.mark.parametrize("rule", ["-" * 30, "=" * 30, "---------   ----   ----------"])
+def test_a_typed_line_of_dashes_is_a_table_s_rule(pdf, rule):
+    head, *rows = [f"{boat:<12}{crew:<7}{catch}" for boat, crew, catch in BOATS]
+    lines = [BEFORE, "", rule, head, rule, *rows, rule, "", AFTER]
+    assert sentences(drawn(pdf, stacked(lines, 70, 700, 12, 10, "Courier"))) == [BEFORE, *BOAT_ROWS, AFTER]
+
+
+@pytest.mark.parametrize("style", ["grid", "bare"])
+@pytest.mark.parametrize(("second", "font"), [("Role", "Helvetica"), ("Boat", "Helvetica-Oblique")])
+def test_two_columns_of_words_have_a_header_if_its_words_or_its_type_show_it(pdf, style, second, font):
+    rows = [["Member", second], ["Ida Marsh", "Pilot"], ["Bo Reed", "Skipper"], ["Cy Wren", "Mate"]]
+    found = rows_of(pdf, rows, [*STYLES[style], ("FONT", (0, 0), (-1, 0), font)], colWidths=100)
+    assert found == [f"Member: {name}; {second}: {value}" for name, value in rows[1:]]

@@ -49,7 +49,7 @@ def read_pdf(path: Path) -> Article:
             room -= _length(read) - _length(lines[number])
             page.is_crowded = room <= 0
             lines[number] = lines[number] if page.is_crowded else read
-    mark_notes(lines, body_size)
+    mark_notes(lines, [page.rules for page in pages], body_size)
     text, starts = join_lines([line for line in chain.from_iterable(lines) if line.text], len(pages))
     return Article(text, find_title(text, title), starts, _remark(pages, fields))
 

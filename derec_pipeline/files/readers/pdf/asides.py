@@ -1,13 +1,15 @@
 """Footnotes, tables, captions and headers are moved out of the sentences that they interrupt."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from ....inference.sentences import split_sentences
 from ..article import ends_sentence
-from .lines import CAPTION, Line, Role
+from .lines import CAPTION, HYPHEN, Line, Role
 
+_OPEN_END = re.compile(r"( [a-z]+|,)$")
 _REACH = 12  # lines in which a sentence's start or end is looked for
 
 
@@ -18,6 +20,7 @@ def with_whole_sentences(
 
     An aside goes before the sentence if it is on the page where that starts, and else after it, so it keeps its page.
     """
+    lines = _with_whole_notes(lines)
     captions = _captions(lines, ends_paragraph)
     done: list[Line] = []
     resumed: set[Line] = set()
@@ -43,6 +46,38 @@ def with_whole_sentences(
             if waiting:
                 done.append(waiting.pop())
     return done, resumed
+
+
+def _with_whole_notes(lines: list[Line]) -> list[Line]:
+    """A note that breaks off takes the rest of its sentence from the foot of the next column or page."""
+    note = None
+    done: list[Line] = []
+    for is_body, group in groupby(lines, lambda line: line.role in (Role.BODY, Role.ROW)):
+        run = list(group)
+        if not is_body:
+            if note and _resumes(note, done[-1], run[0]):
+                run.reverse()
+                rest = _take_sentence(run, _stand_apart, backwards=False)
+                run.reverse()
+                note.text = note.text[:-1] + HYPHEN if note.text.endswith("-") else note.text + "\n"
+                note.text += "\n".join(line.text for line in rest)
+                note = None
+            note = next((line for line in reversed(run) if line.role is Role.NOTE), note)
+        done += run
+    return done
+
+
+def _stand_apart(line: Line, after: Line) -> bool:
+    return not 0 < after.y - line.last_y < 1.7 * line.size
+
+
+def _resumes(note: Line, above: Line, line: Line) -> bool:
+    is_next = line.page == note.page + 1 or (line.page == note.page and line.left > note.right)
+    is_at_next_foot = is_next and line.page == above.page and line.y > above.y
+    if not is_at_next_foot or line.opens or ends_sentence(note.text) or abs(line.size - note.size) > 0.3:
+        return False
+    is_full = note.right - note.left > 20 * note.size  # a short note may just lack its stop
+    return line.text[0].islower() or (is_full and bool(_OPEN_END.search(note.text[-30:])))
 
 
 def _captions(lines: list[Line], ends_paragraph: Callable[[Line, Line], bool]) -> set[Line]:
@@ -80,7 +115,7 @@ def _interrupt(line: Line, asides: list[Line], after: Line, ends_paragraph: Call
 def _take_sentence(stack: list[Line], ends_paragraph: Callable[[Line, Line], bool], backwards: bool) -> list[Line]:
     """Take from the stack the lines up to the nearest end of a sentence, cutting the line in which that falls."""
     taken = [stack.pop()]
-    while stack and len(taken) < _REACH and stack[-1].role is Role.BODY:
+    while stack and len(taken) < _REACH and stack[-1].role is taken[0].role:
         first, second = (stack[-1], taken[-1]) if backwards else (taken[-1], stack[-1])
         if second.opens or ends_paragraph(first, second):
             break

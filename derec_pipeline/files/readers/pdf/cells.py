@@ -21,6 +21,12 @@ _FIGURE = re.compile(
 )
 _YEAR = re.compile(rf"(?:19|20)\d\d(?:[-–/]\d{{2,4}})?(?:{RAISED}.*)?")
 _NO_VALUE = re.compile(r"[-–—−.…]*|n/?a|n\.a\.", re.IGNORECASE)
+_COLUMN_NAME = re.compile(  # no label has one of these as its value
+    r"((job|full|first|last|common|start|end|due) )?"
+    r"(name|role|title|position|description|definition|meaning|value|status|type|category|location|address"
+    r"|country|city|capital|date|result|purpose|function|responsibility|comment|remark|detail|example|answer)s?",
+    re.IGNORECASE,
+)
 _STOP = re.compile(r"[.?!](?= |$)")
 _LEADER = re.compile(r"( ?[._…]){4,}")
 
@@ -100,9 +106,21 @@ def count_headers(rows: list[list[Cell]], is_set_apart: bool = False) -> int:
         return 0
     if shows_header(rows, count) or is_set_apart:
         return count
+    if len(first) == 2:
+        return int(_heads_words(rows))
     is_repeated = any(text and text == cell_text(cell) for text, cell in zip(first, rows[-1], strict=True))
     is_worded = not any(is_figure(text) or len(text) > 100 for text in first)
     return count if len(set(first)) > 2 and is_worded and not is_repeated else 0
+
+
+def _heads_words(rows: list[list[Cell]]) -> bool:
+    """Two columns of words are labels and values, unless the first row has a type of its own or names a column."""
+    head = {(piece.font, round(piece.size)) for piece in chain(*rows[0])}
+    body = {(piece.font, round(piece.size)) for row in rows[1:13] for piece in chain(*row)}
+    has_own_type = len(head) == len(body) == 1 and head != body
+    values = [cell_text(row[1]) for row in rows[:13]]
+    is_named = bool(_COLUMN_NAME.fullmatch(values[0])) and not any(map(_COLUMN_NAME.fullmatch, values[1:]))
+    return len(rows) > 2 and all(rows[0]) and rows[0][0] is not rows[0][1] and (has_own_type or is_named)
 
 
 def _continues_header(above: list[Cell], row: list[Cell], below: list[list[Cell]]) -> bool:

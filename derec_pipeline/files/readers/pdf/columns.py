@@ -9,6 +9,7 @@ from math import prod
 from operator import attrgetter
 
 from ..article import ends_sentence
+from .cells import is_figure
 from .lines import Piece, level_rows, median
 
 _MAX_PASSES = 5  # over a page's pieces
@@ -69,7 +70,7 @@ def _sections(page: list[list[Piece]], gutter: float) -> Iterator[tuple[list[Pie
     stretches: list[list[list[Piece]]] = [[]]
     for row in page:
         place = bisect_left(row, gutter, key=_LEFT)
-        if place and row[place - 1].right > gutter:
+        if place and (row[place - 1].right > gutter or _is_table_row(row[:place], row[place:])):
             stretches.append([])
         else:
             stretches[-1].append(row)
@@ -80,6 +81,17 @@ def _sections(page: list[list[Piece]], gutter: float) -> Iterator[tuple[list[Pie
             right = [piece for piece in inside if piece.left >= gutter]
             if len(left) > 1 and right:
                 yield left, right
+
+
+def _is_table_row(left: list[Piece], right: list[Piece]) -> bool:
+    """A table as wide as the page may have a gap at the gutter, but its short cells are drawn straight across it."""
+    if not right or right[0].order != left[-1].order + 1 or (len(left + right) < 3 and not is_figure(right[0].text)):
+        return False
+    return all(any(map(_is_cell, side)) for side in (left, right))
+
+
+def _is_cell(piece: Piece) -> bool:
+    return piece.right - piece.left < _LONG * piece.size and not ends_sentence(piece.text)
 
 
 def _trimmed(rows: list[list[Piece]], gutter: float) -> list[list[Piece]]:

@@ -12,7 +12,9 @@ from .lines import Box, Line, Piece, Role, drawn_lines, level_rows, median
 from .lookalikes import is_table
 from .unruled import find_unruled
 
+_MAX_TYPED_RULES = 100  # on a page
 _CONTENTS = re.compile(r"(table of )?contents|index|list of \w+", re.IGNORECASE)
+_TYPED_RULE = re.compile(r"[-=_─━═–—]{3}[-=_─━═–—+ ]*")
 _CONTINUED = re.compile(r"\bcont(inued|inues|'?d|\.)", re.IGNORECASE)
 
 
@@ -42,8 +44,9 @@ class PageReader:
         if not tables and len(level_rows(free)) == len(free) and not _is_staggered(free):
             self._open = None
             return lines
-        for part in split_columns(free):
-            tables += find_unruled(part, rules)
+        typed = _typed_rules(body)
+        for part in split_columns([piece for piece in free if piece not in typed]):
+            tables += find_unruled(part, [*rules, *typed.values()])
         is_contents = any(_CONTENTS.fullmatch(line.text) for line in lines)
         tables.sort(key=lambda table: min(piece.order for piece in table.pieces))
         rows = [line for line in lines if line.role is Role.ROW]
@@ -52,7 +55,7 @@ class PageReader:
             own = table.pieces
             headers = self._headers(table, page, inner, is_contents)
             if headers is not None:
-                taken.update(own)
+                taken.update(own, (piece for piece in typed if _adjoins(piece, table)))
                 place = Line.of([min(own, key=attrgetter("order"))], page)
                 rows += map(place.as_row, written_rows(table.rows[table.headers :], headers))
             if len(table.rows) == 1 and is_bold(table.rows[0]) and not any(is_figure(piece.text) for piece in own[:1]):
@@ -82,6 +85,18 @@ class PageReader:
                 table.rows, table.columns, table.headers = fitted.rows, fitted.columns, 0
                 return last.headers
         return header_texts(table) if is_table(table, is_contents) else None
+
+
+def _typed_rules(lines: list[Line]) -> dict[Piece, Box]:
+    """Lines of dashes, which stand for rules in a typed table."""
+    dashes = [line for line in lines if _TYPED_RULE.fullmatch(line.text)][:_MAX_TYPED_RULES]
+    boxes = {line: Box(line.left, line.y, line.right, line.y) for line in dashes}
+    return {piece: box for line, box in boxes.items() for piece in line.pieces}
+
+
+def _adjoins(piece: Piece, table: Table) -> bool:
+    is_level = table.pieces[0].y - 2 * piece.size < piece.y < table.pieces[-1].y + 2 * piece.size
+    return is_level and piece.left < table.columns[-1][1] and table.columns[0][0] < piece.right
 
 
 def _is_first(table: list[Piece], page: list[Piece]) -> bool:
