@@ -99,15 +99,13 @@ def test_claims_are_no_evidence_but_a_count_of_claims_is(path):
     assert paragraphs(save(path, [["Statement"], *PIERS])) == ["Statement", *NAMED]
 
 
-@pytest.mark.parametrize(
-    ("heading", "value"), [("Claim", "K-17"), ("Claim", "Storm damage to the roof"), ("Response", "Yes.")]
-)
+@pytest.mark.parametrize(("heading", "value"), [("Claim", "K-17"), ("Claim", "Storm damage"), ("Response", "Yes.")])
 def test_references_and_labels_are_no_claims(path, heading, value):
     assert paragraphs(save(path, [[heading, "Paid"], [value, 90]])) == [f"{heading}: {value}; Paid: 90"]
 
 
 @pytest.mark.parametrize(
-    "claim", ["Fares rose 5%.", "Skarn is an island", "The ferry sails twice a day", "船が沈んだ。"]
+    "claim", ["Fares rose 5%.", "Fog delays ferries", "The ferry sails twice a day", "船が沈んだ。"]
 )
 def test_a_sheet_of_sentences_is_refused_with_a_remedy(path, claim):
     with pytest.raises(NoDocumentsError, match="give their column another heading"):
@@ -315,3 +313,9 @@ def test_too_much_data_is_named_and_leaves_the_documents(path, monkeypatch):
     found = read(save(path, PIERS, Notes=[["text"], ["It sank."]]))
     assert (len(found.rows), found.article.text) == (1, "")
     assert "sheets of data are left out" in found.article.remark
+
+
+def test_a_stop_in_a_header_does_not_cut_its_row(path):
+    assert paragraphs(save(path, [["Pier", "Avg. Fee", "Open?"], ["North", 9, 1]])) == [
+        "Pier: North; Avg Fee: 9; Open: 1"
+    ]

@@ -1,4 +1,4 @@
-"""A number that is written as a power: 10^6, 10⁶, 12^3 or 2.5 × 10^-3."""
+"""A number that is written as a power: 10^6, 10⁶, 12^3 or 2.5 x 10^-3."""
 
 import re
 import unicodedata

@@ -1,11 +1,15 @@
 """How tables and superscripts are written in plain text, whatever format they come from."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 
-from ...inference.sentences import unwrap
+from ...inference.sentences import split_sentences, unwrap
 
 SUPERSCRIPT_MARK = "^"
+_STOP = re.compile(r"[.?!](?= |$)")
+_MAX_LABEL_CHARS = 200
 
 
 def flatten_row(cells: Iterable[str]) -> str:
@@ -22,13 +26,22 @@ def superscript_mark(raised: str) -> str:
     return SUPERSCRIPT_MARK if raised.lstrip("-−+")[:1].isdigit() else ""
 
 
+@lru_cache(maxsize=1_024)
+def without_stops(label: str) -> str:
+    """The stop in "Avg. rent" or "Any pets?" would end the sentence before its value. That in "No." would not."""
+    label = label.strip(" :")
+    if len(label) <= _MAX_LABEL_CHARS and _STOP.search(label) and len(list(split_sentences(f"{label}: So"))) > 1:
+        return _STOP.sub("", label)
+    return label
+
+
 def named_rows(rows: Sequence[Sequence[str]], header_rows: int) -> Iterator[str]:
     """A paragraph for each row below the headers, as in "Branch: Quayside; Loans: 13,072".
 
     A merged cell is given once in each place that it covers, so headers on several rows join into "2023 Loans".
     """
     above = zip_longest(*rows[:header_rows], fillvalue="")
-    headers = [unwrap(" ".join(dict.fromkeys(column))).removesuffix(":") for column in above]
+    headers = [without_stops(unwrap(" ".join(dict.fromkeys(column)))) for column in above]
     for row in rows[header_rows:]:
         cells = [unwrap(cell) for cell in row]
         if len(cells) > 1 and len(set(cells)) == 1 and any(map(str.isalpha, cells[0])):

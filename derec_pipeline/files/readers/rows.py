@@ -166,7 +166,8 @@ def _other_cells(cells: dict[str, object]) -> dict[str, object]:
         if isinstance(nested, dict):
             cells = nested | {other: cells[other] for other in cells if other != key}
             break
-    return {key.strip(): cell for key, cell in cells.items() if key.strip() and _is_worth_keeping(cell)}
+    kept = {key.strip(): cell for key, cell in cells.items() if key.strip() and _is_worth_keeping(cell)}
+    return {key: cell.strip() if isinstance(cell, str) else cell for key, cell in kept.items()}
 
 
 def _is_worth_keeping(cell: object) -> bool:

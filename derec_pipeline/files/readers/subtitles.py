@@ -90,4 +90,4 @@ def _count_repeated(cue: _Cue, before: _Cue) -> int:
 
 
 def _words(line: str) -> str:
-    return html.unescape(_MARKUP.sub("", line)).strip()
+    return unwrap(html.unescape(_MARKUP.sub("", line)))

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from ...inference.dates import iso_date
@@ -12,6 +12,7 @@ from ...inference.errors import InputError
 
 # In seconds, or in milliseconds as pandas writes them. One that starts with a 2 is more likely 202405311200.
 _SINCE_1970 = re.compile(r"(1\d{9}|[3-9]\d{8})(?:\d{3})?(?:\.\d+)?")
+_SHEET_DAY = re.compile(r"([2-5]\d{4})(?:\.\d+)?")  # a spreadsheet's count of days, from 1954 to 2064
 _DIGITS_ALONE = re.compile(r"[\d.]*\d{5}[\d.]*|\d\d-\d\d-\d\d(?!\d).*")  # of which any two could be the year
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|2[01])\d\d(?!\d)")
 _IN_NUMBERS = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
@@ -40,6 +41,9 @@ def _in_another_form(text: str, day_first: bool | None) -> str | None:
     seconds = _SINCE_1970.fullmatch(text)
     if seconds:
         return datetime.fromtimestamp(int(seconds[1]), UTC).isoformat()
+    days = _SHEET_DAY.fullmatch(text)
+    if days:
+        return (datetime(1899, 12, 30) + timedelta(int(days[1]))).date().isoformat()
     if _DIGITS_ALONE.fullmatch(text):
         return None
     numbers = _IN_NUMBERS.match(text)

@@ -26,8 +26,8 @@ _RESULTS = "it holds results, not documents"
 _SPELLED = re.compile("_x(00[01][0-9A-Fa-f])_")  # a control character, which XML cannot hold
 _PROSE = re.compile(r".{30}|[.!?。]$")
 _WORDS = re.compile(r"[^\W\d_]")
-# Unlike a reference or a label, it has a full stop, a common verb or many words. Some scripts leave no spaces.
-_SENTENCE = re.compile(r" \S+[.!?]\W?$|。| (is|are|was|were|has|have|had|will) |( \S+){5}|[\u0e00-\u9fff]{12}")
+# Unlike a reference or a label, it has a full stop or three words. Some scripts leave no spaces.
+_SENTENCE = re.compile(r" \S+[.!?]\W?$|。|( \S+){2}|[\u0e00-\u9fff]{12}")
 _ROWS_TO_JUDGE, _MAX_REMARKS = 50, 5
 
 
