@@ -51,6 +51,7 @@ def test_a_table_in_one_column_does_not_take_in_the_other(pdf):
         ("It rose 3<super>1</super>/<sub>2</sub> feet.", "It rose 3 1/2 feet."),
         ("It had 5 μg and ≥ 2 α rays.", "It had 5 µg and ≥ 2 α rays."),
         ("It sank.<super>12</super> Nobody drowned.", "It sank. Nobody drowned."),
+        ("It held salt, <super>131</super>I and tar.", "It held salt, 131I and tar."),
         ("It has 2,500<super>2</super> cells.", "It has 2,500^2 cells."),
         ("It costs £12<super>50</super> of $10<super>12</super>.", "It costs £12.50 of $10^12."),
     ],

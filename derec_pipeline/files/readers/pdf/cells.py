@@ -161,7 +161,7 @@ def written_rows(rows: list[list[Cell]], headers: list[list[str]]) -> list[str]:
     if not headers:
         return [text for row in texts for text in _as_pairs(row)]
     for row in texts:
-        if len(set(row)) > 1:
+        if _STOP.search(" ".join(row[:-1])) and len(set(row)) > 1:
             row[:-1] = [_unstopped(text) if _STOP.search(text) else text for text in row[:-1]]
         if row[0] and not any(row[1:]) and len(row) > 2:
             row[:] = [row[0]] * len(row)  # a subheading

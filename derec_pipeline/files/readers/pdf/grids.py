@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
-from .cells import Cell, Table, count_headers, is_figure
+from .cells import Cell, Span, Table, count_headers, is_figure
 from .lines import Box, Piece, level_rows
 
 _MAX_RULES = 500  # each way, on a page
@@ -78,7 +78,7 @@ def _table(pieces: list[Piece], xs: list[float], ys: list[float], across: list[B
     if len(used) < 2:
         return None
     rows = [[row[n] for n in used] for row in rows if any(row)]
-    rows = [row for above, row in pairwise([[], *rows]) if list(map(id, row)) != list(map(id, above))]
+    rows = [row for above, row in pairwise([[], *rows]) if row != above]
     if len(rows) == 1 and sum(len(cell) > 1 for cell in rows[0]) > 1:
         return None  # only its columns are ruled
     has_one_rule = len(rows) == 2
@@ -95,6 +95,8 @@ def _table(pieces: list[Piece], xs: list[float], ys: list[float], across: list[B
 
 def _is_regular(rows: list[list[Cell]]) -> bool:
     """A table's cells are rectangles, and few are merged. The space between a diagram's boxes is neither."""
+    if len(set(map(id, chain(*rows)))) == len(rows) * len(rows[0]):
+        return True
     places = defaultdict(list)
     for y, row in enumerate(rows):
         for x, cell in enumerate(row):
@@ -126,14 +128,21 @@ def _empty_cells(xs: list[float], ys: list[float], across: list[Box], down: list
     for top, bottom in pairwise(ys):
         row: list[Cell] = []
         for column, (left, right) in enumerate(pairwise(xs)):
-            if row and not any(start < (top + bottom) / 2 < end for start, end in walls[left]):
+            if row and not _passes(walls[left], (top + bottom) / 2):
                 row.append(row[-1])
-            elif rows and not any(start < (left + right) / 2 < end for start, end in floors[top]):
+            elif rows and not _passes(floors[top], (left + right) / 2):
                 row.append(rows[-1][column])
             else:
                 row.append([])
         rows.append(row)
     return rows
+
+
+def _passes(rules: list[Span], place: float) -> bool:
+    for start, end in rules:  # noqa: SIM110 (this runs twice for each cell, and a generator costs three times as much)
+        if start < place < end:
+            return True
+    return False
 
 
 def _unruled_rows(row: list[Cell]) -> list[list[Cell]]:

@@ -86,9 +86,10 @@ class Line:
     def of(cls, pieces: list[Piece], page: int) -> Line:
         first = main = pieces[0]
         text = first.text
-        if len(pieces) > 1:
-            text += "".join(piece.space + piece.text for piece in pieces[1:])
-            main = max(pieces, key=lambda piece: len(piece.text))
+        for piece in pieces[1:]:
+            text += piece.space + piece.text
+            if len(piece.text) > len(main.text):
+                main = piece
         return cls(text, page, pieces, first.y, pieces[-1].y, main.size, main.height)
 
     @property

@@ -26,6 +26,7 @@ _NOTES_HEADING = re.compile(r"(end ?|foot ?)?notes:?|references|sources", re.IGN
 _BASE = re.compile(r"(?<![\w.,])(10|\d|[^\W\d]|[kcdmµμn]m|ft|yd|mi|sec)$")
 _NO_BASE = re.compile(r"[.,;:!?”\"%] ?$")
 _PRICE = re.compile(r"[$€£](?!10\^1)[\d,]+\^\d\d$")  # with raised cents, unlike "$10^12"
+_ELEMENT = re.compile(r"[A-Z][a-z]?\b")  # after the raised number of an isotope
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|o|a")
 _MAX_NOTES = 200  # on a page
 
@@ -111,6 +112,8 @@ def _written(labels: set[str], on_bases: set[str], found: re.Match[str]) -> str:
     after = found.string[found.end() : found.end() + 1]
     if not before:
         return raised + " " * (after.isupper() and found.string[found.end() + 1 :][:1].islower())
+    if before[-1] in " (/" and _ELEMENT.match(found.string, found.end()):
+        return raised
     if all(name in (on_bases if _BASE.search(before) else labels) for name in names):
         return ""
     if RAISED not in found[0]:

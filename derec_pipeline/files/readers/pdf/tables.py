@@ -125,7 +125,7 @@ def _holds_the_like(table: Table, last: _Open) -> bool:
 def _figure_columns(table: Table) -> list[bool | None]:
     columns = [
         [is_figure(cell[0].text) for cell in column if cell]
-        for column in zip(*table.rows[table.headers :], strict=True)
+        for column in zip(*table.rows[table.headers :][:12], strict=True)
     ]
     return [sum(column) > len(column) / 2 if column else None for column in columns]
 
