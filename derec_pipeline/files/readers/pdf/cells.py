@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 
-from ....inference.sentences import split_sentences, unwrap
-from ..notation import named_rows
+from ....inference.sentences import unwrap
+from ..notation import named_rows, without_stops
 from .lines import HYPHEN, RAISED, RAISED_END, Piece, level_rows
 
 Cell = list[Piece]  # a merged cell is the same list in each place that it covers
@@ -146,14 +146,6 @@ def header_texts(table: Table) -> list[list[str]]:
         table.headers = 0
         return []
     return [list(map(without_stops, row)) for row in texts]
-
-
-def without_stops(label: str) -> str:
-    """The stop in "Avg. rent" or "Any pets?" would end the sentence before its value. That in "No." would not."""
-    label = label.strip(" :")
-    if _STOP.search(label) and len(list(split_sentences(f"{label}: So"))) > 1:
-        return _STOP.sub("", label)
-    return label
 
 
 def written_rows(rows: list[list[Cell]], headers: list[list[str]]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from ..article import ends_sentence
-from .cells import without_stops
+from ..notation import without_stops
 from .fields import Field
 from .lines import Box, Piece
 
