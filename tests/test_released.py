@@ -58,6 +58,18 @@ def test_a_released_index_opens_whole_and_takes_changes(expected, path, embedded
     assert index.search("It sank.")[0]["text"] == "It sank."
 
 
+@pytest.mark.parametrize("path", ["index", "approximate"])
+def test_a_released_index_is_filtered_unchanged_and_takes_dates(expected, path, embedded):
+    stored, first = Path(path, "index.sqlite").read_bytes(), expected["documents"][0]
+    index = EvidenceIndex.open(path)
+    with pytest.warns(UserWarning, match="No document matches"):
+        assert index.search("It is.", after="1900") == []
+    assert {item["source"] for item in index.search("It is.", where={"source": first["source"]})} == {first["source"]}
+    assert Path(path, "index.sqlite").read_bytes() == stored
+    index.add([first | {"date": "2024-05-01"}])
+    assert ({item["source"] for item in index.search("It is.", after="1900")}, embedded) == ({first["source"]}, [])
+
+
 def test_a_released_dataset_is_evaluated_trained_on_and_extended(expected, derec):
     rows = load_dataset("dataset")["test"].to_list()
     printed = derec("evaluate", "dataset", "--model", "trained", "--json")[1]

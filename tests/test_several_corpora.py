@@ -9,13 +9,13 @@ TEXTS = {"north": "The bridge is grey.", "south": "The ferry is red.", "west": "
 
 
 @pytest.fixture
-def corpora(tmp_path, verify):
+def corpora(tmp_path, embedder):
     """Folders that each have a `notes.txt`, and an index of each."""
     for name, text in TEXTS.items():
         (tmp_path / name).mkdir()
         (tmp_path / name / "notes.txt").write_text(text)
         (tmp_path / name / "same.md").write_text(f"---\ndate: 202{len(name)}-01-01\n---\nIt is free.")
-        EvidenceIndex.build(tmp_path / name, tmp_path / f"{name}-index", verify.index.embedder).close()
+        EvidenceIndex.build(tmp_path / name, tmp_path / f"{name}-index", embedder).close()
     (tmp_path / "claims.csv").write_text("claim,label,split\nIt is.,supported,test\nIt is red.,refuted,test")
     return lambda *names: [word for name in names for word in ("--corpus", name)]
 
@@ -66,8 +66,8 @@ def test_indexing_again_says_how_many_documents_are_dropped(derec, corpora):
 
 
 @pytest.mark.parametrize("missing", [1, 100, 16_384])
-def test_an_index_that_is_cut_short_is_refused_even_once_it_is_open(verify, tmp_path, missing):
-    index = EvidenceIndex.build([f"It is {n}." for n in range(300)], tmp_path, verify.index.embedder)
+def test_an_index_that_is_cut_short_is_refused_even_once_it_is_open(embedder, tmp_path, missing):
+    index = EvidenceIndex.build([f"It is {n}." for n in range(300)], tmp_path, embedder)
     with (tmp_path / "index.sqlite").open("rb+") as file:
         file.truncate(file.seek(-missing, 2))
     for use in (lambda: index.search("It is."), lambda: EvidenceIndex.open(tmp_path), lambda: index.add(["It was."])):
