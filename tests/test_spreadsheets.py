@@ -210,14 +210,14 @@ def test_a_number_is_given_as_the_sheet_shows_it(value, number_format, expected)
     assert as_shown(value, number_format) == expected
 
 
-def test_formats_powers_and_symbols_reach_the_evidence_and_leave_claims_alone(path):
+def test_powers_and_symbols_reach_evidence_and_claims_and_number_formats_only_evidence(path):
     raised, greek = InlineFont(vertAlign="superscript"), InlineFont(rFont="Symbol")
     dose = CellRichText("10", TextBlock(raised, "6"), " of ", TextBlock(greek, "m"), "g")
     workbook = openpyxl.load_workbook(save(path, [["Well", "Dose", "Fee"], ["Market", "", 1234.5]]))
     workbook.active["B2"], workbook.active["C2"].number_format = dose, '"£"#,##0'
     workbook.save(path)
     assert paragraphs(path) == ["Well: Market; Dose: 10^6 of µg; Fee: £1,235"]
-    assert read_claims(path, "Well").rows[0].cells == {"Well": "Market", "Dose": "106 of mg", "Fee": "1234.5"}
+    assert read_claims(path, "Well").rows[0].cells == {"Well": "Market", "Dose": "10^6 of µg", "Fee": "1234.5"}
 
 
 def test_a_formula_without_a_saved_value_is_named(path):

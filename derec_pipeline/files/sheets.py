@@ -5,7 +5,7 @@ Strict files. So the XML is read here, and openpyxl interprets dates and referen
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from lxml.etree import _Element as Element
 
 from ..inference.errors import InputError
 from .office import Package, local_name
+from .readers.raised_text import join_runs
+from .readers.symbol_font import from_symbol_font, is_symbol_font
 
 MAX_SHEETS, MAX_MERGES = 10_000, 500_000
 MAX_ROW_NUMBER = 2_000_000  # Excel's own is lower, but other programs write past it
@@ -22,8 +24,6 @@ _SPARE_STRINGS, _BYTES_PER_CELL = 500_000, 20
 _TRUE = ("1", "true")
 # Formatting whole columns can store a million of these. The next row must state its number.
 _BLANK_ROW = re.compile(rb'<row\b[^<>]*+(?:(?<=/)>|>(?:<c\b[^<>]*+(?<=/)>)*+</row>)(?=\s?<row r="1?\d{1,6}")')
-
-Runs = list[tuple[str, str, str]]  # a text's parts, each with its font and "superscript", "subscript" or ""
 
 
 class Style(NamedTuple):
@@ -54,15 +54,11 @@ class Sheet:
     has_unsaved_formulas: bool = False
 
 
-def _plain_text(runs: Runs) -> str:
-    return "".join(text for text, _, _ in runs)
-
-
 class Workbook:
-    def __init__(self, package: Package, join_runs: Callable[[Runs], str] = _plain_text) -> None:
+    def __init__(self, package: Package) -> None:
         from openpyxl.utils import datetime as dates
 
-        self._package, self._dates, self._join_runs = package, dates, join_runs
+        self._package, self._dates = package, dates
         _, main = next(iter(package.related("", "officeDocument").values()), ("", "xl/workbook.xml"))
         related = package.related(main, "worksheet", "styles", "sharedStrings")
         parts = {"styles": "xl/styles.xml", "sharedStrings": "xl/sharedstrings.xml"} | dict(related.values())
@@ -131,7 +127,7 @@ class Workbook:
             elif name == "f":
                 is_formula = True
             elif name == "is" and kind == "inlineStr":
-                return _string(child, self._join_runs)
+                return _string(child)
         if not text:
             sheet.has_unsaved_formulas |= is_formula and (text is None or kind != "str")  # or it gives ""
             return None
@@ -159,7 +155,7 @@ class Workbook:
             found = next(self._unread_strings, None)
             if found is None:
                 raise ValueError("a cell's text is missing")
-            text = _string(found[2], self._join_runs)
+            text = _string(found[2])
             self._strings.append(text.replace("x005F_", ""))
         return self._strings[index]
 
@@ -175,19 +171,20 @@ def _column_number(letters: str) -> int:
     return int(column_index_from_string(letters.upper().replace("$", "")))
 
 
-def _string(element: Element, join_runs: Callable[[Runs], str]) -> str:
-    """Without the phonetic guides that Japanese text has."""
+def _string(element: Element) -> str:
+    """With its powers and Symbol characters spelled out, and without the phonetic guides that Japanese text has."""
     runs = []
     for child in element:
         name = local_name(child.tag)
         if name == "t" and len(element) == 1:
             return child.text or ""
         if name == "t":
-            runs.append((child.text or "", "", ""))
+            runs.append((child.text or "", ""))
         elif name == "r" and len(child):
             formats = {local_name(item.tag): item.get("val", "") for item in child[0]}
             height = formats.get("vertAlign", "").replace("baseline", "")
-            runs.append((child[-1].text or "", formats.get("rFont", ""), height))
+            text = child[-1].text or ""
+            runs.append((from_symbol_font(text) if is_symbol_font(formats.get("rFont", "")) else text, height))
     return join_runs(runs)
 
 

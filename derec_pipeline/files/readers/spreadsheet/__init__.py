@@ -9,13 +9,11 @@ from pathlib import Path
 
 from ....inference.errors import InputError
 from ...office import open_package
-from ...sheets import Row, Runs, Sheet, Style, Workbook
+from ...sheets import Row, Sheet, Style, Workbook
 from ...tables import find_header, unique_keys
 from ...text import MAX_FILE_BYTES, require_size
 from ...workbook import ROWS_ABOVE_RESULTS, count_result_columns, require_filled, starts_with_results
 from ..article import Article, NoDocumentsError, find_title, require_length
-from ..raised_text import join_runs
-from ..symbol_font import from_symbol_font, is_symbol_font
 from ..table_headers import Cell
 from .data import require_few_cells, sheet_paragraphs
 from .numbers import as_shown
@@ -39,7 +37,7 @@ class Spreadsheet:
 
 def read_spreadsheet(path: Path, text_names: Sequence[str]) -> Spreadsheet:
     with open_package(path, "xlsx") as package:
-        workbook = Workbook(package, _rich_text)
+        workbook = Workbook(package)
         contents = _Contents(text_names)
         for sheet in workbook.sheets:
             rows = workbook.rows(sheet)
@@ -182,7 +180,3 @@ def _text(value: object, number_format: str) -> str:
     if "_x00" in value:
         value = _SPELLED.sub(" ", re.sub("_x000D_\n?|_x000A_", "\n", value))
     return value.replace("\r\n", "\n")
-
-
-def _rich_text(runs: Runs) -> str:
-    return join_runs((from_symbol_font(text) if is_symbol_font(font) else text, height) for text, font, height in runs)
