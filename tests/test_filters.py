@@ -64,6 +64,19 @@ def test_a_filter_leaves_the_same_documents_in_every_kind_of_search(news, verify
     assert sources(verify({"claim": "It is.", "documents": NEWS}, **narrowing)["evidence"]) == expected
 
 
+@pytest.mark.parametrize("typed", ["Le Café", "Le Cafe\u0301", "Le\xa0Café", "Ｌｅ Café"])
+def test_a_filter_matches_however_the_same_letters_are_stored(verify, typed):
+    documents = [
+        {"source": "Cafe\u0301", "text": "It is red.", "metadata": {"Re\u0301daction": "Le Cafe\u0301"}},
+        {"source": "b", "text": "It is old.", "metadata": {"Rédaction": "Le Café"}},
+        {"source": "c", "text": "It is free.", "metadata": {"Rédaction": "Le Cafe"}},
+    ]
+    index = EvidenceIndex.build(documents, embedder=verify.index.embedder)
+    for where, expected in [({"rédaction": typed}, "Cafe\u0301 b"), ({"source": "Cafe\u0301"}, "Cafe\u0301")]:
+        assert sources(index.search("It is.", where=where)) == expected
+        assert sources(verify({"claim": "It is.", "documents": documents}, where=where)["evidence"]) == expected
+
+
 def test_date_and_metadata_come_back_on_the_evidence(news, verify):
     own = verify({"claim": "It is.", "documents": NEWS})["evidence"]
     given = verify({"claim": "It is.", "evidence": own})["evidence"]

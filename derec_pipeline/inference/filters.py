@@ -9,7 +9,7 @@ from typing import TypedDict
 from .dates import days_of, iso_date
 from .documents import CheckedDocument
 from .errors import InputError
-from .metadata import field_name, fields_of, metadata_text
+from .metadata import comparable, field_name, fields_as_typed, fields_of, metadata_text
 
 SOURCE = "source"  # the one key of `where` that also looks outside the metadata
 _MAX_KEYS = 100
@@ -40,7 +40,7 @@ class Filter:
         def has(key: str, value: str) -> bool:
             # A remark in brackets tells apart documents that share a source, and a "#" the rows of a file.
             is_its_source = document.source == value or document.source.startswith((f"{value} (", f"{value}#"))
-            return (key, value) in own or (key == SOURCE and is_its_source)
+            return (key, comparable(value)) in own or (key == SOURCE and is_its_source)
 
         return all(any(has(key, value) for value in values) for key, values in self.fields)
 
@@ -75,7 +75,7 @@ def _wanted_fields(where: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
         raise InputError(f"Cannot use where: {error}.") from None
     wanted: dict[str, list[str]] = {}
     for key, value in given.items():
-        fields = sorted(fields_of(json.dumps({key: value})))
+        fields = sorted(set(fields_as_typed({key: value})))
         if not fields and value != []:  # an empty list of choices matches nothing
             raise InputError(f"where has no value for {key!r:.60}: give one, {example}.")
         if any(".$" in name for name, _ in fields):

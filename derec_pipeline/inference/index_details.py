@@ -9,7 +9,7 @@ from .dates import days_of
 from .documents import CheckedDocument
 from .filters import SOURCE, Filter
 from .index_store import Condition, Store
-from .metadata import fields_of
+from .metadata import comparable, fields_of
 
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS details (
@@ -60,7 +60,7 @@ class Admitted:
             self._arguments += [*wanted.days, wanted.days[1]] if has_details else []
         for key, values in wanted.fields:
             ways = [_WITH_FIELD if has_details else _NOTHING]
-            self._arguments += [key, json.dumps(values)] if has_details else []
+            self._arguments += [key, json.dumps(list(map(comparable, values)))] if has_details else []
             if key == SOURCE:
                 ways.append(_FROM_SOURCE)
                 self._arguments.append(json.dumps(values))

@@ -1,6 +1,7 @@
 """A document's metadata: a JSON object, kept as its text, and the fields in it that a filter can name."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from datetime import date
 from itertools import islice
@@ -29,10 +30,15 @@ def fields_of(metadata: str | None) -> set[tuple[str, str]]:
 
     A sheet and a command line have only text, so 2024 equals "2024". A nested key is written "author.name".
     """
-    return set(_fields(json.loads(metadata or "{}")))
+    return {(key, comparable(value)) for key, value in fields_as_typed(json.loads(metadata or "{}"))}
 
 
-def _fields(record: object) -> Iterator[tuple[str, str]]:
+def comparable(text: str) -> str:
+    """The same for texts that look alike: with an accent as a character of its own, or with a no-break space."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def fields_as_typed(record: object) -> Iterator[tuple[str, str]]:
     pending: list[tuple[str, object]] = [("", record)]
     while pending:
         path, value = pending.pop()
@@ -46,7 +52,7 @@ def _fields(record: object) -> Iterator[tuple[str, str]]:
 
 
 def field_name(key: str) -> str:
-    return _storable(key.strip().casefold()[:200])
+    return _storable(comparable(key).strip().casefold()[:200])
 
 
 def _storable(text: str) -> str:
