@@ -1,7 +1,7 @@
 """The values of a filled PDF form are read beside their labels."""
 
 import pytest
-from drawn_pdf import drawn, sentences, write
+from drawn_pdf import drawn, sentences, stacked, write
 
 from derec_pipeline.files.readers import pdf as reader
 
@@ -82,3 +82,17 @@ def test_a_form_with_too_many_fields_says_so(read, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "_MAX_FIELDS", 1)
     assert read([(70, 700, "It opened.")], text(160, 650, "1"), text(160, 600, "2")) == ["It opened."]
     assert "too many fields" in reader.read_pdf(tmp_path / "a.pdf").remark
+
+
+@pytest.mark.parametrize("blank", ["_" * 14, "." * 28])
+def test_a_flattened_value_takes_the_place_of_its_blank(tmp_path, blank):
+    printed = [(70, 700, f"The owner pays {blank} crowns for berth {blank} each year."), (70, 680, "Dogs are welcome.")]
+    found = sentences(drawn(tmp_path / "a.pdf", [*printed, (160, 701, "385"), (320, 701, "47")]))
+    assert found == ["The owner pays 385 crowns for berth 47 each year.", "Dogs are welcome."]
+
+
+def test_flattened_values_are_read_beside_their_labels(tmp_path):
+    labels = stacked(["Boat", "Yearly fee", "Deposit"], 70, 700, 30)
+    values = stacked(["Grey Gull", "385 crowns", "50 crowns"], 170, 700, 30, 10, "Courier")
+    found = sentences(drawn(tmp_path / "a.pdf", [*labels, *values]))
+    assert found == ["Boat: Grey Gull", "Yearly fee: 385 crowns", "Deposit: 50 crowns"]

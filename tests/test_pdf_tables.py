@@ -203,3 +203,34 @@ def test_two_columns_of_words_have_a_header_if_its_words_or_its_type_show_it(pdf
     rows = [["Member", second], ["Ida Marsh", "Pilot"], ["Bo Reed", "Skipper"], ["Cy Wren", "Mate"]]
     found = rows_of(pdf, rows, [*STYLES[style], ("FONT", (0, 0), (-1, 0), font)], colWidths=100)
     assert found == [f"Member: {name}; {second}: {value}" for name, value in rows[1:]]
+
+
+def test_a_browsers_cells_may_be_no_further_apart_than_words(pdf):
+    def page(canvas):
+        canvas.setProducer("Skia/PDF m120")
+        rows = [["Boat", "Crew", "Catch"], ["Grey", "4", "1,250"], ["Tern", "7", "980"]]
+        write(canvas, placed(rows[:1], [70, 112, 138]))
+        write(canvas, [(70, 684, "Grey"), (91.1, 684, " "), (93.9, 684, "Gull")])  # a space may be drawn by itself
+        write(canvas, [(114.5, 684, "4"), (138, 684, "1,250"), *placed(rows[2:], [70, 114.5, 138], 668)])
+
+    assert sentences(drawn(pdf, page)) == ["Boat: Grey Gull; Crew: 4; Catch: 1,250", "Boat: Tern; Crew: 7; Catch: 980"]
+
+
+def test_cells_that_are_centred_in_their_row_keep_their_first_and_last_lines(pdf):
+    rows = [
+        ["Job", "Work", "Cost", "Remarks"],
+        ["Slipway on the east side", "Relaid", "4,100", "Done"],
+        ["Crane", "Greased<br/>and then<br/>painted", "95", "Due again<br/>in spring"],
+    ]
+    cells = [[para(cell) for cell in row] for row in rows]
+    assert rows_of(pdf, cells, [("VALIGN", (0, 0), (-1, -1), "MIDDLE")], colWidths=80) == [
+        "Job: Slipway on the east side; Work: Relaid; Cost: 4,100; Remarks: Done",
+        "Job: Crane; Work: Greased and then painted; Cost: 95; Remarks: Due again in spring",
+    ]
+
+
+@pytest.mark.parametrize(("length", "font"), [("12 m", "Helvetica"), ("12", "Helvetica-Bold")])
+def test_a_name_over_figures_is_its_labels_value(pdf, length, font):
+    rows = [["Boat", "Grey Gull"], ["Crew", "4"], ["Length", length]]
+    found = rows_of(pdf, rows, [*STYLES["grid"], ("FONT", (0, 0), (0, -1), font)])
+    assert found == ["Boat: Grey Gull", "Crew: 4", f"Length: {length}"]

@@ -58,6 +58,8 @@ def _block_end(rows: list[Row], gaps: list[list[Span]], start: int) -> int:
             fullest = place if len(gaps[place]) >= len(widest) else fullest
         elif row[0].text.startswith(RAISED):
             break
+        elif step < 0.8 * size:  # half a line down, as the lines of cells that are centred in their row are
+            end = place if end == place - 1 else end
         elif _covers(row, widest):
             is_subheading = len(widest) > 1 and len(row[0].text) < 50 and not ends_sentence(row[-1].text)
             if not (is_subheading and last == place - 1 and row[0].size < 1.05 * size):

@@ -27,6 +27,10 @@ _COLUMN_NAME = re.compile(  # no label has one of these as its value
     r"|country|city|capital|date|result|purpose|function|responsibility|comment|remark|detail|example|answer)s?",
     re.IGNORECASE,
 )
+_NAME = re.compile(r"[A-Z][\w.'’-]*( [A-Z][a-z][\w.'’-]*)+")
+_MEASURE = re.compile(
+    r"\b(amount|price|cost|total|value|rate|fee|number|result|size|time|year|budget)s?\b", re.IGNORECASE
+)
 _STOP = re.compile(r"[.?!](?= |$)")
 _LEADER = re.compile(r"( ?[._…]){4,}")
 
@@ -77,10 +81,25 @@ def shows_header(rows: list[list[Cell]], count: int = 1) -> bool:
     if is_bold(head[-1][1:]) and not all(is_bold(row[1:]) for row in body if any(row[1:])):
         return True
     above = [cell_text(cell) for cell in head[-1]]
+    if len(above) == 2 and _is_named_value(head[-1], body):
+        return False
     least = 1 if len(above) == 2 else 0.6  # a label's value may be a word above figures
     verdicts = [_heads(text, [cell_text(row[n]) for row in body], least) for n, text in enumerate(above)]
     is_matrix = not above[0] and all(above[1:]) and all(row[0] for row in body)
     return verdicts.count(True) > verdicts.count(False) or (is_matrix and len(above) > 2)
+
+
+def _is_named_value(row: list[Cell], below: list[list[Cell]]) -> bool:
+    """As in "Customer: Dana Whitfield" over an order's figures. The labels' own font tells, or mixed units."""
+    value = cell_text(row[1])
+    if is_figure(value) or is_bold(row[1:]):
+        return False
+    fonts, fonts_below = ([cell[0].font for cell in cells if cell] for cells in (row, below[0]))
+    if fonts == fonts_below and len(set(fonts)) == 2:
+        return True
+    texts = [cell_text(cells[1]) for cells in below]
+    units = {text.strip("0123456789.,()-−–") for text in texts if is_figure(text)}
+    return len(units) > 1 and bool(_NAME.fullmatch(value)) and not _MEASURE.search(value)
 
 
 def _heads(header: str, column: list[str], least: float) -> bool | None:

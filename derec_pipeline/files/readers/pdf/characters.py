@@ -55,6 +55,10 @@ class Characters:
         """Whether PDFium put them in, as it does a space for a gap."""
         return [added == 1 for added in self._each(by_address("FPDFText_IsGenerated"), indexes)]
 
+    def objects(self, indexes: list[int]) -> list[int]:
+        """The address of the text object that draws each."""
+        return self._each(by_address("FPDFText_GetTextObject", ctypes.c_void_p), indexes)
+
     def boxes(self, indexes: list[int]) -> Floats:
         """Rows of left, top, right and bottom."""
         boxes = np.zeros((len(indexes), 4), np.float32)

@@ -23,6 +23,7 @@ _OUTLINE_SEGMENTS = 300  # about those of three words
 @dataclass
 class Drawing:
     rules: list[Box] = field(default_factory=list)  # each without a thickness
+    texts: list[int] = field(default_factory=list)  # the addresses of its text objects, as drawn
     has_picture: bool = False
     segments: int = 0
     looked_at: int = 0  # paths and their segments, in the search for rules
@@ -32,11 +33,13 @@ class Drawing:
         return self.has_picture or self.segments > _OUTLINE_SEGMENTS
 
 
-def read_drawing(page: Any, turns: int, with_rules: bool) -> Drawing:
+def read_drawing(page: Any, turns: int, with_rules: bool, with_texts: bool) -> Drawing:
     drawing = Drawing()
     count_segments = by_address("FPDFPath_CountSegments", c_int, c_void_p)
     for items, kinds, matrix in _groups(ctypes.cast(page, c_void_p).value):
         drawing.has_picture |= pdfium.FPDF_PAGEOBJ_IMAGE in kinds
+        if with_texts:
+            drawing.texts += [item for item, kind in zip(items, kinds, strict=True) if kind == pdfium.FPDF_PAGEOBJ_TEXT]
         paths = [item for item, kind in zip(items, kinds, strict=True) if kind == pdfium.FPDF_PAGEOBJ_PATH]
         drawing.segments += sum(map(count_segments, paths[:_OUTLINE_SEGMENTS]))
         for path, box in _long_paths(paths if with_rules else [], matrix, turns):

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..symbol_font import from_symbol_font
 from .characters import Characters, Floats
+from .drawing import Drawing
 from .lines import HYPHEN, Box, Piece, upright
 
 MAX_PAGE_CHARS = 60_000
@@ -23,7 +25,7 @@ _DINGBATS = re.compile(rb"ding|awesome|icon", re.IGNORECASE)
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": "", "\x02": HYPHEN})
 
 
-def read_runs(characters: Characters, text: str, turns: int, rules: list[Box]) -> list[Piece] | None:
+def read_runs(characters: Characters, text: str, turns: int, drawing: Drawing) -> list[Piece] | None:
     """None if there are too many, or if the text runs down the page a character at a time."""
     if characters.count > MAX_PAGE_CHARS:
         return None
@@ -51,8 +53,13 @@ def read_runs(characters: Characters, text: str, turns: int, rules: list[Box]) -
         breaks[doubtful] = abs(after - before) > 0.1
     breaks |= (np.diff(line) > 0) | (gap > least_gap)
     breaks |= np.diff((codes[places] >> 8) == 0xF0)  # private codes mean what their font says
-    if rules:
-        breaks |= _ruled_off(rules, (left + right) / 2, (top + bottom) / 2, np.where(breaks, 0, gap))
+    starts_cell = np.zeros(len(places), bool)
+    if drawing.texts and (np.diff(line)[gap > least_gap] == 0).any():  # a table has some wide gaps too
+        narrow = np.flatnonzero((gap > 0.18 * height[1:]) & (gap < 0.7 * height[1:]) & (np.diff(line) == 0))
+        starts_cell[narrow + 1] = _lack_spaces(characters, indexes[narrow], indexes[narrow + 1], drawing.texts)
+        breaks |= starts_cell[1:]
+    if drawing.rules:
+        breaks |= _ruled_off(drawing.rules, (left + right) / 2, (top + bottom) / 2, np.where(breaks, 0, gap))
     firsts = np.flatnonzero(np.concatenate([[True], breaks]))
     if len(firsts) > MAX_PAGE_RUNS:
         return None
@@ -74,7 +81,24 @@ def read_runs(characters: Characters, text: str, turns: int, rules: list[Box]) -
         run.space, run.parted, run.askew = " " * has_space, has_space and is_added, is_askew
         if is_symbol or not run.text.isascii() or not run.text.isprintable():
             run.text = _meant(run.text, font, is_symbol)
+    for place in np.flatnonzero(starts_cell[firsts]).tolist():
+        runs[place].starts_cell = True
     return runs
+
+
+def _lack_spaces(
+    characters: Characters, before: NDArray[np.intp], after: NDArray[np.intp], texts: list[int]
+) -> NDArray[np.bool_]:
+    """By default a browser sets a table's cells no further apart than words, but it draws no space between them.
+
+    PDFium also reports a space as added where it was drawn as an object of its own.
+    """
+    lacking = np.array(characters.are_added((after - 1).tolist()), bool)
+    if lacking.any():
+        neighbours = set(pairwise(texts))
+        pairs = zip(*(characters.objects(side[lacking].tolist()) for side in (before, after)), strict=True)
+        lacking[lacking.copy()] = [pair in neighbours for pair in pairs]
+    return lacking
 
 
 def whole_lines(text: str) -> Iterator[Piece]:

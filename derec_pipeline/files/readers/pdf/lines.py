@@ -56,6 +56,7 @@ class Piece:
     monospaced: bool = False
     askew: bool = False  # it does not run the way of the page's text
     parted: bool = False  # no space was typed in the gap before it, on a page that has typed spaces
+    starts_cell: bool = False  # however narrow the gap before it
 
     @property
     def centre(self) -> float:

@@ -52,7 +52,14 @@ def is_table(table: Table, is_contents: bool) -> bool:
         return len(rows) > 1 and _is_drawn_by_row(table) and all(table.rows[0][1:])
     if figures > 0.7:
         return len(rows) > 2 or (len(rows) == 2 and is_worded and not is_figure(texts[0][0]))
-    return len(rows) > 2 and _is_drawn_by_row(table) and is_worded and (len(table.columns) == 2 or figures > 0.3)
+    is_paired = _is_drawn_by_row(table) or _is_filled_in(table)
+    return len(rows) > 2 and is_paired and is_worded and (len(table.columns) == 2 or figures > 0.3)
+
+
+def _is_filled_in(table: Table) -> bool:
+    """A flattened form draws its values last, in a font of their own."""
+    fonts = {tuple(piece.font for piece in chain(*row)) for row in table.rows}
+    return len(fonts) == 1 and len(set(fonts.pop())) == len(table.columns) == 2
 
 
 def _is_heading(row: list[str]) -> bool:

@@ -54,6 +54,7 @@ def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], str]:
 
 def _pages(document: Any, form: Any) -> Iterator[Page]:
     size, work = 0, float(_MAX_WORK)
+    by_browser = document.get_metadata_value("Producer").startswith("Skia/")  # Chrome and Edge draw every space
     for number in range(len(document)):
         with closing(document[number]) as page:
             text_page = page.get_textpage()
@@ -64,8 +65,8 @@ def _pages(document: Any, form: Any) -> Iterator[Page]:
                 page.set_rotation(90 * turns)
                 text_page = page.get_textpage()
             text = text_page.get_text_range(errors="replace")
-            drawing = read_drawing(page.raw, turns, with_rules=work > 0)
-            runs = read_runs(Characters(text_page.raw), text, turns, drawing.rules) if work > 0 else None
+            drawing = read_drawing(page.raw, turns, with_rules=work > 0, with_texts=by_browser)
+            runs = read_runs(Characters(text_page.raw), text, turns, drawing) if work > 0 else None
             pieces = list(whole_lines(text)) if runs is None else join_runs(runs, drawing.rules)
             fields = read_fields(form, page.raw, turns, MAX_PAGE_FIELDS + 1 if work > 0 else 1) if form else []
             size += sum(len(field.value) + len(field.name) for field in fields)

@@ -1,14 +1,19 @@
 """Runs of characters joined into pieces, with their superscripts, subscripts and fractions."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from itertools import chain, pairwise
+from operator import attrgetter
 
 from .lines import HYPHEN, RAISED, RAISED_END, Box, Piece
 
 _WIDE_GAP = 0.7  # in font sizes. A monospaced space is 0.6
 _CELL_GAP = 0.42  # where no space was typed
 _MAX_STRAYS = 100
+_MAX_BLANKS = 100
+_BLANK = re.compile(r"_{3,}|\.{5,}")
+_Y = attrgetter("y")
 _SLASHED = re.compile(rf"(\d?){RAISED}(\d+){RAISED_END} ?[/⁄∕] ?(?=\d)")
 
 
@@ -17,7 +22,7 @@ def join_runs(runs: list[Piece], rules: list[Box]) -> list[Piece]:
     pieces: list[Piece] = []
     drawn_line = number = 0
     longest = 0
-    for run in _with_stacked_fractions(_with_scripts_in_place(runs)):
+    for run in _with_stacked_fractions(_with_scripts_in_place(_with_blanks_filled(runs))):
         same_line = run.line == drawn_line
         drawn_line = run.line
         length = len(run.text)
@@ -83,11 +88,10 @@ def _extend(piece: Piece, run: Piece, same_line: bool, walls: list[Box]) -> bool
             return False
         text = run.space + run.text
     elif (
-        (
-            gap > (_CELL_GAP if run.parted else _WIDE_GAP) * size
-            or abs(rise) > 0.75 * size
-            or piece.text.endswith(HYPHEN)
-        )
+        gap > (_CELL_GAP if run.parted else _WIDE_GAP) * size
+        or (run.starts_cell and not rise)
+        or abs(rise) > 0.75 * size
+        or piece.text.endswith(HYPHEN)
         or run.right < piece.left - _WIDE_GAP * size
         or (gap < -1.5 * size and not same_line)
         or (gap > 1.5 and any(piece.right - 1 < x < run.left + 1 and top < run.y < foot for x, top, _, foot in walls))
@@ -125,6 +129,31 @@ def _script(piece: Piece, run: Piece, space: str) -> str:
     elif abs(rise) > 0.4 * piece.size and not is_close:
         return ""
     return space + run.text
+
+
+def _with_blanks_filled(runs: list[Piece]) -> list[Piece]:
+    """A flattened form draws its values over the rows of underscores or dots that were left for them."""
+    hosts = [run for run in runs if "___" in run.text or "....." in run.text][:_MAX_BLANKS]
+    rows = sorted(runs, key=_Y) if hosts else []
+    moved: set[Piece] = set()
+    for host in hosts:
+        start, end = (bisect_left(rows, host.y + n * host.size, key=_Y) for n in (-0.6, 0.2))
+        over = [run for run in rows[start:end][:_MAX_BLANKS] if host.left - 1 < run.left < host.right - host.size]
+        values = [run for run in over if run not in moved and not run.askew and not _BLANK.search(run.text)]
+        if values and _BLANK.fullmatch(host.text):
+            moved.add(host)  # it only underlines them
+            continue
+        blanks = list(_BLANK.finditer(host.text))
+        filled = defaultdict(list)
+        for value in sorted(values, key=attrgetter("left")):
+            offset = len(host.text) * (value.left - host.left) / (host.right - host.left)
+            filled[min(blanks, key=lambda blank: abs(sum(blank.span()) / 2 - offset))].append(value.text)
+        for blank in reversed(blanks):
+            if blank in filled:
+                before, after = host.text[: blank.start()].rstrip(), host.text[blank.end() :]
+                host.text = " ".join([before, *filled[blank]]).lstrip() + " " * after[:1].isalnum() + after
+        moved.update(values)
+    return [run for run in runs if run not in moved] if moved else runs
 
 
 def _with_scripts_in_place(runs: list[Piece]) -> list[Piece]:

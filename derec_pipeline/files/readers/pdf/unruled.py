@@ -126,7 +126,7 @@ def _rows(block: list[Row], lines: list[list[Cell]], floors: list[float]) -> lis
         elif _has_own_figures(above, line):
             is_wrapped = False
         elif place in by_order:
-            is_wrapped = by_order[place]
+            is_wrapped = by_order[place] or (step < 0.8 * size and not any(above[1:]))
         else:
             is_tight = step < 0.8 * size or step < min(1.55 * size, 0.88 * row_step)
             is_wrapped = is_banded or is_tight or (step < 1.55 * size and _carries_on(above, line, len(rows) == 1))
