@@ -206,3 +206,9 @@ def test_a_flag_is_no_date_and_a_dotted_column_is_kept(read, tmp_path):
     (document,), reports = read("a.parquet")
     assert (document.date, reports) == ("2023-03-07", [])
     assert json.loads(document.metadata) == {"published": True, "by.desk": "city"}
+
+
+def test_a_name_before_each_cue_stays_out_of_the_sentence(read):
+    cues = ["Mia Cole: We sold about", "Mia Cole: 4,000 tickets.", "Raj: Good."]
+    content = "WEBVTT\n\n" + "\n\n".join(f"0:0{at} --> 0:0{at + 1}\n{words}" for at, words in enumerate(cues))
+    assert sentences(read("a.vtt", content)[0][0]) == ["Mia Cole: We sold about 4,000 tickets.", "Raj: Good."]

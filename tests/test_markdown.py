@@ -120,3 +120,8 @@ def test_costly_markdown_is_refused_with_its_limit(article, monkeypatch, source,
     monkeypatch.setattr(markdown_text, "MAX_PIECES", 1_000)
     with pytest.raises(InputError, match=f"limit of [0-9,]+ {limit}"):
         article(source)
+
+
+def test_front_matter_may_have_an_unquoted_colon(article):
+    found = article("---\ntitle: Skarn: a history\ndate: '2022-07-08'\n---\n\nIt sails.")
+    assert (found.title, found.date, found.text) == ("Skarn: a history", "2022-07-08", "It sails.")

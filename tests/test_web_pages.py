@@ -410,3 +410,74 @@ def test_pictures_and_scripts_do_not_count_against_the_limits(blocks, monkeypatc
     monkeypatch.setattr(web_tree, "MAX_ELEMENTS", 2_000)
     extras = f'<img src="data:image/png;base64,{"QUJD" * 3_000_000}"><script>{"<b>a</b>" * 5_000}</script>'
     assert blocks(H1 + extras + BODY) == [TITLE, *STORY]
+
+
+@pytest.mark.parametrize(
+    ("line", "date"),
+    [
+        ("<p>By Ann Reed, 12 January 2023</p>", "2023-01-12"),
+        ("<p>By Ann Reed | Published Sept. 3, 2021 at 4:05 p.m. | Updated Oct. 1, 2021</p>", "2021-09-03"),
+        ('<p class="post-date">14.02.2024</p>', "2024-02-14"),
+        ("<dl><dt>From</dt><dd>The harbour</dd><dt>Published</dt><dd>8 August 2022</dd></dl>", "2022-08-08"),
+        ("<p>By Ann Reed, updated 12 January 2023</p>", None),
+        ("<p>By March 3, 2021 the ferry was in the dock.</p>", None),
+        ("<p>By Monday, March 3, 2021 the ferry was in the dock.</p>", None),
+        ('<p class="event-date">12 January 2023</p>', None),
+        ('<p class="date">Next sailing: 12 January 2023</p>', None),
+    ],
+)
+def test_a_byline_needs_no_markup_for_its_date(article, line, date):
+    assert article(H1 + line + BODY).date == date
+
+
+@pytest.mark.parametrize(
+    "teasers",
+    [
+        f'<div><div><h4>Baker fined</h4>{BLURB}<a href="/bread">Read more »</a></div></div>',
+        f'<h2>Related articles</h2><div><h4>Baker fined</h4>{BLURB}<p><a href="/bread">More</a></p></div>',
+        '<h3>More from the Gazette</h3><p><a href="/bread">Baker fined</a> – His loaves were far too light.</p>',
+        f"<h2>Elsewhere in the islands</h2>{cards(name='item')}",
+        '<div class="sharedaddy"><h3>Share this:</h3></div>',
+    ],
+    ids=range(5),
+)
+def test_a_teaser_needs_no_linked_heading(blocks, teasers):
+    assert blocks(f"<div>{H1}{BODY}</div>{teasers}") == [TITLE, *STORY]
+
+
+def test_a_section_that_opens_with_a_link_is_no_teaser(blocks):
+    section = '<h2>More on the fares</h2><p><a href="/t">The tariff</a> gives islanders a third off each crossing.</p>'
+    assert blocks(H1 + BODY + section)[-1] == "The tariff gives islanders a third off each crossing."
+
+
+@pytest.mark.parametrize(("tag", "sentences"), [("ol", STORY), ("ul", STORY[:1])])
+def test_a_list_of_linked_names_is_kept(blocks, tag, sentences):
+    towns = ["Alby", "Brock", "Carr"]
+    lead = "".join(f"<p>{text}</p>" for text in sentences)
+    assert blocks(f"<article>{H1}{lead}<{tag}>{links(towns)}</{tag}></article>") == [TITLE, *sentences, *towns]
+
+
+def test_a_footer_is_not_the_story_of_a_page_of_links(blocks):
+    names = ["Annual accounts", "Harbour survey"]
+    assert blocks(f'<div>{H1}<ul>{links(names)}</ul></div><div id="footer">{BLURB * 2}</div>') == [TITLE, *names]
+
+
+def test_a_menu_in_a_cell_goes_and_a_market_share_stays(blocks):
+    menu = '<td class="leftnav">Sport<br>Weather</td>'
+    assert blocks(f'<table><tr>{menu}<td>{H1}{BODY}<div id="market-share">41%</div></table>') == [TITLE, *STORY, "41%"]
+
+
+def test_a_label_down_the_first_rows_is_no_header():
+    table = "<tr><td rowspan=2>Hull<td>Type<td>Twin<tr><td>Paint<td>Red<tr><td>Engine<td>Fuel<td>Diesel"
+    assert html_paragraphs(f"<table>{table}") == ["Hull; Type; Twin", "Hull; Paint; Red", "Engine; Fuel; Diesel"]
+
+
+def test_accounts_keep_their_years_and_currency_signs():
+    top = "<tr><td><td colspan=4><b>Year</b><tr><td><td colspan=2><b>2023</b><td colspan=2><b>2022</b>"
+    table = f"<table>{top}<tr><td>Fares<td>$<td>4,512<td>$<td>3,980</table>"
+    assert html_paragraphs(table) == ["Fares; Year 2023: $4,512; Year 2022: $3,980"]
+
+
+def test_a_row_counts_as_little_as_a_cell(monkeypatch):
+    monkeypatch.setattr(web_tree, "MAX_ELEMENTS", 1_120)
+    assert len(html_paragraphs("<table>" + ("<tr>" + "<td>1" * 10) * 100)) == 100

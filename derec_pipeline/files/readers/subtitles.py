@@ -18,6 +18,7 @@ _TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d{1,3}))?"
 _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*-+>[ \t]*{_TIME}.*", re.MULTILINE)
 _NO_SPEECH = re.compile(r"\n\n(?:NOTE|STYLE|REGION)(?:\s|\Z)")
 _VOICE = re.compile(r"<v(?:\.[\w.-]{1,100})?[ \t]([^<>]{1,100})>")
+_TYPED_NAME = re.compile(r"([^:]{1,60}): ")
 _MARKUP = re.compile(
     r"<rt>[^<>]{0,200}|</?(?:[biucv]|font|lang|ruby|rt)(?:[ .][^<>]{0,200})?>|<[\d:.]{1,15}>|\{\\[^{}]{0,200}\}",
     re.IGNORECASE,
@@ -37,6 +38,7 @@ class _Cue:
 def read_subtitles(path: Path) -> Article:
     """A paragraph ends where the speaker changes, and at a pause that is not inside a sentence."""
     cues = list(_cues(read_text(path, _MAX_BYTES)))
+    _take_typed_names(cues)
     is_punctuated = any(ends_sentence(line) for cue in cues for line in cue.lines)
     paragraphs: list[list[str]] = [[]]
     speaker, before = None, _Cue(0, 0, [], [])
@@ -76,6 +78,15 @@ def _cues(text: str) -> Iterator[_Cue]:
         shown = list(filter(str.strip, re.split(r"\n|(?=<v[ .])", spoken)))
         voices = [_words(found[1]) if found else None for found in map(_VOICE.search, shown)]
         yield _Cue(_seconds(*times[:4]), _seconds(*times[4:]), list(map(_words, shown)), voices)
+
+
+def _take_typed_names(cues: list[_Cue]) -> None:
+    """Zoom and others write the speaker's name before each cue, where it would land inside sentences."""
+    found = ((cue, _TYPED_NAME.match(cue.lines[0])) for cue in cues if cue.lines and not cue.voices[0])
+    named = [(cue, name) for cue, name in found if name]
+    if len(named) > 0.8 * len(cues):
+        for cue, name in named:
+            cue.voices[0], cue.lines[0] = name[1], cue.lines[0][name.end() :]
 
 
 def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:

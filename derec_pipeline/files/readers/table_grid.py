@@ -9,6 +9,7 @@ from .table_headers import Cell, Row, count_header_rows, is_lone, stands_out
 
 _ROWS_AHEAD, _MAX_SUBHEADING_CHARS = 10, 50
 _MAX_REPEATED_CHARS = 300  # a longer merged cell is prose, and is given once
+_CURRENCY_SIGNS = frozenset("$€£¥")
 
 
 def table_paragraphs(rows: Sequence[Row]) -> Iterator[str]:
@@ -116,13 +117,18 @@ class _Table:
         self._last = row
         self._width = max(self._width, len(row))
         self._used.update(row)
-        headings, texts = [], []
+        headings: list[str] = []
+        texts: list[str] = []
         # A cell across several columns is given once, as in "Men / Women: 90", or it would count twice.
         for cell, columns in groupby(row, row.__getitem__):
             if cell not in self._given:
                 above = dict.fromkeys(self.headings.get(column, "").removesuffix(":") for column in columns)
-                headings.append(" / ".join(filter(None, above)))
-                texts.append(cell.text)
+                heading = " / ".join(filter(None, above))
+                if texts and texts[-1] in _CURRENCY_SIGNS and headings[-1] == heading and cell.is_figure():
+                    texts[-1] += cell.text  # accounts give the sign a column of its own
+                else:
+                    headings.append(heading)
+                    texts.append(cell.text)
             if len(cell.text) > _MAX_REPEATED_CHARS:
                 self._given.add(cell)
         if not self.headings:

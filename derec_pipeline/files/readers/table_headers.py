@@ -94,6 +94,8 @@ def _is_header(row: Row, below: Sequence[Row], is_open: bool) -> bool:
         return True
     if any(cell.text.endswith(":") for cell in cells) and any(other[min(other)].text[-1] == ":" for other in below):
         return False  # a form
+    if _starts_a_group(row, below):
+        return False
     is_narrower = len(row) < len(below[0]) and not _is_spread(row, below[0])
     if is_narrower and _are_labels(below[0], below[1:]) and _has_figures_below(below[0], below[1:2]):
         return False  # a line above the header, such as the table's source
@@ -102,6 +104,14 @@ def _is_header(row: Row, below: Sequence[Row], is_open: bool) -> bool:
         return _heads_two_columns(cells[0], cells[1], [(pair[min(pair)], pair[max(pair)]) for pair in pairs])
     is_brief = all(len(cell.text) < _BRIEF_CHARS for cell in cells)
     return _has_figures_below(row, below) or (is_brief and not any(_straddles(row, other) for other in below[:2]))
+
+
+def _starts_a_group(row: Row, below: Sequence[Row]) -> bool:
+    """A label down several rows, each with its own name and value. A header's corner has divided headings beside it."""
+    if len(row) != 3 or len(set(row.values())) != 3:
+        return False
+    spans_down = [below[0].get(column) is cell for column, cell in row.items()]
+    return spans_down == [True, False, False] and not _has_figures_below(dict(islice(row.items(), 1, 2)), below)
 
 
 def _heads_two_columns(label: Cell, heading: Cell, pairs: Sequence[tuple[Cell, Cell]]) -> bool:

@@ -12,6 +12,7 @@ from ..article import Article
 
 _YAML = re.compile(r"\s*+---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TOML = re.compile(r"\s*+\+\+\+[ \t]*\n(.{0,20000}?)\n\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = re.compile(r"([\w-]+):(.*)")
 _MAX_CHARS = 30_000  # with YAML's aliases written out
 
 
@@ -32,6 +33,11 @@ def _fields(source: str) -> tuple[dict[str, Any], str]:
             fields = yaml.load(found[1], yaml.BaseLoader) if found.re is _YAML else tomllib.loads(found[1])
             if isinstance(fields, dict):
                 return _within_limits(fields), source[found.end() :]
+        # One unquoted colon, as in "title: Bees: a count", is not valid YAML.
+        lines = [_FIELD.fullmatch(line) for line in found[1].split("\n") if line.strip()]
+        fields = {line[1]: line[2].strip("'\" ") for line in lines if line}
+        if all(lines) and "title" in fields:
+            return fields, source[found.end() :]
     return {}, source
 
 

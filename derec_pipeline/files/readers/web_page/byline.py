@@ -1,7 +1,8 @@
 """The date in a web page's byline, for a page that states none in its head."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ....inference.sentences import unwrap
@@ -13,6 +14,11 @@ _PUBLISHED_CLASS = re.compile(r"publish|pub-?date|posted|(entry|post|article)[-_
 _CHANGED = re.compile(r"updat|modif|edited|revised|reviewed|©|copyright", re.IGNORECASE)
 _SAYS_PUBLISHED = re.compile(r"\b(published|posted|issued|filed|released)( on| at)?\W*$", re.IGNORECASE)
 _PUBLISHED_LINE = re.compile(r"(?:First published|Published|Posted)(?: on)?:? (.{8,40}?)\.?")
+_WRITTEN_DAY = re.compile(
+    r"(?:\b\d\d?(?:st|nd|rd|th)? [A-Z][a-z]{2,8}\.?|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?),? \d{4}\b"
+    r"|\b(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})\b"
+)
+_DATE_CLASS = re.compile(r"(?<!\S)(?:(?:entry|post|article|story)[-_]+)?(?:date(?:line)?|datum|meta|byline)(?!\S)")
 _BYLINE_WORDS = re.compile(
     r"by|on|at|in|and|ago|min(ute)?s?|read|comments?|[ap]m|last|updated|staff|reporter|correspondent|editor|writer"
 )
@@ -126,7 +132,24 @@ def own_date(stamps: list[Stamp], root: Element, paragraphs: list[Paragraph], he
     if chosen:
         return chosen[0].date if _has_one_day(chosen) else None
     written = filter(None, (_PUBLISHED_LINE.fullmatch(paragraph.text) for paragraph in near))
-    return first_date(line[1] for line in written)
+    tops = [top] if top is not None else [n for n, paragraph in enumerate(paragraphs) if paragraph.block.tag == "h1"]
+    below = paragraphs[tops[0] : tops[0] + 7] if len(tops) == 1 else []
+    return first_date(line[1] for line in written) or first_date(_written_days(below))
+
+
+def _written_days(paragraphs: list[Paragraph]) -> Iterator[str]:
+    """The days in bylines with no markup for them, just below the headline."""
+    for above, line in pairwise(paragraphs):
+        day = _WRITTEN_DAY.search(line.text) if len(line.text) <= _MAX_LINE_CHARS else None
+        if day is None or line.block.tag in ("tr", *HEADINGS):
+            continue
+        label = above.text if above.block.tag == "dt" else ""
+        before = f"{label} {line.text[: day.start()]}".strip()
+        is_own = re.match(r"[Bb]y [A-Z]", before) or _SAYS_PUBLISHED.search(before)
+        is_own = is_own or _DATE_CLASS.search(line.block.get("class", "")[:200])
+        after = line.text[day.end() :]
+        if is_own and not _CHANGED.search(before) and _is_byline(_SAYS_PUBLISHED.sub("", before).strip(), after):
+            yield day[0]
 
 
 def _is_in(stamp: Stamp, story: Element | None) -> bool:

@@ -9,14 +9,19 @@ from .tree import Element
 
 _FURNITURE = re.compile(
     r"(?<![a-z])(ads?|advert\w*|aside|banner|breadcrumbs?|comments?|complementary|consent|contentinfo|cookies?|dialog"
-    r"|footer|masthead|(main|sub|top)?(menus?|nav)|menubar|navbar|navigation|newsletter|promo|related|share|sidebar"
-    r"|subscribe)(?![a-z])"
+    r"|footer|masthead|(main|sub|top)?(menus?|nav)|menubar|navbar|navigation|newsletter|promo|related|share(daddy)?"
+    r"|sidebar|subscribe)(?![a-z])"
 )
 # Page builders put stories in these too, so only a short one is taken for a sidebar.
-_SIDE_COLUMN = re.compile(r"(?<![a-z])(side[-_]?(bar|col(umn)?|panel)|(left|right|side)[-_]?rail|widget[-_]?area)")
-_NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) | comments\b(?!-(enabled|open|on|closed))")
+_SIDE_COLUMN = re.compile(
+    r"(?<![a-z])(side[-_]?(bar|col(umn)?|panel)|(left|right|side)[-_]?(rail|nav|menu)|widget[-_]?area)"
+)
+_NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) |^div +footer *$| comments\b(?!-(enabled|open|on|closed))")
 # Class names that describe the story or the layout around it.
-_NO_SIGN = re.compile(r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)")
+_NO_SIGN = re.compile(
+    r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)"
+    r"|(market|vote)[-_]share|share[-_](price|capital)"
+)
 _MAY_BE_FURNITURE = (BLOCKS | {"td"}) - {"body", "main", "tr", *HEADINGS}
 _LAYOUT = re.compile(r"layout|grid|(?<!\S)(wrap|container|content|page|main|body|story|article|post|col|row)")
 _STORY_BODY = re.compile(r"(article|story|entry|post)[-_]*(body|content|text)|(?<!\S)story(?!\S)")

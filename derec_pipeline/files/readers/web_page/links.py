@@ -22,7 +22,7 @@ def without_menus(
 ) -> Iterator[Paragraph]:
     """Leave out short paragraphs that are nothing but links, unless the story gives them."""
     has_begun = all(paragraph.block is not headline for paragraph in paragraphs)
-    has_sentences = any(map(Paragraph.is_sentence, paragraphs))
+    sentences = sum(map(Paragraph.is_sentence, paragraphs))
     runs = [list(run) for _, run in groupby(paragraphs, _is_short_link)]
     for number, run in enumerate(runs):
         if not _is_short_link(run[0]):
@@ -34,8 +34,8 @@ def without_menus(
             goes_on = after.is_sentence() and after.block in in_story and before.is_sentence()
             for holder, in_list in groupby(run, _list_of):
                 items = list(in_list)
-                is_expected = goes_on or (not has_sentences and before.block.tag in HEADINGS)
-                if _is_given(items, holder, before, holder in in_story, is_long, is_expected):
+                is_expected = goes_on or sentences == (0 if before.block.tag in HEADINGS else 1)
+                if _is_given(items, holder, before, holder in in_story, is_long, is_expected or holder.tag == "ol"):
                     yield from items
                     before = items[-1]
             if before is not run[-1] and after.block in in_story and _is_name_of(run[-1], after):
@@ -75,7 +75,7 @@ def _list_of(paragraph: Paragraph) -> Element:
 def _is_given(
     items: list[Paragraph], holder: Element, before: Paragraph, in_story: bool, is_long: bool, is_expected: bool
 ) -> bool:
-    """A list `is_expected` between two of the story's sentences, or under a heading on a page with none."""
+    """A list `is_expected` if it is numbered, between two of the story's sentences, or nearly all of the page."""
     links = [link for item in items[:3] for link in islice(item.block.iter("a"), 3)]
     is_under_heading = before.block.tag in HEADINGS
     around = [holder, *islice(holder.iterancestors(), 2 if is_under_heading else 1)]

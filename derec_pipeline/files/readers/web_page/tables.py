@@ -104,7 +104,8 @@ def _has_merged_data(table: Element) -> bool:
         return False
     top: Sequence[Element] = next((row for row in table.iter("tr") if len(row) > 1), [])
     has_header_tags = next(table.iter("th", "thead"), None) is not None
-    return has_header_tags or len(top) > 2 or (len(top) > 1 and all(map(_is_bold, top)))
+    is_bold = len(top) > 1 and _is_bold(top[1]) and (_is_bold(top[0]) or not text_of(top[0]).strip())
+    return has_header_tags or len(top) > 2 or is_bold
 
 
 def _has_loose_text(table: Element) -> bool:

@@ -14,7 +14,7 @@ TEASER_LABEL = re.compile(
     r"|(you|readers) (may|might|will|could)?( ?also)? ?(like|enjoy|read|be interested in|have missed)d?"
     r"|most (read|popular|viewed|shared|commented)|(also )?read (more|next|also|this next)|also (read|in .{1,30})"
     r"|(what to )?read next|up next|(next|previous) (story|article|post)|keep reading|don.t miss|editor.?s.? picks?"
-    r"|related|recommended( for you)?|trending( now)?|in other news|elsewhere on .{1,30}|(from )?around the web)\W*",
+    r"|related|recommended( for you)?|trending( now)?|in other news|elsewhere [io]n .{1,30}|(from )?around the web)\W*",
     re.IGNORECASE,
 )
 _TEASER_NAME = re.compile(
@@ -23,6 +23,8 @@ _TEASER_NAME = re.compile(
     re.IGNORECASE,
 )
 _CARD_NAME = re.compile(r"card|tile|teaser", re.IGNORECASE)
+_READ_ON = re.compile(r"\W*((read )?more|continue reading|(read (the )?)?full story)\W*", re.IGNORECASE)
+_BLURB_AFTER_LINK = re.compile(r"\s*([-–—:]\s|[A-Z]|$)")
 _HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/]*)")
 _MAX_BLURB_CHARS = 400
 _MIN_STORY_CHARS = 80
@@ -105,9 +107,12 @@ def leads_away(link: Element) -> bool:
 
 
 def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set[Element]:
-    """Boxes with a linked headline and a blurb."""
-    cards = set()
+    """Boxes with a headline and a blurb, and a link on the headline or on "Read more"."""
+    cards: set[Element] = set()
     for link in page.iter("a"):
+        if _READ_ON.fullmatch((link.text or "")[:50]) and leads_away(link):
+            boxes = (box for box in islice(link.iterancestors(), 2) if box not in above_headline)
+            cards.update(islice((box for box in boxes if _is_headed_blurb(box, lengths)), 1))
         if lengths.text[link] < 8 or not leads_away(link):
             continue
         first = next((inner for inner in islice(link.iter(), 20) if inner.tag in ("p", *HEADINGS)), link)
@@ -130,6 +135,10 @@ def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set
         ):
             cards.add(box)
     return cards
+
+
+def _is_headed_blurb(box: Element, lengths: Lengths) -> bool:
+    return lengths.text[box] <= _MAX_BLURB_CHARS and any(inner.tag in HEADINGS for inner in islice(box.iter(), 10))
 
 
 def _is_named_card(box: Element) -> bool:
@@ -176,7 +185,9 @@ def _first_texts(element: Element) -> Iterable[str]:
 def _is_advertising(element: Element, lengths: Lengths) -> bool:
     """It has other articles or links to other pages, and little to say of each."""
     if element.tag == "p":
-        return lengths.prose[element] < 20
+        opens_with_link = len(element) > 0 and element[0].tag == "a" and not (element.text or "").strip()
+        is_headline = opens_with_link and leads_away(element[0]) and _BLURB_AFTER_LINK.match(element[0].tail or "")
+        return lengths.prose[element] < (_MAX_BLURB_CHARS if is_headline else 20)
     articles = sum(1 for _ in islice(element.iter("article"), 50))
     if articles and lengths.prose[element] <= _MAX_BLURB_CHARS * articles:
         return True

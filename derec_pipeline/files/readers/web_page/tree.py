@@ -11,9 +11,9 @@ from ..article import require_length
 
 __all__ = ["Element", "parse_html", "remove", "remove_unseen", "text_of"]
 
-MAX_ELEMENTS = 400_000  # as plain as a table's cell. Others take longer to read, and count as several
+MAX_ELEMENTS = 560_000  # as plain as a table's cell. Others take longer to read, and count as several
 _WEIGHTS = {
-    **dict.fromkeys(["td", "th", "span", "b", "i", "em", "strong", "code", "br", "path"], 1),
+    **dict.fromkeys(["tr", "td", "th", "span", "b", "i", "em", "strong", "code", "br", "path"], 1),
     **dict.fromkeys(["sup", "font", "math", "table", "header", "h1", "h2", "h3"], 3),
 }
 _USUAL_WEIGHT = 2
