@@ -481,3 +481,74 @@ def test_accounts_keep_their_years_and_currency_signs():
 def test_a_row_counts_as_little_as_a_cell(monkeypatch):
     monkeypatch.setattr(web_tree, "MAX_ELEMENTS", 1_120)
     assert len(html_paragraphs("<table>" + ("<tr>" + "<td>1" * 10) * 100)) == 100
+
+
+@pytest.mark.parametrize(("name", "is_kept"), [("factbox", True), ("footnote", True), ("promo note", False)])
+def test_an_aside_of_facts_or_notes_belongs_to_the_story(article, name, is_kept):
+    assert ("too light" in article(f'<article>{H1}{BODY}<aside class="{name}">{BLURB}</aside>').text) is is_kept
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '{top}<div class="sidebar-layout"><div><ul>{items}</ul></div><aside>{side}</aside></div>',
+        '<div class="post">{h1}<ul>{items}{items}</ul></div><div class="sidebar"><h3>Courts</h3>{side}</div>',
+        '<main>{top}<div class="field-related-documents"><ul>{items}</ul></div></main>',
+        "<article>{h1}<p>Follow these links for each pier:</p><ul>{items}</ul></article>",
+        '<article>{top}<ul><li><a href="/p">Print Works quay</a></li>{items}</ul></article>',
+        "<article>{top}<ul>{placeholders}</ul></article>",
+        "<article>{top}{bookmarks}</article>",
+        "<article>{top}{boxes}</article>",
+    ],
+    ids=range(8),
+)
+def test_a_story_of_links_is_not_taken_for_furniture(article, page):
+    parts = {
+        "placeholders": "".join(f'<li><a href="#">{name}</a>' for name in PIERS),
+        "bookmarks": "".join(f'<a href="/p"><div><div>{name}</div><div>It is oak.</div></div></a>' for name in PIERS),
+        "boxes": "".join(f'<div><a href="/p">{name}</a><p>It is oak.</p></div>' for name in PIERS),
+    }
+    text = article(page.format(h1=H1, top=f"{H1}<p>{STORY[0]}</p>", items=links(PIERS), side=BLURB * 2, **parts)).text
+    assert all(name in text for name in PIERS)
+    assert "too light" not in text
+
+
+def test_links_of_one_word_are_a_list_under_the_storys_heading(blocks):
+    page = f"<main>{H1}{BODY}<h2>Calls</h2><ul>{links(['Skarn', 'Heron'])}</ul></main>"
+    assert blocks(page) == [TITLE, *STORY, "Calls", "Skarn", "Heron"]
+
+
+@pytest.mark.parametrize(
+    "line", ['<ul><li>Book at <a href="/p">the pier</a>.</ul>', '<p>Book at <a href="/p">the pier</a>.']
+)
+def test_a_sentence_with_a_link_is_no_teaser_under_any_label(blocks, line):
+    assert blocks(f"<article>{H1}{BODY}<h2>More on the fares</h2>{line}</article>")[-1] == "Book at the pier."
+
+
+@pytest.mark.parametrize(("site", "is_kept"), [("", False), ("https://bakery.example", True)])
+def test_rows_of_headlines_after_a_marked_story_need_no_markup(article, site, is_kept):
+    rows = "".join(f'<div><a href="{site}/{number}">Baker fined over loaves</a>{BLURB}</div>' for number in range(2))
+    assert ("too light" in article(f"<main><article>{H1}{BODY}</article><div>{rows}</div></main>").text) is is_kept
+
+
+@pytest.mark.parametrize(
+    "teasers",
+    [
+        f'<div><span>Also read</span><h4><a href="/bread">Baker fined over loaves</a></h4>{BLURB}</div>',
+        f"<h2>In case you missed it</h2>{cards()}",
+        f"<h2>Most read today</h2>{cards()}",
+    ],
+    ids=range(3),
+)
+def test_a_labelled_teaser_in_the_middle_of_a_story_is_left_out(blocks, teasers):
+    assert blocks(f"<article>{H1}{BODY}{teasers}{BODY}</article>") == [TITLE, *STORY, *STORY]
+
+
+def test_a_hidden_cell_under_a_span_takes_no_column():
+    rows = '<tr><th>Pier<th>Day<th>Boats<tr><td rowspan=2>Skarn<td>Monday<td>4<tr><td style="display:none">Skarn'
+    assert html_paragraphs(f"<table>{rows}<td>Friday<td>6</table>")[-1] == "Pier: Skarn; Day: Friday; Boats: 6"
+
+
+def test_a_divided_heading_needs_no_markup():
+    rows = "<tr><td>Pier<td colspan=2>Riders<tr><td><td>Adults<td>Children<tr><td>Skarn<td>310<td>120"
+    assert html_paragraphs(f"<table>{rows}</table>") == ["Pier: Skarn; Riders Adults: 310; Riders Children: 120"]

@@ -20,8 +20,9 @@ _NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) |^div +footer *$| comments\b
 # Class names that describe the story or the layout around it.
 _NO_SIGN = re.compile(
     r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)"
-    r"|(market|vote)[-_]share|share[-_](price|capital)"
+    r"|(market|vote)[-_]share|share[-_](price|capital)|related[-_](documents|files|downloads)"
 )
+_STORY_ASIDE = re.compile(r"(?<![a-z])(facts?|(fact|info)box|key-?points|callout|(foot)?notes?|tip|warning)(?![a-z])")
 _MAY_BE_FURNITURE = (BLOCKS | {"td"}) - {"body", "main", "tr", *HEADINGS}
 _LAYOUT = re.compile(r"layout|grid|(?<!\S)(wrap|container|content|page|main|body|story|article|post|col|row)")
 _STORY_BODY = re.compile(r"(article|story|entry|post)[-_]*(body|content|text)|(?<!\S)story(?!\S)")
@@ -39,6 +40,8 @@ def find_furniture(page: Element, prose: dict[Element, int], title: str, headlin
     wrappers.update(element for element in possible if prose[element] >= most and not _is_beside_story(element, prose))
     marked = next((element for element in above if element.tag in ("article", "main")), None)
     story = _wrapped_story(page, [element for element in named if element not in wrappers], possible, prose, marked)
+    if story is None and headline is not None:
+        story = _wrapped_list(page, [element for element in named if element not in wrappers], possible, prose)
     if story is not None:
         wrappers.update([story, *story.iterancestors()])
     for wrapper in wrappers.intersection(named):  # or its name would mislead trafilatura too
@@ -64,6 +67,8 @@ def _names_furniture(names: str, is_short: bool) -> bool:
     words = _NO_SIGN.sub("", re.sub("(?<=[a-z])(?=[A-Z])", "-", names).lower())
     if words.startswith("td ") and not _SIDE_COLUMN.search(words):
         return False  # a cell named "share" or "comments" holds data
+    if words.startswith("aside ") and _STORY_ASIDE.search(words):
+        words = words.replace("aside", "")
     return bool(_FURNITURE.search(words) or (is_short and _SIDE_COLUMN.search(words)))
 
 
@@ -74,7 +79,7 @@ def _is_beside_story(box: Element, prose: dict[Element, int]) -> bool:
         return False
     others = (other for other in box.getparent() if other is not box and other.find(".//h1") is not None)
     columns = (other for other in others if _MAIN_COLUMN.search(f"{other.tag} {_names(other)}".lower()))
-    return any(sentences_outside(column, set(), prose) for column in columns)
+    return any(sentences_outside(column, set(), prose) or len(column.findall(".//li")) > 4 for column in columns)
 
 
 def _wrapped_story(
@@ -97,18 +102,32 @@ def _wrapped_story(
     for element in candidates[:3]:
         if element not in in_marked and told_in_marked > 1:
             continue
-        inner = _first_parts(element)
-        has_sidebar = any(part in boxes and "side" in f"{part.tag} {_names(part)}".lower() for part in inner[1:])
-        has_sign = has_sidebar or any(_STORY_BODY.search(_names(part).lower()) for part in inner)
+        has_sidebar = _holds_sidebar(element, boxes)
+        has_sign = has_sidebar or any(_STORY_BODY.search(_names(part).lower()) for part in _first_parts(element))
         if _is_plainly_named(element):
             has_own_heading = next(element.iter(*HEADINGS), None) is not None
-            has_sign = has_sign or not told or (len(told) < 2 and not told_in_marked and not has_own_heading)
+            is_all_that_is_told = not told and not _is_beside_story(element, prose)
+            has_sign = has_sign or is_all_that_is_told or (len(told) < 2 and not told_in_marked and not has_own_heading)
         else:
             has_sign = has_sign or len(told) < 2 or bool(_LAYOUT.search(_names(element).lower()))
         says = own[element] if has_sidebar else sum(prose[p] for p in sentences_outside(element, boxes, prose))
         if has_sign and says > (told_chars / 2 if has_sidebar else told_chars):
             return element
     return None
+
+
+def _wrapped_list(
+    page: Element, furniture: list[Element], possible: list[Element], prose: dict[Element, int]
+) -> Element | None:
+    """A layout with a sidebar in it, on a page that says little else. A story made of links has no prose to weigh."""
+    boxes = set(furniture)
+    layouts = (e for e in possible[:20] if e in boxes and "sidebar" in _names(e).lower() and not _is_plainly_named(e))
+    layout = next((element for element in layouts if _holds_sidebar(element, boxes)), None)
+    return layout if layout is not None and len(sentences_outside(page, boxes, prose)) < 2 else None
+
+
+def _holds_sidebar(element: Element, boxes: set[Element]) -> bool:
+    return any(part in boxes and "side" in f"{part.tag} {_names(part)}".lower() for part in _first_parts(element)[1:])
 
 
 def _first_parts(element: Element) -> list[Element]:

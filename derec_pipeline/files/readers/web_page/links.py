@@ -10,7 +10,8 @@ from .text import HEADINGS, Paragraph
 from .tree import Element
 
 _MENU_LABEL = re.compile(
-    r"\W*(share|follow|tag(s|ged)|topics|categor(y|ies)|filed|posted in|(table of )?contents|print|e-?mail)\b",
+    r"\W*(share|follow|tag(s|ged)|topics|categor(y|ies)|filed|posted in|(table of )?contents|print|e-?mail)"
+    r"(\W*$|\s*[:(]|\W+(this|it|us|me|on|via|to|by|with|in|under|as|(the )?(page|article|story|post|link))\b)",
     re.IGNORECASE,
 )
 _MENU_NAME = re.compile(r"(?<![a-z])(tags|categories|topics|social|pagination|pager|tools|actions)(?![a-z])")
@@ -49,8 +50,13 @@ def _is_name_of(link: Paragraph, after: Paragraph) -> bool:
     around_after = [after.block, *islice(after.block.iterancestors(), 3)]
     if link.block.tag in HEADINGS:
         return any(box in around_after for box in islice(link.block.iterancestors(), 2))
-    shares_item = any(box.tag == "li" and box in (link.block, link.block.getparent()) for box in around_after)
-    return shares_item and any(map(leads_away, islice(link.block.iter("a"), 1)))
+    items = (box for box in around_after if box.tag == "li" or (box.tag == "div" and len(box) < 4))
+    shares_item = any(box in (link.block, link.block.getparent()) for box in items)
+    return shares_item and any(map(leads_away, _links_of(link)[:1]))
+
+
+def _links_of(paragraph: Paragraph) -> list[Element]:
+    return list(islice(paragraph.block.iter("a"), 3)) or list(islice(paragraph.block.iterancestors("a"), 1))
 
 
 def _is_label(text: str) -> bool:
@@ -76,7 +82,7 @@ def _is_given(
     items: list[Paragraph], holder: Element, before: Paragraph, in_story: bool, is_long: bool, is_expected: bool
 ) -> bool:
     """A list `is_expected` if it is numbered, between two of the story's sentences, or nearly all of the page."""
-    links = [link for item in items[:3] for link in islice(item.block.iter("a"), 3)]
+    links = [link for item in items[:3] for link in _links_of(item)]
     is_under_heading = before.block.tag in HEADINGS
     around = [holder, *islice(holder.iterancestors(), 2 if is_under_heading else 1)]
     is_beside = before.block in around or before.block.getparent() in around
@@ -94,5 +100,6 @@ def _is_given(
     is_marked_list = holder.tag in _LISTS
     is_list = len(links) > 1 or (is_marked_list and (is_under_heading or is_expected))
     has_phrases = sum(len(item.text.split()) for item in items) >= 2 * max(len(items), len(links))  # unlike tags
+    is_section = is_under_heading and before.block.getparent() is holder.getparent() and before.block.tag != "h1"
     is_led_in = before.is_sentence() or is_under_heading or before.only_links or not is_long
-    return is_inside and is_led_in and is_list and (has_phrases or (is_marked_list and is_expected))
+    return is_inside and is_led_in and is_list and (has_phrases or (is_marked_list and (is_expected or is_section)))

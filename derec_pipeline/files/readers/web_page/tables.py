@@ -59,6 +59,8 @@ class MergedTables:
                 row: list[_Placed] = []
                 column = 0
                 for own in element.iterchildren("td", "th"):
+                    if own.get("hidden") == "":
+                        continue
                     while above and above[-1].first_column <= column:
                         row.append(above.pop())
                         column = max(column, row[-1].end_column)
@@ -102,10 +104,13 @@ def _has_merged_data(table: Element) -> bool:
         return True
     if not any(_span(cell, "colspan") > 1 for cell in table.iter("td", "th")):
         return False
-    top: Sequence[Element] = next((row for row in table.iter("tr") if len(row) > 1), [])
+    rows = (row for row in table.iter("tr") if len(row) > 1)
+    top: Sequence[Element] = next(rows, [])
+    second: Sequence[Element] = next(rows, [])
+    is_divided = len(second) > len(top) and not text_of(second[0]).strip()
     has_header_tags = next(table.iter("th", "thead"), None) is not None
     is_bold = len(top) > 1 and _is_bold(top[1]) and (_is_bold(top[0]) or not text_of(top[0]).strip())
-    return has_header_tags or len(top) > 2 or is_bold
+    return has_header_tags or len(top) > 2 or is_bold or is_divided
 
 
 def _has_loose_text(table: Element) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 
+from ..article import ends_sentence
 from .text import HEADINGS, Lengths, sentences_outside
 from .tree import Element, text_of
 
@@ -14,7 +15,9 @@ TEASER_LABEL = re.compile(
     r"|(you|readers) (may|might|will|could)?( ?also)? ?(like|enjoy|read|be interested in|have missed)d?"
     r"|most (read|popular|viewed|shared|commented)|(also )?read (more|next|also|this next)|also (read|in .{1,30})"
     r"|(what to )?read next|up next|(next|previous) (story|article|post)|keep reading|don.t miss|editor.?s.? picks?"
-    r"|related|recommended( for you)?|trending( now)?|in other news|elsewhere [io]n .{1,30}|(from )?around the web)\W*",
+    r"|related|recommended( for you)?|trending( now)?|in other news|elsewhere [io]n .{1,30}|(from )?around the web"
+    rf"|you (may|might)( also)? like (these|this)( {_STORIES})?|in case you missed it|(also on|latest from) .{{1,30}}"
+    r"|(most \w+|popular|trending) (today|this week|this month|right now)|more to explore)\W*",
     re.IGNORECASE,
 )
 _TEASER_NAME = re.compile(
@@ -36,6 +39,8 @@ def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> l
     above_headline = {headline, *headline.iterancestors()} if headline is not None else {page}
     cards = _cards(page, lengths, above_headline)
     blocks = [*_labelled(page, lengths, above_headline, cards), *_named(page, lengths, above_headline, cards)]
+    blocks += [card for card in cards if _opens_with_label(card)]
+    blocks += [] if headline is None else _after_article(page, lengths, headline)
     if not cards and not blocks:
         return []
     story = sentences_outside(page, {*cards, *blocks}, lengths.prose)
@@ -52,8 +57,8 @@ def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> l
     if text_of(story[-1]).rstrip().endswith(":"):
         return blocks
     if marked is None:  # a story's items link to other sites, and teasers to this one
-        address = page.xpath("string(descendant::link[@rel='canonical']/@href)")
-        cards = {card for card in cards if _host(_first_address(card)) in ("", _host(address))}
+        site = ("", _own_host(page))
+        cards = {card for card in cards if _host(_first_address(card)) in site}
     outside = [card for card in cards if card not in inside]
     if marked is not None or (len(story) > 1 and sum(lengths.prose[card] for card in outside) < 2 * story_chars):
         blocks += outside
@@ -67,6 +72,42 @@ def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> l
     if sum(lengths.text[card] for card in tiles) < story_chars:
         blocks += tiles
     return blocks + _emptied(blocks, lengths, above_headline)
+
+
+def _opens_with_label(card: Element) -> bool:
+    """Other labels, such as "Recommended", may be a badge on one of the story's own items."""
+    first = next(filter(None, map(str.strip, islice(card.itertext(), 10))), "")
+    return card.tag == "div" and first.lower().rstrip(":") in ("also read", "read also", "read next", "related")
+
+
+def _after_article(page: Element, lengths: Lengths, headline: Element) -> list[Element]:
+    """Where the story is marked and complete, rows of headlines on the same site need neither a name nor a label."""
+    article = next(headline.iterancestors("article"), None)
+    if article is None:
+        return []
+    site = ("", _own_host(page))
+    found = []
+    for box in islice((after for outer in [article, *article.iterancestors()] for after in outer.itersiblings()), 20):
+        links = [link for link in islice(box.iter("a"), 50) if lengths.text[link] > 15 and _is_headline(link)]
+        stories = {link.get("href") for link in links if _host(link.get("href")) in site}
+        count = sum(not address.endswith(".pdf") for address in stories)
+        if count < 2 or lengths.prose[box] > _MAX_BLURB_CHARS * count or box.xpath("descendant-or-self::table"):
+            continue
+        if len(sentences_outside(box, set(), lengths.prose)) <= count:
+            found.append(box)
+    return found if found and len(sentences_outside(article, set(), lengths.prose)) > 2 else []
+
+
+def _own_host(page: Element) -> str:
+    return _host(next((link.get("href", "") for link in page.iter("link") if link.get("rel") == "canonical"), ""))
+
+
+def _is_headline(link: Element) -> bool:
+    """It leads to another page, and is not a few words of a sentence."""
+    line = link.getparent()
+    opens_line = line[0] is link and not (line.text or "").strip()
+    is_in_sentence = ends_sentence((line[-1].tail or "").rstrip()) and (link.tail or "").strip()
+    return leads_away(link) and bool(not is_in_sentence or (opens_line and _BLURB_AFTER_LINK.match(link.tail)))
 
 
 def _first_address(card: Element) -> str:
@@ -103,7 +144,9 @@ def common_ancestor(elements: list[Element]) -> Element:
 
 
 def leads_away(link: Element) -> bool:
-    return not link.get("href", "#").startswith(("#", "mailto:"))
+    """A bare "#" names no place on the page: it stands in for an address that a script supplies."""
+    address = link.get("href")
+    return address == "#" or (address is not None and not address.startswith(("#", "mailto:")))
 
 
 def _cards(page: Element, lengths: Lengths, above_headline: set[Element]) -> set[Element]:
@@ -187,11 +230,12 @@ def _is_advertising(element: Element, lengths: Lengths) -> bool:
     if element.tag == "p":
         opens_with_link = len(element) > 0 and element[0].tag == "a" and not (element.text or "").strip()
         is_headline = opens_with_link and leads_away(element[0]) and _BLURB_AFTER_LINK.match(element[0].tail or "")
-        return lengths.prose[element] < (_MAX_BLURB_CHARS if is_headline else 20)
+        is_sentence = len(element) > 0 and ends_sentence((element[-1].tail or "").rstrip())
+        return lengths.prose[element] < (_MAX_BLURB_CHARS if is_headline else 0 if is_sentence else 20)
     articles = sum(1 for _ in islice(element.iter("article"), 50))
     if articles and lengths.prose[element] <= _MAX_BLURB_CHARS * articles:
         return True
-    links = [link for link in islice(element.iter("a"), 50) if leads_away(link) and lengths.text[link]]
+    links = [link for link in islice(element.iter("a"), 50) if lengths.text[link] and _is_headline(link)]
     linked = lengths.text[element] - lengths.prose[element]
     return (
         bool(links) and lengths.prose[element] <= _MAX_BLURB_CHARS * len(links) and 20 * linked > lengths.prose[element]

@@ -86,7 +86,11 @@ def remove_unseen(page: Element) -> None:
     # Beside a formula's MathML, which is often hidden, stands a picture of it or a drawing made of letters.
     formulas = {formula.getparent() for formula in page.iter("math") if not formula.tail}
     remove(page.xpath("descendant::span[@class='katex-html']"))
-    remove(e for e in page.xpath("descendant::*[@hidden or @style]") if _is_hidden(e) and e not in formulas)
+    hidden = [e for e in page.xpath("descendant::*[@hidden or @style]") if _is_hidden(e) and e not in formulas]
+    placeless = [e for e in hidden if e.tag in ("td", "th") and "visibility" not in e.get("style", "")]
+    remove(hidden)
+    for cell in placeless:  # scripts merge cells by hiding those that a span covers
+        cell.set("hidden", "")
     require_length(int(page.xpath("string-length(normalize-space())")) // 2)  # half may be menus
 
 
