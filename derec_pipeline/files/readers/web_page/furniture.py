@@ -39,9 +39,10 @@ def find_furniture(page: Element, prose: dict[Element, int], title: str, headlin
     possible = [e for e in named if prose[e] and not _NEVER_A_WRAPPER.search(f"{e.tag} {_names(e)}")]
     wrappers.update(element for element in possible if prose[element] >= most and not _is_beside_story(element, prose))
     marked = next((element for element in above if element.tag in ("article", "main")), None)
-    story = _wrapped_story(page, [element for element in named if element not in wrappers], possible, prose, marked)
+    furniture = [element for element in named if element not in wrappers]
+    story = _wrapped_story(page, furniture, possible, prose, marked)
     if story is None and headline is not None:
-        story = _wrapped_list(page, [element for element in named if element not in wrappers], possible, prose)
+        story = _wrapped_list(page, furniture, possible, prose)
     if story is not None:
         wrappers.update([story, *story.iterancestors()])
     for wrapper in wrappers.intersection(named):  # or its name would mislead trafilatura too

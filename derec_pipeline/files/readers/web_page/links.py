@@ -23,7 +23,7 @@ def without_menus(
 ) -> Iterator[Paragraph]:
     """Leave out short paragraphs that are nothing but links, unless the story gives them."""
     has_begun = all(paragraph.block is not headline for paragraph in paragraphs)
-    sentences = sum(map(Paragraph.is_sentence, paragraphs))
+    sentences = len(list(islice(filter(Paragraph.is_sentence, paragraphs), 2)))  # none, one, or more
     runs = [list(run) for _, run in groupby(paragraphs, _is_short_link)]
     for number, run in enumerate(runs):
         if not _is_short_link(run[0]):

@@ -104,10 +104,18 @@ def _own_host(page: Element) -> str:
 
 def _is_headline(link: Element) -> bool:
     """It leads to another page, and is not a few words of a sentence."""
+    is_in_sentence = _ends_as_sentence(link.getparent()) and (link.tail or "").strip()
+    return leads_away(link) and (not is_in_sentence or _opens_blurb(link))
+
+
+def _opens_blurb(link: Element) -> bool:
     line = link.getparent()
-    opens_line = line[0] is link and not (line.text or "").strip()
-    is_in_sentence = ends_sentence((line[-1].tail or "").rstrip()) and (link.tail or "").strip()
-    return leads_away(link) and bool(not is_in_sentence or (opens_line and _BLURB_AFTER_LINK.match(link.tail)))
+    return line[0] is link and not (line.text or "").strip() and bool(_BLURB_AFTER_LINK.match(link.tail or ""))
+
+
+def _ends_as_sentence(line: Element) -> bool:
+    """By the text after its last link or other markup."""
+    return len(line) > 0 and ends_sentence((line[-1].tail or "").rstrip())
 
 
 def _first_address(card: Element) -> str:
@@ -228,10 +236,10 @@ def _first_texts(element: Element) -> Iterable[str]:
 def _is_advertising(element: Element, lengths: Lengths) -> bool:
     """It has other articles or links to other pages, and little to say of each."""
     if element.tag == "p":
-        opens_with_link = len(element) > 0 and element[0].tag == "a" and not (element.text or "").strip()
-        is_headline = opens_with_link and leads_away(element[0]) and _BLURB_AFTER_LINK.match(element[0].tail or "")
-        is_sentence = len(element) > 0 and ends_sentence((element[-1].tail or "").rstrip())
-        return lengths.prose[element] < (_MAX_BLURB_CHARS if is_headline else 0 if is_sentence else 20)
+        link = element.find("a")
+        if link is not None and leads_away(link) and _opens_blurb(link):
+            return lengths.prose[element] < _MAX_BLURB_CHARS
+        return lengths.prose[element] < 20 and not _ends_as_sentence(element)
     articles = sum(1 for _ in islice(element.iter("article"), 50))
     if articles and lengths.prose[element] <= _MAX_BLURB_CHARS * articles:
         return True
