@@ -1,6 +1,6 @@
 """The text of a Word document as it reads with its tracked changes accepted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 
 from ....inference.documents import MAX_DOCUMENT_CHARS
 from ....inference.errors import InputError
-from ...office import Package, open_package
+from ...office import Event, Package, open_package
 from ..article import Article, find_title, require_length
 from ..notation import without_empty_last_cells
 from .paragraph import LEFT_OUT, Paragraph
@@ -21,35 +21,40 @@ _NAMESPACES = (
     "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}",
     "{http://purl.oclc.org/ooxml/wordprocessingml/main}",
 )
-_WHOLE = [namespace + name for namespace in _NAMESPACES for name in ("p", "tcPr", "trPr")]
+WHOLE = [namespace + name for namespace in _NAMESPACES for name in ("p", "tcPr", "trPr")]
 _CONTAINERS = ("body", "tbl", "tr", "tc", "txbxContent", "del", "moveFrom")
-_AROUND = ["{*}Fallback", *(namespace + name for namespace in _NAMESPACES for name in _CONTAINERS)]
+AROUND = ["{*}Fallback", *(namespace + name for namespace in _NAMESPACES for name in _CONTAINERS)]
 
 
 def read_word(path: Path) -> Article:
     """The body with its tables, then its text boxes and notes."""
     with open_package(path, "docx") as package:
-        top = dict(reversed(package.related("", "officeDocument", "core-properties").values()))
+        top = top_parts(package)
         main = top.get("officeDocument", "")
         related = dict(package.related(main, "styles", "footnotes", "endnotes").values())
         titles = package.elements(top.get("core-properties", ""), "{*}title")
         title = next((element.text for _, element in titles), None)
-        reader = _Reader(package, Styles(package, related.pop("styles", "")))
+        reader = Reader(package, Styles(package, related.pop("styles", "")))
         body = reader.read(main)
         if not reader.has_body:
             raise ValueError("it has no body")
         notes = [reader.read(part) for part in related.values()]
     story = [block for blocks in (body, *reader.boxes, *notes) for block in blocks]
     # Headers and merged cells are repeated on each row, unless that alone would take the text past its limit.
-    text = _joined(story_text(story, named=True))
+    text = joined(story_text(story, named=True))
     if len(text) > MAX_DOCUMENT_CHARS:
-        text = _joined(story_text(story, named=False))
+        text = joined(story_text(story, named=False))
     require_length(len(text))
-    opening = _joined(islice(filter(_trimmed, story_text(story, named=False)), 2))  # a named row is never a title
+    opening = joined(islice(filter(_trimmed, story_text(story, named=False)), 2))  # a named row is never a title
     return Article(text, find_title(opening, title))
 
 
-def _joined(paragraphs: Iterator[str]) -> str:
+def top_parts(package: Package) -> dict[str, str]:
+    """The names of the main part and of the properties, by their kinds."""
+    return dict(reversed(package.related("", "officeDocument", "core-properties").values()))
+
+
+def joined(paragraphs: Iterable[str]) -> str:
     """It stops once it is past the limit."""
     kept, size = [], -2
     for paragraph in paragraphs:
@@ -65,7 +70,7 @@ def _trimmed(paragraph: str) -> str:
     return without_empty_last_cells(paragraph.strip())
 
 
-class _Reader:
+class Reader:
     """Keeps the text of each paragraph as it ends, so that the document's XML is never held whole."""
 
     def __init__(self, package: Package, styles: Styles) -> None:
@@ -79,9 +84,12 @@ class _Reader:
 
     def read(self, part: str) -> Story:
         _require_few(self._package.count(part, b"</w:p>"))  # as nearly every program writes it, for a quick refusal
+        return self._story(self._package.content(part, WHOLE, AROUND))
+
+    def _story(self, events: Iterable[Event]) -> Story:
         self._open = [WordCell()]
         left_out = 0
-        for event, name, element in self._package.content(part, _WHOLE, _AROUND):
+        for event, name, element in events:
             if name in LEFT_OUT:
                 left_out += 1 if event == "start" else -1
             elif left_out:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
 
 from lxml.etree import _Element as Element
 
@@ -53,29 +55,49 @@ class WordRow:
 
 
 Story = list[str | list[WordRow]]  # paragraphs and tables
+Line = tuple[str, WordRow | None, bool]  # a paragraph of text, the row that it is from, and whether it has headers
 
 
-def story_text(story: Story, named: bool, labels: Sequence[str] = ()) -> Iterator[str]:
-    """Unless `named`, a table with merged cells is written as a plain one.
+class _Grid(list[Row]):
+    """Notes the row that was last asked for, which is the one that `table_paragraphs` is writing."""
 
-    The rows of a table within a cell stay apart, each after the `labels` of the rows that hold it.
-    """
+    reached = 0
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int):
+            self.reached = index
+        return super().__getitem__(index)
+
+
+def story_text(story: Story, named: bool) -> Iterator[str]:
+    """Unless `named`, a table with merged cells is written as a plain one."""
+    return map(itemgetter(0), story_lines(story, named))
+
+
+def story_lines(story: Story, named: bool, labels: Sequence[str] = ()) -> Iterator[Line]:
+    """The rows of a table within a cell stay apart, each after the `labels` of the rows that hold it."""
     for block in story:
         if isinstance(block, str):
-            yield block
+            yield block, None, False
             continue
-        grid = _grid(block) if named and _has_merges(block) else []
-        for paragraph in table_paragraphs(grid) if grid else ():
-            yield flatten_row([*labels, paragraph])
+        grid = _Grid(_grid(block) if named and _has_merges(block) else ())
+        if grid:
+            filled = list(filter(_has_text, block))
+            for paragraph in table_paragraphs(grid):
+                yield flatten_row([*labels, paragraph]), filled[grid.reached], True
         for row in block:
             texts = [cell.text() for cell in row.cells]
             if not grid and any(map(str.strip, texts)):
-                yield flatten_row([*labels, *texts])
+                yield flatten_row([*labels, *texts]), row, False
             inner: Story = [table for cell in row.cells for table in cell.story if not isinstance(table, str)]
             if inner:
                 label = unwrap(texts[0])
                 is_label = named and 0 < len(label) <= _MAX_LABEL_CHARS
-                yield from story_text(inner, named, [*labels, label] if is_label else labels)
+                yield from story_lines(inner, named, [*labels, label] if is_label else labels)
+
+
+def _has_text(row: WordRow) -> bool:
+    return any(cell.text().strip() for cell in row.cells)
 
 
 def _has_merges(rows: Sequence[WordRow]) -> bool:
@@ -115,7 +137,7 @@ def _grid(rows: Sequence[WordRow]) -> list[Row]:
         spare += _PLACES_PER_CELL * len(row.cells) - len(places)
         if spare < 0:
             return []
-        if any(cell.text().strip() for cell in row.cells):
+        if _has_text(row):
             grid.append(places)
     return grid
 
