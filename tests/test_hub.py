@@ -13,6 +13,7 @@ from stand_in_hub import TOKEN, hub_user
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex, load
+from derec_pipeline.inference.hub import Destination
 
 REMOTE = """
 from transformers import pipeline
@@ -61,17 +62,85 @@ def test_an_nli_model_with_a_corpus_gives_the_same_verdicts_to_a_stranger(
     assert {item["label"]: item["score"] for item in card.data.widget[0]["output"]} == approximately(result["scores"])
     assert result["label"] in printed
 
-    endpoint = """
+    served = """
 import runpy, huggingface_hub
 path = huggingface_hub.snapshot_download("me/packaged")
 handler = runpy.run_path(path + "/handler.py")["EndpointHandler"](path)
 answer = [handler({"inputs": claims}), handler({"inputs": [" ", claims[0]], "parameters": {"top_k": 2}})]
 """
-    every, (refused, short) = stranger(endpoint)[0]
+    every, (refused, short) = stranger(served)[0]
     assert (every, refused["error"], len(short["evidence"])) == (expected, "the claim is empty", 2)
 
     files(hub, "me/packaged")["pipeline.py"] = b"raise SystemError('ran')"
     assert publisher("answer = derec_pipeline.load('me/packaged')(claims)", claims=CLAIMS)[0] == expected
+
+
+@pytest.fixture(scope="module")
+def endpoint(stranger, verify, tmp_path_factory):
+    """Sends a request to the handler of a saved checkpoint. The reply is encoded as a server would encode it."""
+    folder = tmp_path_factory.mktemp("endpoint")
+    verify.save_pretrained(folder)
+    verify.add_hub_files(verify.verifier, folder, Destination("me/endpoint"), [])
+    stranger("import json, runpy; serve = runpy.run_path(path + '/handler.py')['EndpointHandler'](path)", path=folder)
+    send = "answer = json.loads(json.dumps(serve(request), ensure_ascii=False).encode())"
+    return lambda inputs, **parameters: stranger(send, request={"inputs": inputs, "parameters": parameters})[0]
+
+
+def test_the_endpoint_answers_claims_and_answers_in_their_order(endpoint, verify):
+    answer = {"text": "Hello! It opened in 1950. It is grey.", "documents": DOCUMENTS[:1], "question": "When?"}
+    draft, claim = {"text": CLAIMS[1]}, {"claim": CLAIMS[2], "text": "Not this."}
+    assert endpoint(answer) == approximately(verify.check(answer))
+    assert endpoint(claim) == approximately(verify(CLAIMS[2]))
+    expected = [verify.check(answer), verify(CLAIMS[0]), verify(CLAIMS[2]), verify.check(draft)]
+    assert endpoint([answer, CLAIMS[0], claim, draft]) == approximately(expected)
+    assert endpoint([]) == []
+
+
+def test_the_endpoints_parameters_hold_for_claims_and_answers(endpoint):
+    details = {
+        "early": ("2019", "Post"),
+        "rival": ("2021", "Star"),
+        "right": ("2021", "Post"),
+        "late": ("2023", "Post"),
+    }
+    documents = [
+        {"source": source, "text": f"The bridge is {source}.", "date": date, "metadata": {"outlet": outlet}}
+        for source, (date, outlet) in details.items()
+    ]
+    inputs = [{key: "The bridge is right.", "documents": documents} for key in ("claim", "text")]
+    result, report = endpoint(inputs, after="2020", before="2022", where={"outlet": "Post"}, threshold=1)
+    for verdict in (result, *report["sentences"]):
+        assert [item["source"] for item in verdict["evidence"]] == ["right"]
+        assert "below-threshold" in verdict["doubts"]
+    with pytest.raises(AssertionError, match="after must be an ISO date"):
+        endpoint(inputs[1], after="soon")
+    with pytest.raises(AssertionError, match="with any of top_k"):
+        endpoint(inputs[1], on_error="raise")
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        ({"text": 3}, "the text must be text, not int"),
+        ({"text": "It is.", "documents": [3]}, "document 0: a document is a string or a record"),
+        ({"text": "It \ud800."}, "the text has a broken character at offset 3"),
+        ({"text": "It is.", "question": "\ud800"}, "the question has a broken character"),
+        ("It \ud800.", "the claim has a broken character at offset 3"),
+        ({"claim": "It is.", "evidence": [{"text": "It is.", "title": "\ud800"}]}, "the source or the title"),
+        ({"answer": "It is."}, "an input record needs the key 'claim'"),
+    ],
+    ids=ascii,
+)
+def test_a_bad_input_costs_the_endpoints_other_inputs_nothing(endpoint, verify, bad, reason):
+    answers = [{"text": claim} for claim in CLAIMS[:2]]
+    first, refused, *rest = endpoint([answers[0], bad, CLAIMS[2], answers[1]])
+    assert [first, *rest] == approximately([verify.check(answers[0]), verify(CLAIMS[2]), verify.check(answers[1])])
+    assert refused == endpoint(bad)
+    assert refused.pop("error").startswith(reason)
+    if "text" in bad:
+        assert refused == {"passed": False, "score": 0, "sentences": [], "skipped": []}
+    else:
+        assert (refused["label"], refused.keys()) == (None, rest[0].keys())
 
 
 def test_an_index_and_a_model_that_names_it_load_by_their_ids(
