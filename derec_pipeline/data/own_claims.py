@@ -8,12 +8,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
-from ..files.columns import find_column
+from ..files.columns import CORRECTION, NOTE, find_column
 from ..files.corpora import locate_corpora, read_corpora
 from ..inference.claims import as_evidence
 from ..inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document, as_documents
 from ..inference.errors import InputError, require_text
 from ..storage import is_hidden
+from .corrections import (
+    columns_of,
+    first_filled,
+    is_result_column,
+    is_unlabelled,
+    warn_of_synonyms,
+    with_found_evidence,
+    without_apostrophes,
+)
 from .labels import MAX_LABELS, label_key, label_names, spelled, stratified_split
 from .records import SPLIT_NAMES, SPLITS, LabelledClaim, Source, report_row
 
@@ -32,6 +41,14 @@ class ClaimsOptions:
     seed: int = 0
     skip_malformed: bool = False
     needs_documents: bool = True  # False where a checkpoint may name a corpus
+
+
+@dataclass(frozen=True)
+class _Entry:
+    row: ClaimRow
+    number: int  # among the rows of all the files
+    split: str | None  # that its file is named after
+    may_lack_label: bool  # its file has corrections, and an editor judges only some rows
 
 
 def claim_files(path: Path) -> dict[Path, str | None]:
@@ -71,20 +88,28 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
     )
     if others:
         warnings.warn(f"Passed over files that are not named train, validation or test: {others}", stacklevel=2)
-    rows = [(row, split) for file, split in files.items() for row in read_claims(file, options.claim_column).rows]
-    columns = {key.strip().casefold() for row, _ in rows for key in row.cells}
-    label_column = find_column(columns, [options.label_column] if options.label_column else _LABEL_COLUMNS)
-    if label_column is None:
-        broken = next((row for row, _ in rows if row.error), None)
+    entries = _entries(files, options)
+    columns = columns_of(entry.row for entry in entries)
+    label_columns = _label_columns(columns, options.label_column)
+    if not label_columns:
+        broken = next((entry.row for entry in entries if entry.row.error), None)
         if broken:
             source.refuse(broken.place, broken.error, skip=False)
         raise InputError(
             f"{path.name} has no {options.label_column or 'label'!r} column among {sorted(columns)!r:.200}: "
             "name it with --label-column."
         )
+    labelled = [entry for entry in entries if not (entry.may_lack_label and is_unlabelled(entry.row, label_columns))]
+    if not labelled:
+        raise InputError(
+            f"No row of {path.name} is labelled: fill in its column {label_columns[0]!r} for the claims to use."
+        )
     own_reports = options.corpus is None and bool(columns & {"documents", "evidence"})
     if options.corpus is None and not own_reports and options.needs_documents:
         raise InputError(f"{path.name} has no 'documents' or 'evidence' column: give the documents with --corpus.")
+    if len(labelled) < len(entries):
+        count = f"{len(entries) - len(labelled):,} of {len(entries):,} rows"
+        warnings.warn(f"Passed over {count}, for having no {' or '.join(map(repr, label_columns))}", stacklevel=2)
     if own_reports and "evidence" in columns:
         source.scope = "claim"  # as in the pipeline, evidence that is given is not searched for elsewhere
     allowed = options.labels and {label_key(label) for label in options.labels}
@@ -92,19 +117,22 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
 
     claims, splits = [], []
     taken: dict[str, CheckedDocument] = {}
-    for number, (row, split) in enumerate(rows, 1):
+    for entry in labelled:
+        row = entry.row
         try:
             if row.error:
                 raise InputError(row.error)
-            claim = _claim(row, str(number), label_column, claim_column or "", own_reports, taken)
+            claim = _claim(row, str(entry.number), label_columns, claim_column or "", own_reports, taken)
             if allowed and label_key(claim.label) not in allowed:
                 raise InputError(f"its label {claim.label!r} is not among --labels")
-            splits.append(split or (_split(row) if "split" in columns else None))
+            splits.append(entry.split or (_split(row) if "split" in columns else None))
             claims.append(claim)
         except InputError as error:
             source.refuse(row.place + _named(row), error, options.skip_malformed)
 
     _unify_labels(source, claims, options.labels)
+    if len(label_columns) > 1:
+        warn_of_synonyms(source.labels)
     if None in splits:
         texts, labels = [claim.claim for claim in claims], [claim.label for claim in claims]
         splits = list(stratified_split(texts, labels, options.shares, options.seed))
@@ -118,21 +146,40 @@ def read_own_claims(path: Path, identity: str, options: ClaimsOptions) -> Source
     return source
 
 
+def _entries(files: dict[Path, str | None], options: ClaimsOptions) -> list[_Entry]:
+    entries: list[_Entry] = []
+    for file, split in files.items():
+        rows = without_apostrophes(read_claims(file, options.claim_column).rows, file)
+        if options.corpus is None:
+            rows = with_found_evidence(rows)
+        has_corrections = CORRECTION in columns_of(rows)
+        entries += [_Entry(row, number, split, has_corrections) for number, row in enumerate(rows, len(entries) + 1)]
+    return entries
+
+
+def _label_columns(columns: set[str], named: str | None) -> list[str]:
+    """A row's label is in the first of these that it has filled."""
+    choices = [[named]] if named else [[CORRECTION], list(_LABEL_COLUMNS)]
+    found = (find_column(columns, names) for names in choices)
+    return [column for column in found if column is not None]
+
+
 def _claim(
     row: ClaimRow,
     number: str,
-    label_column: str,
+    label_columns: list[str],
     claim_column: str,
     own_reports: bool,
     taken: dict[str, CheckedDocument],
 ) -> LabelledClaim:
     claim_id = _text(row.cell(*_ID_COLUMNS)) or number
-    used = {find_column(row.cells, names) for names in ([claim_column], [label_column], _ID_COLUMNS, _EXPLAIN_COLUMNS)}
-    used.add(find_column(row.cells, ["split"]))
+    used = {find_column(row.cells, names) for names in (_ID_COLUMNS, _EXPLAIN_COLUMNS)}
+    used |= {find_column(row.cells, [name]) for name in (claim_column, *label_columns, "split")}
     if own_reports:
         used |= {find_column(row.cells, [name]) for name in ("documents", "evidence")}
-    others = {key: value for key, value in row.cells.items() if key not in used}
-    label, explain = spelled(row.cell(label_column)), _text(row.cell(*_EXPLAIN_COLUMNS))
+    others = {key: value for key, value in row.cells.items() if key not in used and not is_result_column(key)}
+    label = spelled(first_filled(row, label_columns))
+    explain = _text(row.cell(*_EXPLAIN_COLUMNS)) or _text(row.cell(NOTE))
     claim = LabelledClaim(claim_id, row.claim.strip(), label, explain, json.dumps(others) if others else None)
     if own_reports:
         claim.given = {"evidence": row.list_cell("evidence") or [], "documents": row.list_cell("documents") or None}
