@@ -170,10 +170,11 @@ class _TracedParagraph(Paragraph):
 
     def _height(self, text: str, formats: Formats) -> str:
         baseline = self._baseline
+        if_short = super()._height(text[:1], formats)
+        self._baseline = baseline
         height = super()._height(text, formats)
-        clings = bool(self._runs) and not self._runs[-1][0][-1:].isspace()
-        # A short part of a passage that is moved up or down would be read as a power or an index.
-        self._shifted = text if clings and self._baseline not in (0, baseline) else None
+        # A short part of a passage that is moved up or down may be read as a power or an index.
+        self._shifted = text if height != if_short else None
         return height
 
     def _watch(self, parent: Element) -> Iterator[Element]:

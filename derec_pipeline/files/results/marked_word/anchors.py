@@ -55,12 +55,10 @@ class Anchors:
 
     def _host(self, element: Element) -> Element | None:
         """What stands in the body for text in a box or a note: the shape, or the note's mark."""
-        host = None
-        for ancestor in element.iterancestors("{*}txbxContent", "{*}footnote", "{*}endnote"):
-            host = ancestor
-        if host is None or local_name(host.tag) == "txbxContent":
-            return host
-        return self._references.get((local_name(host.tag), attribute(host, "id")), host)
+        *inner, outermost, root = element.iterancestors()
+        if root is not self._document:
+            return self._references.get((local_name(outermost.tag), attribute(outermost, "id")), outermost)
+        return next((ancestor for ancestor in inner if local_name(ancestor.tag) == "txbxContent"), None)
 
     def _around(self, element: Element) -> Anchor:
         if element.getroottree().getroot() is not self._document:  # a note that nothing refers to

@@ -5,6 +5,7 @@ Word rewrites a field's result, and drops a rejected insertion, with any comment
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 
 from lxml.etree import _Element as Element
 
@@ -22,6 +23,11 @@ def mark_ranges(document: Element, edges: Sequence[tuple[Element, Element]], ids
     closing = cache(lambda element: _widened(element, field_ends, forwards=True))
     places = [(opening(first), closing(last)) for first, last in edges]
     latest: dict[Element, Element] = {}  # so that comments that end together keep their order
+
+    def add_after(element: Element, mark: Element) -> None:
+        latest.get(element, element).addnext(mark)
+        latest[element] = mark
+
     marks = []
     for (first, last), identifier in zip(places, ids, strict=True):
         start, end = (make(document, name, id=identifier) for name in ("commentRangeStart", "commentRangeEnd"))
@@ -34,11 +40,10 @@ def mark_ranges(document: Element, edges: Sequence[tuple[Element, Element]], ids
         else:
             first.insert(0, start)
         if local_name(last.tag) == "p":
-            last.append(end)
+            last.extend((end, reference))
         else:
-            latest.get(last, last).addnext(end)
-        end.addnext(reference)
-        latest[last] = reference
+            add_after(last, end)
+            add_after(_outside_plain_control(last), reference)
         marks.append([start, end, reference])
     return marks
 
@@ -53,6 +58,14 @@ def _widened(element: Element, field_edges: dict[Element, Element], forwards: bo
             element = field_edges[neighbour]
         else:
             break
+    return element
+
+
+def _outside_plain_control(element: Element) -> Element:
+    """A content control for plain text holds nothing else."""
+    for ancestor in takewhile(lambda ancestor: local_name(ancestor.tag) != "p", element.iterancestors()):
+        if local_name(ancestor.tag) == "sdt" and ancestor.find("{*}sdtPr/{*}text") is not None:
+            return ancestor
     return element
 
 
