@@ -33,6 +33,6 @@ HEALTHCHECK --start-period=10m --timeout=10s CMD ["python", "-c", "import http.c
     service = http.client.HTTPConnection('127.0.0.1', 7860); \
     service.request('GET', '/health'); \
     sys.exit(service.getresponse().status != 200)"]
-# A container's first process gets only the signals that it handles, and Python handles this one from its start.
+# A container's first process gets only the signals that it handles, and Python handles this one while models load too.
 STOPSIGNAL SIGINT
 ENTRYPOINT ["derec", "serve", "--host", "0.0.0.0"]

@@ -47,8 +47,9 @@ def test_evidence_that_pulls_both_ways_is_shown_first(derec, model, request, mon
     result = verify(both, explain=True)
     assert result["doubts"] == ["conflicting-evidence"]
     terminal = derec("verify", "--model", nli, "--explain", "--show", 2, stdin=json.dumps(both))[1]
-    for shown in (terminal, render_verdicts([(plain_claim("It is.", ""), result)])):
-        assert shown.index("pulls both ways") < shown.index("influence +") < shown.index("alone, refuted")
+    assert terminal.index("pulls both ways") < terminal.index("influence +") < terminal.index("alone, refuted")
+    page = render_verdicts([(plain_claim("It is.", ""), result)])
+    assert page.index("pulls both ways") < page.index("Without this sentence") < page.index("it contradicts the claim")
     assert "It moved." not in terminal
 
 

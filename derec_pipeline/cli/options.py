@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
+from urllib.parse import urlsplit
 
 from .. import EvidenceIndex, load
 from ..files.corpora import Corpora
@@ -38,6 +39,7 @@ _NEWER_FLAGS = (
     "--after",
     "--before",
     "--where",
+    "--server",
 )
 _PIPELINE_OPTIONS = (
     "embedder",
@@ -97,6 +99,16 @@ def day(text: str) -> str:
     if iso_date(text) is None:
         raise argparse.ArgumentTypeError(f"give an ISO date such as 2024-05-31, 2024-05 or 2024, not {text!r}")
     return text
+
+
+def address(text: str) -> str:
+    """A service's, as in http://127.0.0.1:7860. Without a scheme it is taken for http."""
+    url = (text if "://" in text else f"http://{text}").rstrip("/").removesuffix("/v1")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username:
+            return parts._replace(query="", fragment="").geturl().rstrip("/")
+    raise argparse.ArgumentTypeError("give an address such as http://127.0.0.1:7860, and any key in DEREC_API_KEY")
 
 
 def key_and_value(text: str) -> tuple[str, str]:
@@ -200,7 +212,8 @@ def add_claims_options(parser: Arguments) -> None:
     add = parser.add_argument
     add_corpus_option(parser, "an index, or a file or folder of documents, for all the claims")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
-    add("--label-column", metavar="NAME", help="where the labels are (default: label, claim_label, verdict or rating)")
+    about = "where the labels are (default: an editor's derec_correction, else label, claim_label, verdict or rating)"
+    add("--label-column", metavar="NAME", help=about)
 
 
 def prepare_models(device: str | None) -> None:

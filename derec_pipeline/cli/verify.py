@@ -1,7 +1,5 @@
 """`derec verify`"""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
@@ -11,30 +9,26 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tqdm import tqdm
 
 from ..files.claims.drafts import read_draft, require_draft, sentence_table
-from ..files.claims.rows import ClaimTable, parse_claims, plain_claim, read_claims
+from ..files.claims.rows import ClaimTable, Draft, parse_claims, plain_claim, read_claims
 from ..files.corpora import locate_corpora
 from ..files.readers.formats import FORMATS, MAX_TEXT_BYTES
-from ..files.results.report import describe
+from ..files.results.paragraphs import without_paragraphs
 from ..files.results.wording import outcome
 from ..files.results.writing import WriteResult, check_output, results_file
 from ..files.text import decode, read_stream, read_within
-from ..inference.checking import as_draft, every_sentence
 from ..inference.errors import InputError
 from ..inference.interfaces import Result
 from ..inference.labels import NOT_A_CLAIM
-from ..storage import digest
 from . import verify_answers
-from .options import add_corpus_option, add_pipeline_options, day, key_and_value, positive
+from .checker import Checker
+from .options import add_corpus_option, add_pipeline_options, address, day, key_and_value, positive
 from .terminal import note, render_verdict, say
-from .verify_run import FAILED, GATES, breaks_gate, journal_for, open_for_run
-
-if TYPE_CHECKING:
-    from ..inference.checkpoint_loading import LoadedVerifier
+from .verify_run import FAILED, GATES, breaks_gate, journal_for, may_have_corpus, open_for_run
 
 _NOTHING_TO_SEARCH = "There is nothing to check the claims against: give your documents with --corpus."
 
@@ -70,9 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         type=Path,
         metavar="FILE",
-        help="write your columns and the results to a .csv, .xlsx, .jsonl or .html file. A stopped run resumes",
+        help="write your columns and the results to a .csv, .xlsx, .jsonl or .html file, or a --text with comments "
+        "to a .docx. A stopped run resumes",
     )
     add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
+    add("--server", type=address, metavar="URL", help="let a running `derec serve` do the work, and load no model here")
     add_pipeline_options(parser)
 
 
@@ -98,34 +94,28 @@ def _verify_claims(arguments: argparse.Namespace) -> int:
     if arguments.output:
         check_output(arguments.output, file, corpora, table)
     inputs = list(_inputs(table, searching=bool(corpora)))
-    if not corpora and arguments.model is None and inputs and all(len(value) == 1 for value in inputs):
+    all_need_corpus = bool(inputs) and all(len(value) == 1 for value in inputs)
+    if all_need_corpus and not may_have_corpus(arguments):
         raise InputError(_NOTHING_TO_SEARCH)
-    verifier = open_for_run(arguments, corpora, file)
-    return _report(table, inputs, verifier.verify, iter, verifier, arguments)
+    checker = open_for_run(arguments, corpora, file)
+    if all_need_corpus and arguments.server and not checker.has_corpus:
+        raise InputError(_NOTHING_TO_SEARCH)
+    return _report(table, inputs, checker.verify, iter, checker, arguments)
 
 
 def _verify_text(arguments: argparse.Namespace) -> int:
-    text, name, file = _draft(arguments.text)
+    draft, name, file = _draft(arguments.text)
     corpora = locate_corpora(arguments.corpus)
     if arguments.output:
-        check_output(arguments.output, file, corpora, ClaimTable())
-    if not corpora and arguments.model is None:
+        check_output(arguments.output, file, corpora, ClaimTable(draft=draft))
+    if not may_have_corpus(arguments):
         raise InputError(_NOTHING_TO_SEARCH)
-    verifier = open_for_run(arguments, corpora, file)
-    if verifier.index is None:
+    checker = open_for_run(arguments, corpora, file)
+    if not checker.has_corpus:
         raise InputError(_NOTHING_TO_SEARCH)
-    draft = as_draft(text, verifier.settings, question=arguments.question)
-    claims = draft.claims()
-    keys = [digest([claim.text, claim.readings, claim.denies, claim.question, claim.among]) for claim in claims]
-    by_key = dict(zip(keys, claims, strict=True))
-    return _report(
-        sentence_table(text, draft.statements, name),
-        keys,
-        lambda rest: verifier.verify_sentences(by_key[str(key)] for key in rest),
-        lambda results: every_sentence(draft, results, verifier.settings),
-        verifier,
-        arguments,
-    )
+    job = checker.draft(draft.text, arguments.question)
+    table = sentence_table(draft, job.sentences, name)
+    return _report(table, job.keys, job.verify, job.for_sentences, checker, arguments)
 
 
 def _report(
@@ -133,16 +123,15 @@ def _report(
     inputs: Sequence[object],
     verify: Callable[[Iterator[object]], Iterator[Result]],
     for_rows: Callable[[Iterator[Result]], Iterator[Result]],
-    verifier: LoadedVerifier,
+    checker: Checker,
     arguments: argparse.Namespace,
 ) -> int:
     """`verify` gives a result for each input, and `for_rows` makes those into one for each row without an error."""
     if arguments.output is None:
         tally = _show(table, for_rows(verify(iter(inputs))), None, arguments)
     else:
-        journal = journal_for(verifier, arguments, inputs, "claims")
-        about = describe(verifier, arguments.corpus)
-        with results_file(arguments.output, table, verifier.settings.labels, about) as write:
+        journal = journal_for(checker, arguments, inputs, "claims")
+        with results_file(arguments.output, table, checker.labels, checker.origin()) as write:
             tally = _show(table, for_rows(journal.results(inputs, verify)), write, arguments)
         journal.discard()
     _summarise(table, tally, arguments)
@@ -164,7 +153,7 @@ def _show(
         if write:
             write(row, result)
         if arguments.json:
-            say(json.dumps(result))
+            say(json.dumps(without_paragraphs(result)))
         elif not write:
             say(render_verdict(result, arguments.show))
     return tally
@@ -180,13 +169,13 @@ def _summarise(table: ClaimTable, tally: _Tally, arguments: argparse.Namespace) 
     note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
 
 
-def _draft(name: str) -> tuple[str, str, os.stat_result | None]:
+def _draft(name: str) -> tuple[Draft, str, os.stat_result | None]:
     """The text, what messages call it, and the identity of its file."""
     if name != "-":
         return read_draft(Path(name)), Path(name).name, os.stat(name)
     try:
         data = read_within(sys.stdin.buffer, MAX_TEXT_BYTES)
-        return require_draft(decode(data, line_ends=False)), "standard input", _standard_input()
+        return Draft(require_draft(decode(data, line_ends=False))), "standard input", _standard_input()
     except InputError as error:
         raise InputError(f"Cannot check standard input: {error}.") from None
 
@@ -213,7 +202,7 @@ def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result |
         raise InputError("There are no claims: give one in quotes, or a file with --claims.")
     for text in filter(os.path.isfile, typed):
         note(f"{text!r} is taken as a claim. To verify the claims in that file, use --claims.")
-    table.rows[:0] = [plain_claim(text, f"argument {number}") for number, text in enumerate(typed, 1)]
+    table.put_first([plain_claim(text, f"argument {number}") for number, text in enumerate(typed, 1)])
     return table, file
 
 

@@ -1,30 +1,23 @@
 """`derec verify --answers`: one report for each row of a file."""
 
-from __future__ import annotations
-
 import argparse
 import json
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tqdm import tqdm
 
 from ..files.claims.answers import as_input, read_answers
 from ..files.claims.rows import ClaimRow
 from ..files.corpora import locate_corpora
-from ..files.results.report import describe
 from ..files.results.writing import check_output, reports_file
-from ..inference.checking import as_report, as_text
 from ..inference.errors import InputError
-from ..inference.interfaces import Report
+from ..inference.labels import require_passing_label
+from .checker import Checker, unchecked
 from .terminal import note, render_answer, say
-from .verify_run import FAILED, breaks_gate, journal_for, open_for_run
-
-if TYPE_CHECKING:
-    from ..inference.checkpoint_loading import LoadedVerifier
+from .verify_run import FAILED, breaks_gate, journal_for, may_have_corpus, open_for_run
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -36,22 +29,23 @@ def run(arguments: argparse.Namespace) -> int:
     corpora = locate_corpora(arguments.corpus)
     if arguments.output:
         check_output(arguments.output, file.stat(), corpora, table)
-    if not corpora and arguments.model is None and all(value["documents"] is None for _, value in readable):
+    if not may_have_corpus(arguments) and all(value["documents"] is None for _, value in readable):
         raise InputError("There is nothing to check the answers against: add a column 'contexts', or give --corpus.")
-    verifier = open_for_run(arguments, corpora, file.stat())
-    verifier.settings.require_passing_label()
-    inputs = [value for row, value in readable if _is_usable(row, value, verifier)]
+    checker = open_for_run(arguments, corpora, file.stat())
+    require_passing_label(checker.labels)
+    inputs = [value for row, value in readable if _is_usable(row, value, checker)]
 
     counts: Counter[str] = Counter()
     gate_is_broken = False
     with ExitStack() as stack:
-        reports = _reports(verifier, iter(inputs))
+        reports = checker.check(inputs)
         if arguments.output:
-            journal = journal_for(verifier, arguments, inputs, "answers")
-            reports = journal.results(inputs, lambda rest: _reports(verifier, rest))
-            write = stack.enter_context(reports_file(arguments.output, table, describe(verifier, arguments.corpus)))
+            journal = journal_for(checker, arguments, inputs, "answers")
+            reports = journal.results(inputs, checker.check)
+            write = stack.enter_context(reports_file(arguments.output, table, checker.origin()))
         for row in tqdm(table.rows, "Checking", unit="answer", disable=None, smoothing=0, leave=False):
-            report = _unchecked(row.error) if row.error else next(reports)
+            report = unchecked(row.error) if row.error else next(reports)
+            row.error = report.get("error")
             errors = [row.error] if row.error else [s["error"] for s in report["sentences"] if "error" in s]
             counts["not checked" if errors else "passed" if report["passed"] else "failed"] += 1
             if errors:
@@ -79,19 +73,10 @@ def _input(row: ClaimRow) -> dict[str, Any] | None:
         return None
 
 
-def _is_usable(row: ClaimRow, value: dict[str, Any], verifier: LoadedVerifier) -> bool:
+def _is_usable(row: ClaimRow, value: dict[str, Any], checker: Checker) -> bool:
     """Every row is looked at before any time is spent on the first."""
     try:
-        verifier.require_something_to_search(as_text(value, verifier.settings).documents)
+        checker.require_usable(value)
     except InputError as error:
         row.error = str(error)
     return not row.error
-
-
-def _reports(verifier: LoadedVerifier, inputs: Iterator[object]) -> Iterator[Report]:
-    texts = (as_text(value, verifier.settings) for value in inputs)
-    return (as_report(text, results) for text, results in verifier.check(texts))
-
-
-def _unchecked(error: str) -> Report:
-    return Report(passed=False, score=0.0, sentences=[], skipped=[], error=error)

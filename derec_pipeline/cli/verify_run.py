@@ -1,64 +1,45 @@
-"""What verifying claims, a text and answers share: the verifier, resuming, and the gate."""
-
-from __future__ import annotations
+"""What verifying claims, a text and answers share: who does the work, resuming, and the gate."""
 
 import argparse
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from .. import __version__
-from ..checkpoints.identity import head_digest
-from ..files.corpora import read_corpora
 from ..files.results.resume import Journal
 from ..inference.checking import fails
-from ..inference.filters import FilterOptions, as_filter
+from ..inference.filters import FilterOptions
 from ..inference.interfaces import Result
-from ..inference.labels import REFUTED, nli_label
-from .options import open_verifier, prepare_models
+from ..inference.labels import REFUTED, nli_label, require_passing_label
+from .checker import Checker
+from .checker_local import LocalChecker
+from .checker_remote import RemoteChecker
 from .terminal import note
-
-if TYPE_CHECKING:
-    from ..inference.checkpoint_loading import LoadedVerifier
 
 GATES = ("unsupported", REFUTED)
 FAILED = 3  # the exit status when --fail-on is met
 
 
-def open_for_run(
-    arguments: argparse.Namespace, corpora: Sequence[Path], claims: os.stat_result | None
-) -> LoadedVerifier:
+def may_have_corpus(arguments: argparse.Namespace) -> bool:
+    """A checkpoint or a service may bring one."""
+    return bool(arguments.corpus) or arguments.model is not None or arguments.server is not None
+
+
+def open_for_run(arguments: argparse.Namespace, corpora: Sequence[Path], claims: os.stat_result | None) -> Checker:
     """`claims` is the file that is being checked, which is no evidence for itself."""
-    narrowing = _filter_options(arguments)
-    wanted = as_filter(**narrowing)
-    documents = read_corpora(corpora, note, [claims] if claims else []) if corpora else None
-    prepare_models(arguments.device)
-    verifier = open_verifier(arguments, documents).with_options(
-        on_error="report", explain=arguments.explain, **narrowing
-    )
-    if arguments.fail_on:
-        verifier.settings.require_passing_label()
-    index = verifier.index
-    if wanted and index is not None:
-        undated = index.count_undated() if wanted.days else 0
-        counts = f"{index.count_documents(wanted):,} of {index.count_documents():,} documents"
-        note(f"Searching {counts}" + (f". {undated:,} are left out for having no date" if undated else ""))
-    return verifier
-
-
-def _filter_options(arguments: argparse.Namespace) -> FilterOptions:
     where: dict[str, list[str]] = {}
     for key, value in arguments.where or []:
         where.setdefault(key, []).append(value)
-    return FilterOptions(after=arguments.after, before=arguments.before, where=where)
+    narrowing = FilterOptions(after=arguments.after, before=arguments.before, where=where)
+    opener = LocalChecker.open if arguments.server is None else RemoteChecker.open
+    checker: Checker = opener(arguments, corpora, [claims] if claims else [], narrowing)
+    if arguments.fail_on:
+        require_passing_label(checker.labels)
+    return checker
 
 
-def journal_for(
-    verifier: LoadedVerifier, arguments: argparse.Namespace, inputs: Sequence[object], unit: str
-) -> Journal:
-    journal = Journal(arguments.output, _what_decides(verifier, arguments))
+def journal_for(checker: Checker, arguments: argparse.Namespace, inputs: Sequence[object], unit: str) -> Journal:
+    options = ("embedder", "top_k", "threshold", "explain", "after", "before", "where")
+    journal = Journal(arguments.output, [*checker.identity(), *(getattr(arguments, name) for name in options)])
     finished = journal.count(inputs)
     if finished:
         note(f"Carrying on after {finished:,} {unit} that an earlier run finished")
@@ -70,15 +51,3 @@ def breaks_gate(result: Result, fail_on: str | None) -> bool:
         label = result["label"] or ""
         return nli_label(label) == REFUTED or label.lower() in ("false", "pants-fire")
     return fail_on is not None and fails(result)
-
-
-def _what_decides(verifier: LoadedVerifier, arguments: argparse.Namespace) -> list[object]:
-    """All that decides a result, apart from the claim."""
-    model = verifier.model
-    options = [
-        getattr(arguments, name) for name in ("embedder", "top_k", "threshold", "explain", "after", "before", "where")
-    ]
-    decisive = [__version__, head_digest(model), str(model.dtype), verifier.settings.as_record(), *options]
-    if verifier.index is not None:
-        decisive += [asdict(verifier.index.recorded_embedder), verifier.index.digests()]
-    return decisive

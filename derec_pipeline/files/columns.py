@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from ..inference.errors import InputError
 
 RESULT_PREFIX = "derec_"
+CORRECTION, NOTE = f"{RESULT_PREFIX}correction", f"{RESULT_PREFIX}note"  # an editor's, which later runs keep
 
 
 def find_column(columns: Iterable[str], names: Sequence[str]) -> str | None:

@@ -1,14 +1,12 @@
 """Serves a DeReC checkpoint on Inference Endpoints. It is copied into the repository, and needs only the code there."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from transformers import pipeline
 
 _PARAMETERS = ("top_k", "explain", "threshold", "after", "before", "where")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _USAGE = (
     'Send {"inputs": a claim, an answer as {"text": ...}, or a list of them}, '
     f'and optionally "parameters" with any of {", ".join(_PARAMETERS)}.'
@@ -35,16 +33,11 @@ class EndpointHandler:
         inputs = data["inputs"] if is_list else [data["inputs"]]
 
         # Even with no claims, this raises for a bad parameter, which is the fault of no single answer.
-        results = iter(self._results([item for item in inputs if not _is_answer(item)], parameters))
+        claims = [item for item in inputs if not _is_answer(item)]
+        results = iter(self.verify(claims, on_error="report", **parameters))
         reports = iter(self._reports([item for item in inputs if _is_answer(item)], parameters))
         replies = [next(reports if _is_answer(item) else results) for item in inputs]
         return _encodable(replies if is_list else replies[0])
-
-    def _results(self, claims: list[object], parameters: dict[str, object]) -> list[object]:
-        refusals = list(map(_refusal_of_names, claims))
-        usable = [claim for claim, refusal in zip(claims, refusals, strict=True) if not refusal]
-        results = iter(self.verify(usable, on_error="report", **parameters))
-        return [refusal or next(results) for refusal in refusals]
 
     def _reports(self, answers: list[object], parameters: dict[str, object]) -> list[object]:
         """`check` refuses a whole list before it runs a model, so halving finds the bad answers at little cost."""
@@ -60,26 +53,6 @@ class EndpointHandler:
 
 def _is_answer(item: object) -> bool:
     return isinstance(item, Mapping) and "text" in item and "claim" not in item
-
-
-def _refusal_of_names(item: object) -> dict[str, object] | None:
-    """The pipeline checks every text for broken characters, but not the source or the title of given evidence."""
-    if not isinstance(item, Mapping) or not isinstance(item.get("claim"), str):
-        return None
-    evidence = item["evidence"] if isinstance(item.get("evidence"), list) else [item.get("evidence")]
-    names = (piece.get(key) for piece in evidence if isinstance(piece, Mapping) for key in ("source", "title"))
-    if not any(isinstance(name, str) and _SURROGATE.search(name) for name in names):
-        return None
-    empty: dict[str, object] = {
-        "label": None,
-        "score": None,
-        "scores": {},
-        "evidence": [],
-        "doubts": [],
-        "findings": [],
-    }
-    reason = "the source or the title of its evidence has a broken character: remove it"
-    return {"claim": item["claim"], **empty, "error": reason}
 
 
 def _encodable(reply: object) -> Any:

@@ -8,7 +8,7 @@ from .citations import against_cited_only, citation_findings
 from .claims import MAX_CLAIM_CHARS, Claim
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
-from .interfaces import Finding, Report, Result, SentenceResult, Skipped
+from .interfaces import Finding, Report, Result, SentenceResult, Skipped, Span
 from .labels import CITATION, NOT_A_CLAIM, REFUTED, WORDS, is_passing
 from .prediction import Prediction, as_result, undecided
 from .settings import Settings
@@ -26,6 +26,11 @@ class Text:
     question: str | None
     documents: list[CheckedDocument] | None
     statements: list[Statement]
+
+    @property
+    def sentences(self) -> list[Span]:
+        """Those that `every_sentence` gives a result."""
+        return [(statement.start, statement.end) for statement in self.statements if statement.is_sentence]
 
     def claims(self) -> list[Claim]:
         statements = [statement for statement in self.statements if not statement.skipped]

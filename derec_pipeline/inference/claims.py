@@ -132,9 +132,11 @@ def as_evidence(values: object) -> list[Evidence]:
 def _field(record: Mapping[str, Any], key: str, kind: Callable[[Any], T]) -> T | None:
     """The value as a plain Python one, which `json.dumps` accepts."""
     value = record.get(key)
+    if isinstance(value, str):
+        require_text(value, f"the evidence's {key!r}", MAX_DOCUMENT_CHARS)
     try:
         if value is None or (not isinstance(value, str) and not math.isfinite(value)):
             return None
         return kind(value)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         raise InputError(f"the evidence's {key!r} must be {kind.__name__}, not {value!r:.50}") from None

@@ -216,6 +216,13 @@ class EvidenceIndex:
         with self._reading() as store:
             return Admitted(store, wanted).count() if wanted else int(store.one("SELECT count(*) FROM documents"))
 
+    def first_sources(self, wanted: Filter | None, most: int) -> tuple[list[str], list[str]]:
+        """In alphabetical order: some that the filter admits, and some that it does not."""
+        with self._reading() as store:
+            if wanted is not None:
+                return Admitted(store, wanted).first_sources(most)
+            return [source for (source,) in store.run("SELECT source FROM documents ORDER BY source LIMIT ?", most)], []
+
     def count_undated(self) -> int:
         with self._reading() as store:
             return count_undated(store)

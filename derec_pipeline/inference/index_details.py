@@ -74,6 +74,15 @@ class Admitted:
     def count(self) -> int:
         return int(self._store.one(f"SELECT count(*) FROM documents WHERE id IN ({self._all})", *self._arguments))
 
+    def first_sources(self, most: int) -> tuple[list[str], list[str]]:
+        """Of those that pass, and of the others."""
+
+        def first(test: str) -> list[str]:
+            query = f"SELECT source FROM documents WHERE id {test} ({self._all}) ORDER BY source LIMIT ?"
+            return [source for (source,) in self._store.run(query, *self._arguments, most)]
+
+        return first("IN"), first("NOT IN")
+
     def vector_ids(self) -> np.ndarray:
         """Sorted. They come as one text, which takes a fraction of the time of a row for each."""
         query = f"SELECT group_concat(vector_id) FROM sentences WHERE document_id IN ({self._all})"

@@ -52,11 +52,23 @@ class JoinedIndex:
     def recorded_embedder(self) -> EmbedderSettings:
         return self._parts[0].recorded_embedder
 
+    @property
+    def generation(self) -> int:
+        return sum(part.generation for part in self._parts)
+
     def digests(self) -> list[tuple[str, str]]:
         return [pair for part in self._parts for pair in part.digests()]
 
     def count_documents(self, wanted: Filter | None = None) -> int:
         return sum(part.count_documents(wanted) for part in self._parts)
+
+    def first_sources(self, wanted: Filter | None, most: int) -> tuple[list[str], list[str]]:
+        inside, outside = [], []
+        for position, part in enumerate(self._parts):
+            admitted, others = part.first_sources(wanted, most)
+            inside += [self._name(source, position) for source in admitted]
+            outside += [self._name(source, position) for source in others]
+        return sorted(inside)[:most], sorted(outside)[:most]
 
     def count_undated(self) -> int:
         return sum(part.count_undated() for part in self._parts)

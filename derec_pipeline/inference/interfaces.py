@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NotRequired, Protocol, TypedDict
+from typing import Any, NotRequired, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
+from typing_extensions import TypedDict  # before Python 3.12, the service can make a schema only of this one
 
 Scores = dict[str, float]  # a probability for each label
 Span = tuple[int, int]  # a start and an end, in code points
@@ -30,6 +31,13 @@ class Verdict(TypedDict):
     score: float
 
 
+class Paragraph(TypedDict):
+    """What stands on either side of a sentence."""
+
+    before: str
+    after: str
+
+
 class Evidence(TypedDict):
     """A sentence and where it stands. What is unknown is None."""
 
@@ -47,6 +55,7 @@ class Evidence(TypedDict):
     read: NotRequired[bool]  # in every result: whether the classifier read all of it
     influence: NotRequired[float]  # when explained: how far the verdict's probability falls without it
     alone: NotRequired[Verdict | None]  # when explained: the verdict that it gives on its own
+    paragraph: NotRequired[Paragraph]  # only from the service, in a review
 
 
 class Finding(TypedDict):

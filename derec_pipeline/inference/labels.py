@@ -1,5 +1,9 @@
 """The three verdicts of an NLI model, a result's doubts and findings, and the reasons to skip a sentence."""
 
+from collections.abc import Sequence
+
+from .errors import InputError
+
 SUPPORTED = "supported"
 REFUTED = "refuted"
 NOT_ENOUGH_EVIDENCE = "not-enough-evidence"
@@ -31,6 +35,12 @@ def nli_label(name: str) -> str:
 def is_passing(label: str | None) -> bool:
     """Whether a claim with this label lets its text pass. A model that rates truth has "true" for it."""
     return label is not None and (nli_label(label) == SUPPORTED or label.lower() == "true")
+
+
+def require_passing_label(labels: Sequence[str]) -> None:
+    if not any(map(is_passing, labels)):
+        named = ", ".join(labels)
+        raise InputError(f"None of the model's labels ({named}) says that a claim is supported: use an NLI model.")
 
 
 def are_nli_names(names: list[str]) -> bool:

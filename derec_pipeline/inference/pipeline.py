@@ -30,6 +30,7 @@ from .errors import InputError
 from .filters import FilterOptions
 from .hub import look_up, upload
 from .index import EvidenceIndex, is_index
+from .labels import require_passing_label
 from .presets import ACCURATE_MODEL, DEFAULT_MODEL, TASK
 from .settings import CallOptions, checked_options
 
@@ -208,7 +209,7 @@ class FactVerificationPipeline(Pipeline):
         (False, [{'kind': 'number', 'start': 28, 'end': 32, 'expected': '1932'}])
         """
         settings = self.verifier.settings
-        settings.require_passing_label()
+        require_passing_label(settings.labels)
         single = is_single(text)
         shared = {"documents": self._shared(documents), "question": question}
         texts = []

@@ -11,7 +11,7 @@ from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_known, require_positive, require_share
 from .filters import FilterOptions, as_filter
 from .interfaces import Evidence
-from .labels import NLI_LABELS, is_passing
+from .labels import NLI_LABELS
 from .presets import DEFAULT_RERANKER
 from .sentences import has_words
 from .weighing import Weighing
@@ -72,11 +72,6 @@ class Settings:
     def is_nli(self) -> bool:
         """Whether it reports our three labels. A model that keeps a dataset's SUPPORTS and REFUTES does not."""
         return sorted(self.labels) == sorted(NLI_LABELS)
-
-    def require_passing_label(self) -> None:
-        if not any(map(is_passing, self.labels)):
-            labels = ", ".join(self.labels)
-            raise InputError(f"None of the model's labels ({labels}) says that a claim is supported: use an NLI model.")
 
     def asks_classifier(self, evidence: Sequence[Evidence]) -> bool:
         """An NLI model is never asked without evidence, because it would answer from what it believes."""

@@ -42,7 +42,7 @@ class Verifier:
     def verify(self, inputs: Iterable[object]) -> Iterator[Result]:
         """A result for each input, in order. Only one batch of them is held at a time."""
         admitted = (self.admit(value, position) for position, value in enumerate(inputs))
-        return self.in_batches(admitted, self._verify_batch)
+        return self.in_batches(admitted, self.verify_batch)
 
     def check(
         self, texts: Iterable[Text], verify_batch: VerifyBatch | None = None
@@ -53,14 +53,14 @@ class Verifier:
         return ((text, list(islice(results, len(claims)))) for text, claims in behind)
 
     def verify_sentences(self, claims: Iterable[Claim], verify_batch: VerifyBatch | None = None) -> Iterator[Result]:
-        in_text = partial(verify_in_text, verify_batch=verify_batch or self._verify_batch)
+        in_text = partial(verify_in_text, verify_batch=verify_batch or self.verify_batch)
         return self.in_batches(map(self._admit_sentence, claims), in_text)
 
     def require_something_to_search(self, documents: object) -> None:
         if documents is None and self.index is None:
             raise InputError("there is nothing to check it against: give a corpus, or documents")
 
-    def _verify_batch(self, claims: list[Claim]) -> list[Result]:
+    def verify_batch(self, claims: list[Claim]) -> list[Result]:
         with_evidence = self.retrieve(claims)
         predictions = self.predict(with_evidence)
         return self.report(predictions)

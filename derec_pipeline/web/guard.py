@@ -1,83 +1,156 @@
-"""What is refused before Gradio sees it."""
+"""What is refused before any route sees it, and how a route learns that its caller has left."""
 
+import asyncio
 import json
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
-from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MAX_REQUEST_BYTES = 10_000_000
-_DEFAULTS: dict[str, list[object]] = {"verify": [None] * 4, "check": [None, None, None, None, []]}
-# The page gives out no file, so it needs none of the routes that read one or fetch an address.
+from .access import KEY_VARIABLE, Access
+from .limits import BUSY, MAX_DOWNLOAD_BYTES, MAX_REQUEST_BYTES, too_many_bytes
+
+# Nothing is given out from disk, so none of Gradio's routes that read a file or fetch an address is needed.
 _CLOSED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|deep_link|stream/|run-history|process_recording|vibe)")
+_OUR_ROUTES = ("/v1", "/page", "/health", "/openapi.json", "/login")  # the others are Gradio's
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+_DRAINING_SECONDS = 2
+_LEFT = "derec.left"
 
 
+class _Refusal(Exception):
+    def __init__(self, status: int, reason: str) -> None:
+        self.status, self.reason = status, reason
+
+
+def departure(scope: Scope) -> threading.Event:
+    """It is set if the connection closes before the reply has begun."""
+    left: threading.Event = scope[_LEFT]
+    return left
+
+
+@dataclass(frozen=True)
 class Guard:
-    """`is_own_host` keeps out a foreign site that has pointed its name at this machine."""
-
-    def __init__(self, app: ASGIApp, is_own_host: Callable[[str], bool]) -> None:
-        self._app, self._is_own_host = app, is_own_host
+    app: ASGIApp
+    access: Access
+    is_own_host: Callable[[str], bool]  # keeps out a foreign site that has pointed its name at this machine
+    is_full: Callable[[], bool]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            return await self.app(scope, receive, send)
+        request, body = HTTPConnection(scope), _Body(receive)
+        try:
+            self._require_admitted(request)
+            limit = MAX_DOWNLOAD_BYTES if scope["path"].startswith("/page/download/") else MAX_REQUEST_BYTES
+            content = await body.read(request.headers.get("content-length", ""), limit)
+            if content is None:
+                return None
+            _require_whole_characters(content)
+        except _Refusal as refusal:
+            return await _refuse(refusal, scope, body, send)
+        await self._pass_on(scope, content, receive, send)
 
-        async def refuse(status: int, reason: str) -> None:
-            await JSONResponse({"error": reason}, status)(scope, receive, send)
+    def _require_admitted(self, request: HTTPConnection) -> None:
+        path = request.scope["path"]
+        if not self.is_own_host(re.sub(r":\d+$", "", request.headers.get("host", "")).strip("[]")):
+            raise _Refusal(400, "This server answers only to localhost: start it with --host to serve others.")
+        if path != "/" and not self.access.admits(request):  # the page asks for a login itself
+            remedy = "reload the page and log in" if path.startswith("/page") else "send Authorization: Bearer KEY"
+            raise _Refusal(401, f"This service needs its {KEY_VARIABLE}: {remedy}.")
+        if _CLOSED.match(path):
+            raise _Refusal(403, "This server gives out no files.")
+        if request.scope["method"] == "POST" and path != "/login" and self.is_full():
+            raise _Refusal(429, BUSY)
 
-        headers = Headers(scope=scope)
-        if not self._is_own_host(re.sub(r":\d+$", "", headers.get("host", "")).strip("[]")):
-            return await refuse(400, "This server answers only to localhost: start it with --host to serve others.")
-        if _CLOSED.match(scope["path"]):
-            return await refuse(403, "This server gives out no files.")
-        body = await _read_body(receive, headers.get("content-length", ""))
-        if body is None:
-            return await refuse(413, f"The request is over the limit of {MAX_REQUEST_BYTES / 1e6:g} MB: send less.")
-        if _names_an_address(body):
-            return await refuse(400, "Files are not fetched from addresses: upload the file.")
-        route = scope["path"].rstrip("/").rpartition("/")[2]
-        if route in _DEFAULTS:
-            body = _with_optional_arguments(body, _DEFAULTS[route])
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+    async def _pass_on(self, scope: Scope, content: bytes, receive: Receive, send: Send) -> None:
+        left = scope[_LEFT] = threading.Event()
+        has_replied = False
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+        async def watch() -> Message:
+            message = await receive()  # after the body, only a disconnection can come
+            if not has_replied:
+                left.set()
+            return message
 
-        await self._app(scope, replay, send)
+        async def noting(message: Message) -> None:
+            nonlocal has_replied
+            has_replied = True
+            await send(message)
 
-
-async def _read_body(receive: Receive, stated_length: str) -> bytearray | None:
-    """None as soon as the body is known to be over the limit."""
-    if stated_length.isdecimal() and int(stated_length) > MAX_REQUEST_BYTES:
-        return None
-    body = bytearray()
-    while True:
-        message = await receive()
-        body += message.get("body", b"")
-        if len(body) > MAX_REQUEST_BYTES:
-            return None
-        if not message.get("more_body", False):
-            return body
+        watching = asyncio.create_task(watch())
+        try:
+            await self.app(scope, replaying(content, lambda: _outcome(watching)), noting)
+        finally:
+            watching.cancel()
 
 
-def _with_optional_arguments(body: bytearray, defaults: list[object]) -> bytearray:
-    """Gradio answers a call that leaves them out with an error that has no message."""
-    with suppress(KeyError, RecursionError, TypeError, ValueError):
-        call = json.loads(body)
-        return bytearray(json.dumps(call | {"data": call["data"] + defaults[len(call["data"]) :]}).encode())
-    return body
+def replaying(content: bytes, then: Receive) -> Receive:
+    """For a body that has been read already."""
+    unread: list[Message] = [{"type": "http.request", "body": content}]
+
+    async def receive() -> Message:
+        return unread.pop() if unread else await then()
+
+    return receive
 
 
-def _names_an_address(body: bytearray) -> bool:
-    """Gradio downloads a file whose record has a URL for its path."""
-    found = []
+async def _outcome(watching: "asyncio.Task[Message]") -> Message:
+    """A route that stops waiting for the disconnection must not stop the watch."""
+    return watching.result() if watching.done() else await asyncio.shield(watching)
 
-    def inspect(record: dict[str, object]) -> None:
-        found.append("meta" in record and "://" in str(record.get("path")))
 
-    with suppress(RecursionError, ValueError):
-        json.loads(body, object_hook=inspect)
-    return any(found)
+@dataclass
+class _Body:
+    receive: Receive
+    has_more: bool = True
+
+    async def read(self, stated_length: str, limit: int) -> bytes | None:
+        """It stops as soon as the body is known to be over the limit. None if the caller leaves meanwhile."""
+        if stated_length.isdecimal() and int(stated_length) > limit:
+            raise _Refusal(413, too_many_bytes(limit))
+        content = bytearray()
+        while self.has_more:
+            message = await self._next()
+            if message["type"] == "http.disconnect":
+                return None
+            content += message.get("body", b"")
+            if len(content) > limit:
+                raise _Refusal(413, too_many_bytes(limit))
+        return bytes(content)
+
+    async def drain(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAINING_SECONDS):
+                while self.has_more:
+                    await self._next()
+
+    async def _next(self) -> Message:
+        message = await self.receive()
+        self.has_more = message.get("more_body", False)
+        return message
+
+
+async def _refuse(refusal: _Refusal, scope: Scope, body: _Body, send: Send) -> None:
+    """The reply goes out at once. Closing while the caller is still sending would reset the connection and lose it."""
+    key = "detail" if scope["path"].startswith(_OUR_ROUTES) else "error"
+    response = JSONResponse({key: refusal.reason}, refusal.status, _HEADERS.get(refusal.status))
+    await send({"type": "http.response.start", "status": refusal.status, "headers": response.raw_headers})
+    await send({"type": "http.response.body", "body": response.body, "more_body": True})
+    await body.drain()
+    await send({"type": "http.response.body"})
+
+
+def _require_whole_characters(content: bytes) -> None:
+    """JSON can spell half of a character, which no tokenizer reads and no reply could repeat."""
+    try:
+        json.dumps(json.loads(content), ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise _Refusal(422, "The request has a broken character (a lone surrogate): remove it.") from None
+    except (RecursionError, ValueError):
+        return  # it is a form, or its route will say what is wrong with it

@@ -1,87 +1,151 @@
-"""The page's layout, and the API beside it."""
+"""The review page and its login. An upload lasts only as long as the request that brings it."""
 
-from html import escape
-from typing import Any
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
-import gradio as gr
+import jinja2
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.datastructures import FormData, UploadFile
 
 from ..files.readers.formats import FORMATS
-from ..files.results.report import render_verdicts, style
-from ..inference.batching import items_of
-from ..inference.checkpoint_loading import LoadedVerifier
+from ..files.results.report import render_review, render_searched, style
 from ..inference.errors import InputError
-from .requests import MAX_CLAIMS, answer, answer_form, downloads, read_form
+from ..inference.filters import SOURCE
+from ..inference.settings import CallOptions
+from ..inference.verifier import Verifier
+from . import downloads, limits
+from .access import KEY_VARIABLE, LOGIN_COOKIE, Access
+from .form import Form, answer_form
+from .guard import departure
+from .service import Service
+from .uploads import read_multipart, save_uploads
 
-CSS = (
-    style()
-    + """
-.html-container { padding: 0 !important; }
-.notice { margin: 0 0 12px; padding: 10px 14px; border-radius: 8px; background: #fdf3d7; color: #4d3800; }
-.downloads { margin: 0 0 12px; font-size: 14px; }
-.prose .downloads a { margin-left: 6px; padding: 0; text-decoration: underline; }
-.empty-results { padding: 64px 16px; border: 1px dashed #aab2bf; border-radius: 8px; text-align: center; }
-"""
-)
-_UPLOAD_SECONDS = 3_600
-_PROSE, _EXPLAIN = "Check it as prose, sentence by sentence", "Measure each sentence's influence (slower)"
-
-
-def build_page(verifier: LoadedVerifier, about: dict[str, str]) -> gr.Blocks:
-    has_corpus = verifier.index is not None
-
-    def check(
-        typed: str | None,
-        claims_file: str | None,
-        pasted: str | None,
-        files: list[str] | None,
-        ticked: list[str] | None = None,
-    ) -> str:
-        ticked = ticked or []
-        try:
-            table, documents, remarks = read_form(typed or "", claims_file, pasted or "", files, _PROSE in ticked)
-            prose = (typed or "") if _PROSE in ticked else ""
-            verdicts = answer_form(verifier, table, prose, documents, _EXPLAIN in ticked)
-        except InputError as error:
-            return _notice(str(error))
-        table.rows = [row for row, _ in verdicts]
-        used = about | ({"Corpus": f"Your own documents ({len(documents)})"} if documents else {})
-        files_of_results = downloads(table, verdicts, verifier.settings.labels, used).items()
-        links = " ".join(f'<a download="{name}" href="{url}">{name}</a>' for name, url in files_of_results)
-        heading = f'<p class="downloads">Searched: {escape(used["Corpus"])}. Download: {links}</p>'
-        return "".join([*map(_notice, remarks), heading, render_verdicts(verdicts)])
-
-    # Gradio makes the route's schema from these annotations, and `answer` checks whatever arrives.
-    def api(claims: Any, documents: Any = None, top_k: Any = None, explain: Any = None) -> list[dict[str, Any]]:
-        """Verify a claim or a list of claims, against `documents` if given, else against the corpus."""
-        try:
-            return [dict(result) for result in answer(verifier, list(items_of(claims)), documents, top_k, explain)]
-        except InputError as error:
-            raise gr.Error(str(error), print_exception=False) from None
-
-    # Uploads are the only files that the server holds.
-    with gr.Blocks(title="DeReC", analytics_enabled=False, delete_cache=(600, _UPLOAD_SECONDS)) as page:
-        facts = " · ".join(f"{key}: {escape(value)}" for key, value in about.items())
-        gr.HTML(f"<h1>Check claims against documents</h1><p>{facts}</p>", padding=False)
-        with gr.Row():
-            with gr.Column(scale=1):
-                typed = gr.Textbox(label="Claims", info=f"One on each line, up to {MAX_CLAIMS}", lines=5, max_lines=12)
-                with gr.Accordion("Upload claims: txt, CSV, xlsx, JSON or JSONL", open=False):
-                    claims_file = gr.File(label="Claims file", height=150, elem_id="claims-file")
-                with gr.Accordion("Use your own documents" + (" instead" if has_corpus else ""), open=not has_corpus):
-                    pasted = gr.Textbox(label="Paste a document", lines=5, max_lines=12)
-                    label = f"Or upload {FORMATS}"
-                    files = gr.File(label=label, file_count="multiple", height=150, elem_id="document-files")
-                ticked = gr.CheckboxGroup([_PROSE, _EXPLAIN], show_label=False, container=False)
-                button = gr.Button("Verify", variant="primary")
-            with gr.Column(scale=2):
-                empty = '<p class="empty-results">Each verdict appears here with the sentences behind it.</p>'
-                results = gr.HTML(empty, padding=False, elem_id="results")
-        inputs = [typed, claims_file, pasted, files, ticked]
-        gr.on([button.click, typed.submit], check, inputs, results, api_name="check", api_visibility="undocumented")
-        gr.api(api, api_name="verify")  # type: ignore[attr-defined]
-    queued: gr.Blocks = page.queue(api_open=True, max_size=64, default_concurrency_limit=4)
-    return queued
+_ASSETS = Path(__file__).with_name("assets")
+_POLICY = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:"
+_HEADERS = {"Content-Security-Policy": f"{_POLICY}; form-action 'self'; base-uri 'none'", "Cache-Control": "no-store"}
 
 
-def _notice(message: str) -> str:
-    return f'<p class="notice" role="alert">{escape(message)}</p>'
+def add_page(app: FastAPI, service: Service, access: Access) -> None:
+    router = APIRouter(include_in_schema=False)
+
+    async def with_form(request: Request, work: Callable[[FormData, Form, Verifier], Response]) -> Response:
+        async with read_multipart(request) as fields:
+
+            def in_turn(verifier: Verifier) -> Response:
+                with tempfile.TemporaryDirectory() as folder:
+                    return work(fields, _as_form(fields, Path(folder)), verifier)
+
+            return await service.run(in_turn, departure(request.scope))
+
+    @router.api_route("/", methods=["GET", "HEAD"])
+    async def page(request: Request) -> Response:
+        if not access.admits(request):
+            return _html("login.html")
+        return _html("page.html", about=service.about, has_corpus=service.has_corpus, limits=limits, formats=FORMATS)
+
+    @router.post("/login")
+    async def login(request: Request) -> Response:
+        """A client that is no browser, such as Gradio's, takes a redirection for a failure."""
+        async with read_multipart(request) as fields:
+            if not access.is_key(_text(fields, "password")):
+                return _html("login.html", 401, is_wrong=True)
+        in_browser = "text/html" in request.headers.get("accept", "")
+        response = RedirectResponse("./", 303) if in_browser else JSONResponse({"success": True})
+        response.set_cookie(LOGIN_COOKIE, access.login_token, httponly=True, secure=request.url.scheme == "https")
+        return response
+
+    @router.get("/login")
+    async def back_to_the_page() -> Response:
+        return RedirectResponse("./", 303)
+
+    @router.get("/page/{name}.js")
+    async def script(name: str) -> Response:
+        if name not in ("page", "review", "store"):
+            return JSONResponse({"detail": "There is no such script."}, 404)
+        return Response(_asset(f"{name}.js"), media_type="text/javascript", headers=_HEADERS)
+
+    @router.post("/page/review")
+    async def review(request: Request) -> Response:
+        def work(_: FormData, form: Form, verifier: Verifier) -> Response:
+            answered, labels = answer_form(form, service, verifier), verifier.settings.labels
+            html = _render(
+                "results.html",
+                notices=answered.notices,
+                offers=downloads.on_offer(answered.table),
+                review=render_review(answered.verdicts, answered.table.draft, labels),
+                searched=render_searched(answered.origin),
+            )
+            kept = downloads.to_keep(answered, labels).model_dump(mode="json")
+            return JSONResponse({"html": html, "kept": kept}, headers=_HEADERS)
+
+        return await with_form(request, work)
+
+    @router.post("/page/download/{name}")
+    async def download(name: str, request: Request) -> Response:
+        def work(fields: FormData, form: Form, _: Verifier) -> Response:
+            content = downloads.download(name, form, _text(fields, "kept"))
+            headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
+            return Response(content, media_type=downloads.MEDIA_TYPES[name], headers=headers)
+
+        return await with_form(request, work)
+
+    app.include_router(router)
+
+
+def _as_form(fields: FormData, folder: Path) -> Form:
+    def saved(name: str) -> list[Path]:
+        files = [file for file in fields.getlist(name) if isinstance(file, UploadFile) and file.filename]
+        return save_uploads(files, folder / name)
+
+    after, before, question = (_text(fields, name).strip() or None for name in ("after", "before", "question"))
+    return Form(
+        typed=_text(fields, "text"),
+        file=next(iter(saved("file")), None),
+        is_prose=_text(fields, "kind") != "claims",
+        pasted=_text(fields, "pasted"),
+        document_files=saved("documents"),
+        question=question,
+        options=CallOptions(
+            after=after, before=before, where=_where(_text(fields, "sources")), explain="explain" in fields
+        ),
+    )
+
+
+def _text(fields: FormData, name: str) -> str:
+    """A browser sends each line end as two characters."""
+    value = fields.get(name)
+    return value.replace("\r\n", "\n") if isinstance(value, str) else ""
+
+
+def _where(typed: str) -> dict[str, list[str]]:
+    """As in "minutes.pdf; outlet=Courier"."""
+    where: dict[str, list[str]] = {}
+    for part in filter(str.strip, typed.split(";")):
+        key, value = part.split("=", 1) if "=" in part and "://" not in part.partition("=")[0] else (SOURCE, part)
+        if not key.strip() or not value.strip():
+            raise InputError(f"Cannot use the source {part.strip()!r:.60}: give a name, or a pair like outlet=Courier.")
+        where.setdefault(key.strip(), []).append(value.strip())
+    return where
+
+
+def _html(name: str, status: int = 200, **context: object) -> HTMLResponse:
+    page = _render(name, style=style() + _asset("page.css"), key_variable=KEY_VARIABLE, **context)
+    return HTMLResponse(page, status, _HEADERS)
+
+
+def _render(name: str, **context: object) -> str:
+    return _templates().get_template(name).render(context)
+
+
+@cache
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(_ASSETS)
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

@@ -1,15 +1,29 @@
-"""Start the page."""
+"""Put the routes together, and listen."""
 
 import ipaddress
 import os
+import socket
+import threading
+import time
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
-import gradio as gr
-from starlette.middleware import Middleware
+import uvicorn
+from fastapi import FastAPI
 
+from .. import __version__
 from ..inference.errors import InputError
 from ..inference.pipeline import FactVerificationPipeline
-from .guard import MAX_REQUEST_BYTES, Guard
-from .page import CSS, build_page
+from .access import KEY_VARIABLE, Access
+from .api import add_api
+from .gradio_routes import add_gradio_routes
+from .guard import Guard
+from .page import add_page
+from .service import Service
+
+_DEFAULT_PORT = 7860
 
 
 def is_loopback(host: str) -> bool:
@@ -19,31 +33,74 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def build_app(service: Service, access: Access, on_loopback: bool) -> FastAPI:
+    description = "Verifies claims, answers and drafts against documents."
+    # FastAPI's own pages of documentation would load scripts from elsewhere.
+    app = FastAPI(title="DeReC", version=__version__, description=description, docs_url=None, redoc_url=None)
+    add_api(app, service)
+    add_page(app, service, access)
+    add_gradio_routes(app, service)
+    is_own_host = is_loopback if on_loopback else lambda _: True
+    app.add_middleware(Guard, access=access, is_own_host=is_own_host, is_full=lambda: service.is_full)
+    return app
+
+
+@dataclass(frozen=True)
+class Running:
+    local_url: str
+    service: Service
+    server: uvicorn.Server
+    thread: threading.Thread
+
+    def block_thread(self) -> None:
+        """Serve until an interruption."""
+        with suppress(KeyboardInterrupt):
+            while self.thread.is_alive():
+                time.sleep(0.2)
+        self.close()
+
+    def close(self, verbose: bool = False) -> None:
+        """`verbose` is taken because Gradio's `close` has it."""
+        self.server.should_exit = True
+        self.service.close()
+        self.thread.join()
+
+
 def serve(
-    pipeline: FactVerificationPipeline, about: dict[str, str], host: str | None = None, port: int | None = None
-) -> gr.Blocks:
-    """Return the running page. Without an address it takes Gradio's settings, as on a Space."""
-    host = host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
-    guard = Middleware(Guard, is_own_host=is_loopback if is_loopback(host) else lambda _: True)
-    page = build_page(pipeline.verifier, about)
-    try:
-        page.launch(
-            server_name=host,
-            server_port=port,
-            prevent_thread_lock=True,
-            quiet=True,
-            share=False,
-            ssr_mode=False,
-            mcp_server=False,
-            enable_monitoring=False,
-            run_history=False,
-            footer_links=["api"],
-            max_file_size=MAX_REQUEST_BYTES,
-            app_kwargs={"middleware": [guard]},
-            # The visitor's own fonts, so that the page fetches nothing from elsewhere.
-            theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]),
-            css=CSS,
+    pipeline: FactVerificationPipeline,
+    about: dict[str, str],
+    host: str | None = None,
+    port: int | None = None,
+    remarks: Sequence[str] = (),
+) -> Running:
+    """Return once it answers. Without an address it takes Gradio's settings, as on a Space."""
+    host = (host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")).strip("[]")
+    port = int(os.environ.get("GRADIO_SERVER_PORT", _DEFAULT_PORT)) if port is None else port
+    access = Access(os.environ.get(KEY_VARIABLE, "").strip() or None)
+    listener = _listen(host, port)
+    if access.key is None and not is_loopback(host):
+        message = (
+            f"There is no login: whoever can reach {host} can read the corpus. Set {KEY_VARIABLE} to require a key"
         )
-    except OSError:
+        warnings.warn(message, stacklevel=2)
+    service = Service(pipeline.verifier, about, remarks)
+    service.start()
+    app = build_app(service, access, is_loopback(host))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", timeout_graceful_shutdown=2))
+    thread = threading.Thread(target=server.run, args=[[listener]], name="derec-server", daemon=True)
+    thread.start()
+    while not server.started:
+        thread.join(0.01)
+        if not thread.is_alive():
+            raise OSError("the server stopped while it was starting")
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return Running(f"http://{name}:{listener.getsockname()[1]}/", service, server, thread)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError):
         raise InputError(f"Cannot listen on {host}, port {port}: check --host, or choose a free --port.") from None
-    return page
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or a reply can wait 40 ms behind its headers
+    return listener

@@ -5,22 +5,22 @@ from pathlib import Path
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError, require_text
+from ...inference.interfaces import Span
 from ...inference.text_layout import sentences_as_written
-from ...inference.text_statement import Statement
 from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
 from ..text import decode, read_bytes
-from .rows import ClaimRow, ClaimTable
+from .rows import ClaimRow, ClaimTable, Draft
 
 
-def read_draft(path: Path) -> str:
+def read_draft(path: Path) -> Draft:
     """A text file as it stands, with its markup and line ends, and any other's extracted text."""
     suffix = path.suffix.lower()
     try:
         if suffix in ARTICLE_READERS and suffix not in (".txt", ".md", ".markdown"):
-            return require_draft(ARTICLE_READERS[suffix](path).text)
+            return Draft(require_draft(ARTICLE_READERS[suffix](path).text), path if suffix == ".docx" else None)
         if suffix not in ARTICLE_READERS and suffix in SUFFIXES:
             raise InputError("give prose as txt, Markdown, HTML, PDF or docx, or a table with --claims or --answers")
-        return require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False))
+        return Draft(require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False)))
     except InputError as error:
         raise InputError(f"Cannot check {path}: {error}.") from None
 
@@ -31,11 +31,10 @@ def require_draft(text: str) -> str:
     return text
 
 
-def sentence_table(text: str, statements: Iterable[Statement], name: str) -> ClaimTable:
+def sentence_table(draft: Draft, sentences: Iterable[Span], name: str) -> ClaimTable:
     """A row for each sentence, with its place in the text."""
-    table = ClaimTable()
-    for number, statement in enumerate((statement for statement in statements if statement.is_sentence), 1):
-        sentence = text[statement.start : statement.end]
-        cells = {"claim": sentence, "start": statement.start, "end": statement.end}
-        table.rows.append(ClaimRow(f"{name} sentence {number}", sentence, cells))
+    table = ClaimTable(draft=draft)
+    for number, (start, end) in enumerate(sentences, 1):
+        cells = {"claim": draft.text[start:end], "start": start, "end": end}
+        table.rows.append(ClaimRow(f"{name} sentence {number}", draft.text[start:end], cells, span=(start, end)))
     return table

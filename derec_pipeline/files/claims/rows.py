@@ -3,7 +3,7 @@
 import json
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -12,8 +12,8 @@ from typing import Any
 
 from ...inference.claims import Refusal, require_claim
 from ...inference.errors import InputError
-from ...inference.interfaces import Result
-from ..columns import find_column
+from ...inference.interfaces import Result, Span
+from ..columns import CORRECTION, NOTE, find_column
 from ..json_rows import JSON_SUFFIXES, BadLine, json_rows, parse_json
 from ..tables import NoHeaderError, Table, parse_table, read_workbook_table
 from ..text import MAX_FILE_BYTES, numbered_lines, read_text
@@ -31,6 +31,20 @@ class ClaimRow:
     claim: str
     cells: dict[str, Any]
     error: str | None = None
+    span: Span | None = None  # where it stands in a draft
+
+    @property
+    def correction(self) -> str:
+        """An editor's verdict, if the row has one."""
+        return self._own_text(CORRECTION)
+
+    @property
+    def note(self) -> str:
+        return self._own_text(NOTE)
+
+    def _own_text(self, column: str) -> str:
+        cell = self.cells.get(column)
+        return "" if cell is None else str(cell).strip()
 
     def cell(self, *names: str) -> Any:
         """The value in the first of these columns that the row has."""
@@ -52,14 +66,38 @@ class ClaimRow:
         return cell
 
 
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    word_file: Path | None = None  # the docx that the text begins with
+
+
 @dataclass
 class ClaimTable:
     rows: list[ClaimRow] = field(default_factory=list)
     headings: dict[str, str] = field(default_factory=dict)  # as typed, for cells whose key had to be made unique
     delimiter: str = ","
+    claim_key: str = "claim"  # the cell that holds a row's claim
+    draft: Draft | None = None  # the text that the rows with a span are sentences of
+
+    def put_first(self, rows: Sequence[ClaimRow]) -> None:
+        """Add rows whose claims are under "claim". These go into the table's own column, and that keeps its place."""
+        blank = dict.fromkeys(self.rows[0].cells if self.rows and self.claim_key in self.rows[0].cells else [])
+        for row in rows:
+            row.cells = blank | {self.claim_key if key == "claim" else key: cell for key, cell in row.cells.items()}
+        self.rows[:0] = rows
 
 
-def read_claims(path: Path, column: str | None = None, limit: int = MAX_FILE_BYTES) -> ClaimTable:
+def _warn_of_wrapping(finding: str) -> None:
+    warnings.warn(f"{finding}: join wrapped lines, or check prose with --text", stacklevel=2)
+
+
+def read_claims(
+    path: Path,
+    column: str | None = None,
+    limit: int = MAX_FILE_BYTES,
+    on_wrapping: Callable[[str], None] = _warn_of_wrapping,
+) -> ClaimTable:
     """A row that cannot be used keeps its place, with an error."""
     suffix = path.suffix.lower()
     try:
@@ -67,13 +105,19 @@ def read_claims(path: Path, column: str | None = None, limit: int = MAX_FILE_BYT
             raise InputError("save it as txt, CSV, xlsx, JSON or JSONL")
         if suffix == ".xlsx":
             return _from_table(read_workbook_table(path, [column] if column else CLAIM_COLUMNS, limit), path.name)
-        return parse_claims(read_text(path, limit), path.name, suffix, column)
+        return parse_claims(read_text(path, limit), path.name, suffix, column, on_wrapping)
     except InputError as error:
         remedy = f": {_NAME_IT}" if isinstance(error, NoHeaderError) else ""
         raise InputError(f"Cannot read claims from {path}: {error}{remedy}.") from None
 
 
-def parse_claims(text: str, name: str, suffix: str = "", column: str | None = None) -> ClaimTable:
+def parse_claims(
+    text: str,
+    name: str,
+    suffix: str = "",
+    column: str | None = None,
+    on_wrapping: Callable[[str], None] = _warn_of_wrapping,
+) -> ClaimTable:
     """Without a suffix, text that starts like JSON is JSON, and any other is CSV if a column is named, else lines."""
     names = [column] if column else CLAIM_COLUMNS
     if not text.strip():
@@ -85,17 +129,16 @@ def parse_claims(text: str, name: str, suffix: str = "", column: str | None = No
         suffix = ".tsv"
     if suffix in (".csv", ".tsv"):
         return _from_table(parse_table(text, suffix, names), name)
-    return _from_json(text, name, suffix, names) if suffix in JSON_SUFFIXES else _from_lines(text, name)
+    return _from_json(text, name, suffix, names) if suffix in JSON_SUFFIXES else _from_lines(text, name, on_wrapping)
 
 
-def _from_lines(text: str, name: str) -> ClaimTable:
+def _from_lines(text: str, name: str, on_wrapping: Callable[[str], None]) -> ClaimTable:
     lines = [(number, line.strip()) for number, line in numbered_lines(text)]
     width = max(len(line) for _, line in lines)
     for (number, line), (later, rest) in pairwise(lines):
         broken_off = later == number + 1 and (line[-1].isalnum() or line[-1] == ",")
         if broken_off and len(line) >= 0.6 * width and (rest[0].islower() != line[0].islower() or rest[-1] == "."):
-            message = f"{name} line {later} may continue line {number}, but each line is taken as a claim"
-            warnings.warn(f"{message}: join wrapped lines, or check prose with --text", stacklevel=2)
+            on_wrapping(f"{name} line {later} may continue line {number}, but each line is taken as a claim")
             break
     return ClaimTable([plain_claim(line, f"{name} line {number}") for number, line in lines])
 
@@ -107,7 +150,7 @@ def _from_table(table: Table, name: str) -> ClaimTable:
     for line, cells, error in table.rows:
         rows.append(_row(f"{name} line {line}", str(cells[table.column]), cells))
         rows[-1].error = error or rows[-1].error
-    return ClaimTable(rows, table.headings, table.delimiter)
+    return ClaimTable(rows, table.headings, table.delimiter, table.column)
 
 
 def plain_claim(text: str, place: str) -> ClaimRow:
@@ -129,7 +172,9 @@ def _from_json(text: str, name: str, suffix: str, names: Sequence[str]) -> Claim
     rows = [_json_row(value, f"{name} {unit} {number}") for number, value in values]
     present = {key.strip().casefold() for row in rows for key in row.cells}
     column = next((key for key in names if key.casefold() in present), names[0])
-    return ClaimTable([row if row.claim or row.error else _with_claim(row, column) for row in rows])
+    spellings = (key for row in rows for key in row.cells if key.strip().casefold() == column.casefold())
+    key = next(spellings, column)
+    return ClaimTable([row if row.claim or row.error else _with_claim(row, column) for row in rows], claim_key=key)
 
 
 def _json_row(value: object, place: str) -> ClaimRow:

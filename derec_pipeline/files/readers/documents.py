@@ -17,6 +17,7 @@ from .formats import FORMATS, SUFFIXES, read_file
 from .rows import Report
 
 _REPORTS_PER_FILE = 20
+_OTHER_FILES_NAMED = 10
 
 
 def warn(message: str) -> None:
@@ -78,7 +79,7 @@ def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result], unre
     if not path.is_dir():
         return [path]
     files = []
-    others: Counter[str] = Counter()
+    others: list[Path] = []
 
     def unlisted(error: OSError) -> None:
         report(f"Skipped {error.filename}: {error.strerror}")
@@ -90,7 +91,7 @@ def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result], unre
             report(f"Skipped {link.relative_to(path)}: links to folders are not followed")
         for file in sorted(Path(folder, name) for name in names if not is_hidden(name)):
             if file.suffix.lower() not in SUFFIXES:
-                others[file.suffix.lower() or "no extension"] += 1
+                others.append(file)
             elif not file.is_file():
                 report(f"Skipped {file.relative_to(path)}: it is a broken link or not a regular file")
                 unread.append(file)
@@ -99,8 +100,11 @@ def _files(path: Path, report: Report, leave_out: Sequence[os.stat_result], unre
             else:
                 files.append(file)
     if others and files:
-        counts = ", ".join(f"{count} {suffix}" for suffix, count in others.most_common())
-        report(f"Skipped files in {path.name} that are not {FORMATS}: {counts}")
+        suffixes = Counter(file.suffix.lower() or "no extension" for file in others)
+        counts = ", ".join(f"{count} {suffix}" for suffix, count in suffixes.most_common())
+        named = [file.relative_to(path).as_posix() for file in others[:_OTHER_FILES_NAMED]]
+        named += ["…"] if len(others) > len(named) else []
+        report(f"Skipped files in {path.name} that are not {FORMATS}: {counts} ({', '.join(named)})")
     if not files:  # such as a drive that is not mounted
         unread.append(path)
     return files

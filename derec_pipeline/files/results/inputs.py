@@ -21,6 +21,11 @@ def is_input(path: Path, claims: os.stat_result | None, corpora: Sequence[Path])
     return _may_be_document(path) and any(_is_among(path, corpus) for corpus in corpora)
 
 
+def would_be_document(path: Path, corpora: Sequence[Path]) -> bool:
+    """Other results are known by their content wherever they lie. A marked draft is not."""
+    return any(path.resolve().is_relative_to(corpus.resolve()) for corpus in corpora if not is_index(corpus))
+
+
 def _may_be_document(path: Path) -> bool:
     if not path.is_file() or not path.stat().st_size:
         return False

@@ -4,7 +4,7 @@ import json
 from typing import cast
 
 from ...inference.explanation import sides_taken
-from ...inference.interfaces import Evidence, Finding, Report, Result, SentenceResult
+from ...inference.interfaces import Evidence, Finding, Paragraph, Report, Result, SentenceResult
 from ...inference.labels import (
     BELOW_THRESHOLD,
     CITATION,
@@ -12,9 +12,12 @@ from ...inference.labels import (
     LATER_SOURCE,
     NO_RELEVANT_EVIDENCE,
     NOT_A_CLAIM,
+    NOT_ENOUGH_EVIDENCE,
     NUMBER,
     QUOTE,
+    REFUTED,
     SPEAKER,
+    SUPPORTED,
     WORDS,
     is_passing,
 )
@@ -39,6 +42,8 @@ _FINDINGS = {
     CITATION: ("{words} cites the wrong passage: the claim rests on “{expected}”", "{words} names no document"),
     WORDS: ("", "Nothing in the evidence covers “{words}”"),
 }
+_ALONE = {SUPPORTED: "supports the claim", REFUTED: "contradicts the claim", NOT_ENOUGH_EVIDENCE: "settles nothing"}
+_LEAST_INFLUENCE = 0.03
 
 
 def percent(share: float) -> str:
@@ -99,6 +104,11 @@ def faulty(report: Report) -> list[SentenceResult]:
     ]
 
 
+def needs_a_look(result: Result) -> bool:
+    is_clear = is_passing(result["label"]) and not result["findings"] and not result["doubts"]
+    return not is_clear and NOT_A_CLAIM not in result["doubts"]
+
+
 def outcome(result: Result) -> str | None:
     """What a result is counted and headed as."""
     return NOT_A_CLAIM if NOT_A_CLAIM in result["doubts"] else result["label"]
@@ -128,6 +138,31 @@ def effect(item: Evidence) -> str:
     points = 100 * item["influence"]
     influence = f"{points:+.1f}" if abs(points) >= 0.05 else "0.0"
     return f"influence {influence} points; alone, {alone['label']} {percent(alone['score'])}"
+
+
+def effect_in_words(item: Evidence, result: Result) -> str:
+    """`effect`, for a reader who has not seen the figures explained."""
+    alone, score = item.get("alone"), result["score"]
+    if not alone or score is None:
+        return ""
+    way = "falls" if item["influence"] > 0 else "rises"
+    change = f"{way} from {percent(score)} to {percent(score - item['influence'])}"
+    without = f"Without this sentence, “{result['label']}” {change}."
+    if abs(item["influence"]) < _LEAST_INFLUENCE:
+        without = "This sentence has little influence on the verdict."
+    verdict = _ALONE.get(alone["label"], f"gives “{alone['label']}”")
+    return f"{without} On its own, it {verdict} ({percent(alone['score'])})."
+
+
+def each_paragraph_once(evidence: list[Evidence]) -> list[tuple[Evidence, Paragraph | None]]:
+    """Each sentence with its paragraph, unless it has been seen in that of an earlier one."""
+    shown: list[tuple[Evidence, Paragraph | None]] = []
+    for item in evidence:
+        seen = (
+            " ".join([own["before"], own["after"]]) for other, own in shown if own and other["source"] == item["source"]
+        )
+        shown.append((item, None if any(unwrap(item["text"]) in text for text in seen) else item.get("paragraph")))
+    return shown
 
 
 def in_order_shown(result: Result) -> list[Evidence]:

@@ -21,9 +21,12 @@ from ..claims.rows import ClaimRow, ClaimTable
 from ..columns import RESULT_PREFIX
 from ..json_rows import JSONL_SUFFIXES
 from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed
-from .inputs import is_input
+from .comments import marked_draft
+from .inputs import is_input, would_be_document
 from .output import all_at_once, row_by_row
+from .paragraphs import without_paragraphs
 from .report import render_answers, render_report
+from .searched import Origin
 from .whole_workbook import whole_workbook
 from .wording import effect, faulty, findings, metadata_line, place
 
@@ -39,8 +42,10 @@ _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
 def check_output(path: Path, claims: os.stat_result | None, corpora: Sequence[Path], table: ClaimTable) -> None:
     """Refuse, before any work is done, a results file that cannot be written or would replace an input."""
-    if path.suffix.lower() not in (".csv", ".html", ".xlsx", *JSONL_SUFFIXES):
-        raise InputError(f"Cannot write results to {path}: end its name in .html, .xlsx, .csv or .jsonl.")
+    is_word = path.suffix.lower() == ".docx"
+    if path.suffix.lower() not in (".csv", ".html", ".xlsx", *JSONL_SUFFIXES) and not (is_word and table.draft):
+        also = ", or for a --text in .docx" if is_word or table.draft else ""
+        raise InputError(f"Cannot write results to {path}: end its name in .html, .xlsx, .csv or .jsonl{also}.")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write results to {path}: name a file in a folder that exists.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
@@ -51,6 +56,8 @@ def check_output(path: Path, claims: os.stat_result | None, corpora: Sequence[Pa
         )
     if is_input(path, claims, corpora):
         raise InputError(f"Writing results to {path} would overwrite an input: choose another name.")
+    if is_word and would_be_document(path, corpora):
+        raise InputError(f"Among the documents, {path} would become evidence for its own draft: choose another folder.")
 
 
 def fits_workbook(table: ClaimTable) -> bool:
@@ -65,28 +72,30 @@ class _Layout(Generic[T]):
     columns: list[str]
     cells: Callable[[T], list[Any]]
     fields: Callable[[T], Mapping[str, object]]
-    page: Callable[[list[tuple[ClaimRow, T]], int, dict[str, str]], bytes]
+    documents: Mapping[str, Callable[[list[tuple[ClaimRow, T]]], bytes]]  # by suffix, for those that are no tables
 
 
 def results_file(
-    path: Path, table: ClaimTable, labels: Sequence[str], about: dict[str, str] | None = None
+    path: Path, table: ClaimTable, labels: Sequence[str], origin: Origin | None = None
 ) -> AbstractContextManager[WriteResult]:
     columns = ["label", "score", *(f"score_{label}" for label in labels), "evidence", "error", "doubts", "findings"]
-    layout = _Layout(columns, partial(_result_cells, labels=labels), _result_fields, render_report)
-    return _file(path, table, layout, about or {})
+    documents = {
+        ".html": partial(render_report, table=table, origin=origin or Origin()),
+        ".docx": partial(marked_draft, table=table),
+    }
+    return _file(path, table, _Layout(columns, partial(_result_cells, labels=labels), _result_fields, documents))
 
 
 def reports_file(
-    path: Path, table: ClaimTable, about: dict[str, str]
+    path: Path, table: ClaimTable, origin: Origin
 ) -> AbstractContextManager[Callable[[ClaimRow, Report], object]]:
-    layout = _Layout(["passed", "score", "findings", "error"], _report_cells, lambda report: report, render_answers)
-    return _file(path, table, layout, about)
+    documents = {".html": partial(render_answers, table=table, origin=origin)}
+    layout = _Layout(["passed", "score", "findings", "error"], _report_cells, lambda report: report, documents)
+    return _file(path, table, layout)
 
 
 @contextmanager
-def _file(
-    path: Path, table: ClaimTable, layout: _Layout[T], about: dict[str, str]
-) -> Iterator[Callable[[ClaimRow, T], object]]:
+def _file(path: Path, table: ClaimTable, layout: _Layout[T]) -> Iterator[Callable[[ClaimRow, T], object]]:
     suffix = path.suffix.lower()
     theirs = list(dict.fromkeys(key for row in table.rows for key in row.cells if not _EARLIER_RESULT.fullmatch(key)))
     header = [*(table.headings.get(key, key) for key in theirs), *(RESULT_PREFIX + name for name in layout.columns)]
@@ -104,11 +113,11 @@ def _file(
     def whole() -> bytes | None:
         if not finished:
             return None
-        if suffix == ".html":
-            return layout.page(finished, len(table.rows), about)
+        if suffix in layout.documents:
+            return layout.documents[suffix](finished)
         return whole_workbook(header, [list(map(_workbook_cell, cells(*pair))) for pair in finished])
 
-    if suffix in (".html", ".xlsx"):
+    if suffix in (*layout.documents, ".xlsx"):
         with all_at_once(path, whole):
             yield lambda row, result: finished.append((row, result))
     elif suffix == ".csv":
@@ -129,7 +138,7 @@ def _csv_line(cells: Sequence[object], delimiter: str) -> bytes:
 
 def _result_fields(result: Result) -> dict[str, object]:
     """Without what the row has already."""
-    return {key: value for key, value in result.items() if key not in ("claim", "start", "end")}
+    return {key: value for key, value in without_paragraphs(result).items() if key not in ("claim", "start", "end")}
 
 
 def _result_cells(result: Result, labels: Sequence[str]) -> list[Any]:

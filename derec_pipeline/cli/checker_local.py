@@ -1,0 +1,97 @@
+"""`derec verify` with the models in this process."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from .. import __version__
+from ..checkpoints.identity import head_digest
+from ..files.corpora import read_corpora
+from ..files.results.paragraphs import with_paragraphs
+from ..files.results.report import describe
+from ..files.results.searched import Origin, in_index
+from ..inference.checking import as_draft, as_report, as_text, every_sentence
+from ..inference.filters import FilterOptions, as_filter
+from ..inference.interfaces import Report, Result
+from ..storage import digest
+from .checker import DraftJob, noting_in
+from .options import open_verifier, prepare_models
+from .terminal import note
+
+if TYPE_CHECKING:
+    from ..inference.checkpoint_loading import LoadedVerifier
+
+
+@dataclass(frozen=True)
+class LocalChecker:
+    verifier: LoadedVerifier
+    corpus_names: Sequence[str] | None
+    remarks: Sequence[str]
+
+    @classmethod
+    def open(
+        cls,
+        arguments: argparse.Namespace,
+        corpora: Sequence[Path],
+        leave_out: Sequence[os.stat_result],
+        narrowing: FilterOptions,
+    ) -> Self:
+        wanted = as_filter(**narrowing)
+        remarks: list[str] = []
+        documents = read_corpora(corpora, noting_in(remarks, corpora), leave_out) if corpora else None
+        prepare_models(arguments.device)
+        verifier = open_verifier(arguments, documents).with_options(
+            on_error="report", explain=arguments.explain, **narrowing
+        )
+        index = verifier.index
+        if wanted and index is not None:
+            undated = index.count_undated() if wanted.days else 0
+            counts = f"{index.count_documents(wanted):,} of {index.count_documents():,} documents"
+            note(f"Searching {counts}" + (f". {undated:,} are left out for having no date" if undated else ""))
+        return cls(verifier, arguments.corpus, remarks)
+
+    @property
+    def labels(self) -> list[str]:
+        return self.verifier.settings.labels
+
+    @property
+    def has_corpus(self) -> bool:
+        return self.verifier.index is not None
+
+    def origin(self) -> Origin:
+        index, wanted = self.verifier.index, as_filter(**self.verifier.settings.filter_options)
+        searched = None if index is None else in_index(index, wanted, self.remarks)
+        return Origin(describe(self.verifier, self.corpus_names), searched)
+
+    def identity(self) -> list[object]:
+        model, index = self.verifier.model, self.verifier.index
+        corpus = [] if index is None else [asdict(index.recorded_embedder), index.digests()]
+        return [__version__, head_digest(model), str(model.dtype), self.verifier.settings.as_record(), *corpus]
+
+    def verify(self, inputs: Iterable[object]) -> Iterator[Result]:
+        return self.verifier.verify(inputs)
+
+    def draft(self, text: str, question: str | None) -> DraftJob:
+        verifier = self.verifier
+        draft = as_draft(text, verifier.settings, question=question)
+        claims = draft.claims()
+        keys = [digest([claim.text, claim.readings, claim.denies, claim.question, claim.among]) for claim in claims]
+        by_key = dict(zip(keys, claims, strict=True))
+        return DraftJob(
+            draft.sentences,
+            keys,
+            lambda rest: verifier.verify_sentences(by_key[str(key)] for key in rest),
+            lambda results: with_paragraphs(every_sentence(draft, results, verifier.settings), verifier.index),
+        )
+
+    def require_usable(self, answer: Mapping[str, object]) -> None:
+        self.verifier.require_something_to_search(as_text(answer, self.verifier.settings).documents)
+
+    def check(self, answers: Iterable[object]) -> Iterator[Report]:
+        texts = (as_text(answer, self.verifier.settings) for answer in answers)
+        return (as_report(text, results) for text, results in self.verifier.check(texts))

@@ -1,0 +1,149 @@
+"""What a visitor has typed and uploaded, read into claims and documents, and then verified."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..files.claims.drafts import read_draft, sentence_table
+from ..files.claims.rows import TABLE_SUFFIXES, ClaimTable, Draft, parse_claims, read_claims
+from ..files.readers.documents import read_documents
+from ..files.readers.formats import ARTICLE_READERS
+from ..files.results.paragraphs import with_paragraphs
+from ..files.results.review import Verdicts
+from ..files.results.searched import Origin
+from ..inference.checking import Text
+from ..inference.documents import CheckedDocument, as_document
+from ..inference.errors import InputError
+from ..inference.interfaces import Result, Span
+from ..inference.settings import CallOptions
+from ..inference.verifier import Verifier
+from . import limits, requests
+from .service import Service
+from .uploads import free_place
+
+_MAX_UNPACKED_CLAIMS_BYTES = 20 * limits.MAX_CLAIMS_BYTES
+_COMMAND_LINE_REMEDIES = {
+    "use --claim-column": "rename the column",
+    "name the key with --claim-column": "rename the key",
+}
+
+
+@dataclass(frozen=True)
+class Form:
+    typed: str = ""
+    file: Path | None = None  # of claims, or a draft
+    is_prose: bool = False  # whether the typed text and a file that is no table are a draft, or a claim on each line
+    pasted: str = ""
+    document_files: Sequence[Path] = ()
+    question: str | None = None
+    options: CallOptions = field(default_factory=CallOptions)
+
+
+@dataclass(frozen=True)
+class Answered:
+    table: ClaimTable
+    verdicts: Verdicts
+    origin: Origin
+    stand_alone: list[str]  # each claim, worded to be understood without its draft
+    notices: list[str] = field(default_factory=list)
+
+
+def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
+    verifier = requests.with_options(verifier, form.options)
+    notices: list[str] = []
+    remarks: list[str] = []
+    table = read_table(form, notices.append)
+    documents = requests.own_documents(verifier, _read_documents(form, remarks) or None)
+    if documents is None and not service.has_corpus:
+        raise InputError("There is nothing to check the claims against: paste or upload documents.")
+    draft = requests.parse_draft(verifier, table.draft.text if table.draft else "", form.question, documents)
+    if not draft.sentences and not table.rows:
+        raise InputError("The draft has no sentences to check.")
+    limits.require_few_claims(len(draft.claims()) + len(table.rows), verifier.settings)
+    claims = [row.claim for row in table.rows]
+    results: list[Result] = [*requests.review_draft(verifier, draft)]
+    results += with_paragraphs(requests.verify_claims(verifier, claims, documents), verifier.index, documents)
+    add_sentences(table, draft.sentences)
+
+    origin = service.origin(verifier.settings.filter_options, documents, remarks)
+    if origin.searched and not origin.searched["documents"]["count"]:
+        notices.append("No document matches the filters, so there is no evidence. One without a date matches no dates")
+    verdicts = [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
+    return Answered(table, verdicts, origin, [*_stand_alone(draft), *claims], notices + remarks)
+
+
+def read_table(form: Form, notice: Callable[[str], None] = lambda _: None) -> ClaimTable:
+    """The claims, and the draft, whose sentences are no rows yet. A file comes before typed text in a draft."""
+
+    def on_wrapping(finding: str) -> None:
+        notice(f"{finding}: join wrapped lines, or check the text as a draft")
+
+    if form.file is None and not form.typed.strip():
+        raise InputError("Type a claim or a draft, or upload a file.")
+    table = _read_file(form.file, form, on_wrapping) if form.file else ClaimTable()
+    if form.typed.strip() and form.is_prose:
+        earlier = table.draft
+        table.draft = Draft(f"{earlier.text}\n\n{form.typed}", earlier.word_file) if earlier else Draft(form.typed)
+    elif form.typed.strip():
+        limits.require_short_claims([form.typed])
+        table.put_first(parse_claims(form.typed, "Typed", ".txt", on_wrapping=on_wrapping).rows)
+    limits.require_short_claims([table.draft and table.draft.text, *(row.claim for row in table.rows)])
+    return table
+
+
+def add_sentences(table: ClaimTable, sentences: Sequence[Span]) -> None:
+    if table.draft:
+        table.put_first(sentence_table(table.draft, sentences, "Draft").rows)
+
+
+def _read_file(file: Path, form: Form, on_wrapping: Callable[[str], None]) -> ClaimTable:
+    suffix = file.suffix.lower()
+    is_text = suffix in ("", ".txt")
+    if not is_text and suffix not in (*TABLE_SUFFIXES, *ARTICLE_READERS):
+        remedy = "upload a draft as docx, PDF, HTML, Markdown or txt, or claims as CSV, xlsx or JSON"
+        raise InputError(f"Cannot read {file.name}: {remedy}.")
+    with _as_a_visitor_sees_it(file.parent):
+        if suffix in TABLE_SUFFIXES or (is_text and not form.is_prose):
+            limits.require_short_claims([], file.stat().st_size)
+            return read_claims(file, limit=_MAX_UNPACKED_CLAIMS_BYTES, on_wrapping=on_wrapping)
+        draft = read_draft(file)
+    limits.require_short_claims([draft.text])
+    if form.is_prose:
+        return ClaimTable(draft=draft)
+    return parse_claims(draft.text, file.name, ".txt", on_wrapping=on_wrapping)
+
+
+def _read_documents(form: Form, remarks: list[str]) -> list[CheckedDocument]:
+    documents = []
+    if form.document_files:
+        with tempfile.TemporaryDirectory() as name, _as_a_visitor_sees_it(Path(name)):
+            folder = Path(name, "uploads")
+            for file in form.document_files:
+                shutil.copyfile(file, free_place(file.name, folder))
+            documents = read_documents(folder, report=remarks.append, most_chars=limits.MAX_DOCUMENT_CHARS).documents
+    if form.pasted.strip():
+        documents.append(as_document({"text": form.pasted, "source": "Pasted text"}))
+    return documents
+
+
+@contextmanager
+def _as_a_visitor_sees_it(folder: Path) -> Iterator[None]:
+    """A reader's refusal, without this machine's paths or the command line's flags."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error).replace(f"{folder}{os.sep}", "")
+        for remedy, in_its_place in _COMMAND_LINE_REMEDIES.items():
+            message = message.replace(remedy, in_its_place)
+        raise type(error)(message) from None
+
+
+def _stand_alone(draft: Text) -> Iterator[str]:
+    """A sentence stays as it is written where its meaning is in doubt, or is the opposite of its reading."""
+    for statement in (statement for statement in draft.statements if statement.is_sentence):
+        is_plain = len(statement.readings) == 1 and not (statement.denies or statement.skipped)
+        yield statement.readings[0] if is_plain else draft.text[statement.start : statement.end]

@@ -1,0 +1,408 @@
+"""The review page and the report, in a browser."""
+
+import csv
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import docx
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from saved import save_pdf
+from served import KEY, MARKUP, held_classifier, served, wait_until
+from tiny import CLAIMS
+
+from derec_pipeline.inference.classifier import Classifier
+
+FILLER = "\n\n".join(f"Why is question {number} asked?" for number in range(25))
+WRONG = "The pool opened in 1984."
+DRAFT = f"# News 🎉\n\n{FILLER}\n\n{WRONG} The ferry is red.\n\n{FILLER}"
+ARTICLES = [
+    {"source": "pool", "title": "A pool", "date": "2024-05-31", "text": "It was May. The pool opened in 1974.\n\nBy."},
+    {"source": "ferry", "date": "2019-01-02", "outlet": "Courier", "text": "The ferry is red."},
+]
+SCREENS = {"desktop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
+on_each_screen = pytest.mark.parametrize("screen", SCREENS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if chromium is None and not os.getenv("CI"):
+        pytest.skip("no Chromium")
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=30_000)
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address as a new visitor. The page may ask nothing of any other, and its scripts may not fail."""
+    faults = []
+
+    def open_page(url, screen="desktop"):
+        page = browser.new_context(viewport=SCREENS[screen]).new_page()
+        page.route(
+            lambda other: not other.startswith(url), lambda route: (faults.append(route.request.url), route.abort())
+        )
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert faults == []
+
+
+def assert_fits(page):
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.fixture(scope="module")
+def api(verify):
+    with served(verify, remarks=["Skipped scan.pdf: it has no text"]) as api:
+        yield api
+
+
+@pytest.fixture
+def articles(tmp_path):
+    (tmp_path / "articles.jsonl").write_text("\n".join(map(json.dumps, ARTICLES)))
+    return tmp_path / "articles.jsonl"
+
+
+def submit(page, text=None, file=None, documents=None, lines=False):
+    """Fill in what is given, press Verify, and wait for the reply to be shown."""
+    page.get_by_label("One claim on each line" if lines else "A draft, as prose").check()
+    if text is not None:
+        page.get_by_label("Draft or claims").fill(text)
+    if file:
+        page.get_by_label("Upload a draft").set_input_files(file)
+    if documents:
+        page.get_by_text("Use your own documents").click()
+        page.get_by_label("Upload documents").set_input_files(documents)
+    with page.expect_response("**/page/review"):
+        page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_role("button", name="Verify")).to_be_enabled()
+
+
+def choose(page, text):
+    page.locator(".sentence", has_text=text).click()
+    return page.locator(".card:visible")
+
+
+def judge(page, text, verdict, note=""):
+    card = choose(page, text)
+    card.get_by_label("Your verdict").select_option(verdict)
+    card.get_by_label("Note").fill(note)
+    if page.get_by_text("Close", exact=True).is_visible():
+        page.get_by_text("Close", exact=True).click()
+
+
+def download(page, name, folder):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name).click()
+    started.value.save_as(folder / name)
+    return folder / name
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def assert_reviewable(page, screen):
+    """What the page and the report share."""
+    assert page.locator(".draft").text_content() == DRAFT
+    wrong = page.locator(".sentence", has_text=WRONG)
+    expect(wrong.locator("mark")).to_have_text("1984")
+    sign = {"refuted": "✗", "not-enough-evidence": "?"}[wrong.get_attribute("title")]
+    assert sign in wrong.evaluate("own => getComputedStyle(own, '::after').content")
+    assert sum(int(badge.split()[0]) for badge in page.locator(".counts .badge").all_text_contents()) == 52
+    expect(page.locator(".counts")).to_contain_text("50 not-a-claim")
+
+    card = choose(page, WRONG)
+    expect(card.locator(".finding")).to_have_text("“1984”: the evidence has “1974”")
+    expect(card.locator(".finding")).to_be_in_viewport(ratio=1)
+    expect(wrong).to_be_in_viewport()
+    evidence = card.locator("li", has=page.locator(".quoted", has_text="1974"))
+    assert "It was May. The pool opened in 1974." in card.locator(".paragraph").all_text_contents()
+    expect(evidence.locator("small").first).to_contain_text(re.compile(r"A pool ·\s+pool, 2024-05-31"))
+    assert str(DRAFT.index(WRONG)) not in card.inner_text()
+    if screen == "desktop":
+        text = page.locator(".text").bounding_box()
+        assert card.bounding_box()["x"] > text["x"] + text["width"]
+    assert_fits(page)
+    page.keyboard.press("ArrowRight")
+    expect(card.locator("h2")).to_have_text("The ferry is red.")
+
+    grounds = []
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        colours = card.locator("article").evaluate(
+            "own => [getComputedStyle(own).backgroundColor, getComputedStyle(own).color]"
+        )
+        ground, ink = (sum(map(int, re.findall(r"\d+", colour))) for colour in colours)
+        grounds.append(ground > ink)
+    assert grounds == [True, False]
+
+
+@on_each_screen
+def test_the_draft_is_the_result_with_its_evidence_beside_it(visit, api, articles, screen):
+    page = visit(api.url, screen)
+    submit(page, DRAFT, documents=articles)
+    expect(page.locator(".counts")).to_be_in_viewport()
+    assert_reviewable(page, screen)
+
+
+@on_each_screen
+def test_a_drafts_report_is_the_same_review_and_says_what_was_searched(visit, check, articles, tmp_path, screen):
+    Path("draft.md").write_text(DRAFT, encoding="utf-8")
+    Path("articles/broken.docx").write_text("It is.")
+    assert check("--text", "draft.md", "--corpus", articles, "--after", 2019, "-o", "report.html")[0] == 0
+    page = visit((tmp_path / "report.html").as_uri(), screen)
+    page.get_by_text("Searched 2 documents, and passed over 3").click()
+    searched, filtered, skipped = page.locator(".searched ul").all_inner_texts()
+    assert (searched.split(), "library.txt" in filtered, "broken.docx" in skipped) == (["ferry", "pool"], True, True)
+    assert (page.locator("script, select").count(), str(tmp_path) in page.content()) == (0, False)
+    assert_reviewable(page, screen)
+
+
+@on_each_screen
+def test_corrections_survive_a_reload_and_are_in_every_download(
+    visit, api, articles, tmp_path, derec, embedder, screen
+):
+    draft = docx.Document()
+    paragraph = draft.add_paragraph("Hello! The pool ")
+    paragraph.add_run("opened").bold = True
+    paragraph.add_run(" in 1984. The ferry is red.")
+    draft.save(tmp_path / "draft.docx")
+    page, note = visit(api.url, screen), '=1+1, <b>says</b> "the mayor"'
+    submit(page, file=tmp_path / "draft.docx", documents=articles)
+    page.get_by_role("link", name="labelled.jsonl").click()
+    expect(page.get_by_role("alert")).to_contain_text("No sentence has your verdict yet")
+    page.get_by_role("button", name="Dismiss").click()
+    judge(page, WRONG, "supported", note)
+    judge(page, "The ferry", "refuted")
+    (tmp_path / "draft.docx").unlink()
+    page.reload()
+    expect(page.locator(".counts .badge")).to_have_text(["1 refuted", "1 supported", "1 not-a-claim"])
+    expect(page.locator("#card-2").get_by_label("Note")).to_have_value(note)
+
+    expected = [("Hello!", None, None), (WRONG, "supported", note), ("The ferry is red.", "refuted", None)]
+    columns = ("claim", "derec_correction", "derec_note")
+    header, *cells = openpyxl.load_workbook(download(page, "results.xlsx", tmp_path), data_only=True).active.values
+    assert [tuple(row[header.index(name)] or None for name in columns) for row in cells] == expected
+    lines = download(page, "results.jsonl", tmp_path).read_text().splitlines()
+    assert [tuple(json.loads(line)[name] for name in columns) for line in lines] == expected
+    row = rows_of(download(page, "results.csv", tmp_path))[1]
+    assert [row[name] for name in (*columns, "derec_findings")] == [
+        WRONG,
+        "supported",
+        f"'{note}",
+        "“1984”: the evidence has “1974”",
+    ]
+    marked = docx.Document(download(page, "marked.docx", tmp_path))
+    assert (marked.paragraphs[0].text, [run.text for run in marked.paragraphs[0].runs if run.bold]) == (
+        paragraph.text,
+        ["opened"],
+    )
+    first, second = (comment.text for comment in marked.comments)
+    assert (note in first, "the evidence has “1974”" in first, "Editor's verdict: refuted" in second) == (True,) * 3
+    report = visit(download(page, "report.html", tmp_path).as_uri(), screen)
+    expect(choose(report, WRONG).locator(".judged")).to_have_text(f"Editor's verdict: supported {note}")
+
+    download(page, "labelled.jsonl", tmp_path)
+    for number, given in enumerate([["labelled.jsonl"], ["results.xlsx", "--corpus", articles]]):
+        assert derec("dataset", *given, "-o", number, "--embedder", embedder)[0] == 0
+        stored = [row for file in Path(str(number)).rglob("*.parquet") for row in pq.read_table(file).to_pylist()]
+        assert {(row["claim"], row["explain"]) for row in stored if "claim" in row} == {
+            (WRONG, note),
+            ("The ferry is red.", None),
+        }
+
+
+def test_the_labels_calibrate_a_model_and_come_back_with_their_sheet(visit, api, tmp_path, derec, nli, embedder):
+    page = visit(api.url)
+    submit(page, "\n".join(f"It is {number}." for number in range(11)), lines=True)
+    for number in range(10):
+        judge(page, f"It is {number}.", ["supported", "refuted"][number % 2])
+    download(page, "labelled.jsonl", tmp_path)
+    printed = derec("calibrate", "labelled.jsonl", "--model", nli, "--embedder", embedder, "-o", "model", "--json")[1]
+    assert json.loads(printed)["claims"] == 10
+    colleague = visit(api.url)
+    submit(colleague, file=download(page, "results.xlsx", tmp_path))
+    expect(colleague.locator(".sentence.corrected")).to_have_count(10)
+
+
+def test_an_edited_draft_keeps_the_judgements_of_its_other_sentences(visit, api):
+    page = visit(api.url)
+    submit(page, "The ferry is red. The bridge is grey.")
+    judge(page, "ferry", "refuted", "Blue.")
+    judge(page, "bridge", "supported")
+    submit(page, "The library moved. The ferry is red.")
+    expect(page.locator(".sentence.corrected")).to_have_text(["The ferry is red."])
+    expect(page.get_by_role("note")).to_contain_text("on 1 sentence that this text lacks")
+    page.go_back()
+    expect(page.locator(".sentence.corrected")).to_have_count(2)
+    expect(page.get_by_label("Draft or claims")).to_have_value("The ferry is red. The bridge is grey.")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Start again").click()
+    expect(page.locator(".review")).to_have_count(0)
+    assert page.evaluate("import('./page/store.js').then((store) => store.load())") is None
+
+
+@on_each_screen
+def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_path, screen):
+    page = visit(api.url, screen)
+
+    def assert_said(message):
+        expect(page.get_by_role("alert")).to_contain_text(message)
+        expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+        assert_fits(page)
+        page.get_by_role("button", name="Dismiss").click()
+
+    page.get_by_text("Filter by date or source").click()
+    submit(page)
+    assert_said("Type a claim or a draft")
+    page.get_by_label("Upload a draft").set_input_files(
+        {"name": "big.docx", "mimeType": "a/b", "buffer": b" " * 10_000_001}
+    )
+    assert_said("the limit is 10 MB")
+    (tmp_path / "names.csv").write_text("id,name\n1,It is.\n")
+    submit(page, file=tmp_path / "names.csv")
+    assert_said("Cannot read claims from names.csv: it has no 'claim' column")
+    page.get_by_role("button", name="Remove names.csv").click()
+    submit(page, "It is.\n" * 201, lines=True)
+    assert_said("There are 201 claims and the limit is 200")
+    # Within the limit by itself, and past it with the rest of the form.
+    submit(page, "It is.", file={"name": "a.docx", "mimeType": "a/b", "buffer": b" " * 9_999_999})
+    assert_said("The request is over the limit of 10 MB")
+
+
+@on_each_screen
+def test_an_uploaded_text_is_read_as_chosen_and_wrapped_lines_are_pointed_out(visit, api, tmp_path, screen):
+    (tmp_path / "draft.txt").write_text("The library moved to the old house in\nMay. The bridge is grey.\n")
+    page = visit(api.url, screen)
+    submit(page, file=tmp_path / "draft.txt", lines=True)
+    expect(page.get_by_role("note")).to_contain_text("draft.txt line 2 may continue line 1")
+    expect(page.get_by_role("note")).to_be_in_viewport()
+    submit(page, "It is red.")
+    expect(page.locator(".sentence")).to_have_text(
+        ["The library moved to the old house in May.", "The bridge is grey.", "It is red."]
+    )
+    expect(page.get_by_role("note")).to_have_count(0)
+
+
+@on_each_screen
+def test_typed_and_uploaded_claims_share_a_column_and_no_link_fails_or_vanishes(visit, api, tmp_path, screen):
+    (tmp_path / "claims.csv").write_text(f"id,Statement,memo\n007,It is grey.,{'a' * 40_000}\n008,,\n")
+    page = visit(api.url, screen)
+    submit(page, "It moved.", tmp_path / "claims.csv", lines=True)
+    expect(page.locator(".downloads")).to_contain_text("There is no results.xlsx: a workbook's cell holds at most")
+    assert page.get_by_role("link").all_text_contents() == [
+        "report.html",
+        "results.csv",
+        "results.jsonl",
+        "labelled.jsonl",
+    ]
+    rows = rows_of(download(page, "results.csv", tmp_path))
+    assert [(row["id"], row["Statement"]) for row in rows] == [("", "It moved."), ("007", "It is grey."), ("008", "")]
+    assert [name for name in rows[0] if not name.startswith("derec_")] == ["id", "Statement", "memo"]
+    expect(choose(page, "(empty)")).to_contain_text("claims.csv line 3: the claim is empty")
+    assert_fits(page)
+
+
+def test_a_question_the_filters_and_an_explanation_are_used(visit, api, articles, tmp_path):
+    save_pdf(tmp_path / "a.pdf")
+    page = visit(api.url)
+    page.get_by_label("The question").fill("When did the pool open?")
+    page.get_by_label("Explain").check()
+    submit(page, "In 1984.", documents=[articles, tmp_path / "a.pdf"])
+    card = page.locator(".card:visible")
+    expect(card).to_contain_text(re.compile(r"a.pdf, page \d.*On its own, it", re.DOTALL))
+    judge(page, "1984", "refuted")
+    assert "pool" in json.loads(download(page, "labelled.jsonl", tmp_path).read_text())["claim"]
+    page.get_by_text("Filter by date or source").click()
+    page.get_by_label("Only these sources").fill("outlet=Courier")
+    submit(page)
+    expect(card.locator(".quoted")).to_have_text(["The ferry is red."])
+    page.get_by_label("On or after").fill("2020-01-01")
+    submit(page)
+    expect(page.get_by_role("note")).to_contain_text("No document matches the filters")
+    expect(page.locator(".searched")).to_contain_text("Searched 0 documents, and passed over 3")
+
+
+def test_uploads_stay_text_and_reach_no_other_visitor(visit, api, tmp_path):
+    (tmp_path / "<i>secret.txt").write_text(f"The secret is grey. {MARKUP}")
+    (tmp_path / "broken.txt").write_bytes(b"\xff\x00")
+    page, other = visit(api.url), visit(api.url)
+    submit(page, f"{MARKUP}\n\n</style></textarea><u>", documents=[tmp_path / "<i>secret.txt", tmp_path / "broken.txt"])
+    expect(page.locator(".draft")).to_contain_text(MARKUP)
+    expect(page.locator("aside")).to_contain_text("The secret is grey.")
+    expect(page.get_by_role("note")).to_contain_text("Skipped broken.txt")
+    assert (page.title(), page.locator("main img, main script, main u").count()) == ("DeReC", 0)
+    submit(other, "The secret is grey.")
+    expect(other.locator("aside li")).to_have_count(10)
+    assert "secret" not in "".join(other.locator("aside li").all_text_contents())
+    expect(other.locator(".searched")).to_contain_text("Skipped scan.pdf")
+
+
+def test_stopping_a_check_frees_the_service(visit, api):
+    page = visit(api.url)
+    page.get_by_label("Draft or claims").fill(f"{CLAIMS[0]} " * 30)
+    with held_classifier() as (passes, permits):
+        page.get_by_role("button", name="Verify").click()
+        wait_until(lambda: page.evaluate("1") and passes)
+        with page.expect_event("requestfailed"):
+            page.get_by_role("button", name="Stop").click()
+        expect(page.get_by_role("button", name="Verify")).to_be_enabled()
+        assert api.request("/health")[0] == 200
+        permits.release(100)
+        wait_until(lambda: not api.service._requests)
+    assert len(passes) < 30
+
+
+def test_with_a_key_the_page_asks_for_it_once(visit, verify):
+    with served(verify, KEY) as api:
+        page = visit(api.url, "phone")
+        for key in ("wrong", KEY):
+            page.get_by_label("Key").fill(key)
+            page.get_by_role("button", name="Log in").click()
+            expect(page.get_by_role("alert")).to_have_count(int(key != KEY))
+        page.reload()
+        submit(page, CLAIMS[0])
+        expect(page.locator(".sentence")).to_have_text(CLAIMS[0])
+        assert page.request.post(f"{api.url}/v1/verify", data={"claims": CLAIMS}).status == 401
+
+
+def test_the_report_is_one_file_in_which_text_stays_text(derec, visit, nli, embedder, folder, tmp_path):
+    (folder / "<b>.txt").write_text(MARKUP)
+    Path("claims.jsonl").write_text("\n".join(json.dumps({"claim": c, "<i>": "<u>"}) for c in [MARKUP, CLAIMS[0], ""]))
+    options = ["--claims", "claims.jsonl", "--corpus", folder, "--model", nli, "--embedder", embedder, "--json"]
+    for _ in range(2):  # its own earlier report is no input
+        code, printed, _ = derec("verify", *options, "--output", folder / "report.html")
+    page = visit((folder / "report.html").as_uri())
+    labels = [json.loads(line)["label"] or "no verdict" for line in printed.splitlines()]
+    assert (code, page.locator("article .badge").all_text_contents()) == (1, labels)
+    for text in (MARKUP, "<b>.txt", "<i>: <u>"):
+        expect(page.locator("article").first).to_contain_text(text)
+    assert page.locator("script, img, link, u").count() == 0
+    assert str(tmp_path) not in page.content()
+
+
+def test_an_interrupted_report_says_that_it_is_incomplete(derec, nli, embedder, folder, monkeypatch):
+    logits = Classifier.logits
+
+    def once(self, inputs):
+        monkeypatch.setattr(Classifier, "logits", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        return logits(self, inputs)
+
+    monkeypatch.setattr(Classifier, "logits", once)
+    options = ["--corpus", folder, "--model", nli, "--embedder", embedder, "--batch-size", 1, "-o", "report.html"]
+    assert derec("verify", *CLAIMS, *options)[0] == 130
+    assert "stopped after 1 of 4 claims" in Path("report.html").read_text()

@@ -1,0 +1,131 @@
+"""`derec verify --server` gives what `derec verify` gives."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import docx
+import pytest
+from forked import free_port
+from saved import save_pdf
+from served import KEY, served
+from tiny import CLAIMS, DOCUMENTS, approximately
+
+import derec_pipeline
+from derec_pipeline.cli.connection import Connection
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("articles")
+    rows = [document | {"date": str(2020 + number)} for number, document in enumerate(DOCUMENTS)]
+    (folder / "articles.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def url(nli, embedder, corpus):
+    with served(derec_pipeline.load(nli, embedder=embedder, corpus=corpus), KEY) as api:
+        yield api.url
+
+
+@pytest.fixture
+def remote(derec, url, monkeypatch):
+    monkeypatch.setenv("DEREC_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    return lambda *arguments: derec("verify", "--server", url, *arguments)
+
+
+@pytest.fixture
+def alike(derec, remote, nli, embedder, corpus):
+    """The printed results, which must be the same with and without the service."""
+
+    def run(*arguments):
+        own = [] if "--corpus" in arguments else ["--corpus", corpus]
+        runs = (
+            remote("--json", *arguments),
+            derec("verify", "--json", "--model", nli, "--embedder", embedder, *own, *arguments),
+        )
+        there, here = ([status, list(map(json.loads, printed.splitlines()))] for status, printed, _ in runs)
+        assert there == approximately(here)
+        return there[1]
+
+    return run
+
+
+def test_claims_past_one_request_keep_their_order_and_their_errors(alike):
+    Path("claims.txt").write_text("\n".join([*(f"It is {number}." for number in range(40)), "it " * 600, *CLAIMS]))
+    results = alike("--claims", "claims.txt", "--top-k", 3, "--threshold", 0.9, "--after", 2021, "--fail-on", "refuted")
+    assert [number for number, result in enumerate(results) if "error" in result] == [40]
+    assert len(alike(*CLAIMS * 2, "--explain", "--top-k", 50, "--where", "source=library")) == 8
+    assert "too long" in alike("it " * 600)[0]["error"]
+
+
+def test_a_draft_is_checked_and_marked(alike, remote):
+    Path("draft.md").write_text("# Title\n\nSure! The bridge opened in 1850. It is grey.")
+    assert len(alike("--text", "draft.md", "--question", "When?", "--fail-on", "unsupported")) == 3
+    assert [
+        remote("--text", "draft.md", "-o", name, "--before", 2021)[0] for name in ("a.html", "a.docx", "a.jsonl")
+    ] == [0] * 3
+    report = Path("a.html").read_text()
+    assert ('class="quoted"' in report, "Searched 2 documents, and passed over 1" in report) == (True, True)
+    assert "paragraph" not in Path("a.jsonl").read_text()
+    assert any("1850" in comment.text for comment in docx.Document("a.docx").comments)
+
+
+def test_answers_are_checked_and_one_that_is_refused_keeps_its_place(alike, remote):
+    rows = [{"answer": "The pool opened in 1984.", "contexts": "The pool opened in 1974."}, {"answer": CLAIMS[0]}, {}]
+    Path("rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert len(alike("--answers", "rows.jsonl")) == 3
+    Path("rows.jsonl").write_text("\n".join(map(json.dumps, [{"answer": "It is grey. " * 201}, rows[0]])))
+    status, printed, said = remote("--answers", "rows.jsonl", "--json")
+    assert (status, len(printed.splitlines()), "line 1: There are 201 claims" in said) == (1, 2, True)
+
+
+def test_a_corpus_that_is_named_is_sent_along_with_its_pages(alike, remote, folder, derec, embedder):
+    save_pdf(folder / "a.pdf")
+    assert any("page" in item for item in alike(CLAIMS[0], "--corpus", folder, "--top-k", 50)[0]["evidence"])
+    derec("index", folder, "-o", "index", "--embedder", embedder)
+    (folder / "long.txt").write_text("It is grey. " * 90_000)
+    for corpus in ("index", folder):
+        status, _, said = remote(CLAIMS[0], "--corpus", corpus)
+        assert (status, "give it to `derec serve`" in said) == (2, True)
+
+
+def test_a_stopped_run_resumes_and_a_full_queue_is_waited_for(remote, monkeypatch):
+    send, outcomes, sent = Connection._send, iter(["pass", "busy", "stop"]), []
+
+    def unreliable(self, route, content):
+        outcome = next(outcomes, "pass") if route == "verify" else "pass"
+        if outcome == "stop":
+            raise KeyboardInterrupt
+        sent.extend(json.loads(content).get("claims", []) if outcome == "pass" else [])
+        return (429, {}) if outcome == "busy" else send(self, route, content)
+
+    monkeypatch.setattr(Connection, "_send", unreliable)
+    assert [remote(*CLAIMS, "--batch-size", 2, "-o", "out.jsonl")[0] for _ in range(2)] == [130, 0]
+    assert ([value["claim"] for value in sent], len(Path("out.jsonl").read_text().splitlines())) == (CLAIMS, 4)
+
+
+def test_each_mistake_gets_one_line(remote, url, monkeypatch):
+    mistakes = {
+        "--model is the service's": ["--model", "other"],
+        "top_k: ": ["--top-k", 51],
+        "Cannot reach": ["--server", f"127.0.0.1:{free_port()}"],
+        "address of `derec serve`": ["--server", f"{url}/gradio_api/other"],
+        "give an address": ["--server", "file:///claims"],
+    }
+    for message, arguments in mistakes.items():
+        status, _, said = remote("It is.", *arguments)
+        assert (status, said.count("\n"), message in said) == (2, 1, True), said
+    monkeypatch.setenv("DEREC_API_KEY", "wrong")
+    assert "refused the key" in remote("It is.")[2]
+
+
+def test_it_loads_no_model_library(remote, url):
+    command = [sys.executable, "-X", "importtime", "-m", "derec_pipeline", "verify", CLAIMS[0], "--server", url]
+    done = subprocess.run(command, text=True, capture_output=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "derec_pipeline.cli.connection" in imported
+    assert imported & {"torch", "transformers", "faiss", "fastapi", "gradio", "docx"} == set()
