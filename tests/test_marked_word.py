@@ -215,11 +215,23 @@ def test_the_marks_stay_outside_a_field_or_insertion_that_is_covered_whole(write
     assert name_of(marked[-1][0]) == "commentReference"
 
 
-def test_a_control_for_plain_text_gets_no_reference_in_it(write):
-    control = within("sdt", "<w:sdtPr><w:text/></w:sdtPr>", within("sdtContent", "It rose. It fell."))
-    data = mark(write(paragraph(control)))
-    assert covered(data) == ["It rose.", "It fell."]
-    assert part(data, "document").find(".//{*}sdt//{*}commentReference") is None
+@pytest.mark.parametrize(
+    "whole",
+    [
+        within("sdt", "<w:sdtPr><w:text/></w:sdtPr>", within("sdtContent", "It rose. It fell.")),
+        within("fldSimple", "It rose. It fell."),
+        field("REF claim", "It rose. It fell."),
+    ],
+)
+def test_a_range_may_end_in_a_field_or_plain_control_but_its_reference_comes_after(write, whole):
+    data = mark(write(paragraph(whole)), "It rose.")
+    assert covered(data) == ["It rose."]
+    assert name_of(part(data, "document")[0][0][-1][0]) == "commentReference"
+
+
+def test_a_range_never_ends_before_it_starts(write):
+    path = write(table([cell("Outer", inner=table(["Inner"])), "Last"]))
+    assert anchored(mark(path, "Last\n\nOuter | Inner")) == [("Last", "“Last Outer | Inner”\nCheck")]
 
 
 def test_what_cannot_be_split_is_covered_whole_and_the_words_are_quoted(write):

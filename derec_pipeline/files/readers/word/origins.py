@@ -12,7 +12,7 @@ from ....inference.documents import MAX_DOCUMENT_CHARS
 from ....inference.sentences import unwrap
 from ...office import Package, local_name
 from ..notation import flatten_row
-from ..raised_text import LEVEL, RAISED, Run, join_runs
+from ..raised_text import LEVEL, LOWERED, NOTE_MARK, RAISED, Run, join_runs
 from . import AROUND, WHOLE, Reader, joined
 from .paragraph import Paragraph
 from .styles import Formats, Styles
@@ -45,7 +45,8 @@ def trace_text(package: Package, styles: Styles, parts: Iterable[Element]) -> tu
     body, *notes = map(reader.read_tree, parts)
     story = [block for blocks in (body, *reader.boxes, *notes) for block in blocks]
     named = len(joined(story_text(story, named=True))) <= MAX_DOCUMENT_CHARS
-    texts, stretches, start = [], [], 0
+    stretches: list[Stretch] = []
+    texts, start = [], 0
     for line, row, has_headers in story_lines(story, named):
         text = joined([line])
         if not text:
@@ -70,7 +71,7 @@ def _sources(line: str, row: WordRow | None, has_headers: bool) -> list[tuple[in
 
 def _values(line: str, row: WordRow) -> list[tuple[int, WordCell]]:
     """Where the row's own cells are in "Branch: Quayside; Loans: 13,072". A header may hold the same words."""
-    line += "; "
+    line = line.lstrip() + "; "
     found: list[tuple[int, WordCell]] = []
     end = len(line)
     for cell in reversed(row.cells):
@@ -107,7 +108,7 @@ def _pieces(paragraph: object, styles: Styles) -> Iterator[tuple[_Piece, str]]:
     groups = [list(group) for _, group in groupby(pieces, lambda piece: piece.run[1])]
     runs = [("".join(piece.run[0] for piece in group), group[0].run[1]) for group in groups]
     text, position = join_runs(runs), 0
-    for group, run, following in zip(groups, runs, [*runs[1:], ("", LEVEL)], strict=False):
+    for group, run, following in zip(groups, runs, [*(words for words, _ in runs[1:]), ""], strict=False):
         shown = _shown(run, following, text, position)
         position += len(shown)
         end = len(shown) - len(run[0])
@@ -116,21 +117,17 @@ def _pieces(paragraph: object, styles: Styles) -> Iterator[tuple[_Piece, str]]:
             yield piece, shown[max(0, start) : max(0, end)]
 
 
-def _shown(run: Run, following: Run, text: str, position: int) -> str:
-    """The form that the run has at this position. What follows tells a note's number from the same number in text."""
-    fitting = [form for form in _forms(run) if text.startswith(form, position)]
-    if len(fitting) > 1:
-        next_forms = _forms(following)
-        fitting = [form for form in fitting if text.startswith(next_forms, position + len(form))]
-    return fitting[0] if fitting else ""
-
-
-def _forms(run: Run) -> tuple[str, ...]:
-    text, height = run
-    if height == LEVEL:
-        return (text, f" {text}") if text[:1].isdigit() else (text,)
-    as_power, as_note = join_runs([(text, RAISED)]), join_runs([(".", LEVEL), (text, RAISED)])[1:]
-    return text, f" {text}", f"_{text}", as_power, as_note
+def _shown(run: Run, following: str, text: str, position: int) -> str:
+    """The form that the run has at this position in the paragraph's text."""
+    words, height = run
+    forms = [words, f" {words}", f"_{words}"]
+    if height not in (LEVEL, LOWERED):
+        as_power, as_note = join_runs([(words, RAISED)]), join_runs([(".", LEVEL), (words, RAISED)])[1:]
+        # The number of a note is left out, and the text after it may start with the same number.
+        opens_note = height == NOTE_MARK and not text[max(0, position - 20) : position].strip()
+        may_keep_number = opens_note or following.startswith(("/", "⁄"))
+        forms = [as_power, *(forms if may_keep_number else ()), as_note]
+    return next((form for form in forms if text.startswith(form, position)), "")
 
 
 class _ParagraphText(str):
@@ -172,10 +169,9 @@ class _TracedParagraph(Paragraph):
         baseline = self._baseline
         if_short = super()._height(text[:1], formats)
         self._baseline = baseline
-        height = super()._height(text, formats)
-        # A short part of a passage that is moved up or down may be read as a power or an index.
-        self._shifted = text if height != if_short else None
-        return height
+        # Whether text that is moved up or down is a power or an index depends on its length, so it must stay whole.
+        self._shifted = text if "position" in formats and if_short != LEVEL else None
+        return super()._height(text, formats)
 
     def _watch(self, parent: Element) -> Iterator[Element]:
         for element in parent:

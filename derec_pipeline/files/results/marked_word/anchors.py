@@ -35,6 +35,7 @@ class Anchors:
         for reference in document.iter("{*}footnoteReference", "{*}endnoteReference"):
             note = local_name(reference.tag).removesuffix("Reference")
             self._references.setdefault((note, attribute(reference, "id")), reference)
+        self._order = {paragraph: number for number, paragraph in enumerate(document.iter("{*}p"))}
         self._in_body = bisect_left(stretches, True, key=lambda stretch: self._host(stretch.element) is not None)
         self._last_paragraph = _paragraph(stretches[self._in_body - 1].element) if self._in_body else None
 
@@ -49,6 +50,8 @@ class Anchors:
         if first > last or start >= end:
             return self._around(_paragraph(element))
         opening, closing = self._stretches[first], self._stretches[min(last, self._in_body - 1)]
+        if self._order[_paragraph(closing.element)] < self._order[_paragraph(element)]:
+            return self._around(_paragraph(element))  # a table within a cell is read after the rest of its row
         opening_spot, opens_exactly = _spot(opening, start, 0)
         closing_spot, closes_exactly = _spot(closing, end, closing.length)
         return Anchor(opening_spot, closing_spot, opens_exactly and closes_exactly and last < self._in_body)

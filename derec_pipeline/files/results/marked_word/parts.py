@@ -30,7 +30,7 @@ class Parts:
         self._edited: dict[str, Element] = {}
         self._tags = self._bytes = 0
         self.main = main
-        self.document = self.load(main)
+        self.document: Element = self.load(main)
         if self.document is None or self.document.find("{*}body") is None:
             raise ValueError("it has no body")
         self._edited[main] = self.document

@@ -10,17 +10,18 @@ from itertools import takewhile
 from lxml.etree import _Element as Element
 
 from ...office import local_name
-from ...readers.word.styles import attribute
+from .fields import find_fields
 from .markup import append, make
 
 _WRAPPERS = ("hyperlink", "ins", "moveTo", "fldSimple", "smartTag", "customXml", "sdtContent", "sdt", "dir", "bdo")
+_PLAIN_CONTROLS = ("text", "date", "dropDownList", "comboBox")
 
 
 def mark_ranges(document: Element, edges: Sequence[tuple[Element, Element]], ids: Sequence[str]) -> list[list[Element]]:
     """Returns the marks of each range: its start, its end, and the run that refers to the comment."""
-    field_starts, field_ends = _field_edges(document)
-    opening = cache(lambda element: _widened(element, field_starts, forwards=False))
-    closing = cache(lambda element: _widened(element, field_ends, forwards=True))
+    fields = find_fields(document)
+    opening = cache(lambda element: _widened(element, fields.starts, forwards=False))
+    closing = cache(lambda element: _widened(element, fields.ends, forwards=True))
     places = [(opening(first), closing(last)) for first, last in edges]
     latest: dict[Element, Element] = {}  # so that comments that end together keep their order
 
@@ -43,7 +44,7 @@ def mark_ranges(document: Element, edges: Sequence[tuple[Element, Element]], ids
             last.extend((end, reference))
         else:
             add_after(last, end)
-            add_after(_outside_plain_control(last), reference)
+            add_after(_reference_place(last, fields.ends_around), reference)
         marks.append([start, end, reference])
     return marks
 
@@ -61,31 +62,17 @@ def _widened(element: Element, field_edges: dict[Element, Element], forwards: bo
     return element
 
 
-def _outside_plain_control(element: Element) -> Element:
-    """A content control for plain text holds nothing else."""
-    for ancestor in takewhile(lambda ancestor: local_name(ancestor.tag) != "p", element.iterancestors()):
-        if local_name(ancestor.tag) == "sdt" and ancestor.find("{*}sdtPr/{*}text") is not None:
-            return ancestor
-    return element
+def _reference_place(last: Element, ends_around: dict[Element, Element]) -> Element:
+    """Past any field or plain-text control that the range ends in. LibreOffice would add the comment to its text."""
+    place = last
+    for element in takewhile(lambda element: local_name(element.tag) != "p", (last, *last.iterancestors())):
+        name = local_name(element.tag)
+        if element in ends_around:
+            place = ends_around[element]
+        elif name == "fldSimple" or (name == "sdt" and _is_plain_control(element)):
+            place = element
+    return place
 
 
-def _field_edges(document: Element) -> tuple[dict[Element, Element], dict[Element, Element]]:
-    """For the run before a field's result, the run that begins the field. And the runs that end fields."""
-    starts, ends = {}, {}
-    begun = []
-    for mark in document.iter("{*}fldChar"):
-        run, kind = mark.getparent(), attribute(mark, "fldCharType")
-        if kind == "begin":
-            begun.append(run if _is_alone(mark) else None)
-        elif begun:
-            first = begun.pop() if kind == "end" else begun[-1]
-            if kind == "end" and _is_alone(mark):
-                ends[run] = run
-            elif first is not None and _is_alone(mark) and first.getparent() is run.getparent():
-                starts[run] = first
-    return starts, ends
-
-
-def _is_alone(mark: Element) -> bool:
-    previous = mark.getprevious()
-    return mark.getnext() is None and (previous is None or local_name(previous.tag) == "rPr")
+def _is_plain_control(control: Element) -> bool:
+    return any(local_name(setting.tag) in _PLAIN_CONTROLS for setting in control.iterfind("{*}sdtPr/*"))
