@@ -6,6 +6,7 @@ The corpus is some of FoolMeTwice's articles, and the claims are those about the
 """
 
 import argparse
+import itertools
 import json
 import random
 import socket
@@ -14,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -57,23 +58,23 @@ def ask_each(url: str, claims: Sequence[str], clients: int) -> list[Result]:
 
 
 def measure_turns(url: str, claims: Sequence[str]) -> None:
-    """Each probe is sent at a random moment of a long request, which is sent again whenever it is done."""
+    """Each long request meets one probe at its start or soon after, and more at random moments until it is done."""
     probes, generator = claims[-PROBES:], random.Random(0)
     alone = [statistics.median(timed(ask, url, [probe])[0] for _ in range(3)) for probe in probes]
+    delays = itertools.cycle([0.01, 0.1, 0.3, 1, 3])
     behind: list[float] = []
     with ThreadPoolExecutor(1) as other:
         while len(behind) < len(probes):
+            time.sleep(6)  # so that the service takes the long request for a lone one
             long = other.submit(ask, url, claims[:LONG_REQUEST])
-            time.sleep(generator.uniform(0.02, 0.3))
+            time.sleep(next(delays))
             while len(behind) < len(probes) and not long.done():
                 seconds = timed(ask, url, [probes[len(behind)]])[0]
                 behind += [] if long.done() else [seconds]
-                time.sleep(generator.uniform(1, 3))
+                time.sleep(generator.uniform(1, 7))
             long.result()
     ratios = [waited / own for waited, own in zip(behind, alone, strict=True)]
-    print(
-        f"One claim alone: {statistics.median(alone):.2f} s. Behind {LONG_REQUEST}: {statistics.median(behind):.2f} s"
-    )
+    print(f"One claim: {statistics.median(alone):.2f} s alone, {statistics.median(behind):.2f} s behind {LONG_REQUEST}")
     print(f"  times its time alone: median {statistics.median(ratios):.2f}, worst {max(ratios):.2f} of {len(ratios)}")
 
 
@@ -81,7 +82,7 @@ def measure_throughput(url: str, corpus: Path, claims: Sequence[str]) -> None:
     """The ways take turns, a part of the claims at a time, so that a drift in the machine's speed meets them all."""
     verify = derec_pipeline.load(corpus=corpus)
     verify(list(claims[:8]))
-    ways = {
+    ways: dict[str, Callable[[Sequence[str]], object]] = {
         "one batched call in Python": lambda some: verify(list(some)),
         f"{CLIENTS} clients, a claim a request": partial(ask_each, url, clients=CLIENTS),
         "one client, one request": partial(ask, url),

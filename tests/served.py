@@ -65,11 +65,11 @@ def held_classifier():
     """Each pass waits for a permit, and is listed by the number of its inputs."""
     passes, permits, logits = [], threading.Semaphore(0), Classifier.logits
 
-    def held(self, inputs):
+    def held(self, inputs, *should_stop):
         if inputs:
             passes.append(len(inputs))
             assert permits.acquire(timeout=60)
-        return logits(self, inputs)
+        return logits(self, inputs, *should_stop)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Classifier, "logits", held)

@@ -177,7 +177,7 @@ def run(derec, monkeypatch, nli, embedder):
             monkeypatch.setattr(real.classifier, method, getattr(parts.classifier, method))
         return replace(real, settings=parts.settings)
 
-    monkeypatch.setattr("derec_pipeline.cli.verify_run.open_verifier", open_verifier)
+    monkeypatch.setattr("derec_pipeline.cli.checker_local.open_verifier", open_verifier)
     return lambda *arguments, **options: derec("verify", *arguments, **options)
 
 

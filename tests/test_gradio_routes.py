@@ -69,14 +69,14 @@ def test_a_queued_client_that_has_left_costs_nothing_more(api):
         beating = heartbeat.getresponse()
         config = json.loads(api.request("/config")[1])
         (index,) = (route["id"] for route in config["dependencies"] if route["api_name"] == "verify")
-        call = {"data": [[CLAIMS[0]] * 64, None, None, None], "fn_index": index, "session_hash": "abc"}
+        call = {"data": [[CLAIMS[0]] * 200, None, None, None], "fn_index": index, "session_hash": "abc"}
         assert (config["connect_heartbeat"], api.request("/gradio_api/queue/join", call)[0]) == (True, 200)
         wait_until(lambda: passes)
         beating.close(), heartbeat.close()
-        while api.service._requests and len(passes) < 64:
+        while api.service._requests and sum(passes) < 200:
             permits.release()
             time.sleep(0.1)
-    assert len(passes) < 64
+    assert sum(passes) < 200
 
 
 def test_what_is_too_large_or_broken_is_refused_before_any_model_runs(api, monkeypatch):

@@ -126,7 +126,7 @@ def test_the_endpoints_parameters_hold_for_claims_and_answers(endpoint):
         ({"text": "It \ud800."}, "the text has a broken character at offset 3"),
         ({"text": "It is.", "question": "\ud800"}, "the question has a broken character"),
         ("It \ud800.", "the claim has a broken character at offset 3"),
-        ({"claim": "It is.", "evidence": [{"text": "It is.", "title": "\ud800"}]}, "the source or the title"),
+        ({"claim": "It is.", "evidence": [{"text": "It is.", "title": "\ud800"}]}, "the evidence's 'title'"),
         ({"answer": "It is."}, "an input record needs the key 'claim'"),
     ],
     ids=ascii,

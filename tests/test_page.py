@@ -269,9 +269,8 @@ def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_
     page.get_by_text("Filter by date or source").click()
     submit(page)
     assert_said("Type a claim or a draft")
-    page.get_by_label("Upload a draft").set_input_files(
-        {"name": "big.docx", "mimeType": "a/b", "buffer": b" " * 10_000_001}
-    )
+    (tmp_path / "big.docx").write_bytes(b" " * 10_000_001)
+    page.get_by_label("Upload a draft").set_input_files(tmp_path / "big.docx")
     assert_said("the limit is 10 MB")
     (tmp_path / "names.csv").write_text("id,name\n1,It is.\n")
     submit(page, file=tmp_path / "names.csv")
@@ -280,7 +279,8 @@ def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_
     submit(page, "It is.\n" * 201, lines=True)
     assert_said("There are 201 claims and the limit is 200")
     # Within the limit by itself, and past it with the rest of the form.
-    submit(page, "It is.", file={"name": "a.docx", "mimeType": "a/b", "buffer": b" " * 9_999_999})
+    (tmp_path / "big.docx").write_bytes(b" " * 9_999_999)
+    submit(page, "It is.", tmp_path / "big.docx")
     assert_said("The request is over the limit of 10 MB")
 
 
@@ -354,7 +354,7 @@ def test_uploads_stay_text_and_reach_no_other_visitor(visit, api, tmp_path):
 
 def test_stopping_a_check_frees_the_service(visit, api):
     page = visit(api.url)
-    page.get_by_label("Draft or claims").fill(f"{CLAIMS[0]} " * 30)
+    page.get_by_label("Draft or claims").fill(f"{CLAIMS[0]} " * 100)
     with held_classifier() as (passes, permits):
         page.get_by_role("button", name="Verify").click()
         wait_until(lambda: page.evaluate("1") and passes)
@@ -364,7 +364,7 @@ def test_stopping_a_check_frees_the_service(visit, api):
         assert api.request("/health")[0] == 200
         permits.release(100)
         wait_until(lambda: not api.service._requests)
-    assert len(passes) < 30
+    assert sum(passes) < 100
 
 
 def test_with_a_key_the_page_asks_for_it_once(visit, verify):

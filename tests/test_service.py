@@ -204,17 +204,20 @@ def waiting(api):
 
 
 @pytest.mark.parametrize("long", [{"claims": [CLAIMS[0]] * 64}, {"claims": [CLAIMS[0]] * 2, "explain": True}])
-def test_one_claim_waits_for_one_step_of_a_long_request(api, long, monkeypatch):
+def test_a_long_request_gives_way_to_one_claim_and_loses_nothing(api, verify, long, monkeypatch):
+    monkeypatch.setattr("derec_pipeline.web.turns._CALM_SECONDS", 0)
     monkeypatch.setattr("derec_pipeline.web.turns._PREPARING_SECONDS", 60)  # however slow this machine is
     with held_classifier() as (passes, permits):
         first = api.send("/v1/verify", long)
-        permits.release(2)
-        wait_until(lambda: len(passes) == 3)
+        permits.release()
+        wait_until(lambda: len(passes) == 2)
         second = api.send("/v1/verify", {"claims": [CLAIMS[0]]})
         wait_until(lambda: waiting(api))
         permits.release(2)
-        assert (reply_to(second)[0], passes[3]) == (200, 1)
-    assert reply_to(first)[0] == 200
+        assert (reply_to(second)[0], passes[1] > 1, passes[2]) == (200, True, 1)
+    assert json.loads(reply_to(first)[1])["results"] == approximately(
+        verify(long["claims"], explain=long.get("explain"))
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from served import wait_until
 
+from derec_pipeline.inference.errors import Stopped
 from derec_pipeline.web.turns import CallerLeft, Turns, Work
 
 
@@ -21,12 +22,12 @@ class Bench:
             raise ValueError("no use")
         return [item.upper() for item in items]
 
-    def ask(self, items, left=None, is_pass=True):
+    def ask(self, items, left=None, is_pass=True, run_until=None):
         """Return once the job waits or runs."""
 
         def visit():
             with self.turns.visit(left or threading.Event()) as caller:
-                return self.turns.take(caller, Work(is_pass, self.run, 1, is_pass), items)
+                return self.turns.take(caller, Work(is_pass, self.run, 1, is_pass, run_until), items)
 
         future = self.threads.submit(visit)
         wait_until(
@@ -64,7 +65,7 @@ def test_callers_share_a_step_and_those_left_out_come_first_in_the_next(bench):
     futures = [bench.ask(items) for items in ("0", "ab", "cd", "ef", "gh")]
     bench.permits.release(10)
     assert ["".join(future.result()) for future in futures] == ["0", "AB", "CD", "EF", "GH"]
-    assert bench.steps == ["0", "ace", "g", "bdf", "h"]
+    assert bench.steps == ["0", "ace", "gbd", "fh"]
 
 
 def test_one_callers_failure_is_not_shared(bench):
@@ -81,6 +82,19 @@ def test_a_caller_who_has_left_gets_no_further_step(bench):
     left.set()
     bench.permits.release(10)
     assert (staying.result(), type(gone.exception()), bench.steps) == (["1", "2"], CallerLeft, ["a", "1", "2"])
+
+
+def test_a_lone_caller_gets_large_steps_until_someone_comes_and_small_ones_after(bench):
+    def run_until(items, should_stop):
+        outputs = bench.run(items)
+        if should_stop():
+            raise Stopped
+        return outputs
+
+    long = bench.ask("abc", run_until=run_until)
+    short = bench.ask("1")
+    bench.permits.release(10)
+    assert (long.result(), short.result(), bench.steps) == (list("ABC"), ["1"], ["abc", "1", "a", "b", "c"])
 
 
 def test_endless_embedding_does_not_keep_the_classifier_from_others(bench, monkeypatch):

@@ -184,7 +184,7 @@ def test_the_exported_types_have_the_keys_that_results_have(nli, embedder, reran
     full, refused = verify([{"claim": "It is 1 m long.", "evidence": evidence}, ""], explain=True, on_error="report")
     assert type(full) is type(full["evidence"][0]) is dict
     assert (set(full), set(refused)) == (Result.__required_keys__, set(typing.get_type_hints(Result)))
-    assert set().union(*full["evidence"]) == set(typing.get_type_hints(Evidence))
+    assert set().union(*full["evidence"]) == set(typing.get_type_hints(Evidence)) - {"paragraph"}  # the service's
     assert set(EvidenceIndex.build([Document(text="It is.")], embedder=embedder).search("It")[0]) == (
         Evidence.__required_keys__
     )

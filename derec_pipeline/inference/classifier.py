@@ -1,6 +1,6 @@
 """The classifier: a model with its tokenizer and its input format, and the batching that makes it fast."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -45,19 +45,24 @@ class Classifier(torch.nn.Module):
     def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
         return self._format.encode(claim, evidence)
 
-    def forward(self, **tensors: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self.fast(**tensors) if self.fast else self.model(**tensors).logits
+    def forward(self, should_stop: Callable[[], bool] | None = None, **tensors: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = (
+            self.fast(**tensors, should_stop=should_stop) if self.fast else self.model(**tensors).logits
+        )
         return logits
 
     @torch.inference_mode()
-    def logits(self, inputs: Sequence[ClassifierInput]) -> torch.Tensor:
-        """One float32 row for each input, in their order, on the CPU."""
+    def logits(self, inputs: Sequence[ClassifierInput], should_stop: Callable[[], bool] | None = None) -> torch.Tensor:
+        """One float32 row for each input, in their order, on the CPU.
+
+        The fast path asks `should_stop` before each layer, and raises `Stopped` if it says so.
+        """
         model = self.model.eval()
         batches = self.batches(inputs)
 
         def run(batch: list[int]) -> torch.Tensor:
             with nullcontext() if self.fast else fast_linear_layers(model.device):
-                logits: torch.Tensor = self(**self.pad([inputs[position] for position in batch]))
+                logits: torch.Tensor = self(should_stop, **self.pad([inputs[position] for position in batch]))
                 return logits
 
         # Threads share the model, which is safe only where we know that its forward pass keeps no state.

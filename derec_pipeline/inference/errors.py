@@ -22,6 +22,10 @@ class StorageError(OSError):
     """An index that cannot be read or written just now: a full disk, a read-only folder."""
 
 
+class Stopped(Exception):
+    """A pass of the classifier was given up halfway, as its caller asked."""
+
+
 def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 

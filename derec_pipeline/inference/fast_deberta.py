@@ -8,7 +8,7 @@ product, and their sum is the bias of fused attention. The last layer computes o
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeGuard, cast
 
 import torch
@@ -17,6 +17,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch.utils.checkpoint import checkpoint
 
 from .cpu_linear import fast_linear_layers
+from .errors import Stopped
 
 if TYPE_CHECKING:
     from transformers import DebertaV2ForSequenceClassification, PreTrainedModel
@@ -59,7 +60,14 @@ class FastDeberta:
         self._rows = (torch.cat([buckets[-1], buckets[0, 1:]]) + span).clamp(0, 2 * span - 1)
         self._kept: dict[DisentangledSelfAttention, tuple[object, Tables]] = {}
 
-    def __call__(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None) -> Tensor:
+    def __call__(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        token_type_ids: Tensor | None = None,
+        *,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> Tensor:
         model, device = self._model, input_ids.device.type
         encoder = model.deberta.encoder
         hidden = model.deberta.embeddings(input_ids=input_ids, token_type_ids=token_type_ids, mask=attention_mask)
@@ -73,6 +81,8 @@ class FastDeberta:
         offsets = encoder.get_rel_embedding()
         shared = [p for child in encoder.children() if child is not encoder.layer for p in child.parameters()]
         for layer in cast("Iterable[DebertaV2Layer]", encoder.layer):
+            if should_stop and should_stop():
+                raise Stopped
             tables = self._tables(layer.attention.self, offsets, shared, hidden.shape[1], dtype)
             wanted = hidden[:, :1] if layer is encoder.layer[-1] else hidden
             arguments = (layer, wanted, hidden, tables, padding)

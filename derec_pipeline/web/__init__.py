@@ -1,1 +1,1 @@
-"""The Gradio page and its HTTP API."""
+"""The service: an HTTP API, a page for reviewing a draft, and the queue that they share."""

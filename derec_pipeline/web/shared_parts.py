@@ -30,18 +30,25 @@ class SharedParts:
         self._tokenizing = threading.Lock()
         # On two cores a caller's share is one input, so a new claim waits no longer than its own pass takes.
         on_cpu = verifier.model.device.type == "cpu"
-        self._share = max(1, torch.get_num_threads() // 2) if on_cpu else _GPU_SHARE
+        share = max(1, torch.get_num_threads() // 2) if on_cpu else _GPU_SHARE
+        self._sentences = share * _SMALL_MODELS_SHARE
+        classify = partial(_rows, verifier.classifier)
+        can_stop = on_cpu and verifier.classifier.fast is not None
+        self._classifying = Work("classifier", classify, share, is_pass=True, run_until=classify if can_stop else None)
         self.turns = Turns(callers_in_a_step=8)
 
     def verifier_for(self, caller: Caller) -> Verifier:
         real, take = self._verifier, partial(self.turns.take, caller)
-        sentences = self._share * _SMALL_MODELS_SHARE
+        reranker = None
+        if real.reranker is not None:
+            reranking = Work("reranker", partial(_rows, real.reranker), self._sentences)
+            reranker = _Scorer(real.reranker, take, self._tokenizing, reranking)
         return Verifier(
             settings=real.settings,
-            embedder=_Embedder(real.embedder, take, sentences),
-            classifier=_Scorer(real.classifier, take, self._tokenizing, self._share, is_classifier=True),
-            index=None if real.index is None else _Index(real.index, take, sentences),
-            reranker=None if real.reranker is None else _Scorer(real.reranker, take, self._tokenizing, sentences),
+            embedder=_Embedder(real.embedder, take, self._sentences),
+            classifier=_Scorer(real.classifier, take, self._tokenizing, self._classifying),
+            index=None if real.index is None else _Index(real.index, take, self._sentences),
+            reranker=reranker,
         )
 
 
@@ -63,8 +70,14 @@ class _Embedder:
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
         order = np.argsort([len(passage) for passage in passages])  # so that a step pads little
-        vectors = self.take(Work("passages", self.real.embed_passages, self.share), [passages[row] for row in order])
+        vectors = self.take(Work("passages", self._embed_once, self.share), [passages[row] for row in order])
         return np.array(vectors)[np.argsort(order)]
+
+    def _embed_once(self, passages: list[str]) -> list[np.ndarray]:
+        """An application's requests often bring the same documents."""
+        distinct = list(dict.fromkeys(passages))
+        vectors = dict(zip(distinct, self.real.embed_passages(distinct), strict=True))
+        return [vectors[passage] for passage in passages]
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         return np.array(self.take(Work("claims", self.real.embed_claims, self.share), claims))
@@ -92,8 +105,7 @@ class _Scorer:
     real: Scorer
     take: Take
     tokenizing: AbstractContextManager[bool]
-    share: int
-    is_classifier: bool = False
+    work: Work
 
     def require_fits(self, claim: str) -> None:
         with self.tokenizing:
@@ -105,9 +117,9 @@ class _Scorer:
 
     def logits(self, inputs: Sequence[ClassifierInput]) -> np.ndarray:
         if not inputs:
-            return self._rows([])  # it has the right width, and runs no model
-        work = Work("classifier" if self.is_classifier else "reranker", self._rows, self.share, self.is_classifier)
-        return np.array(self.take(work, inputs))
+            return _rows(self.real, [])  # it has the right width, and runs no model
+        return np.array(self.take(self.work, inputs))
 
-    def _rows(self, inputs: Sequence[ClassifierInput]) -> np.ndarray:
-        return np.asarray(self.real.logits(inputs))
+
+def _rows(scorer: Scorer, inputs: Sequence[ClassifierInput], *should_stop: Callable[[], bool]) -> np.ndarray:
+    return np.asarray(scorer.logits(inputs, *should_stop))

@@ -3,6 +3,7 @@
 Each request has a thread of its own, which goes through the verifier as usual and waits here wherever it needs a model.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -10,9 +11,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..inference.errors import Stopped
+
 # How long callers may embed and search before the next pass of the classifier. Without this pause, a new claim would
 # wait for someone else's pass at each of its stages.
 _PREPARING_SECONDS = 0.2
+# Callers who were served together tend to come back together, and it costs little more to embed eight claims than one.
+_GATHERING_SECONDS = 0.02
+# A caller who is alone gets larger steps, which are faster, and which are given up when someone else comes. That wastes
+# their work, so they are tried again only after this long without company.
+_CALM_SECONDS = 5
+_SHARES_WHEN_ALONE = 16
 
 
 class CallerLeft(Exception):
@@ -33,6 +42,7 @@ class Work:
     run: Callable[[list[Any]], Any]
     share: int  # how many of a caller's items go into one step
     is_pass: bool = False  # it is the classifier's, which takes far longer than the rest
+    run_until: Callable[[list[Any], Callable[[], bool]], Any] | None = None  # like `run`, but it can be `Stopped`
 
 
 @dataclass(eq=False)
@@ -44,9 +54,8 @@ class _Job:
     error: BaseException | None = None
     done: threading.Event = field(default_factory=threading.Event)
 
-    @property
-    def next_items(self) -> Sequence[Any]:
-        return self.items[len(self.outputs) : len(self.outputs) + self.work.share]
+    def next_items(self, shares: int = 1) -> Sequence[Any]:
+        return self.items[len(self.outputs) : len(self.outputs) + shares * self.work.share]
 
 
 class Turns:
@@ -56,6 +65,9 @@ class Turns:
         self._jobs: list[_Job] = []  # the one that has waited longest comes first
         self._expected: set[Caller] = set()  # they are between two jobs, and will probably be back in a moment
         self._passed_over = False  # the last pass went to new callers ahead of others
+        self._visitors = 0
+        self._served_together = 0  # in the last pass
+        self._last_company = -math.inf
         self._is_closed = False
         self._thread = threading.Thread(target=self._serve, name="derec-models", daemon=True)
 
@@ -74,11 +86,14 @@ class Turns:
     def visit(self, left: threading.Event) -> Iterator[Caller]:
         caller = Caller(left)
         with self._changed:
+            self._visitors += 1
             self._expected.add(caller)
         try:
             yield caller
         finally:
             with self._changed:
+                self._visitors -= 1
+                self._last_company = time.monotonic() if self._visitors else self._last_company
                 self._expected.discard(caller)
                 self._changed.notify()
 
@@ -112,6 +127,9 @@ class Turns:
     def _next_preparation(self, deadline: float) -> list[_Job]:
         """Nothing, once all callers are ready for the classifier or the time is up."""
         with self._changed:
+            self._changed.wait_for(
+                lambda: len(self._jobs) >= max(self._served_together, self._visitors), _GATHERING_SECONDS
+            )
             while time.monotonic() < deadline:
                 self._drop_departed()
                 jobs = [job for job in self._jobs if not job.work.is_pass]
@@ -124,13 +142,14 @@ class Turns:
             return []
 
     def _next_pass(self) -> list[_Job]:
-        """New callers go ahead of the others, but never twice running, so that a long request cannot starve."""
+        """New callers who need one step go ahead, but never twice running, so that a long request cannot starve."""
         with self._changed:
             self._drop_departed()
             waiting = [job for job in self._jobs if job.work.is_pass]
-            new = [job for job in waiting if job.caller.is_new]
+            new = [job for job in waiting if job.caller.is_new and len(job.items) <= job.work.share]
             self._passed_over = 0 < len(new) < len(waiting) and not self._passed_over
             step = self._claim(new if self._passed_over else waiting)
+            self._served_together = len(step)
             for job in step:
                 job.caller.is_new = False
             return step
@@ -141,10 +160,14 @@ class Turns:
         return step
 
     def _run(self, step: list[_Job]) -> None:
-        _advance(step)
+        is_calm = self._visitors == 1 and time.monotonic() - self._last_company > _CALM_SECONDS
+        if is_calm and step and len(step[0].next_items(2)) > step[0].work.share:
+            _advance_alone(step[0], lambda: self._visitors > 1 or self._is_closed or step[0].caller.left.is_set())
+        else:
+            _advance(step)
         with self._changed:
             for job in step:
-                if job.error or not job.next_items:
+                if job.error or not job.next_items():
                     self._expected.add(job.caller)
                     job.done.set()
                 else:
@@ -158,11 +181,22 @@ class Turns:
             job.done.set()
 
 
+def _advance_alone(job: _Job, should_stop: Callable[[], bool]) -> None:
+    if job.work.run_until is None:
+        return _advance([job])
+    try:
+        job.outputs += list(job.work.run_until(list(job.next_items(_SHARES_WHEN_ALONE)), should_stop))
+    except Stopped:
+        return None
+    except BaseException as error:
+        job.error = error
+
+
 def _advance(step: list[_Job]) -> None:
     """Run each job's next items, all in one call. If that fails, each runs alone, so that only the culprit fails."""
     if not step:
         return
-    shares = [job.next_items for job in step]
+    shares = [job.next_items() for job in step]
     try:
         outputs = iter(step[0].work.run([item for share in shares for item in share]))
         by_job = [[next(outputs) for _ in share] for share in shares]

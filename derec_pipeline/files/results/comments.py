@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...inference.errors import InputError
 from ...inference.interfaces import Result
 from ...inference.labels import NO_RELEVANT_EVIDENCE, NOT_A_CLAIM
 from ...inference.sentences import unwrap
@@ -24,7 +25,10 @@ def marked_draft(verdicts: Verdicts, table: ClaimTable) -> bytes:
     if last and len(verdicts) < len(table.rows):
         comments.append(Comment(*last, "The run stopped here. The sentences after this one were not checked."))
     draft = table.draft or Draft("")
-    return marked_word(draft.text, comments, draft.word_file)
+    try:
+        return marked_word(draft.text, comments, draft.word_file)
+    except InputError as error:
+        raise InputError(f"Cannot add comments to the draft: {str(error).removesuffix('.')}.") from None
 
 
 def _lines(row: ClaimRow, result: Result) -> Iterator[str]:
