@@ -16,6 +16,9 @@ from saved import save_pdf
 from served import KEY, MARKUP, held_classifier, served, wait_until
 from tiny import CLAIMS
 
+from derec_pipeline.data.own_claims import ClaimsOptions, read_own_claims
+from derec_pipeline.files.claims.rows import plain_claim
+from derec_pipeline.files.results.review import review_of
 from derec_pipeline.inference.classifier import Classifier
 
 FILLER = "\n\n".join(f"Why is question {number} asked?" for number in range(25))
@@ -211,8 +214,9 @@ def test_corrections_survive_a_reload_and_are_in_every_download(
         paragraph.text,
         ["opened"],
     )
-    first, second = (comment.text for comment in marked.comments)
-    assert (note in first, "the evidence has “1974”" in first, "Editor's verdict: refuted" in second) == (True,) * 3
+    by_editor = [comment.text for comment in marked.comments if comment.author == "Editor"]
+    assert by_editor == [f"Editor's verdict: supported\nEditor's note: {note}", "Editor's verdict: refuted"]
+    assert any("the evidence has “1974”" in comment.text for comment in marked.comments if comment.author == "DeReC")
     report = visit(download(page, "report.html", tmp_path).as_uri(), screen)
     expect(choose(report, WRONG).locator(".judged")).to_have_text(f"Editor's verdict: supported {note}")
 
@@ -237,19 +241,67 @@ def test_the_labels_calibrate_a_model_and_come_back_with_their_sheet(visit, api,
     colleague = visit(api.url)
     submit(colleague, file=download(page, "results.xlsx", tmp_path))
     expect(colleague.locator(".sentence.corrected")).to_have_count(10)
+    judge(colleague, "It is 0.", "refuted", "- ask the desk")
+    submit(page, "", download(colleague, "results.csv", tmp_path))
+    expect(page.locator("#card-1").get_by_label("Note")).to_have_value("- ask the desk")
+
+
+def test_two_tabs_keep_each_others_judgements(visit, api, tmp_path):
+    page = visit(api.url)
+    submit(page, "The ferry sank. It is red. The bridge is grey.")
+    other = page.context.new_page()
+    other.goto(api.url)
+    judge(other, "bridge", "supported")
+    judge(page, "It is red", "refuted")
+    rows = rows_of(download(page, "results.csv", tmp_path))
+    assert [row["derec_correction"] for row in rows] == ["", "refuted", "supported"]
+    other.reload()
+    expect(other.locator(".sentence.corrected")).to_have_count(2)
+    options = ClaimsOptions(needs_documents=False)
+    with pytest.warns(UserWarning, match="Passed over 1 of 3"):
+        splits = read_own_claims(tmp_path / "results.csv", "", options).splits
+    assert {own.claim for split in splits.values() for own in split} == {"The ferry is red.", "The bridge is grey."}
+
+
+@on_each_screen
+def test_next_leads_through_what_needs_a_look_and_citations_follow_the_order_of_upload(visit, api, tmp_path, screen):
+    for name, text in (("z.txt", "The pool opened in 1974."), ("a.txt", "The ferry is red.")):
+        (tmp_path / name).write_text(text)
+    page = visit(api.url, screen)
+    draft = f"{WRONG}\n\n{FILLER}\n\nThe pool opened in 1994 [3]."
+    submit(page, draft, documents=[tmp_path / "z.txt", tmp_path / "a.txt"])
+    assert page.locator(".searched li").all_text_contents() == ["z.txt", "a.txt"]
+    judge(page, WRONG, "refuted")
+    page.get_by_role("button", name="Next to check").click()
+    expect(page.locator(".card:visible")).to_contain_text("[3] names no document")
+    expect(page.locator(".sentence", has_text="1994")).to_be_in_viewport()
+    page.locator(".card:visible").get_by_label("Your verdict").select_option("refuted")
+    page.get_by_role("button", name="Next to check").click()
+    expect(page.get_by_role("alert")).to_contain_text("No sentence that needs a look is left")
+
+
+def test_a_supported_sentence_with_a_doubt_is_counted_apart(verify):
+    result = verify(CLAIMS[0]) | {"label": "supported", "findings": []}
+    verdicts = [(plain_claim(CLAIMS[0], ""), result | {"doubts": doubts}) for doubts in ([], ["below-threshold"], [])]
+    assert review_of(verdicts, "").totals == [("supported, in doubt", "look", 1), ("supported", "yes", 2)]
 
 
 def test_an_edited_draft_keeps_the_judgements_of_its_other_sentences(visit, api):
     page = visit(api.url)
-    submit(page, "The ferry is red. The bridge is grey.")
-    judge(page, "ferry", "refuted", "Blue.")
+    submit(page, "The ferry sank. It is red. The bridge is grey.")
+    judge(page, "It is red", "refuted", "Blue.")
     judge(page, "bridge", "supported")
-    submit(page, "The library moved. The ferry is red.")
-    expect(page.locator(".sentence.corrected")).to_have_text(["The ferry is red."])
-    expect(page.get_by_role("note")).to_contain_text("on 1 sentence that this text lacks")
+    submit(page, "The old ferry sank. It is red.")
+    expect(page.locator(".sentence.corrected")).to_have_text(["It is red."])
+    expect(page.get_by_role("note")).to_contain_text(
+        ["1 sentence are carried over", "1 sentence stay with the earlier"]
+    )
+    page.get_by_label("Draft or claims").fill("Not checked yet.")
+    page.reload()
+    expect(page.get_by_label("Draft or claims")).to_have_value("Not checked yet.")
     page.go_back()
     expect(page.locator(".sentence.corrected")).to_have_count(2)
-    expect(page.get_by_label("Draft or claims")).to_have_value("The ferry is red. The bridge is grey.")
+    expect(page.get_by_label("Draft or claims")).to_have_value("The ferry sank. It is red. The bridge is grey.")
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Start again").click()
     expect(page.locator(".review")).to_have_count(0)
@@ -276,6 +328,10 @@ def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_
     submit(page, file=tmp_path / "names.csv")
     assert_said("Cannot read claims from names.csv: it has no 'claim' column")
     page.get_by_role("button", name="Remove names.csv").click()
+    (tmp_path / "half.jsonl").write_text('{"claim": "It is.", "by": "\\ud800"}')
+    submit(page, file=tmp_path / "half.jsonl")
+    assert_said("jsonl line 1 has a broken character")
+    page.get_by_role("button", name="Remove half.jsonl").click()
     submit(page, "It is.\n" * 201, lines=True)
     assert_said("There are 201 claims and the limit is 200")
     # Within the limit by itself, and past it with the rest of the form.
@@ -295,7 +351,7 @@ def test_an_uploaded_text_is_read_as_chosen_and_wrapped_lines_are_pointed_out(vi
     expect(page.locator(".sentence")).to_have_text(
         ["The library moved to the old house in May.", "The bridge is grey.", "It is red."]
     )
-    expect(page.get_by_role("note")).to_have_count(0)
+    expect(page.get_by_role("note")).to_have_text("The typed text is checked after the file's, as one draft.")
 
 
 @on_each_screen
@@ -333,7 +389,9 @@ def test_a_question_the_filters_and_an_explanation_are_used(visit, api, articles
     expect(card.locator(".quoted")).to_have_text(["The ferry is red."])
     page.get_by_label("On or after").fill("2020-01-01")
     submit(page)
-    expect(page.get_by_role("note")).to_contain_text("No document matches the filters")
+    expect(page.get_by_role("note")).to_contain_text(
+        ["(from 2020-01-01, outlet: Courier)", "1 are left out for having"]
+    )
     expect(page.locator(".searched")).to_contain_text("Searched 0 documents, and passed over 3")
 
 

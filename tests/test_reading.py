@@ -125,3 +125,18 @@ def test_shared_documents_are_embedded_once_a_call():
     claims = [{"claim": "The pool is old.", "documents": ["The pool is old. It leaks."]}] * 7
     assert len(list(verifier.verify(claims))) == 7
     assert verifier.embedder.passages == ["The pool is old.", "It leaks."]
+
+
+def test_thousands_of_given_sentences_are_cut_to_the_window_in_few_tries(verify, monkeypatch):
+    classifier, tries = verify.verifier.classifier, []
+    encode = classifier.encode
+    monkeypatch.setattr(classifier, "encode", lambda *given: tries.append(1) or encode(*given))
+    evidence = [f"It is {number}." for number in range(4_000)]
+    read = [item["read"] for item in verify({"claim": "It is.", "evidence": evidence})["evidence"]]
+    assert len(tries) < 200
+    count = sum(read)
+    assert read == [True] * count + [False] * (4_000 - count)
+    for size, fits in ((count, True), (count + 1, False)):
+        assert (
+            all(item["read"] for item in verify({"claim": "It is.", "evidence": evidence[:size]})["evidence"]) == fits
+        )

@@ -3,6 +3,7 @@
 import json
 import socket
 import sys
+import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,6 +20,7 @@ import derec_pipeline
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.web import service as service_module
 from derec_pipeline.web.server import serve
+from derec_pipeline.web.turns import Caller, CallerLeft
 
 DOCUMENTS = [
     {"text": "The pool opened in 1974. It is grey.", "source": "old", "date": "2020-01-05", "metadata": {"by": "A"}},
@@ -74,6 +76,15 @@ def test_a_reranker_and_a_checkpoint_without_a_weighing_take_their_turns_too(unw
             assert (status, "nothing to check it against" in reply["detail"]) == (422, True)
 
 
+def test_records_are_taken_as_loosely_as_in_python(api, verify):
+    claims = [
+        {"claim": "It is.", "documents": {"text": "It is.", "title": 1984, "source": 1.5, "date": 2020}},
+        {"claim": "It is.", "evidence": [{"text": "It is.", "start": 0.0, "score": "0.5", "metadata": '{"a": 1}'}]},
+        {"claim": "It is.", "evidence": [{"text": "It is.", "score": -1e308}]},
+    ]
+    assert api.post("/v1/verify", {"claims": claims})[1]["results"] == approximately(verify(claims))
+
+
 def test_a_review_has_every_sentence_and_each_paragraph(api):
     results = api.post("/v1/review", {"text": "Hello! The pool is grey.", "documents": DOCUMENTS})[1]["results"]
     assert [(result["start"], "not-a-claim" in result["doubts"]) for result in results] == [(0, True), (7, False)]
@@ -111,6 +122,13 @@ def test_what_python_warns_of_reaches_the_caller(api):
         ("verify", {"claims": ["a " * 4_500] * 200}, 413, "limit of 1 MB"),
         ("verify", {"claims": [{"claim": "é" * 3_000}] * 200}, 413, "limit of 1 MB"),
         ("verify", {"claims": ["It is."] * 21, "explain": True}, 413, "At most 20 claims"),
+        ("verify", {"claims": [{"claim": "a", "evidence": ["a"] * 201}], "explain": True}, 413, "At most 200 pieces"),
+        (
+            "verify",
+            {"claims": ["a"] * 200, "documents": [{"text": "a", "metadata": {"a": "a" * 30_000}}]},
+            413,
+            "50 MB",
+        ),
         ("verify", {"claims": ["a"], "documents": ["a" * 1_000_001]}, 413, "the limit is 1,000,000"),
         ("verify", {"claims": [{"claim": "a", "evidence": ["a" * 600_000]}] * 2}, 413, "the limit is 1,000,000"),
         ("verify", {"claims": ["a"], "documents": [""] * 50_001}, 413, "the limit is 50,000"),
@@ -235,6 +253,16 @@ def test_a_caller_who_has_left_costs_nothing_more(api, route, body):
     assert len(passes) == 1
 
 
+def test_a_caller_who_has_left_stops_between_turns_too(api):
+    left = threading.Event()
+    verifier = api.service._parts.verifier_for(Caller(left))
+    assert verifier.classifier.encode("It is.", ["It is."]).sentences_read == 1
+    left.set()
+    for step in (lambda: verifier.classifier.encode("It is.", ["It is."]), lambda: verifier.embedder.heading("May")):
+        with pytest.raises(CallerLeft):
+            step()
+
+
 def test_a_full_queue_answers_429_and_recovers(api, monkeypatch):
     monkeypatch.setattr(service_module, "MAX_REQUESTS", 2)
     body = {"claims": [CLAIMS[0]]}
@@ -274,6 +302,7 @@ def test_listening_beyond_loopback_warns_unless_there_is_a_key(verify, key, monk
 def test_on_loopback_a_foreign_name_is_refused(api):
     assert api.request("/health", Host="rebound.example")[0] == 400
     assert api.request("/v1/verify", method="GET")[0] == 405
+    assert api.request("/health", method="HEAD")[0] == 200
 
 
 def test_a_port_that_is_taken_gets_one_line(derec, api, nli):

@@ -33,7 +33,9 @@ def url(nli, embedder, corpus):
 @pytest.fixture
 def remote(derec, url, monkeypatch):
     monkeypatch.setenv("DEREC_API_KEY", KEY)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")  # which loopback must not go through
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
     return lambda *arguments: derec("verify", "--server", url, *arguments)
 
 
@@ -78,6 +80,8 @@ def test_answers_are_checked_and_one_that_is_refused_keeps_its_place(alike, remo
     rows = [{"answer": "The pool opened in 1984.", "contexts": "The pool opened in 1974."}, {"answer": CLAIMS[0]}, {}]
     Path("rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert len(alike("--answers", "rows.jsonl")) == 3
+    Path("own.jsonl").write_text(json.dumps(rows[0]))
+    assert (remote("--answers", "own.jsonl", "-o", "a.html")[0], "Searched" in Path("a.html").read_text()) == (0, False)
     Path("rows.jsonl").write_text("\n".join(map(json.dumps, [{"answer": "It is grey. " * 201}, rows[0]])))
     status, printed, said = remote("--answers", "rows.jsonl", "--json")
     assert (status, len(printed.splitlines()), "line 1: There are 201 claims" in said) == (1, 2, True)
@@ -86,6 +90,8 @@ def test_answers_are_checked_and_one_that_is_refused_keeps_its_place(alike, remo
 def test_a_corpus_that_is_named_is_sent_along_with_its_pages(alike, remote, folder, derec, embedder):
     save_pdf(folder / "a.pdf")
     assert any("page" in item for item in alike(CLAIMS[0], "--corpus", folder, "--top-k", 50)[0]["evidence"])
+    Path("cited.txt").write_text("The boat is electric [7].")
+    assert "citation" not in json.dumps(alike("--text", "cited.txt", "--corpus", folder))
     derec("index", folder, "-o", "index", "--embedder", embedder)
     (folder / "long.txt").write_text("It is grey. " * 90_000)
     for corpus in ("index", folder):

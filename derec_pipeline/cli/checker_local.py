@@ -14,7 +14,7 @@ from ..checkpoints.identity import head_digest
 from ..files.corpora import read_corpora
 from ..files.results.paragraphs import with_paragraphs
 from ..files.results.report import describe
-from ..files.results.searched import Origin, in_index
+from ..files.results.searched import Origin, in_index, narrowed
 from ..inference.checking import as_draft, as_report, as_text, every_sentence
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Report, Result
@@ -48,11 +48,8 @@ class LocalChecker:
         verifier = open_verifier(arguments, documents).with_options(
             on_error="report", explain=arguments.explain, **narrowing
         )
-        index = verifier.index
-        if wanted and index is not None:
-            undated = index.count_undated() if wanted.days else 0
-            counts = f"{index.count_documents(wanted):,} of {index.count_documents():,} documents"
-            note(f"Searching {counts}" + (f". {undated:,} are left out for having no date" if undated else ""))
+        if wanted and verifier.index is not None:
+            note(narrowed(in_index(verifier.index, wanted)))
         return cls(verifier, arguments.corpus, remarks)
 
     @property

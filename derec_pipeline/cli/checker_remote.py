@@ -10,13 +10,14 @@ from typing import Any, Self
 
 from ..checkpoints.identity import public_name
 from ..files.corpora import read_corpora
-from ..files.results.searched import Origin, in_documents
+from ..files.results.searched import Origin, in_documents, narrowed
 from ..inference.batching import chunks, is_single
 from ..inference.claims import Refusal
 from ..inference.documents import CheckedDocument, page_of
 from ..inference.errors import InputError
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Document, Report, Result
+from ..web.addresses import api_key
 from .checker import DraftJob, noting_in, unchecked
 from .connection import Connection, Refused
 from .terminal import note
@@ -54,7 +55,7 @@ class RemoteChecker:
             "threshold": arguments.threshold,
             **narrowing,
         }
-        connection = Connection(arguments.server, os.environ.get("DEREC_API_KEY", "").strip())
+        connection = Connection(arguments.server, api_key())
         service = connection.post("about", options)
         if not {"about", "labels", "limits"} <= service.keys():
             raise InputError(f"{connection.url} is not a DeReC service: check the address.")
@@ -66,8 +67,7 @@ class RemoteChecker:
             origin = Origin(about, in_documents(documents, wanted, remarks))
             most = service["limits"]["claims"]  # the documents are embedded again for each request
         if wanted and origin.searched:
-            inside, outside = origin.searched["documents"]["count"], origin.searched["filtered_out"]["count"]
-            note(f"Searching {inside:,} of {inside + outside:,} documents")
+            note(narrowed(origin.searched))
         most = min(arguments.batch_size or most, service["limits"]["claims"])
         return cls(connection, options, service["labels"], service["fingerprint"], most, origin, documents)
 
@@ -117,7 +117,8 @@ class RemoteChecker:
     def _post(self, route: str, body: Mapping[str, object]) -> Any:
         sent = self.documents if self.documents and "documents" not in body else []
         shared = {"documents": list(map(_as_record, sent))} if sent else {}
-        reply = self.connection.post(route, {**self.options, **shared, **body})
+        unnumbered = {"numbered": False} if sent and route != "verify" else {}  # as a corpus's documents are
+        reply = self.connection.post(route, {**self.options, **shared, **unnumbered, **body})
         for warning in reply.pop("warnings", []):
             note(warning)
         page_starts = {document.source: document.page_starts for document in sent if document.page_starts}

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
-from urllib.request import Request, urlopen
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
 
 from ..inference.errors import InputError
+from ..web.addresses import KEY_VARIABLE, is_loopback
 
 _PATIENCE_SECONDS = 3_600  # for one reply: a service that is shared among many can be slow
 _TRIES_WHILE_BUSY = 120
@@ -36,7 +38,7 @@ class Connection:
             return reply
         detail = reply.get("detail") if isinstance(reply, dict) else None
         if status == 401:
-            problem = "refused the key in DEREC_API_KEY" if self.key else "needs a key: set DEREC_API_KEY"
+            problem = f"refused the key in {KEY_VARIABLE}" if self.key else f"needs a key: set {KEY_VARIABLE}"
             raise InputError(f"The service at {self.url} {problem}.")
         if status in (413, 422) and detail:
             raise Refused(str(detail))
@@ -44,12 +46,14 @@ class Connection:
         raise InputError(f"{self.url} answered with status {status}: {reason}")
 
     def _send(self, route: str, content: bytes) -> tuple[int, object]:
+        # A proxy has no way to this machine's own service, and would see the key.
+        opener = build_opener(ProxyHandler({} if is_loopback(urlsplit(self.url).hostname or "") else None))
         try:
             request = Request(f"{self.url}/v1/{route}", content, {"Content-Type": "application/json"})
             if self.key:  # never passed on to another address
                 request.add_unredirected_header("Authorization", f"Bearer {self.key}".encode().decode("latin-1"))
             try:
-                response = urlopen(request, timeout=_PATIENCE_SECONDS)
+                response = opener.open(request, timeout=_PATIENCE_SECONDS)
             except HTTPError as refusal:
                 response = refusal
             with response:

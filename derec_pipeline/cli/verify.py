@@ -131,7 +131,12 @@ def _report(
         tally = _show(table, for_rows(verify(iter(inputs))), None, arguments)
     else:
         journal = journal_for(checker, arguments, inputs, "claims")
-        with results_file(arguments.output, table, checker.labels, checker.origin()) as write:
+        origin = checker.origin()
+        if table.draft:
+            origin = origin.naming(Draft=Path(arguments.text).name.strip("-"), Question=arguments.question)
+        elif not any(isinstance(value, dict) and len(value) == 1 for value in inputs):
+            origin = origin.without_corpus()
+        with results_file(arguments.output, table, checker.labels, origin) as write:
             tally = _show(table, for_rows(journal.results(inputs, verify)), write, arguments)
         journal.discard()
     _summarise(table, tally, arguments)

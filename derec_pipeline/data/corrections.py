@@ -1,37 +1,21 @@
 """A results file, with or without an editor's corrections, read back as labelled claims."""
 
-import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
+from ..files.claims.earlier_results import columns_of
 from ..files.claims.rows import ClaimRow
-from ..files.columns import CORRECTION, RESULT_PREFIX
+from ..files.columns import CORRECTION, READING, RESULT_PREFIX
 from ..inference.labels import NLI_LABELS
 from .labels import single_classes
 
 _EVIDENCE = f"{RESULT_PREFIX}evidence"
-_BEFORE_FORMULA = re.compile(r"^'(?=\s*[=+\-@]|[\t\r])")
 
 
-def columns_of(rows: Iterable[ClaimRow]) -> set[str]:
-    return {key.strip().casefold() for row in rows for key in row.cells}
-
-
-def is_result_column(key: str) -> bool:
-    return key.strip().casefold().startswith(RESULT_PREFIX)
-
-
-def without_apostrophes(rows: list[ClaimRow], file: Path) -> list[ClaimRow]:
-    """Results in CSV have an apostrophe before any text that a spreadsheet would run as a formula."""
-    if file.suffix.lower() not in (".csv", ".tsv") or not any(map(is_result_column, columns_of(rows))):
-        return rows
-
-    def typed(cell: str) -> str:
-        return _BEFORE_FORMULA.sub("", cell)
-
-    return [replace(row, claim=typed(row.claim), cells={k: typed(v) for k, v in row.cells.items()}) for row in rows]
+def standing_alone(rows: list[ClaimRow]) -> list[ClaimRow]:
+    """Out of its draft, "It is red" is no claim that could be labelled."""
+    return [replace(row, claim=str(first_filled(row, [READING]) or row.claim)) for row in rows]
 
 
 def with_found_evidence(rows: list[ClaimRow]) -> list[ClaimRow]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..files.claims.earlier_results import columns_of, is_result_column, without_apostrophes
 from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
 from ..files.columns import CORRECTION, NOTE, find_column
 from ..files.corpora import locate_corpora, read_corpora
@@ -15,13 +16,11 @@ from ..inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_docume
 from ..inference.errors import InputError, require_text
 from ..storage import is_hidden
 from .corrections import (
-    columns_of,
     first_filled,
-    is_result_column,
     is_unlabelled,
+    standing_alone,
     warn_of_synonyms,
     with_found_evidence,
-    without_apostrophes,
 )
 from .labels import MAX_LABELS, label_key, label_names, spelled, stratified_split
 from .records import SPLIT_NAMES, SPLITS, LabelledClaim, Source, report_row
@@ -150,6 +149,7 @@ def _entries(files: dict[Path, str | None], options: ClaimsOptions) -> list[_Ent
     entries: list[_Entry] = []
     for file, split in files.items():
         rows = without_apostrophes(read_claims(file, options.claim_column).rows, file)
+        rows = rows if options.claim_column else standing_alone(rows)
         if options.corpus is None:
             rows = with_found_evidence(rows)
         has_corrections = CORRECTION in columns_of(rows)

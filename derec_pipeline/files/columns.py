@@ -6,6 +6,7 @@ from ..inference.errors import InputError
 
 RESULT_PREFIX = "derec_"
 CORRECTION, NOTE = f"{RESULT_PREFIX}correction", f"{RESULT_PREFIX}note"  # an editor's, which later runs keep
+READING = f"{RESULT_PREFIX}reading"  # a draft's sentence, worded to stand alone
 
 
 def find_column(columns: Iterable[str], names: Sequence[str]) -> str | None:

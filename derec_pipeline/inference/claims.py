@@ -18,6 +18,7 @@ from .text_statement import Opening
 T = TypeVar("T")
 
 MAX_CLAIM_CHARS = 10_000
+_LEAST_RELEVANCE = -1e6  # a score that is given may be any number, and the weighing must not overflow
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Claim:
         similarities = [item["score"] for item in self.evidence if item["score"] is not None]
         if self.least_similarity is None or not similarities or len(similarities) < len(self.evidence):
             return None
-        return min(1, (max(similarities) - self.least_similarity) / max(1 - self.least_similarity, 1e-3))
+        relevance = (max(similarities) - self.least_similarity) / max(1 - self.least_similarity, 1e-3)
+        return min(1, max(_LEAST_RELEVANCE, relevance))
 
     @property
     def reading(self) -> str:

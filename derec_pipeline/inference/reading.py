@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .claims import Claim
+from .classifier_input import MAX_TOKENS
 from .errors import InputError
 from .excerpts import Excerpt
 from .interfaces import ClassifierInput, Scorer
@@ -13,6 +14,7 @@ from .words import stems, vocabulary
 
 # More than this costs time, and gives the classifier more to mistake for a contradiction.
 _WORDS_TO_READ = 150
+_MANY_SENTENCES = 50
 _USUAL_SENTENCES = 10  # a caller who asks for more gets more read
 _COVERAGE_WEIGHT = 0.5  # what a sentence gains in similarity if it has all of the claim's words that are still missing
 
@@ -40,10 +42,18 @@ def read_in_context(claim: Claim, hypothesis: str, classifier: Scorer) -> Readin
         classifier.require_fits(hypothesis)
     except InputError:  # rewording has taken it past the limit
         hypothesis = claim.reading
-    while True:
-        lines = in_document_order([claim.excerpts[position] for position in chosen])
+
+    def encode(positions: list[int]) -> tuple[ClassifierInput, bool]:
+        lines = in_document_order([claim.excerpts[position] for position in positions])
         encoded = classifier.encode(hypothesis, lines)
-        if encoded.sentences_read == len(lines):
+        return encoded, encoded.sentences_read == len(lines)
+
+    # Dropping thousands of given sentences one at a time would take minutes.
+    while len(chosen) > _MANY_SENTENCES and not encode(chosen[: len(chosen) // 2])[1]:
+        chosen = chosen[: len(chosen) // 2]
+    while True:
+        encoded, fits = encode(chosen)
+        if fits:
             return Reading(encoded, chosen, chosen)
         if len(chosen) == 1:
             return Reading(encoded, chosen, [])
@@ -77,7 +87,7 @@ def _chosen(claim: Claim) -> list[int]:
     def worth(position: int) -> float:
         return similarities[position] + _COVERAGE_WEIGHT * len(missing & offered[position]) / max(1, len(wanted))
 
-    room = _WORDS_TO_READ * max(1, len(claim.evidence) / _USUAL_SENTENCES)
+    room = min(MAX_TOKENS, _WORDS_TO_READ * max(1, len(claim.evidence) / _USUAL_SENTENCES))
     chosen: list[int] = []
     while positions:
         best = max(positions, key=worth)

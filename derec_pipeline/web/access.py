@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from starlette.requests import HTTPConnection
 
-KEY_VARIABLE = "DEREC_API_KEY"
 LOGIN_COOKIE = "derec-login"
 _OPEN = ("/health", "/openapi.json", "/login")
 

@@ -1,6 +1,7 @@
 """The routes under /v1, and the status that each kind of refusal gets."""
 
 from collections.abc import Callable, Mapping, Sequence
+from http import HTTPMethod
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Security
@@ -10,6 +11,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
 from .. import __version__
+from ..inference.checking import Text
 from ..inference.dates import iso_date
 from ..inference.errors import InputError, StorageError, UnusableIndexError
 from ..inference.filters import as_filter
@@ -36,13 +38,13 @@ _STATUS_OF: dict[type[Exception], int] = {
 }
 
 
-def add_api(app: FastAPI, service: Service) -> None:
+def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
     responses: dict[int | str, dict[str, Any]] = {
         status: {"model": schemas.Refused, "description": meaning} for status, meaning in _REFUSALS.items()
     }
     # The guard checks the key. This only puts it into the schema.
-    bearer = HTTPBearer(auto_error=False, description="DEREC_API_KEY, if the service was started with one")
-    router = APIRouter(prefix="/v1", responses=responses, dependencies=[Security(bearer)])
+    bearer = HTTPBearer(auto_error=False, description="The service's DEREC_API_KEY")
+    router = APIRouter(prefix="/v1", responses=responses, dependencies=[Security(bearer)] if needs_key else [])
 
     async def reply(request: Request, body: schemas.Options, work: Callable[[Verifier], object]) -> JSONResponse:
         def in_turn(verifier: Verifier) -> JSONResponse:
@@ -50,6 +52,7 @@ def add_api(app: FastAPI, service: Service) -> None:
 
         return await service.run(in_turn, departure(request.scope))
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health", operation_id="health")
     async def health() -> schemas.Health:
         """It answers once the models are loaded, however full the queue is, and needs no key."""
@@ -75,8 +78,8 @@ def add_api(app: FastAPI, service: Service) -> None:
         """A report on a whole answer or draft: whether it passes, and a result for each of its claims."""
 
         def work(verifier: Verifier) -> object:
-            documents = requests.own_documents(verifier, body.model_dump(exclude_unset=True).get("documents"))
-            return {**requests.check_text(verifier, body.text, body.question, documents), **_warnings(body, documents)}
+            answer = _parsed(body, verifier, requests.parse_answer)
+            return {**requests.check_answer(verifier, answer), **_warnings(body, answer.documents)}
 
         return await reply(request, body, work)
 
@@ -85,9 +88,8 @@ def add_api(app: FastAPI, service: Service) -> None:
         """For showing a draft: a result for every sentence, with each piece of evidence in its `paragraph`."""
 
         def work(verifier: Verifier) -> object:
-            documents = requests.own_documents(verifier, body.model_dump(exclude_unset=True).get("documents"))
-            draft = requests.parse_draft(verifier, body.text, body.question, documents)
-            return {"results": requests.review_draft(verifier, draft)} | _warnings(body, documents)
+            draft = _parsed(body, verifier, requests.parse_draft)
+            return {"results": requests.review_draft(verifier, draft)} | _warnings(body, draft.documents)
 
         return await reply(request, body, work)
 
@@ -113,7 +115,7 @@ def add_api(app: FastAPI, service: Service) -> None:
 
         return await reply(request, body, work)
 
-    @router.api_route("/{route:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"], include_in_schema=False)
+    @router.api_route("/{route:path}", methods=list(HTTPMethod), include_in_schema=False)
     async def other(route: str) -> JSONResponse:
         """Without this, Gradio would answer, since it takes every path that is left."""
         if route in ("verify", "check", "review", "about"):
@@ -127,6 +129,16 @@ def add_api(app: FastAPI, service: Service) -> None:
     app.add_exception_handler(400, _refuse_body)
 
 
+def _parsed(
+    body: schemas.CheckRequest,
+    verifier: Verifier,
+    parse: Callable[[Verifier, str, str | None, requests.Documents], Text],
+) -> Text:
+    documents = requests.own_documents(verifier, body.model_dump(exclude_unset=True).get("documents"))
+    text = parse(verifier, body.text, body.question, documents)
+    return text if body.numbered else requests.without_citations(text)
+
+
 def _warnings(body: schemas.VerifyRequest | schemas.CheckRequest, documents: requests.Documents) -> dict[str, object]:
     """What Python would warn of. Nothing, if all is well."""
     found = []
@@ -135,7 +147,7 @@ def _warnings(body: schemas.VerifyRequest | schemas.CheckRequest, documents: req
             if str(given.date or "").strip() and not iso_date(given.date):
                 found.append(f"Cannot read the date of document {number}: write it as 2024-05-31.")
             if given.metadata and not document.metadata:
-                found.append(f"The metadata of document {number} is too large, and is left out.")
+                found.append(f"The metadata of document {number} is too large or is no JSON object, and is left out.")
     wanted = as_filter(body.after, body.before, body.where)
     if wanted and documents and not any(map(wanted.admits, documents)):
         found.append("No document matches the filter, so there is no evidence.")

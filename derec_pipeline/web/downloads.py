@@ -9,7 +9,7 @@ from typing import cast
 from pydantic import BaseModel
 
 from ..files.claims.rows import ClaimTable
-from ..files.columns import CORRECTION, NOTE
+from ..files.columns import CORRECTION, NOTE, READING
 from ..files.results.paragraphs import without_paragraphs
 from ..files.results.searched import Origin
 from ..files.results.writing import fits_workbook, results_file
@@ -95,7 +95,10 @@ def _restored(form: Form, kept: Kept) -> Answered:
     verdicts = []
     for number, (row, result) in enumerate(zip(table.rows, kept.results, strict=True), 1):
         judgement = kept.judgements.get(number, Judgement(correction=row.correction, note=row.note))
-        row.cells |= {CORRECTION: judgement.correction or None, NOTE: judgement.note or None}
+        if row.span:
+            row.put(READING, kept.stand_alone[number - 1])
+        row.put(CORRECTION, judgement.correction or None)
+        row.put(NOTE, judgement.note or None)
         placed = {**result, "start": row.span[0], "end": row.span[1]} if row.span else result
         verdicts.append((row, cast(Result, placed)))
     return Answered(table, verdicts, kept.origin, kept.stand_alone)

@@ -1,22 +1,24 @@
 """What a visitor has typed and uploaded, read into claims and documents, and then verified."""
 
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..files.claims.drafts import read_draft, sentence_table
+from ..files.claims.earlier_results import without_apostrophes
 from ..files.claims.rows import TABLE_SUFFIXES, ClaimTable, Draft, parse_claims, read_claims
 from ..files.readers.documents import read_documents
 from ..files.readers.formats import ARTICLE_READERS
 from ..files.results.paragraphs import with_paragraphs
 from ..files.results.review import Verdicts
-from ..files.results.searched import Origin
+from ..files.results.searched import Origin, narrowed
 from ..inference.checking import Text
-from ..inference.documents import CheckedDocument, as_document
+from ..inference.documents import CheckedDocument, DocumentFiles, as_document
 from ..inference.errors import InputError
 from ..inference.interfaces import Result, Span
 from ..inference.settings import CallOptions
@@ -71,7 +73,11 @@ def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
 
     origin = service.origin(verifier.settings.filter_options, documents, remarks)
     if origin.searched and not origin.searched["documents"]["count"]:
-        notices.append("No document matches the filters, so there is no evidence. One without a date matches no dates")
+        filters = origin.about.get("Only sources")
+        notices.append(f"No document matches the filters ({filters}). Their names are at the foot of the page")
+    if origin.searched and origin.searched["undated"]:
+        notices.append(narrowed(origin.searched))
+    origin = origin.naming(File=form.file.name if form.file else None, Question=form.question)
     verdicts = [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
     return Answered(table, verdicts, origin, [*_stand_alone(draft), *claims], notices + remarks)
 
@@ -87,6 +93,8 @@ def read_table(form: Form, notice: Callable[[str], None] = lambda _: None) -> Cl
     table = _read_file(form.file, form, on_wrapping) if form.file else ClaimTable()
     if form.typed.strip() and form.is_prose:
         earlier = table.draft
+        if earlier:
+            notice("The typed text is checked after the file's, as one draft")
         table.draft = Draft(f"{earlier.text}\n\n{form.typed}", earlier.word_file) if earlier else Draft(form.typed)
     elif form.typed.strip():
         limits.require_short_claims([form.typed])
@@ -109,7 +117,9 @@ def _read_file(file: Path, form: Form, on_wrapping: Callable[[str], None]) -> Cl
     with _as_a_visitor_sees_it(file.parent):
         if suffix in TABLE_SUFFIXES or (is_text and not form.is_prose):
             limits.require_short_claims([], file.stat().st_size)
-            return read_claims(file, limit=_MAX_UNPACKED_CLAIMS_BYTES, on_wrapping=on_wrapping)
+            table = read_claims(file, limit=_MAX_UNPACKED_CLAIMS_BYTES, on_wrapping=on_wrapping)
+            _require_whole_characters(table)
+            return replace(table, rows=without_apostrophes(table.rows, file))
         draft = read_draft(file)
     limits.require_short_claims([draft.text])
     if form.is_prose:
@@ -117,17 +127,35 @@ def _read_file(file: Path, form: Form, on_wrapping: Callable[[str], None]) -> Cl
     return parse_claims(draft.text, file.name, ".txt", on_wrapping=on_wrapping)
 
 
+def _require_whole_characters(table: ClaimTable) -> None:
+    for row in table.rows:
+        try:
+            json.dumps([row.claim, row.cells], ensure_ascii=False, default=str).encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{row.place} has a broken character (a lone surrogate): remove it.") from None
+
+
 def _read_documents(form: Form, remarks: list[str]) -> list[CheckedDocument]:
+    """In the order of the form, since a citation such as [2] names a document by its place."""
     documents = []
     if form.document_files:
         with tempfile.TemporaryDirectory() as name, _as_a_visitor_sees_it(Path(name)):
             folder = Path(name, "uploads")
-            for file in form.document_files:
-                shutil.copyfile(file, free_place(file.name, folder))
-            documents = read_documents(folder, report=remarks.append, most_chars=limits.MAX_DOCUMENT_CHARS).documents
+            copies = [shutil.copyfile(file, free_place(file.name, folder)) for file in form.document_files]
+            found = read_documents(folder, report=remarks.append, most_chars=limits.MAX_DOCUMENT_CHARS)
+        places = {copy.name: place for place, copy in enumerate(copies)}
+        documents = sorted(found.documents, key=lambda document: places[_file_of(document.source, found, places)])
     if form.pasted.strip():
         documents.append(as_document({"text": form.pasted, "source": "Pasted text"}))
     return documents
+
+
+def _file_of(source: str, found: DocumentFiles, names: Container[str]) -> str:
+    """A row's source is its file's name with "#" and an id, unless it names its own."""
+    name = found.origins.get(source, source)
+    while name not in names and "#" in name:
+        name = name.rpartition("#")[0]
+    return name
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
+from ..inference.claims import Claim
 from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
 from ..inference.settings import Settings
@@ -19,6 +20,7 @@ MAX_DOCUMENTS = 50_000
 MAX_DOCUMENT_CHARS = 1_000_000
 MAX_TOP_K = 50
 MAX_EXPLAINED_SENTENCES = 200
+MAX_REPEATED_CHARS = 50_000_000  # of titles, sources and metadata, which come back with each piece of evidence
 BUSY = f"The service is busy with {MAX_REQUESTS} requests: try again in a moment."
 
 
@@ -40,6 +42,27 @@ def require_few_claims(count: int, settings: Settings) -> None:
     if settings.explain and count * settings.effective_top_k > MAX_EXPLAINED_SENTENCES:
         most = MAX_EXPLAINED_SENTENCES // settings.effective_top_k
         raise TooLarge(f"At most {most} claims can be explained at a time: send fewer.")
+
+
+def require_little_to_explain(evidence_counts: Iterable[int], settings: Settings) -> None:
+    """Evidence that is given is not cut to the default k."""
+    count = sum(min(own, settings.top_k or own) for own in evidence_counts)
+    if settings.explain and count > MAX_EXPLAINED_SENTENCES:
+        raise TooLarge(f"At most {MAX_EXPLAINED_SENTENCES} pieces of evidence can be explained at a time: send fewer.")
+
+
+def require_short_reply(claims: Iterable[Claim], settings: Settings) -> None:
+    longest: dict[int, int] = {}  # many claims share one list of documents
+    size = 0
+    for documents in (claim.documents for claim in claims if claim.documents):
+        if id(documents) not in longest:
+            longest[id(documents)] = max(
+                len(own.source + (own.title or "") + (own.metadata or "")) for own in documents
+            )
+        size += longest[id(documents)] * settings.effective_top_k
+    if size > MAX_REPEATED_CHARS:
+        most = f"{MAX_REPEATED_CHARS / 1e6:g} MB"
+        raise TooLarge(f"The documents' metadata could take the reply past {most}: send less, or fewer claims.")
 
 
 def require_short_claims(texts: Iterable[object], file_bytes: int = 0) -> None:

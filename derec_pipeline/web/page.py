@@ -10,6 +10,8 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.datastructures import FormData, UploadFile
 
+from ..files.claims.earlier_results import columns_of
+from ..files.columns import CORRECTION
 from ..files.readers.formats import FORMATS
 from ..files.results.report import render_review, render_searched, style
 from ..inference.errors import InputError
@@ -17,7 +19,8 @@ from ..inference.filters import SOURCE
 from ..inference.settings import CallOptions
 from ..inference.verifier import Verifier
 from . import downloads, limits
-from .access import KEY_VARIABLE, LOGIN_COOKIE, Access
+from .access import LOGIN_COOKIE, Access
+from .addresses import KEY_VARIABLE
 from .form import Form, answer_form
 from .guard import departure
 from .service import Service
@@ -78,8 +81,9 @@ def add_page(app: FastAPI, service: Service, access: Access) -> None:
                 review=render_review(answered.verdicts, answered.table.draft, labels),
                 searched=render_searched(answered.origin),
             )
+            brings_judgements = CORRECTION in columns_of(answered.table.rows)
             kept = downloads.to_keep(answered, labels).model_dump(mode="json")
-            return JSONResponse({"html": html, "kept": kept}, headers=_HEADERS)
+            return JSONResponse({"html": html, "kept": kept, "bringsJudgements": brings_judgements}, headers=_HEADERS)
 
         return await with_form(request, work)
 
@@ -121,7 +125,7 @@ def _text(fields: FormData, name: str) -> str:
 
 
 def _where(typed: str) -> dict[str, list[str]]:
-    """As in "minutes.pdf; outlet=Courier"."""
+    """As in "minutes.pdf; report.docx" or "outlet=Courier"."""
     where: dict[str, list[str]] = {}
     for part in filter(str.strip, typed.split(";")):
         key, value = part.split("=", 1) if "=" in part and "://" not in part.partition("=")[0] else (SOURCE, part)

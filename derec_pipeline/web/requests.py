@@ -31,6 +31,7 @@ def own_documents(verifier: Verifier, given: object) -> Documents:
         limits.require_few_documents(len(given))
     documents = as_own_documents(given, in_rows=False)
     limits.require_short_documents(documents)
+    # Only now that they are known to be short are they searched for tables and records.
     return as_own_documents(documents, in_rows=verifier.settings.weighing is not None)
 
 
@@ -40,6 +41,9 @@ def verify_claims(verifier: Verifier, claims: Sequence[object], documents: Docum
     limits.require_short_claims(claim.get("claim") if isinstance(claim, Mapping) else claim for claim in claims)
     limits.require_short_documents(documents or [], claims)
     admitted = [_admit(verifier, claim, documents) for claim in claims]
+    usable, settings = [claim for claim in admitted if isinstance(claim, Claim)], verifier.settings
+    limits.require_little_to_explain((len(claim.evidence) or settings.effective_top_k for claim in usable), settings)
+    limits.require_short_reply(usable, settings)
     return list(verifier.in_batches(admitted, verifier.verify_batch))
 
 
@@ -53,10 +57,18 @@ def _admit(verifier: Verifier, value: object, documents: Documents) -> Claim | R
     return replace(claim, documents=documents) if isinstance(claim, Claim) else claim
 
 
-def check_text(verifier: Verifier, text: str, question: str | None, documents: Documents) -> Report:
+def parse_answer(verifier: Verifier, text: str, question: str | None, documents: Documents) -> Text:
     require_passing_label(verifier.settings.labels)
-    ((checked, results),) = verifier.check([_parsed(verifier, text, question, documents, as_written=False)])
-    return as_report(checked, results)
+    return _parsed(verifier, text, question, documents, as_written=False)
+
+
+def check_answer(verifier: Verifier, answer: Text) -> Report:
+    return as_report(*next(verifier.check([answer])))
+
+
+def without_citations(text: Text) -> Text:
+    """For documents that have no numbers, as in a corpus."""
+    return replace(text, statements=[replace(statement, citations=[]) for statement in text.statements])
 
 
 def parse_draft(verifier: Verifier, text: str, question: str | None, documents: Documents) -> Text:
@@ -74,4 +86,5 @@ def _parsed(verifier: Verifier, text: str, question: str | None, documents: Docu
     verifier.require_something_to_search(documents)
     parsed = as_text({"text": text, "question": question, "documents": documents}, verifier.settings, as_written)
     limits.require_few_claims(len(parsed.claims()), verifier.settings)
+    limits.require_short_reply(parsed.claims(), verifier.settings)
     return parsed

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictStr
 from typing_extensions import TypedDict
 
 from ..files.results.searched import Searched
@@ -16,37 +16,37 @@ _ISO_DATE = "An ISO date such as 2024-05-31, 2024-05 or 2024"
 class _Record(BaseModel):
     """Other keys are passed over, so that a retriever's own records can be sent as they are."""
 
-    model_config = ConfigDict(strict=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # a title may be 1984
 
 
 class DocumentRecord(_Record):
     """It needs `text`, `sentences` or `record`."""
 
-    text: str | None = None
+    text: StrictStr | None = None
     title: str | None = None
-    source: Annotated[str | int | None, Field(description="The name that evidence points to")] = None
-    date: Annotated[str | int | None, Field(description="ISO 8601")] = None
-    metadata: dict[str, Any] | None = None
-    sentences: Annotated[list[str] | None, Field(description="For a text that is already split")] = None
+    source: Annotated[str | None, Field(description="The name that evidence points to")] = None
+    date: Annotated[str | None, Field(description="ISO 8601")] = None
+    metadata: dict[str, Any] | str | None = None
+    sentences: Annotated[list[StrictStr] | None, Field(description="For a text that is already split")] = None
     record: Annotated[Any, Field(description="Any JSON, which is read row by row")] = None
     keep_whole: bool = False
 
 
 class EvidenceRecord(_Record):
-    text: str
+    text: StrictStr
     score: float | None = None
-    source: str | int | None = None
+    source: str | None = None
     title: str | None = None
     start: int | None = None
     end: int | None = None
     page: int | None = None
     date: str | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: dict[str, Any] | str | None = None
 
 
 # These say `fail_fast`, since a long list of the wrong things would take seconds to describe.
-DocumentList = Annotated[list[str | DocumentRecord], Field(fail_fast=True)]
-EvidenceList = Annotated[list[str | EvidenceRecord], Field(fail_fast=True)]
+DocumentList = Annotated[list[StrictStr | DocumentRecord], Field(fail_fast=True)]
+EvidenceList = Annotated[list[StrictStr | EvidenceRecord], Field(fail_fast=True)]
 Documents = Annotated[
     DocumentList | None,
     Field(description=f"Searched in place of the corpus. Up to {MAX_DOCUMENT_CHARS:,} characters in all"),
@@ -56,9 +56,9 @@ Documents = Annotated[
 class ClaimRecord(_Record):
     """A claim with its own evidence, or its own documents to search."""
 
-    claim: str
-    evidence: EvidenceList | str | None = None
-    documents: DocumentList | str | None = None
+    claim: StrictStr
+    evidence: EvidenceList | StrictStr | EvidenceRecord | None = None
+    documents: DocumentList | StrictStr | DocumentRecord | None = None
 
 
 class Options(BaseModel):
@@ -92,6 +92,9 @@ class CheckRequest(Options):
     text: Annotated[str, Field(description=f"An answer or a draft, with up to {MAX_CLAIMS} claims")]
     documents: Documents = None
     question: Annotated[str | None, Field(description="The question that the text answers")] = None
+    numbered: Annotated[bool, Field(description="Whether a citation such as [2] names the second of `documents`")] = (
+        True
+    )
 
 
 class VerifyReply(TypedDict):

@@ -1,6 +1,5 @@
 """Put the routes together, and listen."""
 
-import ipaddress
 import os
 import socket
 import threading
@@ -16,7 +15,8 @@ from fastapi import FastAPI
 from .. import __version__
 from ..inference.errors import InputError
 from ..inference.pipeline import FactVerificationPipeline
-from .access import KEY_VARIABLE, Access
+from .access import Access
+from .addresses import KEY_VARIABLE, api_key, is_loopback
 from .api import add_api
 from .gradio_routes import add_gradio_routes
 from .guard import Guard
@@ -26,18 +26,11 @@ from .service import Service
 _DEFAULT_PORT = 7860
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 def build_app(service: Service, access: Access, on_loopback: bool) -> FastAPI:
     description = "Verifies claims, answers and drafts against documents."
     # FastAPI's own pages of documentation would load scripts from elsewhere.
     app = FastAPI(title="DeReC", version=__version__, description=description, docs_url=None, redoc_url=None)
-    add_api(app, service)
+    add_api(app, service, needs_key=access.key is not None)
     add_page(app, service, access)
     add_gradio_routes(app, service)
     is_own_host = is_loopback if on_loopback else lambda _: True
@@ -76,7 +69,7 @@ def serve(
     """Return once it answers. Without an address it takes Gradio's settings, as on a Space."""
     host = (host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")).strip("[]")
     port = int(os.environ.get("GRADIO_SERVER_PORT", _DEFAULT_PORT)) if port is None else port
-    access = Access(os.environ.get(KEY_VARIABLE, "").strip() or None)
+    access = Access(api_key() or None)
     listener = _listen(host, port)
     if access.key is None and not is_loopback(host):
         message = (

@@ -17,8 +17,6 @@ from ..inference.interfaces import ClassifierInput, Encoder, Evidence, Retriever
 from ..inference.verifier import Verifier
 from .turns import Caller, Turns, Work
 
-Take = Callable[[Work, Sequence[Any]], list[Any]]
-
 _SMALL_MODELS_SHARE = 16  # an embedder or a reranker reads this many sentences in a fraction of a classifier's pass
 _GPU_SHARE = 32
 _SENTENCES_FITTED_AT_ONCE = 256  # the embedder is locked meanwhile
@@ -38,24 +36,36 @@ class SharedParts:
         self.turns = Turns(callers_in_a_step=8)
 
     def verifier_for(self, caller: Caller) -> Verifier:
-        real, take = self._verifier, partial(self.turns.take, caller)
+        real, seat = self._verifier, _Seat(self.turns, caller)
         reranker = None
         if real.reranker is not None:
             reranking = Work("reranker", partial(_rows, real.reranker), self._sentences)
-            reranker = _Scorer(real.reranker, take, self._tokenizing, reranking)
+            reranker = _Scorer(real.reranker, seat, self._tokenizing, reranking)
         return Verifier(
             settings=real.settings,
-            embedder=_Embedder(real.embedder, take, self._sentences),
-            classifier=_Scorer(real.classifier, take, self._tokenizing, self._classifying),
-            index=None if real.index is None else _Index(real.index, take, self._sentences),
+            embedder=_Embedder(real.embedder, seat, self._sentences),
+            classifier=_Scorer(real.classifier, seat, self._tokenizing, self._classifying),
+            index=None if real.index is None else _Index(real.index, seat, self._sentences),
             reranker=reranker,
         )
 
 
 @dataclass(frozen=True)
+class _Seat:
+    turns: Turns
+    caller: Caller
+
+    def take(self, work: Work, items: Sequence[Any]) -> list[Any]:
+        return self.turns.take(self.caller, work, items)
+
+    def require_present(self) -> None:
+        self.turns.require_present(self.caller)
+
+
+@dataclass(frozen=True)
 class _Embedder:
     real: Encoder
-    take: Take
+    seat: _Seat
     share: int
 
     @property
@@ -63,6 +73,7 @@ class _Embedder:
         return self.real.least_similarity
 
     def heading(self, title: str | None) -> str:
+        self.seat.require_present()
         return self.real.heading(title)
 
     def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
@@ -70,7 +81,7 @@ class _Embedder:
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
         order = np.argsort([len(passage) for passage in passages])  # so that a step pads little
-        vectors = self.take(Work("passages", self._embed_once, self.share), [passages[row] for row in order])
+        vectors = self.seat.take(Work("passages", self._embed_once, self.share), [passages[row] for row in order])
         return np.array(vectors)[np.argsort(order)]
 
     def _embed_once(self, passages: list[str]) -> list[np.ndarray]:
@@ -80,18 +91,18 @@ class _Embedder:
         return [vectors[passage] for passage in passages]
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
-        return np.array(self.take(Work("claims", self.real.embed_claims, self.share), claims))
+        return np.array(self.seat.take(Work("claims", self.real.embed_claims, self.share), claims))
 
 
 @dataclass(frozen=True)
 class _Index:
     real: Retriever
-    take: Take
+    seat: _Seat
     share: int
 
     def search(self, claims: list[str], k: int, **options: Unpack[FilterOptions]) -> list[list[Evidence]]:
         search = partial(self.real.search, k=k, **options)
-        return self.take(Work(("search", k, as_filter(**options)), search, self.share), claims)
+        return self.seat.take(Work(("search", k, as_filter(**options)), search, self.share), claims)
 
     def document(self, source: str) -> str:
         return self.real.document(source)
@@ -103,7 +114,7 @@ class _Index:
 @dataclass(frozen=True)
 class _Scorer:
     real: Scorer
-    take: Take
+    seat: _Seat
     tokenizing: AbstractContextManager[bool]
     work: Work
 
@@ -112,13 +123,14 @@ class _Scorer:
             self.real.require_fits(claim)
 
     def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
+        self.seat.require_present()
         with self.tokenizing:
             return self.real.encode(claim, evidence)
 
     def logits(self, inputs: Sequence[ClassifierInput]) -> np.ndarray:
         if not inputs:
             return _rows(self.real, [])  # it has the right width, and runs no model
-        return np.array(self.take(self.work, inputs))
+        return np.array(self.seat.take(self.work, inputs))
 
 
 def _rows(scorer: Scorer, inputs: Sequence[ClassifierInput], *should_stop: Callable[[], bool]) -> np.ndarray:

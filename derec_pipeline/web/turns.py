@@ -97,6 +97,11 @@ class Turns:
                 self._expected.discard(caller)
                 self._changed.notify()
 
+    def require_present(self, caller: Caller) -> None:
+        """For work that a caller does outside its turns."""
+        if self._is_closed or caller.left.is_set():
+            raise CallerLeft
+
     def take(self, caller: Caller, work: Work, items: Sequence[Any]) -> list[Any]:
         """Wait for the outputs of these items."""
         if not items:

@@ -42,8 +42,15 @@ class ClaimRow:
     def note(self) -> str:
         return self._own_text(NOTE)
 
+    def put(self, column: str, cell: object) -> None:
+        """Into the column of that name, however the file spells it."""
+        self.cells[self._key_of(column)] = cell
+
+    def _key_of(self, column: str) -> str:
+        return next((key for key in self.cells if key.strip().casefold() == column), column)
+
     def _own_text(self, column: str) -> str:
-        cell = self.cells.get(column)
+        cell = self.cells.get(self._key_of(column))
         return "" if cell is None else str(cell).strip()
 
     def cell(self, *names: str) -> Any:

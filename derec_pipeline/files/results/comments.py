@@ -1,25 +1,22 @@
 """What Word's comments say about a draft's sentences."""
 
-from collections.abc import Iterator
-
 from ...inference.errors import InputError
 from ...inference.interfaces import Result
-from ...inference.labels import NO_RELEVANT_EVIDENCE, NOT_A_CLAIM
+from ...inference.labels import CONFLICTING, LATER_SOURCE, NO_RELEVANT_EVIDENCE
 from ...inference.sentences import unwrap
 from ..claims.rows import ClaimRow, ClaimTable, Draft
 from .marked_word import Comment, marked_word
 from .review import Verdicts
-from .wording import doubts, effect_in_words, findings, in_order_shown, needs_a_look, outcome, percent, place
-
-_SENTENCES_QUOTED = 2
+from .wording import doubts, effect_in_words, findings, in_order_shown, needs_a_look, percent, place
 
 
 def marked_draft(verdicts: Verdicts, table: ClaimTable) -> bytes:
     """The draft with a comment on each sentence that needs a look, or that the editor has judged."""
     comments = [
-        Comment(*row.span, "\n".join(_lines(row, result)))
+        Comment(*row.span, "\n".join(lines), author)
         for row, result in verdicts
-        if row.span and (needs_a_look(result) or row.correction or row.note)
+        for author, lines in (("DeReC", _models_lines(result)), ("Editor", _editors_lines(row)))
+        if row.span and lines
     ]
     last = verdicts[-1][0].span
     if last and len(verdicts) < len(table.rows):
@@ -31,18 +28,20 @@ def marked_draft(verdicts: Verdicts, table: ClaimTable) -> bytes:
         raise InputError(f"Cannot add comments to the draft: {str(error).removesuffix('.')}.") from None
 
 
-def _lines(row: ClaimRow, result: Result) -> Iterator[str]:
-    if row.correction:
-        yield f"Editor's verdict: {row.correction}"
-    if row.note:
-        yield f"Editor's note: {row.note}"
+def _editors_lines(row: ClaimRow) -> list[str]:
+    given = {"verdict": row.correction, "note": row.note}
+    return [f"Editor's {name}: {text}" for name, text in given.items() if text]
+
+
+def _models_lines(result: Result) -> list[str]:
+    if not needs_a_look(result):
+        return []
     if result["score"] is None:
-        yield f"Not checked: {result.get('error')}."
-        return
-    if outcome(result) != NOT_A_CLAIM:
-        yield f"DeReC's verdict: {result['label']}, {percent(result['score'])}"
-    yield from findings(result)
-    yield from doubts(result)
-    for item in [] if NO_RELEVANT_EVIDENCE in result["doubts"] else in_order_shown(result)[:_SENTENCES_QUOTED]:
+        return [f"Not checked: {result.get('error')}."]
+    lines = [f"DeReC's verdict: {result['label']}, {percent(result['score'])}", *findings(result), *doubts(result)]
+    has_two_sides = bool({CONFLICTING, LATER_SOURCE} & set(result["doubts"]))
+    quoted = [] if NO_RELEVANT_EVIDENCE in result["doubts"] else in_order_shown(result)[: 2 if has_two_sides else 1]
+    for item in quoted:
         source = ", ".join(filter(None, [item["title"], place(item)]))
-        yield f"Evidence: “{unwrap(item['text'])}” ({source}) {effect_in_words(item, result)}".rstrip()
+        lines.append(f"Evidence: “{unwrap(item['text'])}” ({source}) {effect_in_words(item, result)}".rstrip())
+    return lines

@@ -44,7 +44,11 @@ def style() -> str:
 def render_verdicts(verdicts: Verdicts) -> str:
     """A card for each claim."""
     counts = Counter(row.correction or wording.outcome(result) for row, result in verdicts)
-    return _render("verdicts.html", verdicts=verdicts, counts=counts.most_common())
+    return _render(
+        "verdicts.html",
+        verdicts=verdicts,
+        counts=[(label, tone(label), count) for label, count in counts.most_common()],
+    )
 
 
 def render_review(verdicts: Verdicts, draft: Draft | None, labels: Sequence[str] = ()) -> str:

@@ -22,9 +22,14 @@ class Entry:
     text_before: str  # the draft's, since the sentence before
 
     @property
-    def standing(self) -> str | None:
+    def standing(self) -> str:
         """The editor's verdict, or else the model's."""
-        return self.row.correction or outcome(self.result)
+        return self.row.correction or self.models_verdict
+
+    @property
+    def models_verdict(self) -> str:
+        own = outcome(self.result)
+        return "without a verdict" if own is None else f"{own}, in doubt" if self.models_tone == "look" else own
 
     @property
     def models_tone(self) -> str:
@@ -43,14 +48,14 @@ class Review:
     text_after: str  # the draft's, after its last sentence
 
     @property
-    def totals(self) -> list[tuple[str | None, int]]:
-        """The worst first."""
-        counts = Counter(entry.standing for entry in self.entries)
-        return sorted(counts.items(), key=lambda pair: _urgency(tone(pair[0])))
+    def totals(self) -> list[tuple[str, str, int]]:
+        """Each verdict with its tone and its count, the worst first."""
+        counts = Counter((entry.standing, entry.tone) for entry in self.entries)
+        return sorted(((*kind, count) for kind, count in counts.items()), key=lambda total: _urgency(total[1]))
 
     @property
     def first_shown(self) -> Entry | None:
-        return min(self.entries, key=lambda entry: _urgency(entry.models_tone), default=None)
+        return min(self.entries, key=lambda entry: _urgency(entry.tone), default=None)
 
 
 def review_of(verdicts: Verdicts, draft: str) -> Review:

@@ -23,6 +23,7 @@ class Named(TypedDict):
 class Searched(TypedDict):
     documents: Named
     filtered_out: Named
+    undated: int  # how many of those a filter on dates left out for having none
     remarks: Named  # on files that were skipped, or read only in part
 
 
@@ -31,6 +32,14 @@ class Origin:
     about: dict[str, str] = field(default_factory=dict)
     searched: Searched | None = None  # None where there is no corpus
 
+    def naming(self, **what: str | None) -> "Origin":
+        """With what was checked, before the rest."""
+        return Origin({key: value for key, value in what.items() if value} | self.about, self.searched)
+
+    def without_corpus(self) -> "Origin":
+        """For inputs that all bring their own documents."""
+        return Origin({key: value for key, value in self.about.items() if key != "Corpus"})
+
 
 def in_index(index: EvidenceIndex | JoinedIndex, wanted: Filter | None, remarks: Sequence[str] = ()) -> Searched:
     admitted = index.count_documents(wanted)
@@ -38,6 +47,7 @@ def in_index(index: EvidenceIndex | JoinedIndex, wanted: Filter | None, remarks:
     return {
         "documents": {"count": admitted, "first": inside},
         "filtered_out": {"count": index.count_documents() - admitted, "first": outside},
+        "undated": index.count_undated() if wanted and wanted.days else 0,
         "remarks": _named(remarks),
     }
 
@@ -47,8 +57,15 @@ def in_documents(documents: Sequence[CheckedDocument], wanted: Filter | None, re
     return {
         "documents": _named([own.source for own, is_in in zip(documents, admitted, strict=True) if is_in]),
         "filtered_out": _named([own.source for own, is_in in zip(documents, admitted, strict=True) if not is_in]),
+        "undated": sum(own.date is None for own in documents) if wanted and wanted.days else 0,
         "remarks": _named(remarks),
     }
+
+
+def narrowed(searched: Searched) -> str:
+    inside, outside, undated = searched["documents"]["count"], searched["filtered_out"]["count"], searched["undated"]
+    counts = f"Searching {inside:,} of {inside + outside:,} documents"
+    return counts + (f". {undated:,} are left out for having no date" if undated else "")
 
 
 def about_filter(wanted: Filter | None) -> dict[str, str]:

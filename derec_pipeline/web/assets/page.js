@@ -1,4 +1,4 @@
-import { carriedOver, judgementIn, showJudgements } from "./review.js";
+import { carriedOver, judgementIn, nextToCheck, showJudgements } from "./review.js";
 import * as store from "./store.js";
 
 const byId = (id) => document.getElementById(id);
@@ -7,6 +7,7 @@ const [form, results, message] = ["form", "results", "message"].map(byId);
 let files = { file: [], documents: [] };
 let review = null; // { id, fields, files, html, kept, judgements }
 let underWay = null;
+let reading = Promise.resolve(); // of the files that were chosen last
 
 function say(text) {
   message.hidden = !text;
@@ -38,7 +39,7 @@ async function post(path, fields, uploads, signal) {
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
   const otherwise = response.status === 413 ? "The upload is too large: send less." : "The service failed: try again.";
-  throw new Error(reply.detail ? reply.detail[0].toUpperCase() + reply.detail.slice(1) : otherwise);
+  throw new Error(reply.detail ? reply.detail.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()) : otherwise);
 }
 
 function showFiles() {
@@ -80,12 +81,28 @@ async function addFiles({ target: input }) {
   say("");
   await adding;
 }
-let reading = Promise.resolve();
 
 function showReview() {
   results.innerHTML = review?.html ?? "";
   byId("clear").hidden = !review;
-  if (review) showJudgements(results, review.judgements);
+  if (!review) return;
+  showJudgements(results, review.judgements);
+  if (!isSheet()) results.querySelector(".sentence.first").control.checked = true;
+}
+
+const isSheet = () => getComputedStyle(results.querySelector("aside")).position === "fixed";
+
+function notice(textContent) {
+  results.prepend(Object.assign(document.createElement("p"), { className: "notice", role: "note", textContent }));
+}
+
+/** Another tab may have the same review open. */
+async function catchUp() {
+  const current = review;
+  const stored = current && (await store.judgementsOf(current.id).catch(() => ({})));
+  if (!current || current !== review) return;
+  Object.assign(review.judgements, stored);
+  showJudgements(results, review.judgements);
 }
 
 function fillForm() {
@@ -103,8 +120,9 @@ function fillForm() {
 
 async function restore() {
   review = await store.load(location.hash.slice(1)).catch(() => null);
-  if (review) history.replaceState(null, "", `#${review.id}`);
+  if (review) history.replaceState(history.state, "", `#${review.id}`);
   if (review || results.firstChild) fillForm();
+  form.elements.text.value = history.state?.typed ?? form.elements.text.value;
   showReview();
 }
 
@@ -127,16 +145,19 @@ async function verify(event) {
   } finally {
     showUnderWay(null);
   }
+  await catchUp();
   const { judgements, left } = review ? carriedOver(review, fresh) : { judgements: {}, left: 0 };
   review = { ...fresh, judgements };
+  history.replaceState(null, "");
   history.pushState(null, "", `#${review.id}`);
   const saving = store.save(review).catch(sayUnsaved);
   showReview();
-  if (left) {
-    const textContent = `Corrections and notes on ${left} sentence${left > 1 ? "s" : ""} that this text lacks stay with the earlier review. Your browser's Back button returns to it.`;
-    results.prepend(Object.assign(document.createElement("p"), { className: "notice", role: "note", textContent }));
-  }
+  const sentences = (count) => `${count} sentence${count > 1 ? "s" : ""}`;
+  const carried = Object.keys(judgements).length;
+  if (left) notice(`Your verdicts and notes on ${sentences(left)} stay with the earlier review: Back returns to it.`);
+  if (carried) notice(`Your verdicts and notes on ${sentences(carried)} are carried over: see that they still hold.`);
   results.scrollIntoView();
+  results.querySelector(".text :checked")?.focus({ preventScroll: true });
   await saving;
 }
 
@@ -145,7 +166,7 @@ function judge({ target }) {
   if (!controls) return;
   review.judgements[controls.dataset.number] = judgementIn(controls);
   showJudgements(results, review.judgements);
-  return store.saveJudgements(review).catch(sayUnsaved);
+  return store.saveJudgement(review, controls.dataset.number).catch(sayUnsaved);
 }
 
 /** On a phone, the sheet of evidence must not cover the sentence that it is about. */
@@ -153,9 +174,18 @@ function reveal({ target }) {
   if (target.name !== "chosen" || !target.closest(".text")) return;
   const sheet = results.querySelector("aside");
   sheet.scrollTop = 0;
-  if (getComputedStyle(sheet).position !== "fixed") return;
+  if (!isSheet()) return;
   const { top, bottom } = target.labels[0].getBoundingClientRect();
   scrollBy(0, Math.max(0, Math.min(top - 12, bottom + 12 - sheet.getBoundingClientRect().top)));
+}
+
+function goOn({ target }) {
+  if (!target.closest(".next")) return;
+  const sentence = nextToCheck(results);
+  if (!sentence) throw new Error("No sentence that needs a look is left without your verdict.");
+  sentence.scrollIntoView({ block: isSheet() ? "start" : "center" });
+  sentence.control.click();
+  sentence.control.focus({ preventScroll: true });
 }
 
 async function download(event) {
@@ -163,6 +193,7 @@ async function download(event) {
   if (!link) return;
   event.preventDefault();
   say("");
+  await catchUp();
   const fields = { ...review.fields, pasted: "", kept: JSON.stringify({ ...review.kept, judgements: review.judgements }) };
   const content = await (await post(link.href, fields, { file: review.files.file })).blob();
   const href = URL.createObjectURL(content);
@@ -180,6 +211,11 @@ async function startAgain() {
   showReview();
 }
 
+/** What has been typed since the last check outlives a reload too. */
+function keepTyped() {
+  history.replaceState({ typed: form.elements.text.value }, "");
+}
+
 on(form, "submit", verify);
 for (const input of form.querySelectorAll("input[type=file]")) on(input, "change", addFiles);
 on(byId("stop"), "click", () => underWay?.abort());
@@ -188,5 +224,9 @@ on(message.lastElementChild, "click", () => say(""));
 on(results, "input", judge);
 on(results, "change", reveal);
 on(results, "click", download);
+on(results, "click", goOn);
+on(form.elements.text, "change", keepTyped);
+on(window, "beforeunload", keepTyped);
+on(window, "focus", catchUp);
 on(window, "popstate", restore);
 restore();

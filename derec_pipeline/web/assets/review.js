@@ -20,13 +20,13 @@ export function showJudgements(results, judgements) {
     if (judgements[number]) select.value = judgements[number].correction;
 
     const shown = select.value ? select.selectedOptions[0].dataset.tone : tone;
-    const standing = select.value || verdict || "without a verdict";
+    const standing = select.value || verdict;
     sentence.classList.remove(...TONES);
     sentence.classList.add(shown);
-    sentence.classList.toggle("corrected", Boolean(select.value || note.value));
+    for (const part of [sentence, card]) part.classList.toggle("corrected", Boolean(select.value || note.value));
+    card.querySelector("article").className = select.value ? `${shown} overruled` : tone;
     sentence.title = card.querySelector(`#verdict-${number}`).textContent = standing;
-    const badgeTone = select.value ? shown : card.querySelector("article").className;
-    totals.set(standing, { tone: badgeTone, count: (totals.get(standing)?.count ?? 0) + 1 });
+    totals.set(standing, { tone: shown, count: (totals.get(standing)?.count ?? 0) + 1 });
   }
   const worstFirst = [...totals].sort(([, a], [, b]) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone));
   results.querySelector(".counts").replaceChildren(
@@ -37,26 +37,34 @@ export function showJudgements(results, judgements) {
   );
 }
 
-/** When an edited draft is verified again, a sentence that is still there keeps its judgement. */
-export function carriedOver(earlier, review) {
-  const numbers = new Map(names(review).map((name, index) => [name, index + 1]));
-  const earlierNames = names(earlier);
-  const judgements = {};
-  let left = 0;
-  for (const [number, judgement] of Object.entries(earlier.judgements)) {
-    const now = numbers.get(earlierNames[number - 1]);
-    if (now) judgements[now] = judgement;
-    else if (judgement.correction || judgement.note) left += 1;
-  }
-  return { judgements, left };
+/** The next sentence that needs a look and has no verdict of the editor's, after the one that is chosen. */
+export function nextToCheck(results) {
+  const sentences = [...results.querySelectorAll(".sentence")];
+  const after = sentences.findIndex((sentence) => sentence.control.checked) + 1;
+  const isOpen = ({ dataset }) =>
+    !["yes", "none"].includes(dataset.tone) && !results.querySelector(`#card-${dataset.number} select`).value;
+  return [...sentences.slice(after), ...sentences.slice(0, after)].find(isOpen);
 }
 
-/** "It opened in 1932" is another claim once "it" is something else, and a repeat is told by its place. */
-function names({ kept }) {
-  const seen = new Map();
-  return kept.results.map((result, index) => {
-    const name = JSON.stringify([result.claim, kept.stand_alone[index]]);
-    seen.set(name, (seen.get(name) ?? 0) + 1);
-    return `${seen.get(name)} ${name}`;
-  });
+/** When an edited draft is verified again, a sentence that is still there keeps its judgement. */
+export function carriedOver(earlier, review) {
+  const made = Object.entries(earlier.judgements).filter(([, own]) => own.correction || own.note);
+  const [before, now] = [earlier, review].map(({ files }) => files.file.map((file) => file.lastModified).join());
+  if (review.bringsJudgements && before !== now) return { judgements: {}, left: made.length };
+
+  const free = new Map(); // for each wording, the numbers of its sentences
+  review.kept.results.forEach(({ claim }, index) => free.set(claim, [...(free.get(claim) ?? []), index + 1]));
+  const judgements = {};
+  for (const [number, judgement] of made) {
+    const { claim } = earlier.kept.results[number - 1];
+    // A sentence that is repeated is told by what it means, and then by its place among the repeats.
+    const repeats = free.get(claim) ?? [];
+    const meaning = earlier.kept.stand_alone[number - 1];
+    const alike = repeats.filter((other) => review.kept.stand_alone[other - 1] === meaning);
+    const isAlike = (result, index) => result.claim === claim && earlier.kept.stand_alone[index] === meaning;
+    const place = earlier.kept.results.slice(0, number - 1).filter(isAlike).length;
+    const match = alike[place] ?? (repeats.length === 1 ? repeats[0] : null);
+    if (match && !(judgements[match] && !alike[place])) judgements[match] = judgement;
+  }
+  return { judgements, left: made.length - Object.keys(judgements).length };
 }

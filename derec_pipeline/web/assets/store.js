@@ -19,14 +19,19 @@ async function inStore(name, mode, use) {
   const transaction = (await database()).transaction(name, mode);
   const request = use(transaction.objectStore(name));
   transaction.commit(); // at once, or a reload in the next moment would undo it
+  await ended(transaction);
+  return request.result;
+}
+
+function ended(transaction) {
   return new Promise((resolve, reject) => {
-    transaction.oncomplete = () => resolve(request.result);
+    transaction.oncomplete = resolve;
     transaction.onabort = () => reject(transaction.error);
   });
 }
 
 const ids = () => inStore("reviews", "readonly", (store) => store.getAllKeys());
-const judgementsOf = async (id) => (await inStore("judgements", "readonly", (store) => store.get(id))) ?? {};
+export const judgementsOf = async (id) => (await inStore("judgements", "readonly", (store) => store.get(id))) ?? {};
 
 /** The review with this id, or without an id the latest. */
 export async function load(id) {
@@ -36,7 +41,10 @@ export async function load(id) {
 }
 
 export async function save(review) {
-  await Promise.all([inStore("reviews", "readwrite", (store) => store.put(review, review.id)), saveJudgements(review)]);
+  await Promise.all([
+    inStore("reviews", "readwrite", (store) => store.put(review, review.id)),
+    inStore("judgements", "readwrite", (store) => store.put(review.judgements, review.id)),
+  ]);
   for (const id of (await ids()).slice(0, -MOST_KEPT)) {
     if (!Object.keys(await judgementsOf(id)).length) {
       await Promise.all(["reviews", "judgements"].map((name) => inStore(name, "readwrite", (store) => store.delete(id))));
@@ -44,8 +52,17 @@ export async function save(review) {
   }
 }
 
-export function saveJudgements(review) {
-  return inStore("judgements", "readwrite", (store) => store.put(review.judgements, review.id));
+/** Only this sentence's is written, since another tab may have judged others. */
+export async function saveJudgement(review, number) {
+  const transaction = (await database()).transaction("judgements", "readwrite");
+  const store = transaction.objectStore("judgements");
+  const reading = store.get(review.id);
+  reading.onsuccess = () => {
+    store.put({ ...reading.result, [number]: review.judgements[number] }, review.id);
+    transaction.commit();
+  };
+  await ended(transaction);
+  if (!reading.result) await save(review); // another tab has deleted it
 }
 
 export async function hasJudgements() {
