@@ -20,7 +20,7 @@ class Numbered(Embedder):
         super().__init__("minilm", "cpu")
         self._vectors = vectors
 
-    def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
+    def embed_passages(self, passages: Sequence[str], should_stop: object = None) -> np.ndarray:
         return self._vectors(np.array([int(passage.rpartition(" ")[2]) for passage in passages]))
 
 

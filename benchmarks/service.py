@@ -2,7 +2,8 @@
 
     python benchmarks/service.py DATA
 
-The corpus is some of FoolMeTwice's articles, and the claims are those about them.
+The corpus is some of FoolMeTwice's articles, and the claims are those about them. In "short", each claim brings one
+sentence as its only document, so that the service's own costs weigh the most.
 """
 
 import argparse
@@ -47,12 +48,12 @@ def serving(corpus: Path) -> Iterator[str]:
             process.terminate()
 
 
-def ask(url: str, claims: Sequence[str]) -> list[Result]:
+def ask(url: str, claims: Sequence[object]) -> list[Result]:
     results: list[Result] = Connection(url, "").post("verify", {"claims": claims})["results"]
     return results
 
 
-def ask_each(url: str, claims: Sequence[str], clients: int) -> list[Result]:
+def ask_each(url: str, claims: Sequence[object], clients: int) -> list[Result]:
     with ThreadPoolExecutor(clients) as pool:
         return [result for (result,) in pool.map(partial(ask, url), ([claim] for claim in claims))]
 
@@ -78,11 +79,11 @@ def measure_turns(url: str, claims: Sequence[str]) -> None:
     print(f"  times its time alone: median {statistics.median(ratios):.2f}, worst {max(ratios):.2f} of {len(ratios)}")
 
 
-def measure_throughput(url: str, corpus: Path, claims: Sequence[str]) -> None:
+def measure_throughput(url: str, corpus: Path, claims: Sequence[object]) -> None:
     """The ways take turns, a part of the claims at a time, so that a drift in the machine's speed meets them all."""
     verify = derec_pipeline.load(corpus=corpus)
     verify(list(claims[:8]))
-    ways: dict[str, Callable[[Sequence[str]], object]] = {
+    ways: dict[str, Callable[[Sequence[object]], object]] = {
         "one batched call in Python": lambda some: verify(list(some)),
         f"{CLIENTS} clients, a claim a request": partial(ask_each, url, clients=CLIENTS),
         "one client, one request": partial(ask, url),
@@ -113,11 +114,12 @@ def measure_command(url: str, corpus: Path, claim: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=["turns", "throughput", "command"])
+    parser.add_argument("--only", nargs="+", choices=["turns", "throughput", "short", "command"])
     arguments = parser.parse_args()
     labelled = fm2(arguments.data)
     cases = sorted(labelled.cases, key=lambda case: case.group)[:CLAIMS]
     claims = [case.claim for case in random.Random(0).sample(cases, len(cases))]
+    short = [{"claim": case.claim, "documents": case.gold[:1]} for case in cases]
     titles = {case.group for case in cases}
     with tempfile.TemporaryDirectory() as folder:
         articles, corpus = Path(folder, "articles.jsonl"), Path(folder, "index")
@@ -127,9 +129,11 @@ def main() -> None:
             parts = {
                 "turns": partial(measure_turns, url, claims),
                 "throughput": partial(measure_throughput, url, corpus, claims),
+                "short": partial(measure_throughput, url, corpus, short),
                 "command": partial(measure_command, url, corpus, claims[0]),
             }
             for name in arguments.only or parts:
+                print(f"\n{name}")
                 parts[name]()
 
 

@@ -7,6 +7,7 @@ from sentence_transformers import SentenceTransformer
 
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.errors import Stopped
 from derec_pipeline.inference.presets import PRESETS, as_settings
 
 
@@ -106,3 +107,10 @@ def test_a_special_token_in_text_is_embedded_as_text(embedder):
 def test_a_wrong_description_is_refused(value, message):
     with pytest.raises(ValueError, match=message):
         as_settings(value)
+
+
+def test_embedding_stops_between_batches_when_it_is_told_to(verify, embedded):
+    passages = [f"It is {number}." for number in range(2_000)]
+    with pytest.raises(Stopped):
+        verify.verifier.embedder.embed_passages(passages, should_stop=lambda: bool(embedded))
+    assert 0 < len(embedded) < len(passages)

@@ -16,7 +16,7 @@ import numpy as np
 
 from .batching import batches_by_length, chunks
 from .cpu_cores import across_cores
-from .errors import InputError, loading
+from .errors import InputError, Stopped, loading
 from .interfaces import Span
 from .presets import EmbedderSettings, as_settings
 from .sentences import split_evenly, unwrap
@@ -102,11 +102,12 @@ class Embedder:
             result += [(offset + start, offset + end) for start, end in spans]
         return result
 
-    def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
+    def embed_passages(self, passages: Sequence[str], should_stop: Callable[[], bool] | None = None) -> np.ndarray:
+        """`should_stop` is asked before each batch, and `Stopped` is raised if it says so."""
         import torch
 
         with torch.autocast(self.model.device.type, torch.bfloat16) if self.bf16 else nullcontext():
-            return self._embed(passages, self.model.encode_document, self.settings.document_prompt)
+            return self._embed(passages, self.model.encode_document, self.settings.document_prompt, should_stop)
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         """A claim longer than the model's window is the mean of its parts, so that none of it is ignored."""
@@ -168,7 +169,13 @@ class Embedder:
             encoded = (self._tokenizer(chunk, verbose=False) for chunk in chunks(map(self.as_plain_text, texts), 1_024))
             return [len(ids) for batch in encoded for ids in batch["input_ids"]]
 
-    def _embed(self, texts: Sequence[str], encode: Callable[..., Any], prompt: str | None) -> np.ndarray:
+    def _embed(
+        self,
+        texts: Sequence[str],
+        encode: Callable[..., Any],
+        prompt: str | None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> np.ndarray:
         import torch
         from torch.nn.functional import normalize
 
@@ -184,6 +191,8 @@ class Embedder:
         batches = list(batches_by_length(self.token_counts(texts), budget))
 
         def run(batch: list[int]) -> Any:
+            if should_stop and should_stop():
+                raise Stopped
             with fast_linear_layers(device):
                 return encode([inputs[position] for position in batch], batch_size=len(batch), **options)
 

@@ -23,7 +23,7 @@ class StorageError(OSError):
 
 
 class Stopped(Exception):
-    """A pass of the classifier was given up halfway, as its caller asked."""
+    """A model's work was given up halfway, as its caller asked."""
 
 
 def first_line(error: BaseException) -> str:

@@ -12,8 +12,9 @@ import torch
 
 from ..inference.batching import chunks
 from ..inference.checkpoint_loading import LoadedVerifier
+from ..inference.embedder import Embedder
 from ..inference.filters import FilterOptions, as_filter
-from ..inference.interfaces import ClassifierInput, Encoder, Evidence, Retriever, Scorer, Span
+from ..inference.interfaces import ClassifierInput, Evidence, Retriever, Scorer, Span
 from ..inference.verifier import Verifier
 from .turns import Caller, Turns, Work
 
@@ -64,7 +65,7 @@ class _Seat:
 
 @dataclass(frozen=True)
 class _Embedder:
-    real: Encoder
+    real: Embedder
     seat: _Seat
     share: int
 
@@ -81,13 +82,14 @@ class _Embedder:
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
         order = np.argsort([len(passage) for passage in passages])  # so that a step pads little
-        vectors = self.seat.take(Work("passages", self._embed_once, self.share), [passages[row] for row in order])
+        work = Work("passages", self._embed_once, self.share, run_until=self._embed_once)
+        vectors = self.seat.take(work, [passages[row] for row in order])
         return np.array(vectors)[np.argsort(order)]
 
-    def _embed_once(self, passages: list[str]) -> list[np.ndarray]:
+    def _embed_once(self, passages: list[str], should_stop: Callable[[], bool] | None = None) -> list[np.ndarray]:
         """An application's requests often bring the same documents."""
         distinct = list(dict.fromkeys(passages))
-        vectors = dict(zip(distinct, self.real.embed_passages(distinct), strict=True))
+        vectors = dict(zip(distinct, self.real.embed_passages(distinct, should_stop), strict=True))
         return [vectors[passage] for passage in passages]
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
