@@ -2,7 +2,9 @@
 
 import json
 from datetime import datetime
+from pathlib import Path
 
+import docx
 import openpyxl
 import pytest
 from tiny import CLAIMS, approximately
@@ -89,3 +91,36 @@ def test_a_table_of_documents_is_not_overwritten(check, derec, embedder, folder)
     assert "overwrite" in check("It is.", "--corpus", "index", "-o", folder / "rows.csv")[2]
     assert "overwrite" in check("It is.", "-o", folder / "rows.csv")[2]
     assert [check("It is.", "-o", folder / "out.csv")[0] for _ in range(2)] == [0, 0]
+
+
+def test_a_draft_comes_back_with_word_comments_but_never_as_its_own_evidence(check, folder):
+    draft = docx.Document()
+    draft.add_heading("The bridge")
+    draft.add_paragraph("Hello! The bridge opened in 1850.")
+    draft.save("draft.docx")
+    saved = Path("draft.docx").read_bytes()
+    assert check("--text", "draft.docx", "-o", "marked.docx")[0] == 0
+    marked = docx.Document("marked.docx")
+    assert [(own.style.name, own.text) for own in marked.paragraphs] == [
+        (own.style.name, own.text) for own in draft.paragraphs
+    ]
+    assert ["“1850”" in comment.text for comment in marked.comments] == [True]
+    refusals = {
+        "overwrite an input": ["--text", "draft.docx", "-o", "draft.docx"],
+        "evidence for its own draft": ["--text", "draft.docx", "-o", folder / "marked.docx"],
+        "for a --text in .docx": ["It is.", "-o", "claims.docx"],
+    }
+    for message, arguments in refusals.items():
+        status, _, said = check(*arguments)
+        assert (status, message in said) == (2, True)
+    assert Path("draft.docx").read_bytes() == saved
+
+
+def test_typed_claims_go_into_the_files_claim_column(check):
+    Path("claims.csv").write_text("id,Statement\n1,It is grey.\n")
+    assert check("It moved.", "--claims", "claims.csv", "-o", "out.jsonl")[0] == 0
+    rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert [(row["id"], row["Statement"], "claim" in row) for row in rows] == [
+        (None, "It moved.", False),
+        ("1", "It is grey.", False),
+    ]

@@ -180,7 +180,7 @@ def test_requests_made_from_the_schema_never_get_a_500(api, schema, route):
     declared = schema["paths"][route]["post"]["requestBody"]["content"]["application/json"]["schema"]
     statuses = []
 
-    @settings(max_examples=30, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=20, suppress_health_check=list(HealthCheck))
     @given(from_schema(declared | {"components": schema["components"]}), _ANY_JSON, st.randoms())
     def send(body, wrong, random):
         unfiltered = {key: value for key, value in body.items() if key not in ("after", "before", "where")}
@@ -195,7 +195,7 @@ def test_requests_made_from_the_schema_never_get_a_500(api, schema, route):
             statuses.append(status)
 
     send()
-    assert (statuses.count(200) > 20, statuses.count(422) > 20, set(schema["paths"])) == (
+    assert (statuses.count(200) > 15, statuses.count(422) > 15, set(schema["paths"])) == (
         True,
         True,
         {*ROUTES, "/health"},

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from ..addresses import api_key
 from ..checkpoints.identity import public_name
 from ..files.corpora import read_corpora
 from ..files.results.searched import Origin, in_documents, narrowed
@@ -17,7 +18,6 @@ from ..inference.documents import CheckedDocument, page_of
 from ..inference.errors import InputError
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Document, Report, Result
-from ..web.addresses import api_key
 from .checker import DraftJob, noting_in, unchecked
 from .connection import Connection, Refused
 from .terminal import note

@@ -10,8 +10,8 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
+from ..addresses import KEY_VARIABLE, is_loopback
 from ..inference.errors import InputError
-from ..web.addresses import KEY_VARIABLE, is_loopback
 
 _PATIENCE_SECONDS = 3_600  # for one reply: a service that is shared among many can be slow
 _TRIES_WHILE_BUSY = 120

@@ -12,8 +12,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..addresses import KEY_VARIABLE
 from .access import Access
-from .addresses import KEY_VARIABLE
 from .limits import BUSY, MAX_DOWNLOAD_BYTES, MAX_REQUEST_BYTES, too_many_bytes
 
 # Nothing is given out from disk, so none of Gradio's routes that read a file or fetch an address is needed.

@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.datastructures import FormData, UploadFile
 
+from ..addresses import KEY_VARIABLE
 from ..files.claims.earlier_results import columns_of
 from ..files.columns import CORRECTION
 from ..files.readers.formats import FORMATS
@@ -20,7 +21,6 @@ from ..inference.settings import CallOptions
 from ..inference.verifier import Verifier
 from . import downloads, limits
 from .access import LOGIN_COOKIE, Access
-from .addresses import KEY_VARIABLE
 from .form import Form, answer_form
 from .guard import departure
 from .service import Service

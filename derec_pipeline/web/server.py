@@ -13,10 +13,10 @@ import uvicorn
 from fastapi import FastAPI
 
 from .. import __version__
+from ..addresses import KEY_VARIABLE, api_key, is_loopback
 from ..inference.errors import InputError
 from ..inference.pipeline import FactVerificationPipeline
 from .access import Access
-from .addresses import KEY_VARIABLE, api_key, is_loopback
 from .api import add_api
 from .gradio_routes import add_gradio_routes
 from .guard import Guard

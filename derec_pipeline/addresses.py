@@ -1,4 +1,4 @@
-"""What the service and its command-line client both know. It imports none of the service's libraries."""
+"""What the service and its command-line client both know."""
 
 import ipaddress
 import os
