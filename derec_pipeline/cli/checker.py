@@ -25,6 +25,7 @@ class Checker(Protocol):
     @property
     def has_corpus(self) -> bool: ...
 
+    @property
     def origin(self) -> Origin: ...
 
     def identity(self) -> list[object]:

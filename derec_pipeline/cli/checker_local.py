@@ -6,6 +6,7 @@ import argparse
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -14,7 +15,7 @@ from ..checkpoints.identity import head_digest
 from ..files.corpora import read_corpora
 from ..files.results.paragraphs import with_paragraphs
 from ..files.results.report import describe
-from ..files.results.searched import Origin, in_index, narrowed
+from ..files.results.searched import Origin, Searched, in_index, narrowed
 from ..inference.checking import as_draft, as_report, as_text, every_sentence
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Report, Result
@@ -48,9 +49,10 @@ class LocalChecker:
         verifier = open_verifier(arguments, documents).with_options(
             on_error="report", explain=arguments.explain, **narrowing
         )
-        if wanted and verifier.index is not None:
-            note(narrowed(in_index(verifier.index, wanted)))
-        return cls(verifier, arguments.corpus, remarks)
+        checker = cls(verifier, arguments.corpus, remarks)
+        if wanted and checker.searched:
+            note(narrowed(checker.searched))
+        return checker
 
     @property
     def labels(self) -> list[str]:
@@ -60,10 +62,14 @@ class LocalChecker:
     def has_corpus(self) -> bool:
         return self.verifier.index is not None
 
-    def origin(self) -> Origin:
+    @cached_property
+    def searched(self) -> Searched | None:
         index, wanted = self.verifier.index, as_filter(**self.verifier.settings.filter_options)
-        searched = None if index is None else in_index(index, wanted, self.remarks)
-        return Origin(describe(self.verifier, self.corpus_names), searched)
+        return None if index is None else in_index(index, wanted, self.remarks)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(describe(self.verifier, self.corpus_names), self.searched)
 
     def identity(self) -> list[object]:
         model, index = self.verifier.model, self.verifier.index

@@ -33,7 +33,7 @@ class RemoteChecker:
     labels: list[str]
     fingerprint: str
     claims_in_a_request: int
-    source: Origin
+    origin: Origin
     documents: list[CheckedDocument] | None  # of --corpus, which are sent along in place of the service's corpus
 
     @classmethod
@@ -73,10 +73,7 @@ class RemoteChecker:
 
     @property
     def has_corpus(self) -> bool:
-        return self.source.searched is not None
-
-    def origin(self) -> Origin:
-        return self.source
+        return self.origin.searched is not None
 
     def identity(self) -> list[object]:
         return [self.fingerprint, [(document.source, document.digest) for document in self.documents or []]]

@@ -131,7 +131,7 @@ def _report(
         tally = _show(table, for_rows(verify(iter(inputs))), None, arguments)
     else:
         journal = journal_for(checker, arguments, inputs, "claims")
-        origin = checker.origin()
+        origin = checker.origin
         if table.draft:
             origin = origin.naming(Draft=Path(arguments.text).name.strip("-"), Question=arguments.question)
         elif not any(isinstance(value, dict) and len(value) == 1 for value in inputs):

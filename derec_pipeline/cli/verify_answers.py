@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             journal = journal_for(checker, arguments, inputs, "answers")
             reports = journal.results(inputs, checker.check)
             uses_corpus = any(value["documents"] is None for value in inputs)
-            origin = checker.origin() if uses_corpus else checker.origin().without_corpus()
+            origin = checker.origin if uses_corpus else checker.origin.without_corpus()
             write = stack.enter_context(reports_file(arguments.output, table, origin))
         for row in tqdm(table.rows, "Checking", unit="answer", disable=None, smoothing=0, leave=False):
             report = unchecked(row.error) if row.error else next(reports)

@@ -4,8 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..files.claims.earlier_results import columns_of
-from ..files.claims.rows import ClaimRow
+from ..files.claims.rows import ClaimRow, columns_of
 from ..files.columns import CORRECTION, READING, RESULT_PREFIX
 from ..inference.labels import NLI_LABELS
 from .labels import single_classes

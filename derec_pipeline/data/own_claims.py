@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..files.claims.earlier_results import columns_of, is_result_column, without_apostrophes
-from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, read_claims
+from ..files.claims.earlier_results import is_result_column, without_apostrophes
+from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, columns_of, read_claims
 from ..files.columns import CORRECTION, NOTE, find_column
 from ..files.corpora import locate_corpora, read_corpora
 from ..inference.claims import as_evidence

@@ -1,5 +1,6 @@
 """Find a column by its usual names."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from ..inference.errors import InputError
@@ -7,6 +8,7 @@ from ..inference.errors import InputError
 RESULT_PREFIX = "derec_"
 CORRECTION, NOTE = f"{RESULT_PREFIX}correction", f"{RESULT_PREFIX}note"  # an editor's, which later runs keep
 READING = f"{RESULT_PREFIX}reading"  # a draft's sentence, worded to stand alone
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")  # how a cell starts that a spreadsheet would run
 
 
 def find_column(columns: Iterable[str], names: Sequence[str]) -> str | None:

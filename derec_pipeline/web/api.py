@@ -177,4 +177,4 @@ def _place(problem: Mapping[str, Any]) -> list[str]:
 
 
 def _is_type(part: str) -> bool:
-    return part in ("str", "int") or "[" in part
+    return part == "str" or "[" in part

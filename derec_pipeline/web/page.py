@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Resp
 from starlette.datastructures import FormData, UploadFile
 
 from ..addresses import KEY_VARIABLE
-from ..files.claims.earlier_results import columns_of
+from ..files.claims.rows import columns_of
 from ..files.columns import CORRECTION
 from ..files.readers.formats import FORMATS
 from ..files.results.report import render_review, render_searched, style

@@ -85,6 +85,7 @@ def _parsed(verifier: Verifier, text: str, question: str | None, documents: Docu
     limits.require_short_text(text)
     verifier.require_something_to_search(documents)
     parsed = as_text({"text": text, "question": question, "documents": documents}, verifier.settings, as_written)
-    limits.require_few_claims(len(parsed.claims()), verifier.settings)
-    limits.require_short_reply(parsed.claims(), verifier.settings)
+    claims = parsed.claims()
+    limits.require_few_claims(len(claims), verifier.settings)
+    limits.require_short_reply(claims, verifier.settings)
     return parsed

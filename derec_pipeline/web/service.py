@@ -25,7 +25,6 @@ class Service:
     """`about` names the model and the corpus, and `remarks` say which of the corpus's files were passed over."""
 
     def __init__(self, verifier: LoadedVerifier, about: dict[str, str], remarks: Sequence[str] = ()) -> None:
-        self.settings = verifier.settings
         self.about = about
         self._index = verifier.index
         self._remarks = remarks

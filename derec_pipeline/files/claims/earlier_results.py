@@ -1,18 +1,10 @@
 """Claims from a file that DeReC wrote as results."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..columns import RESULT_PREFIX
-from .rows import ClaimRow
-
-_BEFORE_FORMULA = re.compile(r"^'(?=\s*[=+\-@]|[\t\r])")
-
-
-def columns_of(rows: Iterable[ClaimRow]) -> set[str]:
-    return {key.strip().casefold() for row in rows for key in row.cells}
+from ..columns import FORMULA, RESULT_PREFIX
+from .rows import ClaimRow, columns_of
 
 
 def is_result_column(key: str) -> bool:
@@ -25,6 +17,6 @@ def without_apostrophes(rows: list[ClaimRow], file: Path) -> list[ClaimRow]:
         return rows
 
     def typed(cell: str) -> str:
-        return _BEFORE_FORMULA.sub("", cell)
+        return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
 
     return [replace(row, claim=typed(row.claim), cells={k: typed(v) for k, v in row.cells.items()}) for row in rows]

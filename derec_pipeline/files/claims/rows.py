@@ -3,7 +3,7 @@
 import json
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -95,6 +95,10 @@ class ClaimTable:
         self.rows[:0] = rows
 
 
+def columns_of(rows: Iterable[ClaimRow]) -> set[str]:
+    return {key.strip().casefold() for row in rows for key in row.cells}
+
+
 def _warn_of_wrapping(finding: str) -> None:
     warnings.warn(f"{finding}: join wrapped lines, or check prose with --text", stacklevel=2)
 
@@ -177,7 +181,7 @@ def _from_json(text: str, name: str, suffix: str, names: Sequence[str]) -> Claim
     if not values:
         raise InputError("it is empty")
     rows = [_json_row(value, f"{name} {unit} {number}") for number, value in values]
-    present = {key.strip().casefold() for row in rows for key in row.cells}
+    present = columns_of(rows)
     column = next((key for key in names if key.casefold() in present), names[0])
     spellings = (key for row in rows for key in row.cells if key.strip().casefold() == column.casefold())
     key = next(spellings, column)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, repeat
 
 from .notation import named_rows
 from .table_headers import Cell, Row, count_header_rows, is_lone, stands_out
@@ -14,6 +14,11 @@ _CURRENCY_SIGNS = frozenset("$€£¥")
 
 def table_paragraphs(rows: Sequence[Row]) -> Iterator[str]:
     """The rows may hold several tables, one below the other. An empty row is a gap."""
+    return (paragraph for _, paragraph in placed_paragraphs(rows))
+
+
+def placed_paragraphs(rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
+    """Each paragraph, after the position of the last row that was read for it."""
     left = min((min(row) for row in rows if not is_lone(row)), default=0)
     table = _Table([])
     position, after_gap, after_text = 0, True, False
@@ -24,23 +29,24 @@ def table_paragraphs(rows: Sequence[Row]) -> Iterator[str]:
         if len(row) > 1 and (after_gap or after_title or table.is_interrupted_by(row)):
             count = count_header_rows(_rows_ahead(rows, position), left, table.may_end_at(row, after_gap, after_text))
             count = next((gap for gap in range(count) if not rows[position + gap]), count)
+        last = position + max(0, count - 1)
         if not row:
             after_gap = True
         elif count:
-            yield from table.unused_headers()
+            yield from zip(repeat(last), table.unused_headers())
             table = _Table(rows[position : position + count])
             after_gap = after_text = False
         elif is_lone(row) and not table.takes_alone(row, after_gap):
-            yield table.set_subheading(row)
+            yield last, table.set_subheading(row)
             after_text = True
         else:
             if after_gap and not table.goes_on_with(row):
-                yield from table.unused_headers()
+                yield from zip(repeat(last), table.unused_headers())
                 table = _Table([])
-            yield from table.named(row, after_gap and not after_text)
+            yield from zip(repeat(last), table.named(row, after_gap and not after_text))
             after_gap = after_text = False
-        position += count or 1
-    yield from table.unused_headers()
+        position = last + 1
+    yield from zip(repeat(position - 1), table.unused_headers())
 
 
 def _rows_ahead(rows: Sequence[Row], position: int) -> list[Row]:

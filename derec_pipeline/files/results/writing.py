@@ -18,7 +18,7 @@ from ...inference.errors import InputError
 from ...inference.interfaces import Evidence, Report, Result
 from ...inference.sentences import unwrap
 from ..claims.rows import ClaimRow, ClaimTable
-from ..columns import RESULT_PREFIX
+from ..columns import FORMULA, RESULT_PREFIX
 from ..json_rows import JSONL_SUFFIXES
 from ..workbook import MAX_CELL_CHARS, MAX_ROWS, Typed
 from .comments import marked_draft
@@ -36,7 +36,6 @@ WriteResult = Callable[[ClaimRow, Result], object]
 _EARLIER_RESULT = re.compile(
     f"{RESULT_PREFIX}(label|scores?|score_.*|evidence|error|doubts|findings|passed|sentences|skipped)"
 )
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?\s*%?\s*")
 
 
@@ -178,7 +177,7 @@ def _text(value: object) -> str:
 def _csv_cell(value: object) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. A signed number is left alone."""
     text = _text(value)
-    is_formula = isinstance(value, str) and _FORMULA.match(text) and not (len(text) < 50 and _NUMBER.fullmatch(text))
+    is_formula = isinstance(value, str) and FORMULA.match(text) and not (len(text) < 50 and _NUMBER.fullmatch(text))
     return f"'{text}" if is_formula else text
 
 

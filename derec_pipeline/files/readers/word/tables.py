@@ -6,13 +6,12 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any
 
 from lxml.etree import _Element as Element
 
 from ....inference.sentences import unwrap
 from ..notation import flatten_row
-from ..table_grid import table_paragraphs
+from ..table_grid import placed_paragraphs
 from ..table_headers import Cell, Row
 from .styles import attribute, children, is_on
 
@@ -58,17 +57,6 @@ Story = list[str | list[WordRow]]  # paragraphs and tables
 Line = tuple[str, WordRow | None, bool]  # a paragraph of text, the row that it is from, and whether it has headers
 
 
-class _Grid(list[Row]):
-    """Notes the row that was last asked for, which is the one that `table_paragraphs` is writing."""
-
-    reached = 0
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, int):
-            self.reached = index
-        return super().__getitem__(index)
-
-
 def story_text(story: Story, named: bool) -> Iterator[str]:
     """Unless `named`, a table with merged cells is written as a plain one."""
     return map(itemgetter(0), story_lines(story, named))
@@ -80,11 +68,11 @@ def story_lines(story: Story, named: bool, labels: Sequence[str] = ()) -> Iterat
         if isinstance(block, str):
             yield block, None, False
             continue
-        grid = _Grid(_grid(block) if named and _has_merges(block) else ())
+        grid = _grid(block) if named and _has_merges(block) else []
         if grid:
             filled = list(filter(_has_text, block))
-            for paragraph in table_paragraphs(grid):
-                yield flatten_row([*labels, paragraph]), filled[grid.reached], True
+            for position, paragraph in placed_paragraphs(grid):
+                yield flatten_row([*labels, paragraph]), filled[position], True
         for row in block:
             texts = [cell.text() for cell in row.cells]
             if not grid and any(map(str.strip, texts)):
