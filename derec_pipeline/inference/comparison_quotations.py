@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from .comparison_speakers import speaker_findings, speaker_of
 from .interfaces import Finding, Span
 from .labels import QUOTE
+from .languages import ENGLISH
 from .sentences import has_words
 from .text_markup import QUOTED
 from .words import FUNCTION_WORDS, blanked
@@ -25,7 +26,7 @@ class Source:
     words: list[str]
 
 
-def quotation_findings(claim: str, texts: Sequence[str], in_text: bool) -> list[Finding]:
+def quotation_findings(claim: str, texts: Sequence[str], in_text: bool, language: str = ENGLISH) -> list[Finding]:
     """Marks around the whole of a claim that is not `in_text` say that someone made it, not that a source has it."""
     quotations = list(QUOTED.finditer(claim))
     sources = [source for text in texts for source in _sources(text)] if quotations else []

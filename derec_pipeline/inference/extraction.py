@@ -19,7 +19,8 @@ _MAX_KEPT_SENTENCES = 100_000  # 150 MB of the default embedder's vectors
 class Extraction:
     """The sentences and vectors of the documents that a call has met, in memory. An index stores the same on disk."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str) -> None:
+        self._language = language
         self._passages: dict[CheckedDocument, list[tuple[Sentence, str]]] = {}
         self._vectors: dict[str, np.ndarray] = {}
 
@@ -35,7 +36,7 @@ class Extraction:
             }
             self._vectors = {text: self._vectors[text].copy() for own in self._passages.values() for _, text in own}
         new = [document for document in dict.fromkeys(documents) if document not in self._passages]
-        split = {document: split_document(document, embedder) for document in new}
+        split = {document: split_document(document, embedder, self._language) for document in new}
         passages = list(dict.fromkeys(text for own in split.values() for _, text in own if text not in self._vectors))
         if passages:
             self._vectors.update(zip(passages, embedder.embed_passages(passages), strict=True))
@@ -53,9 +54,9 @@ class Extraction:
         return list(by_passage.values()), np.array([self._vectors[passage] for passage in by_passage], np.float32)
 
 
-def split_document(document: CheckedDocument, embedder: Encoder) -> list[tuple[Sentence, str]]:
+def split_document(document: CheckedDocument, embedder: Encoder, language: str) -> list[tuple[Sentence, str]]:
     """Each sentence with its passage. A sentence that the embedder would cut short is split further."""
-    located = list(_sentences_with_offsets(document))
+    located = list(_sentences_with_offsets(document, language))
     heading = embedder.heading(document.title)
     texts = [text for text, _ in located]
     parts = [[(0, len(text))] for text in texts] if document.keep_whole else embedder.fit(texts, heading)
@@ -71,22 +72,22 @@ def split_document(document: CheckedDocument, embedder: Encoder) -> list[tuple[S
     return result
 
 
-def _sentences_with_offsets(document: CheckedDocument) -> Iterator[tuple[str, int | None]]:
+def _sentences_with_offsets(document: CheckedDocument, language: str) -> Iterator[tuple[str, int | None]]:
     """Sentences that came already split have no offset."""
     if document.given_sentences is not None:
         yield from ((sentence, None) for sentence in document.given_sentences if sentence.strip())
         return
     text, position = document.text, 0
     for row in table_rows(text) if document.by_rows else ():
-        yield from _prose(text, position, row.start)
+        yield from _prose(text, position, row.start, language)
         if has_words(row.reading):
             yield text[row.start : row.end], row.start
         position = row.end
-    yield from _prose(text, position, len(text))
+    yield from _prose(text, position, len(text), language)
 
 
-def _prose(text: str, start: int, end: int) -> Iterator[tuple[str, int]]:
-    for first, last in split_sentences(text[start:end]):
+def _prose(text: str, start: int, end: int, language: str) -> Iterator[tuple[str, int]]:
+    for first, last in split_sentences(text[start:end], language):
         sentence = text[start + first : start + last]
         if has_words(sentence):
             yield sentence, start + first

@@ -16,6 +16,7 @@ from .index_codes import compression, update_codes, wants_compression
 from .index_details import store_details
 from .index_search import import_faiss
 from .index_store import VECTOR, Store, passage_key
+from .languages import ENGLISH
 
 Numbered = Sequence[tuple[int, CheckedDocument]]  # each document with the id that it will have
 Split = list[tuple[int, Sentence, str]]  # the id that its document will have, a sentence, and its passage
@@ -150,7 +151,7 @@ def _splits(numbered: Numbered, embedder: Embedder) -> Iterator[tuple[Split, flo
     split: Split = []
     done, total = 0, sum(len(document.text) + 1 for _, document in numbered)
     for number, document in numbered:
-        split += ((number, *pair) for pair in split_document(document, embedder))
+        split += ((number, *pair) for pair in split_document(document, embedder, ENGLISH))
         done += len(document.text) + 1
         if len(split) >= _SENTENCES_IN_MEMORY or done == total:
             yield split, done / total

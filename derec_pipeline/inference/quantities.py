@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from .languages import ENGLISH
 from .measures import AMOUNT, DATE, TIME, UNITS, WEEKDAY, YEAR, Quantity
 from .powers import POWER, value_of_power
 from .words import FUNCTION_WORDS, blanked, on_one_line, stem
@@ -68,7 +69,7 @@ _ABOUT_SHARES = (0.05, 0.15)  # "about" allows the rounding that its zeros sugge
 
 
 @lru_cache(maxsize=512)
-def quantities_in(text: str) -> tuple[Quantity, ...]:
+def quantities_in(text: str, language: str = ENGLISH) -> tuple[Quantity, ...]:
     """A line break, or the gap that markup leaves, may stand between a number and its unit."""
     line, offsets = on_one_line(text)
     return tuple(replace(own, start=offsets[own.start], end=offsets[own.end - 1] + 1) for own in _in_line(line))

@@ -32,7 +32,7 @@ def retrieve(
     claims = [_within(claim, wanted) for claim in claims]
     with_documents = [claim for claim in claims if claim.documents is not None]
     for_corpus = [claim.reading for claim in claims if claim.needs_corpus]
-    extraction = next((claim.extraction for claim in claims if claim.extraction), None) or Extraction()
+    extraction = next((claim.extraction for claim in claims if claim.extraction), None) or Extraction(settings.language)
     narrowing = settings.filter_options
     from_documents = iter(_search_own_documents(with_documents, extraction, embedder, depth))
     from_corpus = iter(index.search(for_corpus, depth, **narrowing) if index is not None and for_corpus else [])

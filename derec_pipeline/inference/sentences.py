@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 import sentencex
 
 from .interfaces import Span
+from .languages import ENGLISH, language_of
 
 MAX_SENTENCE_CHARS = 1_000
 _SUSPICIOUS_CHARS = 400
@@ -34,7 +35,7 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def split_sentences(text: str) -> Iterator[Span]:
+def split_sentences(text: str, language: str = ENGLISH) -> Iterator[Span]:
     """Yield spans that cover every visible character once, however the text is wrapped.
 
     Each block is split with its white space collapsed. That keeps the visible characters and their order, so counting
@@ -42,7 +43,7 @@ def split_sentences(text: str) -> Iterator[Span]:
     """
     visible = (match.start() for match in _VISIBLE.finditer(text))
     for block in _BLOCK_START.split(_BEFORE_NUMBERED_ITEM.sub("\\g<0>\n", text)):
-        for sentence in _split_line(unwrap(block)):
+        for sentence in _split_line(unwrap(block), language_of(block, language)):
             offsets = list(islice(visible, len(sentence) - sentence.count(" ")))
             if offsets:
                 yield offsets[0], offsets[-1] + 1
@@ -70,15 +71,15 @@ def _best_break(text: str, first: int, last: int, ideal: int) -> int:
     return ideal
 
 
-def _split_line(line: str) -> Iterator[str]:
+def _split_line(line: str, code: str) -> Iterator[str]:
     """Split a window at a time, since sentencex's time can grow with the square of a line's length."""
     start = 0
     while window := line[start : start + _WINDOW_CHARS]:
-        sentences = _segment(window, window)
+        sentences = _segment(window, window, code)
         # sentencex keeps a quotation whole, so one stray quote mark can swallow pages, and it takes the "1960)" of
         # "(1956, 1960)" for a list item. At a sign of either, look again without the marks.
         if max(map(len, sentences)) > _SUSPICIOUS_CHARS or any(_UNFINISHED.match(s[-1:]) for s in sentences[:-1]):
-            sentences = _segment(window, _QUOTES_AND_BRACKETS.sub(" ", window))
+            sentences = _segment(window, _QUOTES_AND_BRACKETS.sub(" ", window), code)
         parts = [text[first:last] for text in sentences for first, last in split_evenly(text, MAX_SENTENCE_CHARS)]
         if start + len(window) < len(line):  # the window may have cut its last part, so the next one starts there
             start += window.rindex(parts.pop())
@@ -87,10 +88,10 @@ def _split_line(line: str) -> Iterator[str]:
         yield from parts
 
 
-def _segment(line: str, seen: str) -> list[str]:
+def _segment(line: str, seen: str, code: str) -> list[str]:
     """Cut `line` where sentencex cuts `seen`, which has the same length."""
     cuts = [0]
-    for boundary in sentencex.get_sentence_boundaries("en", seen)[:-1]:
+    for boundary in sentencex.get_sentence_boundaries(code, seen)[:-1]:
         end = boundary["start_index"] + len(boundary["text"].rstrip())
         while end < len(line) and line[end] in _CLOSERS:
             end += 1

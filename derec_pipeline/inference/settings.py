@@ -12,6 +12,7 @@ from .errors import InputError, require_known, require_positive, require_share
 from .filters import FilterOptions, as_filter
 from .interfaces import Evidence
 from .labels import NLI_LABELS
+from .languages import ENGLISH
 from .presets import DEFAULT_RERANKER
 from .sentences import has_words
 from .weighing import Weighing
@@ -37,6 +38,7 @@ class CallOptions(FilterOptions, total=False):
 class Settings:
     input_format: str
     labels: list[str]  # as reported, in id order
+    language: str = ENGLISH  # a code, or "multilingual"
     calibration: Calibration = UNCALIBRATED
     weighing: Weighing | None = None  # None: the evidence is read best first, and the classifier alone decides
     reranker: str | None = None

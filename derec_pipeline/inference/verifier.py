@@ -107,7 +107,7 @@ class Verifier:
 
     def in_batches(self, admitted: Iterable[Claim | Refusal], verify_batch: VerifyBatch) -> Iterator[Result]:
         """Run the claims through `verify_batch`. A refusal is raised or reported when its turn comes."""
-        extraction = Extraction()
+        extraction = Extraction(self.settings.language)
         for batch in chunks(admitted, self.settings.batch_size):
             claims = [replace(item, extraction=extraction) for item in batch if isinstance(item, Claim)]
             with self._lock:  # never held across a yield, so an abandoned stream blocks no one

@@ -45,3 +45,4 @@ class Weighing:
 
 
 SHIPPED = Weighing(WEIGHTS)
+SHIPPED_MULTILINGUAL = Weighing(WEIGHTS)
