@@ -8,7 +8,7 @@ from .citations import against_cited_only, citation_findings
 from .claims import MAX_CLAIM_CHARS, Claim
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
-from .interfaces import Finding, Report, Result, SentenceResult, Skipped, Span
+from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
 from .labels import CITATION, NOT_A_CLAIM, REFUTED, WORDS, is_passing
 from .prediction import Prediction, as_result, undecided
 from .settings import Settings
@@ -52,8 +52,11 @@ class Text:
         ]
 
 
-def as_text(value: object, settings: Settings, as_written: bool = False) -> Text:
-    """With `as_written`, every sentence is a claim, and is read just as it stands."""
+def as_text(value: object, settings: Settings, as_written: bool = False, *, embedder: Encoder | None = None) -> Text:
+    """With `as_written`, every sentence is a claim, and is read just as it stands.
+
+    The embedder tells chatter from claims in other languages than English.
+    """
     record = value if isinstance(value, Mapping) else {"text": value}
     if "text" not in record:
         raise InputError(f"an input record needs the key 'text', and this one has {list(record)!r:.200}")
@@ -61,13 +64,21 @@ def as_text(value: object, settings: Settings, as_written: bool = False) -> Text
     question, documents = record.get("question"), record.get("documents")
     question = None if question is None else require_text(question, "the question", MAX_CLAIM_CHARS)
     documents = None if documents is None else as_own_documents(documents, in_rows=settings.weighing is not None)
-    return Text(text, question, documents, statements_as_written(text) if as_written else statements_in(text, question))
+    statements = statements_as_written(text, settings.language) if as_written else statements_in(text, question)
+    return Text(text, question, documents, statements)
 
 
-def as_draft(text: object, settings: Settings, documents: object = None, question: str | None = None) -> Text:
+def as_draft(
+    text: object,
+    settings: Settings,
+    documents: object = None,
+    question: str | None = None,
+    *,
+    embedder: Encoder | None = None,
+) -> Text:
     """For a result a sentence. A checkpoint that records no weighing keeps the scores that it has always given."""
     record = {"text": text, "documents": documents, "question": question}
-    return as_text(record, settings, as_written=settings.weighing is None)
+    return as_text(record, settings, as_written=settings.weighing is None, embedder=embedder)
 
 
 def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:

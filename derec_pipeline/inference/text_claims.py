@@ -20,10 +20,9 @@ _NOT_PLAIN = re.compile(r"\b(?:no|not|never|or)\b|n['’]t\b", re.IGNORECASE)
 _ONLY_A_LINK = re.compile(r"\W*+(?:(?:source|see|link)s?: *+)?(?:https?://\S++\W*+)*+", re.IGNORECASE)
 
 
-def statements_as_written(text: str) -> list[Statement]:
-    return [
-        Statement(start, end, None, text[start:end], [text[start:end]]) for start, end in sentences_as_written(text)
-    ]
+def statements_as_written(text: str, language: str) -> list[Statement]:
+    spans = sentences_as_written(text, language)
+    return [Statement(start, end, None, text[start:end], [text[start:end]]) for start, end in spans]
 
 
 def statements_in(text: str, question: str | None = None) -> list[Statement]:

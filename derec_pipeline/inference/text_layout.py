@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from .grammar import is_sentence
 from .interfaces import Span
+from .languages import ENGLISH
 from .sentences import has_words, split_sentences
 from .tables import table_rows
 from .text_markup import CITATION, LIST_MARK
@@ -38,11 +39,11 @@ class Part:
     row: str = ""  # a row's cells with their headers
 
 
-def sentences_as_written(text: str) -> list[Span]:
+def sentences_as_written(text: str, language: str = ENGLISH) -> list[Span]:
     """Every sentence but Markdown's headings and code."""
     # Form feeds keep every offset in place, and the splitter takes them for the end of a paragraph.
     prose = _HEADING_OR_CODE.sub(lambda found: "\f" * len(found[0]), text)
-    return [(start, end) for start, end in split_sentences(prose) if has_words(text[start:end])]
+    return [(start, end) for start, end in split_sentences(prose, language) if has_words(text[start:end])]
 
 
 def parts_of(text: str) -> list[Part]:
