@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, cast
 import wrapt
 
 from .files.index import EvidenceIndex
+from .inference.corpus import corpus_language
 from .inference.interfaces import Document, Evidence, Report, Result
-from .inference.presets import ACCURATE_MODEL, DEFAULT_MODEL, TASK
+from .inference.languages import as_language
+from .inference.presets import TASK, default_model
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -32,15 +34,24 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
 
     if options.pop("trust_remote_code", False):
         raise ValueError("load() never runs a checkpoint's code: use transformers.pipeline to trust remote code.")
+    if options.get("language") is not None:
+        options["language"] = as_language(options["language"])
     if model is None:
-        model = ACCURATE_MODEL if options.get("accurate") else DEFAULT_MODEL
+        if options.get("language") is None:
+            options["language"] = corpus_language(options.get("corpus"), options.get("local_files_only", False))
+        model = default_model(options["language"], options.get("accurate"))
     elif isinstance(model, os.PathLike):
         model = os.fspath(model)
     download = {name: options[name] for name in ("revision", "token") if name in options}
     if download:
         options["download"] = download
     verify = pipeline(  # type: ignore[call-overload]  # its overloads list only the tasks of transformers
-        TASK, model=model, pipeline_class=FactVerificationPipeline, trust_remote_code=False, **options
+        TASK,
+        model=model,
+        pipeline_class=FactVerificationPipeline,
+        trust_remote_code=False,
+        model_chosen=True,
+        **options,
     )
     return cast(FactVerificationPipeline, verify)
 

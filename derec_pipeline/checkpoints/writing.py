@@ -13,7 +13,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME
+from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME, updated_record
 from ..inference.corpus import is_on_hub, named_corpus
 from ..inference.presets import SETTINGS_NAME
 from ..storage import TEMPORARY_PREFIX, put, write_json, writing
@@ -87,7 +87,7 @@ def save_calibrated(
         config = json.loads(((folder if in_place else staging) / CONFIG_NAME).read_text(encoding="utf-8"))
         if "custom_pipelines" in config:
             warnings.warn(f"The card and the code in {folder} are unchanged: `derec push` renews them", stacklevel=2)
-        config[CONFIG_KEY] = (config.get(CONFIG_KEY) or {}) | settings.as_record()
+        config[CONFIG_KEY] = updated_record(config.get(CONFIG_KEY) or {}, settings)
         write_json(staging / CONFIG_NAME, config)
         write_json(staging / CALIBRATION_NAME, report)
         if in_place:

@@ -81,7 +81,7 @@ class LocalChecker:
 
     def draft(self, text: str, question: str | None) -> DraftJob:
         verifier = self.verifier
-        draft = as_draft(text, verifier.settings, question=question)
+        draft = as_draft(text, verifier.settings, question=question, embedder=verifier.embedder)
         claims = draft.claims()
         keys = [digest([claim.text, claim.readings, claim.denies, claim.question, claim.among]) for claim in claims]
         by_key = dict(zip(keys, claims, strict=True))
@@ -93,8 +93,9 @@ class LocalChecker:
         )
 
     def require_usable(self, answer: Mapping[str, object]) -> None:
-        self.verifier.require_something_to_search(as_text(answer, self.verifier.settings).documents)
+        text = as_text(answer, self.verifier.settings)  # no embedder, since its claims are not needed yet
+        self.verifier.require_something_to_search(text.documents)
 
     def check(self, answers: Iterable[object]) -> Iterator[Report]:
-        texts = (as_text(answer, self.verifier.settings) for answer in answers)
+        texts = (as_text(answer, self.verifier.settings, embedder=self.verifier.embedder) for answer in answers)
         return (as_report(text, results) for text, results in self.verifier.check(texts))

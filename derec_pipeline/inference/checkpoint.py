@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_positive
 from .labels import are_nli_names, nli_label
+from .languages import ENGLISH, as_language
 from .settings import Settings
-from .weighing import SHIPPED, Weighing
+from .weighing import SHIPPED, SHIPPED_MULTILINGUAL, Weighing
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig
@@ -26,6 +27,11 @@ def read_record(config: PreTrainedConfig) -> dict[str, Any]:
     if not isinstance(record, Mapping):
         raise InputError(f"The entry {CONFIG_KEY!r} in the config of {config.name_or_path} must be an object.")
     return dict(record)
+
+
+def updated_record(record: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """English is stored as no language at all, so an earlier one must go."""
+    return {key: value for key, value in record.items() if key != "language"} | settings.as_record()
 
 
 def class_names(config: PreTrainedConfig) -> list[str]:
@@ -58,6 +64,7 @@ def read_settings(
     settings = Settings(
         input_format=input_format or record.get("input_format") or _implied_format(config, names, saved_unnamed),
         labels=reported,
+        language=as_language(record.get("language") or ENGLISH),
         top_k=None if top_k is None else require_positive(top_k, "The checkpoint's top_k"),
         calibration=Calibration.read(record["calibration"]) if record.get("calibration") else UNCALIBRATED,
         reranker=record.get("reranker"),
@@ -70,6 +77,18 @@ def read_settings(
     if not read_record(config):
         return replace(settings, weighing=SHIPPED)
     return replace(settings, weighing=Weighing.read(record["weighing"]) if record.get("weighing") else None)
+
+
+def weighing_for(language: str, saved: Settings, config: PreTrainedConfig) -> Weighing | None:
+    """English and the other languages have different signals, so a weighing that is recorded serves only its own."""
+    if saved.weighing is None or (language == ENGLISH) == (saved.language == ENGLISH):
+        return saved.weighing
+    if not read_record(config):
+        return SHIPPED_MULTILINGUAL
+    raise InputError(
+        f"{config.name_or_path} was saved for the language {saved.language!r}, and cannot weigh evidence for "
+        f"{language!r}: choose {saved.language!r} as the language, or leave out the model."
+    )
 
 
 def _require_classifier(config: PreTrainedConfig) -> None:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from .checkpoint import read_record, read_settings
+from .checkpoint import read_record, read_settings, weighing_for
 from .classifier import Classifier
-from .corpus import is_on_hub, named_corpus, named_embedder, open_corpus
+from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
 from .index import EvidenceIndex
 from .index_joined import JoinedIndex
-from .presets import DEFAULT_EMBEDDER, DEFAULT_RERANKER, EmbedderSettings, as_settings
+from .languages import ENGLISH
+from .presets import DEFAULT_RERANKER, EmbedderSettings, as_settings, default_embedder, require_accurate_fits
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
 from .verifier import Verifier
 
@@ -79,6 +80,7 @@ def load_verifier(
     options: CallOptions,
     *,
     corpus: Corpus | None,
+    language: str | None,
     embedder: EmbedderChoice | None,
     input_format: str | None,
     labels: Sequence[str] | None,
@@ -97,22 +99,31 @@ def load_verifier(
     local_files_only = download["local_files_only"]
     saved = read_settings(model.config, input_format, labels)
     reranker_name = choose_reranker(accurate, reranker, saved.reranker)
+    is_own_corpus = corpus is None
+    corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
+    corpus = located(corpus, local_files_only)
+    if language is None:
+        is_settled = is_own_corpus and (saved.weighing is not None or saved.language != ENGLISH)
+        of_corpus = ENGLISH if is_settled else corpus_language(corpus)
+        language = saved.language if of_corpus == ENGLISH else of_corpus
+    require_accurate_fits(accurate, language)
+    saved = replace(saved, weighing=weighing_for(language, saved, model.config))
     classifier = Classifier(model, tokenizer, saved.input_format, fast)
     cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None
 
     embedder_given = embedder is not None
-    encoder, expected = _choose_embedder(embedder, saved, checkpoint, device, download)
-    corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
+    encoder, expected = _choose_embedder(embedder, language, saved, checkpoint, device, download)
     index = hub_corpus = None
     if corpus is not None:
         in_rows = saved.weighing is not None
-        index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows)
+        index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows, language)
         encoder = index.embedder  # a stored index brings its own
         hub_corpus = HubCorpus(hub_name, weakref.ref(index), index.generation) if hub_name else None
 
     settings = resolve_settings(
         saved,
         options,
+        language=language,
         reranker=reranker_name,
         embedder_given=embedder_given,
         other_embedder=expected is not None and encoder.settings.contradicts(expected),
@@ -130,7 +141,7 @@ def load_verifier(
 
 
 def load_classifier(
-    name: str, dtype: torch.dtype, local_files_only: bool
+    name: str, dtype: str | torch.dtype, local_files_only: bool
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     with loading(name):
         model = AutoModelForSequenceClassification.from_pretrained(
@@ -151,11 +162,18 @@ def _load_reranker(
 
 
 def _choose_embedder(
-    given: EmbedderChoice | None, saved: Settings, checkpoint: str, device: torch.device, download: Download
+    given: EmbedderChoice | None,
+    language: str,
+    saved: Settings,
+    checkpoint: str,
+    device: torch.device,
+    download: Download,
 ) -> tuple[Embedder, EmbedderSettings | None]:
     """The caller's embedder, else the checkpoint's, else the default; and what the checkpoint's figures assume."""
     chosen = named_embedder(saved.recorded_embedder, checkpoint, **download) if given is None else given
-    embedder = Embedder(DEFAULT_EMBEDDER if chosen is None else chosen, device, download["local_files_only"])
+    embedder = Embedder(default_embedder(language) if chosen is None else chosen, device, download["local_files_only"])
+    if given is None and saved.language == ENGLISH and language != ENGLISH and embedder.settings.is_english_only:
+        return Embedder(default_embedder(language), device, download["local_files_only"]), embedder.settings
     if given is not None and saved.recorded_embedder and saved.calibration.accuracy is not None:
         return embedder, as_settings(saved.recorded_embedder)  # the one that it was calibrated with
     return embedder, None if chosen is None else embedder.settings

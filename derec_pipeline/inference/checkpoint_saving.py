@@ -8,7 +8,7 @@ from pathlib import Path
 
 from transformers.dynamic_module_utils import get_relative_import_files
 
-from .checkpoint import CONFIG_KEY, read_record
+from .checkpoint import CONFIG_KEY, read_record, updated_record
 from .checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from .checkpoint_loading import LoadedVerifier
 from .presets import DEFAULT_MODEL, TASK, EmbedderSettings
@@ -47,7 +47,7 @@ def settings_in_config(verifier: LoadedVerifier, folder: Path, corpus: bool) -> 
     folder.mkdir(parents=True, exist_ok=True)
     corpus_name, embedder = _bundle(verifier, folder, corpus)
     config = verifier.model.config
-    record = read_record(config) | verifier.settings.as_record()
+    record = updated_record(read_record(config), verifier.settings)
     config.update({CONFIG_KEY: record | {"embedder": asdict(embedder), "corpus": corpus_name}})
     try:
         yield

@@ -17,8 +17,11 @@ from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
 from .hub import Download, fetch_folder, inside_checkpoint, is_repository_name
 from .index import EvidenceIndex, folder_lock, is_index
-from .index_store import FILE_NAME, FORMAT_VERSION
+from .index_embedder import require_reads
+from .index_store import FILE_NAME, FORMAT_VERSION, Store
 from .index_update import EmbedLists, embed_here
+from .languages import ENGLISH
+from .settings import language_entry
 
 if TYPE_CHECKING:
     from .embedder import Device
@@ -49,6 +52,19 @@ def locate_corpus(
             f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
             f"check the name ({first_line(error)})"
         ) from error
+
+
+def located(corpus: Corpus | None, local_files_only: bool) -> Corpus | None:
+    return locate_corpus(corpus, local_files_only) if isinstance(corpus, str | os.PathLike) else corpus
+
+
+def corpus_language(corpus: Corpus | None, local_files_only: bool = False) -> str:
+    """What an index remembers, learnt without loading any model. Loose documents remember nothing, which is English."""
+    corpus = located(corpus, local_files_only)
+    if isinstance(corpus, Path) and is_index(corpus):
+        with closing(Store(corpus)) as store:
+            return store.language
+    return corpus.language if isinstance(corpus, EvidenceIndex) else ENGLISH
 
 
 def is_on_hub(corpus: object) -> bool:
@@ -84,32 +100,42 @@ def open_corpus(
     device: Device,
     local_files_only: bool,
     in_rows: bool = False,
+    language: str = ENGLISH,
 ) -> EvidenceIndex:
     """Documents are embedded with `embedder`. An index keeps its own, which must agree with one that was given."""
     if isinstance(corpus, str | os.PathLike):
         path = locate_corpus(corpus, local_files_only)
         if is_index(path):
             required = embedder if embedder_given else None
+            if not embedder_given:
+                with closing(Store(path)) as store:
+                    require_reads(store, language)
             return index_class.open(path, required, device=device, local_files_only=local_files_only)
         corpus = index_class.read_files(path)
     if isinstance(corpus, DocumentFiles):
-        return _cached_copy(replace(corpus, documents=as_own_documents(corpus, in_rows)), embedder, index_class)
+        files = replace(corpus, documents=as_own_documents(corpus, in_rows))
+        return _cached_copy(files, embedder, index_class, language)
     if not isinstance(corpus, EvidenceIndex):
-        return index_class.build(as_own_documents(as_documents(corpus), in_rows), embedder=embedder)
+        documents = as_own_documents(as_documents(corpus), in_rows)
+        return index_class.build(documents, embedder=embedder, language=language)
     if embedder_given:
         corpus.require_embedder(embedder)
+    else:
+        corpus.require_reads(language)
     return corpus
 
 
-def _cached_copy(files: DocumentFiles, embedder: Embedder, index_class: type[EvidenceIndex]) -> EvidenceIndex:
+def _cached_copy(
+    files: DocumentFiles, embedder: Embedder, index_class: type[EvidenceIndex], language: str
+) -> EvidenceIndex:
     """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
-    folder = cache_folder(files.path.resolve(), embedder.settings, *files.parts)
+    folder = cache_folder(files.path.resolve(), embedder.settings, *files.parts, *language_entry(language).items())
     try:
-        with cached_index(folder, files.documents, embedder, index_class=index_class) as index:
+        with cached_index(folder, files.documents, embedder, language=language, index_class=index_class) as index:
             return index.copy(None)
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
-        return index_class.build(files, embedder=embedder)
+        return index_class.build(files, embedder=embedder, language=language)
 
 
 def cache_folder(*key: object) -> Path:
@@ -127,13 +153,16 @@ def cached_index(
     embedder: Embedder,
     search: str | None = None,
     *,
+    language: str = ENGLISH,
     index_class: type[EvidenceIndex] = EvidenceIndex,
     embed_lists: EmbedLists = embed_here,
 ) -> Iterator[EvidenceIndex]:
     """An index of exactly these documents, for which only what has changed since the last run is embedded."""
 
     def build() -> EvidenceIndex:
-        return index_class.build(documents, folder / "index", embedder, search=search, embed_lists=embed_lists)
+        return index_class.build(
+            documents, folder / "index", embedder, language=language, search=search, embed_lists=embed_lists
+        )
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text
     with folder_lock(folder):

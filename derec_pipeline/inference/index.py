@@ -22,12 +22,13 @@ from .errors import InputError, StorageError, UnusableIndexError, require_positi
 from .filters import Filter, FilterOptions, as_filter
 from .index_codes import compression, require_search_kind
 from .index_details import Admitted, count_undated
-from .index_embedder import embedder_for, require_same_embedder
+from .index_embedder import embedder_for, require_reads, require_same_embedder
 from .index_reader import Reader
 from .index_search import nearest_among
 from .index_store import FILE_NAME, Store
 from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out, record_origins, update
 from .interfaces import Evidence
+from .languages import as_language
 from .presets import EmbedderSettings
 from .settings import DEFAULT_TOP_K
 
@@ -62,18 +63,23 @@ class EvidenceIndex:
         path: str | os.PathLike[str] | None = None,
         embedder: EmbedderChoice | Embedder | None = None,
         *,
+        language: str | None = None,
         device: Device = None,
         local_files_only: bool = False,
         search: str | None = None,
         embed_lists: EmbedLists = embed_here,  # how the commands share the work among processes
         on_removal: Callable[[set[str]], None] | None = None,  # how they say which sources the index has lost
     ) -> Self:
-        """Index a list of documents, a file or a folder. `embedder` defaults to "minilm".
+        """Index a list of documents, a file or a folder. `embedder` defaults to "minilm" for English.
+
+        `language` is a code such as "de", or "multilingual". It chooses the default embedder and the rules by which
+        sentences are split, and the index keeps it.
 
         An index already at `path` keeps its embedder and comes to hold exactly these documents, and only what is new
         to it is embedded. `search` is "exact", "approximate", or "auto" to choose by size, and the index keeps it.
         """
         require_search_kind(search)
+        language = None if language is None else as_language(language)
         files = cls._read(documents)
         folder = None if path is None else Path(os.path.expanduser(path)).absolute()
         if folder is not None:
@@ -84,9 +90,13 @@ class EvidenceIndex:
             with closing(store) if folder else nullcontext():
                 if not files.documents and store.count_sentences():
                     raise InputError(f"There are no documents to index, so the index {store.name} is left as it is.")
+                if language and embedder is None:
+                    require_reads(store, language)
+                if language and not store.get("generation"):  # so that a build that is stopped remembers it too
+                    store.set_language(language)
                 embedder = embedder_for(store, embedder, device, local_files_only)
                 removed = left_out(store, files.documents, files.unread)
-                update(store, embedder, files.documents, removed, search, embed_lists)
+                update(store, embedder, files.documents, removed, search, embed_lists, language)
                 if removed and on_removal:
                     on_removal(removed)
                 record_origins(store, files)
@@ -172,6 +182,12 @@ class EvidenceIndex:
             raise KeyError(f"The index {self._store.name} has no document {source!r}.")
         return text
 
+    @property
+    def language(self) -> str:
+        """The choice that it was built with."""
+        with self._reading() as store:
+            return store.language
+
     def close(self) -> None:
         """Release the index's file. Garbage collection does so too."""
         self._store.close()
@@ -237,6 +253,9 @@ class EvidenceIndex:
 
     def require_embedder(self, embedder: Embedder) -> None:
         require_same_embedder(self._store, embedder)
+
+    def require_reads(self, language: str) -> None:
+        require_reads(self._store, language)
 
     def nearest(self, queries: np.ndarray, k: int, wanted: Filter | None = None) -> list[list[Evidence]]:
         """Like `search`, for claims that are already embedded."""

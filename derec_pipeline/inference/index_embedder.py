@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .embedder import Embedder
-from .errors import UnusableIndexError
+from .errors import InputError, UnusableIndexError
 from .index_store import Store
-from .presets import DEFAULT_EMBEDDER, EmbedderSettings
+from .languages import ENGLISH
+from .presets import EmbedderSettings, default_embedder
 
 if TYPE_CHECKING:
     from .embedder import Device, EmbedderChoice
@@ -27,7 +28,8 @@ def embedder_for(
     record = store.get("embedder")
     embedder = requested
     if embedder is None:
-        embedder = Embedder(DEFAULT_EMBEDDER if record is None else _stored_embedder(store), device, local_files_only)
+        choice = default_embedder(store.language) if record is None else _stored_embedder(store)
+        embedder = Embedder(choice, device, local_files_only)
     if record is None:
         fingerprint = embedder.fingerprint.tolist()  # loading also settles the revision and the prompts
         store.set(embedder=asdict(embedder.settings), fingerprint=fingerprint)
@@ -45,6 +47,18 @@ def _stored_embedder(store: Store) -> EmbedderSettings:
     if settings.model.startswith("./"):
         return replace(settings, model=os.path.abspath(Path(store.folder or "", settings.model)))
     return settings
+
+
+def require_reads(store: Store, language: str) -> None:
+    """An index that was built for another language has an English embedder only if its user asked for that."""
+    if language == ENGLISH or store.language != ENGLISH or store.get("embedder") is None:
+        return
+    stored = _stored_embedder(store)
+    if stored.is_english_only:
+        raise InputError(
+            f"The index {store.name} was built with {stored.model}, which reads only English: index its documents "
+            f'into a new folder with language="{language}" (--language {language}).'
+        )
 
 
 def require_same_embedder(store: Store, embedder: Embedder) -> None:

@@ -18,6 +18,7 @@ import numpy as np
 
 from .documents import Sentence, page_of
 from .errors import StorageError, UnusableIndexError
+from .languages import ENGLISH, as_language
 
 FILE_NAME = "index.sqlite"
 FORMAT_VERSION = 1
@@ -143,6 +144,17 @@ class Store:
 
     def set(self, **values: object) -> None:
         self.run_many("INSERT OR REPLACE INTO meta VALUES (?, ?)", [(k, json.dumps(v)) for k, v in values.items()])
+
+    @property
+    def language(self) -> str:
+        """The choice by which its documents were split. English is stored as none."""
+        return as_language(self.get("language") or ENGLISH)
+
+    def set_language(self, language: str) -> None:
+        if language == ENGLISH:
+            self.run("DELETE FROM meta WHERE key = 'language'")
+        else:
+            self.set(language=language)
 
     @cached_property
     def dimension(self) -> int:

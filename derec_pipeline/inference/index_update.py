@@ -16,7 +16,6 @@ from .index_codes import compression, update_codes, wants_compression
 from .index_details import store_details
 from .index_search import import_faiss
 from .index_store import VECTOR, Store, passage_key
-from .languages import ENGLISH
 
 Numbered = Sequence[tuple[int, CheckedDocument]]  # each document with the id that it will have
 Split = list[tuple[int, Sentence, str]]  # the id that its document will have, a sentence, and its passage
@@ -48,14 +47,22 @@ def update(
     removed: Collection[str] = (),
     kind: str | None = None,
     embed_lists: EmbedLists = embed_here,
+    language: str | None = None,
 ) -> None:
-    """Add or replace `documents`, and remove the sources `removed`. The caller holds the index's write lock."""
+    """Add or replace `documents`, and remove the sources `removed`. The caller holds the index's write lock.
+
+    With another `language` than the index's, all of `documents` are split again.
+    """
+    language = language or store.language
+    same_language = language == store.language
     stored = store.digests([document.source for document in documents])
-    changed = [document for document in documents if stored.get(document.source) != document.digest]
+    changed = [
+        document for document in documents if not same_language or stored.get(document.source) != document.digest
+    ]
     finished = bool(store.get("generation"))
     old_kind = store.get("search") or "auto"
     kind = kind or old_kind
-    if finished and kind == old_kind and not changed and not removed:
+    if finished and same_language and kind == old_kind and not changed and not removed:
         has_codes = bool(compression(store))
         if has_codes == wants_compression(store, kind, has_codes) or not import_faiss():
             return
@@ -63,18 +70,18 @@ def update(
     first_id = store.one("SELECT coalesce(max(id), 0) + 1 FROM documents")
     numbered = list(enumerate(changed, first_id))
     replaced = [document.source for document in changed if document.source in stored]
-    _stage(store, embedder, numbered, embed_lists)
-    freed = _commit(store, numbered, [*removed, *replaced], kind)
+    _stage(store, embedder, numbered, embed_lists, language)
+    freed = _commit(store, numbered, [*removed, *replaced], kind, language)
     store.run("DROP TABLE temp.staged")
     drop_unused_vectors(store, freed)
 
 
-def _stage(store: Store, embedder: Embedder, numbered: Numbered, embed_lists: EmbedLists) -> None:
+def _stage(store: Store, embedder: Embedder, numbered: Numbered, embed_lists: EmbedLists, language: str) -> None:
     """Store the new vectors, and list the new sentences in a temporary table that no reader sees."""
     store.run("DROP TABLE IF EXISTS temp.staged")
     store.run('CREATE TEMP TABLE staged (document_id, vector_id, start, "end", text)')
     with progress("Embedding", 0, "sentence") as bar:
-        for split, share in _splits(numbered, embedder):
+        for split, share in _splits(numbered, embedder, language):
             missing = _without_vectors(store, split)
             bar.total = round((bar.n + len(missing)) / share)  # an estimate, until all the text is split
             _embed(store, embedder, missing, embed_lists, bar.update)
@@ -84,7 +91,7 @@ def _stage(store: Store, embedder: Embedder, numbered: Numbered, embed_lists: Em
             )
 
 
-def _commit(store: Store, numbered: Numbered, gone: Sequence[str], kind: str) -> np.ndarray:
+def _commit(store: Store, numbered: Numbered, gone: Sequence[str], kind: str, language: str) -> np.ndarray:
     """Put the staged documents in place of the sources `gone`, and return the ids of the vectors that those used."""
     used_by = "SELECT vector_id FROM sentences WHERE document_id = (SELECT id FROM documents WHERE source = ?)"
     pages = [(number, json.dumps(document.page_starts)) for number, document in numbered if document.page_starts]
@@ -104,6 +111,7 @@ def _commit(store: Store, numbered: Numbered, gone: Sequence[str], kind: str) ->
             store.run_many("INSERT INTO pages VALUES (?, ?)", pages)
         store_details(store, numbered)
         store.set(generation=(store.get("generation") or 0) + 1, search=kind)
+        store.set_language(language)
         touched = np.setxor1d(freed, store.ids("SELECT vector_id FROM staged"))
         update_codes(store, kind, record, touched)
     return freed
@@ -146,12 +154,12 @@ def drop_unused_vectors(store: Store, among: np.ndarray | None = None) -> None:
         store.run(f"DELETE FROM vectors WHERE id IN (SELECT value FROM json_each(?)) AND {unused}", json.dumps(ids))
 
 
-def _splits(numbered: Numbered, embedder: Embedder) -> Iterator[tuple[Split, float]]:
+def _splits(numbered: Numbered, embedder: Embedder, language: str) -> Iterator[tuple[Split, float]]:
     """Yield sentences in groups that fit in memory, each with the share of all the text that has been split."""
     split: Split = []
     done, total = 0, sum(len(document.text) + 1 for _, document in numbered)
     for number, document in numbered:
-        split += ((number, *pair) for pair in split_document(document, embedder, ENGLISH))
+        split += ((number, *pair) for pair in split_document(document, embedder, language))
         done += len(document.text) + 1
         if len(split) >= _SENTENCES_IN_MEMORY or done == total:
             yield split, done / total

@@ -25,13 +25,15 @@ from .checkpoint_loading import LoadedVerifier, load_classifier, load_verifier
 from .checkpoint_saving import CHECKPOINT_FILES, save_verifier, settings_in_config
 from .claims import Claim, Refusal
 from .classifier import cast_weights
+from .corpus import corpus_language
 from .documents import CheckedDocument, as_own_documents
 from .errors import InputError
 from .filters import FilterOptions
 from .hub import look_up, upload
 from .index import EvidenceIndex, is_index
 from .labels import require_passing_label
-from .presets import ACCURATE_MODEL, DEFAULT_MODEL, TASK
+from .languages import ENGLISH, as_language
+from .presets import ACCURATE_MODEL, DEFAULT_MODEL, MULTILINGUAL_MODEL, TASK, require_accurate_fits
 from .settings import CallOptions, checked_options
 
 if TYPE_CHECKING:
@@ -54,11 +56,13 @@ class FactVerificationPipeline(Pipeline):
 
     Args:
         corpus: An index, a file or folder of documents, a list of documents, or a Hub repository holding an index.
-        embedder: "minilm", "nomic", "qwen" or any sentence-transformers model. An index brings its own.
+        language: A code such as "de", or "multilingual". It chooses the default classifier and embedder, the rules
+            for sentences, and the weighing. It defaults to the index's or the checkpoint's, and else to "en".
+        embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli" or "authors", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
         accurate: Rerank the nearest sentences and read the best with their titles, by a large classifier in place of
-            the default one.
+            the default one. For English only.
         reranker: A cross-encoder for that. Given alone, it leaves the classifier as it is.
         fast: False runs DeBERTa through its stock forward pass.
 
@@ -83,6 +87,7 @@ class FactVerificationPipeline(Pipeline):
         tokenizer: PreTrainedTokenizerBase,
         *,
         corpus: Corpus | None = None,
+        language: str | None = None,
         embedder: EmbedderChoice | None = None,
         input_format: str | None = None,
         labels: Sequence[str] | None = None,
@@ -92,10 +97,17 @@ class FactVerificationPipeline(Pipeline):
         dtype: str | torch.dtype | None = None,
         local_files_only: bool = False,
         download: Download | None = None,  # the revision and the token, which pipeline() does not pass on
+        model_chosen: bool = False,  # from load(): pipeline() does not say whether the default model was asked for
         **options: Any,
     ) -> None:
-        if accurate is True and model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
-            model, tokenizer = load_classifier(ACCURATE_MODEL, model.dtype, local_files_only)
+        language = None if language is None else as_language(language)
+        if model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
+            language = language or corpus_language(corpus, local_files_only)
+            require_accurate_fits(accurate, language)
+            if accurate is True:
+                model, tokenizer = load_classifier(ACCURATE_MODEL, model.dtype, local_files_only)
+            elif language != ENGLISH and not model_chosen:
+                model, tokenizer = load_classifier(MULTILINGUAL_MODEL, model.dtype, local_files_only)
         super().__init__(model=model, tokenizer=tokenizer, **options)  # type: ignore[arg-type]
         device = options.get("device")
         if torch.distributed.is_available() and torch.distributed.is_initialized() and device not in (None, -1):
@@ -107,6 +119,7 @@ class FactVerificationPipeline(Pipeline):
             tokenizer,
             call_options,
             corpus=corpus,
+            language=language,
             embedder=embedder,
             input_format=input_format,
             labels=labels,
@@ -124,12 +137,19 @@ class FactVerificationPipeline(Pipeline):
         return list(self.verifier.settings.labels)
 
     @property
+    def language(self) -> str:
+        """The choice that it runs with."""
+        return self.verifier.settings.language
+
+    @property
     def index(self) -> EvidenceIndex | None:
         """The corpus that claims are searched for in."""
         return cast(EvidenceIndex | None, self.verifier.index)  # only a command joins several
 
     @index.setter
     def index(self, index: EvidenceIndex | None) -> None:
+        if index is not None and not self.verifier.settings.embedder_given:
+            index.require_reads(self.language)
         self.verifier = replace(self.verifier, index=index)
 
     @overload
@@ -215,10 +235,9 @@ class FactVerificationPipeline(Pipeline):
         texts = []
         for position, value in enumerate(items_of(text)):
             record = value if isinstance(value, Mapping) else {"text": value}
+            record = {**record, **{key: given for key, given in shared.items() if record.get(key) is None}}
             try:
-                texts.append(
-                    as_text({**record, **{k: v for k, v in shared.items() if record.get(k) is None}}, settings)
-                )
+                texts.append(as_text(record, settings, embedder=self.verifier.embedder))
                 self.verifier.require_something_to_search(texts[-1].documents)
             except InputError as error:
                 raise InputError(
@@ -245,7 +264,7 @@ class FactVerificationPipeline(Pipeline):
         if documents is None and self.index is None:
             raise InputError("There is nothing to check the text against: give a corpus, or documents.")
         settings = self.verifier.settings
-        given = as_draft(text, settings, documents, question)
+        given = as_draft(text, settings, documents, question, embedder=self.verifier.embedder)
         verifier, verify_batch = self._for_call({"on_error": "report", **options})
         return list(every_sentence(given, verifier.verify_sentences(given.claims(), verify_batch), settings))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from .errors import InputError, require_known
+from .languages import ENGLISH
 
 TASK = "derec-fact-verification"
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -40,6 +41,11 @@ class EmbedderSettings:
             or any(ours != theirs and None not in (ours, theirs) for ours, theirs in prompts)
         )
 
+    @property
+    def is_english_only(self) -> bool:
+        """Whether it is known to be. Of other models than the presets, nothing is known."""
+        return any(self.model.lower() == PRESETS[name].model.lower() for name in _ENGLISH_PRESETS)
+
     def __str__(self) -> str:
         name = next((f"{name}: " for name, preset in PRESETS.items() if preset.model == self.model), "")
         details = [
@@ -67,7 +73,28 @@ PRESETS = {
         pooling="lasttoken",
         bidirectional=True,
     ),
+    "multilingual": EmbedderSettings(MULTILINGUAL_EMBEDDER),
 }
+_ENGLISH_PRESETS = ("minilm", "nomic")
+
+
+def default_model(language: str, accurate: bool | None = None) -> str:
+    require_accurate_fits(accurate, language)
+    if language != ENGLISH:
+        return MULTILINGUAL_MODEL
+    return ACCURATE_MODEL if accurate else DEFAULT_MODEL
+
+
+def default_embedder(language: str) -> str:
+    return DEFAULT_EMBEDDER if language == ENGLISH else "multilingual"
+
+
+def require_accurate_fits(accurate: bool | None, language: str) -> None:
+    if accurate and language != ENGLISH:
+        raise InputError(
+            f"The models of `accurate` are for English, and the language is {language!r}: leave it out. "
+            "To rerank, name a multilingual cross-encoder as the reranker."
+        )
 
 
 def as_settings(value: object) -> EmbedderSettings:

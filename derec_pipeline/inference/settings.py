@@ -89,6 +89,7 @@ class Settings:
         if self.threshold is not None:
             calibration |= {"threshold": self.threshold, "accuracy": None}
         return {
+            **language_entry(self.language),
             "input_format": self.input_format,
             "labels": list(self.labels),
             "embedder": self.recorded_embedder,
@@ -99,6 +100,11 @@ class Settings:
             "least_similarity": self.least_similarity,
             "weighing": self.weighing and self.weighing.as_record(),
         }
+
+
+def language_entry(language: str) -> dict[str, str]:
+    """For a stored record. One without the entry is for English, so records from before there was a choice agree."""
+    return {} if language == ENGLISH else {"language": language}
 
 
 def has_evidence(evidence: Sequence[Evidence]) -> bool:
@@ -112,7 +118,7 @@ def checked_options(options: Mapping[str, object]) -> CallOptions:
         raise TypeError(
             f"Unknown option {', '.join(map(repr, unknown))}: a call takes top_k, explain, threshold, batch_size, "
             "on_error, after, before and where, and creating the pipeline also takes corpus, embedder, "
-            "accurate, reranker, input_format, labels, fast, device and dtype."
+            "language, accurate, reranker, input_format, labels, fast, device and dtype."
         )
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     require_known([given.get("on_error", "raise")], ["raise", "report"], "on_error")
@@ -142,6 +148,7 @@ def resolve_settings(
     saved: Settings,
     options: CallOptions,
     *,
+    language: str,
     reranker: str | None,
     embedder_given: bool,
     other_embedder: bool,
@@ -154,6 +161,7 @@ def resolve_settings(
     """
     defaults = replace(
         saved,
+        language=language,
         reranker=reranker,
         embedder_given=embedder_given,
         least_similarity=None if embedder_given or other_embedder else saved.least_similarity,
@@ -161,6 +169,7 @@ def resolve_settings(
     )
     settings = defaults.with_options(options)
     differs = {
+        "language": (language == ENGLISH) != (saved.language == ENGLISH),
         "embedder": other_embedder,
         "reranker": reranker != saved.reranker,
         "top k": settings.effective_top_k != defaults.effective_top_k,

@@ -71,11 +71,11 @@ def require_short_claims(texts: Iterable[object], file_bytes: int = 0) -> None:
         raise TooLarge(f"The claims are over the limit of {MAX_CLAIMS_BYTES / 1e6:g} MB: send fewer at a time.")
 
 
-def require_short_text(text: str) -> None:
+def require_short_text(text: str, language: str) -> None:
     """Counting its sentences is far quicker than finding its claims."""
     if len(text.encode(errors="replace")) > MAX_CLAIMS_BYTES:
         raise TooLarge(f"The text is over the limit of {MAX_CLAIMS_BYTES / 1e6:g} MB: check it in parts.")
-    count = len(sentences_as_written(text))
+    count = len(sentences_as_written(text, language))
     if count > MAX_SENTENCES:
         raise TooLarge(f"The text has {count:,} sentences and the limit is {MAX_CLAIMS} claims: check it in parts.")
 

@@ -82,9 +82,10 @@ def review_draft(verifier: Verifier, draft: Text) -> list[SentenceResult]:
 
 
 def _parsed(verifier: Verifier, text: str, question: str | None, documents: Documents, as_written: bool) -> Text:
-    limits.require_short_text(text)
+    limits.require_short_text(text, verifier.settings.language)
     verifier.require_something_to_search(documents)
-    parsed = as_text({"text": text, "question": question, "documents": documents}, verifier.settings, as_written)
+    record = {"text": text, "question": question, "documents": documents}
+    parsed = as_text(record, verifier.settings, as_written, embedder=verifier.embedder)
     claims = parsed.claims()
     limits.require_few_claims(len(claims), verifier.settings)
     limits.require_short_reply(claims, verifier.settings)
