@@ -25,15 +25,15 @@ class Mismatch:
     is_of_unit: bool = False  # only its unit differs
 
 
-def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]) -> Iterator[Mismatch]:
-    ours = [quantity for quantity in quantities_in(claim) if not quantity.is_implied]
+def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str], language: str) -> Iterator[Mismatch]:
+    ours = [quantity for quantity in quantities_in(claim, language) if not quantity.is_implied]
     texts = [*surroundings, *(text for _, text in closest_first)]
     for quantity in ours:
-        is_absent = not any(quantity.fits(other) for text in texts for other in quantities_in(text))
+        is_absent = not any(quantity.fits(other) for text in texts for other in quantities_in(text, language))
         rivals = [
             (share, text, other)
             for share, text in closest_first
-            for other in _counterparts(quantity, quantities_in(text), ours)
+            for other in _counterparts(quantity, quantities_in(text, language), ours)
         ]
         best_share = rivals[0][0] if rivals else 0
         # A figure that the evidence has elsewhere is misplaced only if that place is plainly about something else.
@@ -48,14 +48,14 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
             yield Mismatch(quantity, None, is_absent)
 
 
-def as_evidence_writes(claim: str, closest_first: Ranked) -> str:
+def as_evidence_writes(claim: str, closest_first: Ranked, language: str) -> str:
     """The claim for the classifier, which takes "4.2 million" and "4,200,000" for different numbers."""
-    for quantity in reversed([own for own in quantities_in(claim) if not own.is_implied]):
+    for quantity in reversed([own for own in quantities_in(claim, language) if not own.is_implied]):
         before, written, after = claim[: quantity.start], claim[quantity.start : quantity.end], claim[quantity.end :]
         if quantity.side:
-            claim = before + (_in_evidence_unit(quantity, closest_first) or written) + after
+            claim = before + (_in_evidence_unit(quantity, closest_first, language) or written) + after
             continue
-        spellings = list(_spellings(quantity, closest_first))
+        spellings = list(_spellings(quantity, closest_first, language))
         if spellings and _digits(written) not in map(_digits, spellings):
             claim = without_last_hedge(before) + spellings[0] + after
     return claim
@@ -79,17 +79,17 @@ def _may_be_implied(quantity: Quantity, claim: str) -> bool:
     return quantity.kind == WEEKDAY or (is_tally and claim[quantity.start].isalpha())
 
 
-def _spellings(quantity: Quantity, closest_first: Ranked) -> Iterator[str]:
+def _spellings(quantity: Quantity, closest_first: Ranked, language: str) -> Iterator[str]:
     if quantity.kind not in (AMOUNT, TIME):
         return
     for _, text in closest_first:
-        for other in quantities_in(text):
+        for other in quantities_in(text, language):
             has_unit = other.unit is not None or quantity.unit is None
             if has_unit and quantity.is_comparable(other) and quantity.fits(other):
                 yield text[other.start : other.end]
 
 
-def _in_evidence_unit(bound: Quantity, closest_first: Ranked) -> str | None:
+def _in_evidence_unit(bound: Quantity, closest_first: Ranked, language: str) -> str | None:
     """The "two hours" of "over two hours" as "120 min", if the closest sentence with a duration counts in minutes."""
     ours = bound.unit
     if ours is None or math.isnan(ours.size) or bound.per or bound.ends_range or bound.is_part:
@@ -97,7 +97,9 @@ def _in_evidence_unit(bound: Quantity, closest_first: Ranked) -> str | None:
     for _, text in closest_first:
         if ours.name == "lb" and "£" in text:  # "pounds" may be either
             return None
-        theirs = [own.unit for own in quantities_in(text) if own.unit and own.unit.dimension == ours.dimension]
+        theirs = [
+            own.unit for own in quantities_in(text, language) if own.unit and own.unit.dimension == ours.dimension
+        ]
         if theirs:
             value = bound.value * ours.size / theirs[0].size
             return None if ours in theirs or value < 1 else f"{round(value, 2):,.12g} {theirs[0].name}"

@@ -20,6 +20,7 @@ MULTILINGUAL = "multilingual"
 
 _SAMPLE_CHARS = 1_000
 _SURE = 0.6
+_RIVAL_SHARE = 0.3  # of the likeliest language's probability
 
 
 def as_language(value: object) -> str:
@@ -39,17 +40,27 @@ def language_of(text: str, chosen: str) -> str:
     """The code of the language whose rules apply to this text."""
     if chosen == ENGLISH:
         return ENGLISH
+    return identified(text, otherwise=None if chosen == MULTILINGUAL else chosen)
+
+
+def identified(text: str, otherwise: str | None = None) -> str:
+    """The likeliest code, or `otherwise` if there is one and the text leaves it unsure."""
     code, probability = next(iter(likely_languages(text).items()))
-    return code if probability >= _SURE or chosen == MULTILINGUAL else chosen
+    return code if probability >= _SURE else otherwise or code
+
+
+def may_be_in(text: str, code: str) -> bool:
+    likely = likely_languages(text)
+    return likely.get(code, 0) >= _RIVAL_SHARE * max(likely.values())
 
 
 def likely_languages(text: str) -> dict[str, float]:
     """The five likeliest codes with their probabilities, best first. Only the start of a long text is looked at."""
-    return _identified(text[:_SAMPLE_CHARS])
+    return _likely_in(text[:_SAMPLE_CHARS])
 
 
 @lru_cache(maxsize=4_096)
-def _identified(sample: str) -> dict[str, float]:
+def _likely_in(sample: str) -> dict[str, float]:
     return {found["lang"]: found["score"] for found in _identifier().detect(sample, k=5)}
 
 

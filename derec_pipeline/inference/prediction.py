@@ -7,11 +7,15 @@ import numpy as np
 
 from .claims import Claim
 from .comparison import Comparison
+from .comparison_english import EnglishComparison
+from .comparison_multilingual import MultilingualComparison
 from .interfaces import Finding, Result, Scorer, Scores, Verdict
 from .labels import BELOW_THRESHOLD, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from .languages import ENGLISH
 from .reading import read_best_first, read_in_context
 from .settings import Settings, has_evidence
 from .signals import signals_of
+from .signals_multilingual import multilingual_signals_of
 from .weighing import Weighing
 
 _OVERRULING_MARGIN = 3  # in logits, which leaves the overruled label at most 5%
@@ -51,9 +55,15 @@ def _by_classifier_alone(claims: Sequence[Claim], settings: Settings, classifier
 def _by_weighing(
     claims: Sequence[Claim], settings: Settings, weighing: Weighing, classifier: Scorer
 ) -> list[Prediction]:
-    comparisons = {row: Comparison(claim) for row, claim in enumerate(claims) if has_evidence(claim.evidence)}
+    comparisons = {
+        row: EnglishComparison(claim)
+        if settings.language == ENGLISH
+        else MultilingualComparison(claim, settings.language)
+        for row, claim in enumerate(claims)
+        if has_evidence(claim.evidence)
+    }
     readings = {
-        row: read_in_context(claims[row], comparison.hypothesis, classifier)
+        row: read_in_context(claims[row], comparison.hypothesis, comparison.lexicon, classifier)
         for row, comparison in comparisons.items()
         if _is_near(claims[row]) or comparison.is_about_the_evidence
     }
@@ -64,7 +74,11 @@ def _by_weighing(
         predictions[row] = replace(predictions[row], findings=comparisons[row].findings())
     for (row, reading), output in zip(readings.items(), outputs, strict=True):
         claim, comparison = claims[row], comparisons[row]
-        signals = signals_of(claim, dict(zip(settings.labels, output, strict=True)), reading, comparison)
+        said = dict(zip(settings.labels, output, strict=True))
+        if isinstance(comparison, EnglishComparison):
+            signals = signals_of(claim, said, reading, comparison)
+        else:
+            signals = multilingual_signals_of(claim, said, reading, comparison)
         logits = _overruled(weighing.logits(signals), comparison, settings.calibration.two_sided)
         in_order = np.array([[logits[label] for label in settings.labels]])
         scores = _named(settings.calibration.probabilities(in_order, settings.labels)[0].tolist(), claim, settings)

@@ -10,7 +10,7 @@ from .errors import InputError
 from .excerpts import Excerpt
 from .interfaces import ClassifierInput, Scorer
 from .reranking import with_titles
-from .words import stems, vocabulary
+from .words import Lexicon
 
 # More than this costs time, and gives the classifier more to mistake for a contradiction.
 _WORDS_TO_READ = 150
@@ -36,15 +36,15 @@ def read_best_first(claim: Claim, titles: bool, classifier: Scorer) -> Reading:
     return Reading(encoded, positions[: encoded.sentences_read + 1], positions[: encoded.sentences_read])
 
 
-def read_in_context(claim: Claim, hypothesis: str, classifier: Scorer) -> Reading:
-    chosen = _chosen(claim)
+def read_in_context(claim: Claim, hypothesis: str, lexicon: Lexicon, classifier: Scorer) -> Reading:
+    chosen = _chosen(claim, lexicon)
     try:
         classifier.require_fits(hypothesis)
     except InputError:  # rewording has taken it past the limit
         hypothesis = claim.reading
 
     def encode(positions: list[int]) -> tuple[ClassifierInput, bool]:
-        lines = in_document_order([claim.excerpts[position] for position in positions])
+        lines = in_document_order([claim.excerpts[position] for position in positions], lexicon)
         encoded = classifier.encode(hypothesis, lines)
         return encoded, encoded.sentences_read == len(lines)
 
@@ -60,19 +60,19 @@ def read_in_context(claim: Claim, hypothesis: str, classifier: Scorer) -> Readin
         chosen = chosen[:-1]
 
 
-def in_document_order(excerpts: Sequence[Excerpt]) -> list[str]:
+def in_document_order(excerpts: Sequence[Excerpt], lexicon: Lexicon) -> list[str]:
     """The best excerpt's document comes first. Each is read from its top, under its title."""
     documents: dict[tuple[object, str], dict[int, str]] = {}
     for excerpt in excerpts:
         documents.setdefault((excerpt.document, excerpt.title), {}).update(excerpt.neighbours | excerpt.lines)
     texts = []
     for (_, title), lines in documents.items():
-        own = [_as_sentence(lines[offset]) for offset in sorted(lines)]
+        own = [_as_sentence(lines[offset], lexicon.stops) for offset in sorted(lines)]
         texts += [f"{title}: {own[0]}" if title else own[0], *own[1:]]
     return texts
 
 
-def _chosen(claim: Claim) -> list[int]:
+def _chosen(claim: Claim, lexicon: Lexicon) -> list[int]:
     """Positions, most needed first: near the claim, or with words of it that those before lack."""
     positions = list(range(len(claim.evidence)))
     similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
@@ -80,8 +80,8 @@ def _chosen(claim: Claim) -> list[int]:
         return positions  # the caller or a reranker has chosen already
 
     positions = _without_other_rows(claim)
-    wanted = stems(claim.reading)
-    offered = [wanted & vocabulary(excerpt.text) for excerpt in claim.excerpts]
+    wanted = lexicon.stems(claim.reading)
+    offered = [wanted & lexicon.vocabulary(excerpt.text) for excerpt in claim.excerpts]
     missing = set(wanted)
 
     def worth(position: int) -> float:
@@ -92,11 +92,11 @@ def _chosen(claim: Claim) -> list[int]:
     while positions:
         best = max(positions, key=worth)
         positions.remove(best)
-        lines = in_document_order([claim.excerpts[position] for position in [*chosen, best]])
-        if chosen and sum(len(line.split()) for line in lines) > room:
+        lines = in_document_order([claim.excerpts[position] for position in [*chosen, best]], lexicon)
+        if chosen and sum(map(lexicon.count, lines)) > room:
             break
         chosen.append(best)
-        missing -= offered[best] | vocabulary(claim.excerpts[best].title)
+        missing -= offered[best] | lexicon.vocabulary(claim.excerpts[best].title)
     return chosen
 
 
@@ -113,5 +113,5 @@ def _spaced(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _as_sentence(line: str) -> str:
-    return line if line.rstrip("\"'”’)")[-1:] in ".!?:" else f"{line}."
+def _as_sentence(line: str, stops: str) -> str:
+    return line if line.rstrip("\"'”’)")[-1:] in stops else f"{line}."

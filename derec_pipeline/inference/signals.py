@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from .claims import Claim
-from .comparison import Comparison
+from .comparison_english import EnglishComparison
 from .labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from .reading import Reading
 from .words import FUNCTION_WORDS, stem, vocabulary
@@ -20,18 +20,17 @@ _PROSE = 0.1, 0.35  # the share of small words, from bare fields to sentences
 _USUAL_RELEVANCE = 0.4  # for evidence that was given without scores
 
 
-def signals_of(claim: Claim, logits: Mapping[str, float], reading: Reading, comparison: Comparison) -> dict[str, float]:
-    supported, refuted, neither = (logits[label] for label in (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE))
-    support = _bounded(supported - np.logaddexp(refuted, neither))
-    contradiction = _bounded(refuted - np.logaddexp(supported, neither))
-    side = _bounded(supported - refuted)
-    relevance = _USUAL_RELEVANCE if claim.relevance is None else claim.relevance
+def signals_of(
+    claim: Claim, logits: Mapping[str, float], reading: Reading, comparison: EnglishComparison
+) -> dict[str, float]:
+    support, contradiction, side = log_odds(logits)
+    relevance = relevance_of(claim)
     read = [claim.excerpts[position] for position in reading.seen]
     read_text = " ".join(excerpt.in_context for excerpt in read)
     absent, mismatches = comparison.absent_words, comparison.mismatches
     absent_names = math.log1p(sum(word.is_name for word in absent))
     other_numbers, flags = sum(bool(found.expected) for found in mismatches), comparison.misstated_flags
-    in_long_text = _ramp(math.log(claim.among), *map(math.log, _LONG_TEXT))
+    in_long_text = length_of_text(claim)
     length = math.log(max(1, len(comparison.words)))
     rows = any(excerpt.is_row for excerpt in read)
     names = comparison.names
@@ -72,8 +71,25 @@ def signals_of(claim: Claim, logits: Mapping[str, float], reading: Reading, comp
     }
 
 
-def _bounded(log_odds: float) -> float:
-    return float(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
+def log_odds(logits: Mapping[str, float]) -> tuple[float, float, float]:
+    """Of support against the rest, of contradiction against the rest, and of support against contradiction."""
+    supported, refuted, neither = (logits[label] for label in (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE))
+    support = _bounded(supported - np.logaddexp(refuted, neither))
+    contradiction = _bounded(refuted - np.logaddexp(supported, neither))
+    return support, contradiction, _bounded(supported - refuted)
+
+
+def relevance_of(claim: Claim) -> float:
+    return _USUAL_RELEVANCE if claim.relevance is None else claim.relevance
+
+
+def length_of_text(claim: Claim) -> float:
+    """From 0 for a short text or a lone claim, to 1 for a long text."""
+    return _ramp(math.log(claim.among), *map(math.log, _LONG_TEXT))
+
+
+def _bounded(value: float) -> float:
+    return float(np.clip(value, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
 
 
 def _ramp(value: float, low: float, high: float) -> float:

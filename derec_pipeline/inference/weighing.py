@@ -39,10 +39,12 @@ class Weighing:
 
     def logits(self, signals: Mapping[str, float]) -> dict[str, float]:
         supported, refuted = (sum(signals[name] * pair[side] for name, pair in self.weights.items()) for side in (0, 1))
-        if not any(signals[name] for name in CONFLICTS):
+        if not any(signals.get(name) for name in CONFLICTS):
             refuted = min(refuted, supported - SIDE_WEIGHT * signals["side"])
         return {SUPPORTED: supported, REFUTED: refuted, NOT_ENOUGH_EVIDENCE: 0.0}
 
 
 SHIPPED = Weighing(WEIGHTS)
-SHIPPED_MULTILINGUAL = Weighing(WEIGHTS)
+SHIPPED_MULTILINGUAL = Weighing(
+    {name: WEIGHTS[name] for name in ("constant", "support", "contradiction", "side", "relevance", "absent number")}
+)

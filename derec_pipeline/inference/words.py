@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -52,6 +52,16 @@ class Word:
     start: int
     end: int
     is_name: bool  # it has a capital, and does not open a sentence
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """How the words of a claim and its evidence are told and compared."""
+
+    stems: Callable[[str], frozenset[str]]
+    vocabulary: Callable[[str], frozenset[str]]
+    count: Callable[[str], int]
+    stops: str  # what a sentence ends in
 
 
 def plain(word: str) -> str:
@@ -113,3 +123,6 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
     for start, end in spans:
         characters[start:end] = " " * (end - start)
     return "".join(characters)
+
+
+ENGLISH_LEXICON = Lexicon(stems, vocabulary, lambda text: len(text.split()), stops=".!?:")

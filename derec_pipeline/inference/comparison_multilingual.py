@@ -1,0 +1,83 @@
+"""A claim set against its evidence in any language. Words are compared only where the two are in the same one."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import regex
+
+from .comparison import Comparison
+from .comparison_numbers import CLOSE_SHARE, Mismatch
+from .excerpts import Excerpt
+from .interfaces import Evidence
+from .languages import identified, may_be_in
+from .measures import AMOUNT
+from .quantities import quantities_in
+from .words import Word
+from .words_multilingual import MULTILINGUAL_LEXICON, content_words, fragments, vocabulary
+
+_AS_NEAR = 0.1  # in similarity, from the nearest sentence
+_SMALL_WORDS = regex.compile(r"[-,'’\s]*+(?:\p{L}{1,3}+[-,'’\s]++)*+")
+_ROUNDING = 0.15
+
+
+class MultilingualComparison(Comparison):
+    lexicon = MULTILINGUAL_LEXICON
+
+    @cached_property
+    def is_translated(self) -> bool:
+        """Whether the claim may rest on a sentence in another language than its own."""
+        similarities = [item["score"] or 0 for item in self._claim.evidence]
+        least = max(similarities) - _AS_NEAR
+        return any(foreign and own >= least for foreign, own in zip(self._are_foreign, similarities, strict=True))
+
+    @cached_property
+    def absent_words(self) -> list[Word]:
+        """Those that neither the evidence's surroundings nor the question have."""
+        if self.is_translated:
+            return []
+        question = (self._claim.question or "") if self._has_own_words else ""
+        known = [vocabulary(text) for text in [*self._surroundings, question]]
+        return [word for word in self.words if not any(word.stem in own for own in known)]
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return content_words(self._without_quantities(self.own_words))
+
+    def share_not_in(self, texts: Iterable[str]) -> float:
+        """How much of the claim's wording none of these texts has."""
+        ours = fragments(self._without_quantities(self.own_words))
+        return len(ours.difference(*(ours & fragments(text) for text in texts))) / (len(ours) + 1)
+
+    @cached_property
+    def plain_mismatches(self) -> list[Mismatch]:
+        """Without the round figures that are near one of the evidence's, since "about" and "over" are not read."""
+        return [found for found in self.mismatches if found.is_of_unit or not self._may_be_rounded(found)]
+
+    def _may_be_rounded(self, mismatch: Mismatch) -> bool:
+        ours = mismatch.quantity
+        digits = f"{abs(ours.value):.0f}"
+        if ours.kind != AMOUNT or not digits.endswith("0") or len(digits.rstrip("0")) > 2:
+            return False
+        theirs = (other for e in self._claim.excerpts for other in quantities_in(e.text, self._language))
+        return any(abs(other.value - ours.value) <= _ROUNDING * abs(ours.value) for other in theirs)
+
+    @cached_property
+    def _are_foreign(self) -> list[bool]:
+        return [not may_be_in(self._claim.reading, _language_of(excerpt)) for excerpt in self._claim.excerpts]
+
+    @cached_property
+    def _shares(self) -> list[float]:
+        """Across languages, nearness in meaning takes the place of shared words."""
+        rows = zip(super()._shares, self._are_foreign, self._claim.evidence, strict=True)
+        return [max(share, self._nearness(item)) if is_foreign else share for share, is_foreign, item in rows]
+
+    def _nearness(self, item: Evidence) -> float:
+        least = self._claim.least_similarity
+        return CLOSE_SHARE if least is None or item["score"] is None else (item["score"] - least) / max(1 - least, 1e-3)
+
+    def _says_nothing(self, text: str) -> bool:
+        return bool(_SMALL_WORDS.fullmatch(text))
+
+
+def _language_of(excerpt: Excerpt) -> str:
+    return identified(excerpt.text, otherwise=identified(excerpt.surroundings))

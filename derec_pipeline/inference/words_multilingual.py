@@ -1,0 +1,84 @@
+"""A text's words in any language, with no stemmer and no list of small words.
+
+A word is known by its first letters. Where a script has no spaces, a pair of characters counts as a word.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+from .words import Lexicon, Word
+
+_DENSE = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}"  # a character says about as much as a syllable
+_UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTER = r"[\p{L}\p{M}\u200c\u200d]"
+_RUN = regex.compile(
+    rf"(?P<dense>[{_LETTER}&&[{_DENSE}]]+)|(?P<unspaced>[{_LETTER}&&[{_UNSPACED}]]+)"
+    rf"|[{_LETTER}--[{_DENSE}{_UNSPACED}]]+",
+    regex.V1,
+)
+# Accents, and the marks that writers of Hebrew, Arabic and Devanagari may leave out.
+_OPTIONAL = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0652\u093c\u200c\u200d]")
+_LEAST_LETTERS = 4  # shorter words are mostly articles, prepositions and the like
+_STEM_LETTERS = 5
+_FRAGMENT_LETTERS = 4
+
+
+@lru_cache(maxsize=2**16)
+def folded(word: str) -> str:
+    return _OPTIONAL.sub("", unicodedata.normalize("NFKD", word).casefold())
+
+
+def content_words(text: str) -> list[Word]:
+    words = []
+    for run in _RUN.finditer(text):
+        size = _size_of_word(run)
+        if size:
+            starts = range(run.start(), run.end() - size + 1)
+            words += [Word(folded(text[start : start + size]), start, start + size, False) for start in starts]
+        elif len(run[0]) >= _LEAST_LETTERS:
+            letters = folded(run[0])
+            words.append(Word(letters[: min(_STEM_LETTERS, len(letters) - 1)], *run.span(), False))
+    return words
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(word.stem for word in content_words(text))
+
+
+@lru_cache(maxsize=512)
+def vocabulary(text: str) -> frozenset[str]:
+    """The stems that a text can vouch for, also from inside a compound: "Hafenbrücke" has that of "Brücken"."""
+    found = set(stems(text))
+    for letters in {folded(run[0]) for run in _RUN.finditer(text) if not _size_of_word(run)}:
+        found.update(letters[:size] for size in range(_LEAST_LETTERS - 1, _STEM_LETTERS))
+        found.update(_slices(letters, _STEM_LETTERS))
+    return frozenset(found)
+
+
+@lru_cache(maxsize=512)
+def fragments(text: str) -> frozenset[str]:
+    """Its runs of a few letters, also across spaces. Two texts share more of them where their word order agrees."""
+    runs = list(_RUN.finditer(text))
+    spaced = " ".join(folded(run[0]) for run in runs if not run["dense"])
+    pairs = (pair for run in runs if run["dense"] for pair in _slices(run[0], 2))
+    return frozenset([*_slices(f" {spaced} ", _FRAGMENT_LETTERS), *pairs])
+
+
+def count_words(text: str) -> int:
+    """Roughly, where spaces do not tell."""
+    unspaced = (len(run[0]) // size for run in _RUN.finditer(text) if (size := _size_of_word(run)))
+    return len(text.split()) + sum(unspaced)
+
+
+def _size_of_word(run: regex.Match[str]) -> int | None:
+    """In a script without spaces."""
+    return 2 if run["dense"] else _LEAST_LETTERS if run["unspaced"] else None
+
+
+def _slices(letters: str, size: int) -> list[str]:
+    return [letters[start : start + size] for start in range(len(letters) - size + 1)]
+
+
+MULTILINGUAL_LEXICON = Lexicon(stems, vocabulary, count_words, stops=".!?:。！？：।؟۔")
