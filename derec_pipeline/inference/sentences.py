@@ -2,13 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
+import regex
 import sentencex
 
 from .interfaces import Span
-from .languages import ENGLISH, language_of
+from .languages import ENGLISH
+from .sentences_languages import languages_of
+from .sentences_stops import Stops
+from .sentences_unspaced import cuts_at_spaces, longest_sentence, paragraphs_of
 
 MAX_SENTENCE_CHARS = 1_000
 _SUSPICIOUS_CHARS = 400
@@ -19,7 +23,18 @@ _BLOCK_START = re.compile(r"\n[^\S\n]*(?=\n|[-*•] )|\r(?=\r)|[\f\u2029]")
 # A number starts a list item only after a colon or another item: elsewhere it may end a wrapped sentence.
 _BEFORE_NUMBERED_ITEM = re.compile(r"^(?: *\d{1,3}[.)] .*|.*:\r?)\n(?= *\d{1,3}[.)] )", re.MULTILINE)
 _QUOTES_AND_BRACKETS = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_MARKS_OF_ANY_SCRIPT = re.compile(f"{_QUOTES_AND_BRACKETS.pattern}|[‚‹›「」『』（）《》【】]")
 _BREAKS_BEST_FIRST = [re.compile(pattern) for pattern in (r"[.!?]\s|[。！？]", r"[;:]\s|；", r",\s|[，、]", r"\s")]
+_BREAKS_IN_ANY_SCRIPT = [
+    regex.compile(pattern)
+    for pattern in (
+        r"[.!?]\s|(?![.!?．])\p{Sentence_Terminal}[\p{Pe}”’]*+(?![\p{M}\p{Sentence_Terminal}])",
+        r"[;:؛]\s|[；：]",
+        r"[,،]\s|[，、]",
+        r"[\s\u200b་]",
+    )
+]
+_GRAPHEME = regex.compile(r"[เ-ไເ-ໄ]?\X")  # these vowels are written before their consonant
 _CLOSERS = "\"'”’»)]"
 _UNFINISHED = re.compile(r"[\w,;:]")
 _VISIBLE = re.compile(r"\S")
@@ -42,14 +57,13 @@ def split_sentences(text: str, language: str = ENGLISH) -> Iterator[Span]:
     them leads back to the offsets in `text`.
     """
     visible = (match.start() for match in _VISIBLE.finditer(text))
-    for block in _BLOCK_START.split(_BEFORE_NUMBERED_ITEM.sub("\\g<0>\n", text)):
-        for sentence in _split_line(unwrap(block), language_of(block, language)):
-            offsets = list(islice(visible, len(sentence) - sentence.count(" ")))
-            if offsets:
-                yield offsets[0], offsets[-1] + 1
+    for sentence in _sentences(text, language):
+        offsets = list(islice(visible, len(sentence) - sentence.count(" ")))
+        if offsets:
+            yield offsets[0], offsets[-1] + 1
 
 
-def split_evenly(text: str, limit: int) -> Iterator[Span]:
+def split_evenly(text: str, limit: int, language: str = ENGLISH) -> Iterator[Span]:
     """Yield trimmed spans of similar length, none over `limit` characters, cut at the best punctuation in reach."""
     start = 0
     while found := _VISIBLE.search(text, start):
@@ -58,29 +72,51 @@ def split_evenly(text: str, limit: int) -> Iterator[Span]:
         end = len(text)
         if remaining > limit:
             share = remaining // math.ceil(remaining / limit)
-            end = _best_break(text, start + share // 2, start + min(limit, share * 3 // 2), start + share)
+            end = _best_break(text, start + share // 2, start + min(limit, share * 3 // 2), start + share, language)
         yield start, start + len(text[start:end].rstrip())
         start = end
 
 
-def _best_break(text: str, first: int, last: int, ideal: int) -> int:
-    for pattern in _BREAKS_BEST_FIRST:
+def _best_break(text: str, first: int, last: int, ideal: int, language: str) -> int:
+    for pattern in _BREAKS_BEST_FIRST if language == ENGLISH else _BREAKS_IN_ANY_SCRIPT:
         ends = [match.end() for match in pattern.finditer(text, first, last)]
         if ends:
             return min(ends, key=lambda end: abs(end - ideal))
-    return ideal
+    if language == ENGLISH:
+        return ideal
+    ends = [match.end() for match in _GRAPHEME.finditer(text, first, last + 1) if match.end() <= last]
+    return min(ends, key=lambda end: abs(end - ideal), default=ideal)
 
 
-def _split_line(line: str, code: str) -> Iterator[str]:
+def _sentences(text: str, language: str) -> Iterator[str]:
+    blocks = _BLOCK_START.split(_BEFORE_NUMBERED_ITEM.sub("\\g<0>\n", text))
+    if language == ENGLISH:
+        for block in blocks:
+            yield from _split_line(unwrap(block), ENGLISH)
+        return
+    lines = [unwrap(paragraph) for block in blocks for paragraph in paragraphs_of(block) if paragraph.strip()]
+    stops = Stops(text)
+    for line, code in zip(lines, languages_of(lines, language), strict=True):
+        yield from _split_line(line, code, stops)
+
+
+def _split_line(line: str, code: str, stops: Stops | None = None) -> Iterator[str]:
     """Split a window at a time, since sentencex's time can grow with the square of a line's length."""
     start = 0
     while window := line[start : start + _WINDOW_CHARS]:
-        sentences = _segment(window, window, code)
+        cuts = _cuts(window, window, code)
+        sentences = _cut_at(window, cuts)
         # sentencex keeps a quotation whole, so one stray quote mark can swallow pages, and it takes the "1960)" of
         # "(1956, 1960)" for a list item. At a sign of either, look again without the marks.
         if max(map(len, sentences)) > _SUSPICIOUS_CHARS or any(_UNFINISHED.match(s[-1:]) for s in sentences[:-1]):
-            sentences = _segment(window, _QUOTES_AND_BRACKETS.sub(" ", window), code)
-        parts = [text[first:last] for text in sentences for first, last in split_evenly(text, MAX_SENTENCE_CHARS)]
+            marks = _QUOTES_AND_BRACKETS if code == ENGLISH else _MARKS_OF_ANY_SCRIPT
+            cuts = _cuts(window, marks.sub(" ", window), code)
+        if stops:
+            sentences = _cut_at(window, stops.mended(window, cuts, code))
+            sentences = [part for text in sentences for part in _cut_at(text, cuts_at_spaces(text))]
+        else:
+            sentences = _cut_at(window, cuts)
+        parts = [part for text in sentences for part in _short_enough(text, code)]
         if start + len(window) < len(line):  # the window may have cut its last part, so the next one starts there
             start += window.rindex(parts.pop())
         else:
@@ -88,8 +124,13 @@ def _split_line(line: str, code: str) -> Iterator[str]:
         yield from parts
 
 
-def _segment(line: str, seen: str, code: str) -> list[str]:
-    """Cut `line` where sentencex cuts `seen`, which has the same length."""
+def _short_enough(sentence: str, code: str) -> list[str]:
+    limit = MAX_SENTENCE_CHARS if code == ENGLISH else longest_sentence(sentence, MAX_SENTENCE_CHARS)
+    return [sentence[first:last] for first, last in split_evenly(sentence, limit, code)]
+
+
+def _cuts(line: str, seen: str, code: str) -> list[int]:
+    """Where sentencex cuts `seen`, which has the same length as `line`."""
     cuts = [0]
     for boundary in sentencex.get_sentence_boundaries(code, seen)[:-1]:
         end = boundary["start_index"] + len(boundary["text"].rstrip())
@@ -97,4 +138,8 @@ def _segment(line: str, seen: str, code: str) -> list[str]:
             end += 1
         if not (end <= 4 and line[: end - 1].isdecimal()):  # an item's number is no sentence
             cuts.append(max(cuts[-1], end))
-    return [line[start:end] for start, end in pairwise([*cuts, len(line)])]
+    return cuts[1:]
+
+
+def _cut_at(line: str, cuts: Iterable[int]) -> list[str]:
+    return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]

@@ -1,0 +1,35 @@
+"""The quotations in a text, in the marks of any language."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import regex
+
+from .interfaces import Span
+from .languages import ENGLISH
+from .sentences_unspaced import IDEOGRAPHS_AND_KANA, UNSPACED_ALPHABETS
+from .text_markup import QUOTED
+
+
+def quotations_in(text: str, language: str = ENGLISH) -> list[Span]:
+    """The outermost ones, with their marks, which are one character each. 《…》 holds a title, and is none."""
+    found: Iterator[re.Match[str] | regex.Match[str]]
+    found = QUOTED.finditer(text) if language == ENGLISH else _in_any_marks().finditer(text)
+    return [quotation.span() for quotation in found]
+
+
+@cache
+def _in_any_marks() -> regex.Pattern[str]:
+    """Most marks open in one language and close in another, so the leftmost one that can open does."""
+    unspaced = rf"[{IDEOGRAPHS_AND_KANA}{UNSPACED_ALPHABETS}]"
+    letter = rf"(?:(?!{unspaced})\w)"  # of a script in which a mark that touches it cannot open a quotation
+    in_word = rf"(?<={letter})['’](?={letter})(?!\p{{Hangul}})"  # an apostrophe, but Korean adds particles to a mark
+    return regex.compile(
+        r"„[^„“”\"]{1,2000}+[“”\"]|“[^“”„]{1,2000}+”|「[^「」]{1,2000}+」|『[^『』]{1,2000}+』|｢[^｢｣]{1,2000}+｣"
+        r"|＂[^＂]{1,2000}+＂|〝[^〝〞〟]{1,2000}+[〞〟]|«[^«»]{1,2000}+»|‹[^‹›]{1,2000}+›"
+        r"|(?<!\w)(?:»(?=[^\s.,;:)])[^«»]{1,2000}+(?<=\S)[«»]|›(?=[^\s.,;:)])[^‹›]{1,2000}+(?<=\S)[‹›]"
+        r"|”(?=[^\s.,;:)])[^“”„]{1,2000}+(?<=\S)[”“])"
+        rf"|(?<!{letter}|\")\"(?=\S)[^\"]{{1,2000}}+(?<=\S)\""
+        rf"|(?<!{letter}|['’])['‘‚](?=[\w¿¡])(?:[^'‘’‚\n]|{in_word}){{1,2000}}+['’‘](?!(?!\p{{Hangul}}){letter})"
+    )
