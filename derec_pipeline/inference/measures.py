@@ -1,7 +1,8 @@
 """A quantity with its unit, and whether another one bears it out."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 AMOUNT, YEAR, DATE, WEEKDAY, TIME = "amount", "year", "date", "weekday", "time"
 
@@ -63,9 +64,23 @@ class Quantity:
     ends_range: bool = False
     is_part: bool = False  # of a longer one, as both halves of "1 hour 30 minutes" are
     is_implied: bool = False  # it is not written, as Tuesday is not in "Monday to Friday"
+    other_readings: tuple["Quantity", ...] = ()  # of an ambiguous form, as "3,142" is outside English
 
     def fits(self, other: "Quantity") -> bool:
-        """Whether `other`, from the evidence, bears this one out."""
+        """Whether `other`, from the evidence, bears this one out, in any reading of either."""
+        if self.other_readings or other.other_readings:
+            return any(ours._fits(theirs) for ours in self.readings for theirs in other.readings)
+        return self._fits(other)
+
+    @property
+    def readings(self) -> tuple["Quantity", ...]:
+        return (self, *self.other_readings)
+
+    def or_else(self, *others: "Quantity") -> "Quantity":
+        readings = [replace(own, other_readings=()) for other in others for own in other.readings]
+        return replace(self, other_readings=(*self.other_readings, *readings))
+
+    def _fits(self, other: "Quantity") -> bool:
         if (self.ends_range and other.is_implied) or (self.per and other.per and self.per != other.per):
             return False
         if self.side and other.is_part and not self.is_part:
@@ -110,3 +125,14 @@ class Quantity:
 
     def _allows(self, value: float, slack: float) -> bool:
         return abs(value - self.value) <= slack + 1e-9 * abs(value) or (value - self.value) * self.side > 0
+
+
+def inside(first: Quantity, second: Quantity) -> Iterator[Quantity]:
+    """The days of "Monday to Friday", and the months of "June to September"."""
+    whole = replace(first, end=second.end, is_implied=True)
+    if first.kind == second.kind == WEEKDAY:
+        for step in range(1, int(second.value - first.value) % 7):
+            yield replace(whole, value=(first.value + step) % 7)
+    elif first.date[1] and second.date[1]:
+        for step in range(1, (second.date[1] - first.date[1]) % 12):
+            yield replace(whole, date=(None, (first.date[1] + step - 1) % 12 + 1, None))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from .languages import ENGLISH
-from .measures import AMOUNT, DATE, TIME, UNITS, WEEKDAY, YEAR, Quantity
+from .languages import ENGLISH, language_of, likely_languages
+from .measures import AMOUNT, DATE, TIME, UNITS, WEEKDAY, YEAR, Quantity, inside
 from .powers import POWER, value_of_power
 from .words import FUNCTION_WORDS, blanked, on_one_line, stem
 
@@ -65,14 +65,32 @@ _HEDGE = re.compile(
     r"at most|before|prior to|no more than)) ?(?:the |an? )?$",
     re.IGNORECASE,
 )
+_NOT_ENGLISH = re.compile(r"[^\D0-9]|\d,\d\d?(?!\d)|\d\.\d{3}[.,]\d|\d['’]\d{3}|[\u0400-\u1dff\u3040-\ud7ff]")
+_POSSIBLE = 0.15
 _ABOUT_SHARES = (0.05, 0.15)  # "about" allows the rounding that its zeros suggest, within these shares of the value
 
 
 @lru_cache(maxsize=512)
 def quantities_in(text: str, language: str = ENGLISH) -> tuple[Quantity, ...]:
     """A line break, or the gap that markup leaves, may stand between a number and its unit."""
+    codes = _languages_to_read(text, language)
+    if codes:
+        from .quantities_other import quantities_in_other
+
+        return quantities_in_other(text, codes)
     line, offsets = on_one_line(text)
     return tuple(replace(own, start=offsets[own.start], end=offsets[own.end - 1] + 1) for own in _in_line(line))
+
+
+def _languages_to_read(text: str, chosen: str) -> tuple[str, ...]:
+    """None for English. A short text is easily mistaken, so the names of the runners-up are known too."""
+    if chosen == ENGLISH:
+        return ()
+    code = language_of(text, chosen)
+    if code == ENGLISH and (FUNCTION_WORDS.intersection(text.split()) or not _NOT_ENGLISH.search(text)):
+        return ()
+    runners_up = [other for other, probability in likely_languages(text).items() if probability >= _POSSIBLE]
+    return tuple(dict.fromkeys([code, *runners_up, chosen]))
 
 
 def _in_line(text: str) -> tuple[Quantity, ...]:
@@ -90,7 +108,7 @@ def _in_line(text: str) -> tuple[Quantity, ...]:
         if _RANGE.fullmatch(between):
             found[position : position + 2] = _as_range(first, second)
         if _SPAN.fullmatch(between):
-            implied += _inside(first, second)
+            implied += inside(first, second)
             found[position : position + 2] = [replace(end, ends_range=True) for end in found[position : position + 2]]
         if between in (" ", " and ") and first.unit and second.unit and first.unit.dimension == second.unit.dimension:
             value = first.value + second.value * second.unit.size / first.unit.size  # "1 hour 30 minutes"
@@ -239,17 +257,6 @@ def _as_range(first: Quantity, second: Quantity) -> list[Quantity]:
         first = replace(first, value=first.value * scale, unit=unit, counts=second.counts)
         second = replace(second, unit=unit) if unit and unit.dimension == "money" else second
     return [first, second]
-
-
-def _inside(first: Quantity, second: Quantity) -> Iterator[Quantity]:
-    """The days of "Monday to Friday", and the months of "June to September"."""
-    whole = replace(first, end=second.end, is_implied=True)
-    if first.kind == second.kind == WEEKDAY:
-        for step in range(1, int(second.value - first.value) % 7):
-            yield replace(whole, value=(first.value + step) % 7)
-    elif first.date[1] and second.date[1]:
-        for step in range(1, (second.date[1] - first.date[1]) % 12):
-            yield replace(whole, date=(None, (first.date[1] + step - 1) % 12 + 1, None))
 
 
 def _hedged(quantity: Quantity, text: str) -> Quantity:

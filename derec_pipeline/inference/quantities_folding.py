@@ -1,0 +1,35 @@
+"""One spelling for a text and for the names that are looked up in it, with the way back to the text's offsets."""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+from .interfaces import Span
+
+# Korean has spaces, but joins a number to its counter, and that to a particle.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+
+# Folding would turn the "M" of millions into metres, and a Chinese sentence's comma into a decimal one.
+_PIECE = regex.compile(r"\s+|(?P<kept>(?<!\p{L})M(?![.\p{L}])|(?<![０-９])，)|[〇零一二三四五六七八九]{4}(?=年)|\X")
+_OPTIONAL = regex.compile(r"[\p{Cf}\u064b-\u0652\u0640\u093c\u0307]")  # with Arabic's vowels and Devanagari's nukta
+_NASAL = regex.compile("[ङञणनम]्(?=.)|ँ")
+_VARIANTS = str.maketrans("أإآةёʼ’٬٫،٪−‐॰ヶヵカケ", "اااهе'''.;%--.かかかか")
+
+
+def folded(text: str) -> tuple[str, list[Span]]:
+    """In lower case, with ASCII digits and single spaces, and for each character the span that it came from."""
+    pieces = [(found["kept"] or _folded(found[0]), found.span()) for found in _PIECE.finditer(text)]
+    return "".join(piece for piece, _ in pieces), [span for piece, span in pieces for _ in piece]
+
+
+@lru_cache(maxsize=2**14)
+def _folded(piece: str) -> str:
+    if piece.isspace():
+        return " "
+    if len(piece) == 4 and piece.isnumeric():  # a year, as in 一九三二年
+        return "".join(str(int(unicodedata.numeric(digit))) for digit in piece)
+    if unicodedata.category(piece[0]) == "No":  # ² and ½ must not join the digits before them
+        return piece
+    letters = _NASAL.sub("ं", _OPTIONAL.sub("", unicodedata.normalize("NFKC", piece).lower()))
+    return "".join(str(unicodedata.decimal(c)) if c.isdecimal() else c for c in letters).translate(_VARIANTS)

@@ -1,0 +1,230 @@
+"""What a language calls its numbers, units, currencies, months and weekdays, according to Unicode's CLDR."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Generic, NamedTuple, TypeVar
+
+import regex
+from babel import Locale, localedata
+from babel.core import get_global
+from babel.numbers import get_currency_name, get_decimal_symbol
+from unicode_rbnf import FormatPurpose, RbnfEngine
+from unicode_rbnf.engine import RbnfError
+
+from .languages import ENGLISH
+from .measures import UNITS, Unit
+from .quantities_folding import UNSPACED, folded
+
+T = TypeVar("T")
+
+_UNITS = """length-millimeter length-centimeter length-meter length-kilometer length-inch length-foot length-yard
+    length-mile mass-microgram mass-milligram mass-gram mass-kilogram mass-ton mass-tonne mass-ounce mass-pound
+    volume-milliliter volume-liter volume-gallon duration-millisecond duration-second duration-minute duration-hour
+    duration-day duration-week duration-month duration-year duration-decade digital-kilobyte digital-megabyte
+    digital-gigabyte digital-terabyte area-acre area-hectare power-watt power-kilowatt power-megawatt power-gigawatt
+    temperature-celsius temperature-fahrenheit concentr-percent"""
+_UNIT_KEYS = {key: UNITS[key.partition("-")[2]] for key in _UNITS.split()} | {
+    "energy-kilowatt-hour": UNITS["kwh"],
+    "speed-kilometer-per-hour": UNITS["km/h"],
+    "speed-mile-per-hour": UNITS["mph"],
+}
+_PERIODS = ("hour", "day", "week", "month", "year")
+# CLDR has "US dollar" and no plain "dollar", which is the word that its name shares with those of its namesakes.
+_CURRENCIES = {"$": ("USD", "CAD", "AUD"), "€": ("EUR",), "£": ("GBP", "EGP"), "¥": ("JPY",)}
+# Regions that have names of their own, and languages that a short text in Chinese characters is mistaken for.
+_RELATED = {
+    "ar": ("ar_SY", "ar_DZ", "ar_MA"), "de": ("de_AT",), "fr": ("fr_CH",), "pt": ("pt_PT",), "sr": ("sr_Latn",),
+    "ja": ("zh", "zh_Hant"), "zh": ("zh_Hant", "ja"), "yue": ("zh", "zh_Hant", "ja"), "wuu": ("zh", "zh_Hant", "ja"),
+}  # fmt: skip
+_ENDING = regex.compile(rf"[^\P{{L}}{UNSPACED}]|\p{{M}}")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+
+
+class Found(NamedTuple, Generic[T]):
+    meaning: T
+    end: int
+    ending: int = 0  # how many letters follow the form that CLDR has
+
+
+class Names(Generic[T]):
+    """Finds the longest name at a place in a folded text. Of two meanings, the one that is given first holds."""
+
+    def __init__(self, meanings: Iterable[tuple[str, T]]) -> None:
+        self.meanings = {name: meaning for name, meaning in reversed(list(meanings)) if name}
+        self._lengths: dict[str, list[int]] = {}
+        for first, length in sorted({(name[0], len(name)) for name in self.meanings}, reverse=True):
+            self._lengths.setdefault(first, []).append(length)
+
+    def opening(self, text: str, start: int) -> Iterator[Found[T]]:
+        """The names that the text goes on with, longest first, whether or not a word ends with them."""
+        for length in self._lengths.get(text[start : start + 1], ()):
+            if start + length <= len(text) and text[start : start + length] in self.meanings:
+                yield Found(self.meanings[text[start : start + length]], start + length)
+
+    def at(self, text: str, start: int) -> Found[T] | None:
+        """A whole word. A name of four letters or more may have an ending, as "Jahren" has."""
+        for found in self.opening(text, start):
+            for extra in range(4 if found.end - start >= 4 else 1):
+                if ends_word(text, found.end + extra):
+                    return Found(found.meaning, found.end + extra, extra)
+        return None
+
+
+def ends_word(text: str, end: int) -> bool:
+    return not (_ENDING.match(text, end) and _ENDING.match(text, end - 1)) or bool(_UNSPACED.match(text, end - 1))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    decimal_mark: str
+    numbers: Names[int]
+    ordinals: Names[int]
+    scales: Names[int]
+    joiners: Names[bool]  # the "e" of "cento e um"
+    units: Names[Unit]
+    units_before: Names[Unit]  # the "yüzde" of "yüzde 5"
+    periods: Names[str]
+    months: Names[int]
+    month_stems: Names[int]
+    weekdays: Names[int]
+    hour_words: Names[bool]  # "Uhr"
+
+
+@lru_cache(maxsize=64)
+def vocabulary_of(codes: tuple[str, ...]) -> Vocabulary:
+    """For a text in one of these languages, likeliest first. English symbols and names turn up in any."""
+    own = list(dict.fromkeys(name for code in codes for name in _locales_for(code)))
+    locales = [Locale.parse(name) for name in dict.fromkeys([*own, ENGLISH])]
+    spelled = [_spelled(name) for name in own]
+    units = [pair for locale in locales for pair in _unit_patterns(locale)]
+    months = [pair for locale in locales for pair in _calendar(locale.months, ("wide", "abbreviated"))]
+    symbols = [(name, unit) for name, unit in UNITS.items() if name not in ("w", "mi")]  # words in many languages
+    return Vocabulary(
+        decimal_mark=get_decimal_symbol(locales[0]),
+        numbers=Names(pair for words in spelled for pair in words.numbers),
+        ordinals=Names(pair for words in spelled for pair in words.ordinals),
+        scales=Names(
+            [
+                *(pair for locale in locales for pair in _scales(locale)),
+                *(pair for words in spelled for pair in words.hundreds),
+                ("M", 10**6),
+                ("k", 1_000),
+            ]
+        ),
+        joiners=Names((joiner, True) for words in spelled for joiner in words.joiners),
+        units=Names([*((after, unit) for (before, after), unit in units if not before), *symbols]),
+        units_before=Names(
+            [
+                *((before, unit) for (before, after), unit in units if not after),
+                *((name, UNITS[name]) for name in ("$", "€", "£", "¥", "usd", "eur", "gbp")),
+                ("百分之", UNITS["%"]),
+            ]
+        ),
+        periods=Names(pair for locale in locales for pair in _periods(locale)),
+        months=Names(months),
+        month_stems=Names((name[:-1], month) for name, month in months if len(name) > 3),
+        weekdays=Names(pair for locale in locales for pair in _calendar(locale.days, ("wide",))),
+        hour_words=Names(
+            (_name(regex.sub("^H+|'", "", locale.datetime_skeletons["H"].pattern)), True) for locale in locales
+        ),
+    )
+
+
+def _locales_for(code: str) -> list[str]:
+    """With the main language of its script, since short Hindi is taken for Marathi. CLDR lacks some of the codes."""
+    script = get_global("likely_subtags").get(code, "_").split("_")[1]
+    main = get_global("likely_subtags").get(f"und_{script}", code).split("_")[0]
+    names = [name for language in (code, main) for name in (language, *_RELATED.get(language, ()))]
+    return [name for name in names if localedata.exists(name) and (name != ENGLISH or code == ENGLISH)]
+
+
+def _name(written: str) -> str:
+    return folded(written)[0].strip().rstrip(".")
+
+
+def _is_telling(name: str) -> bool:
+    """Not so the "a" of años, which is more often a word."""
+    return len(name) > 1 or not name.isascii() or not name.isalpha()
+
+
+def _scales(locale: Locale) -> Iterator[tuple[str, int]]:
+    for by_plural in locale.compact_decimal_formats.values():
+        for patterns in by_plural.values():
+            for size, pattern in patterns.items():
+                name = _name(pattern.pattern.replace("0", "").replace("'", ""))
+                if "0" in pattern.pattern and (len(name) > 1 or _UNSPACED.match(name)):
+                    yield name, int(size) // 10 ** (pattern.pattern.count("0") - 1)
+
+
+def _patterns(locale: Locale, key: str) -> Iterator[tuple[str, str]]:
+    """Babel's public calls format one count at a time, and have no way to ask for "per"."""
+    for width in ("long", "short"):
+        yield from locale._data["unit_patterns"].get(key, {}).get(width, {}).items()
+
+
+@cache
+def _unit_patterns(locale: Locale) -> list[tuple[tuple[str, str], Unit]]:
+    """What stands before the number, and what after it."""
+    patterns = []
+    for key, unit in _UNIT_KEYS.items():
+        for form, pattern in _patterns(locale, key):
+            before, number, after = pattern.partition("{0}")
+            if number and form != "per" and _is_telling(_name(before + after)):
+                patterns.append(((_name(before), _name(after)), unit))
+    for symbol, codes in _CURRENCIES.items():
+        names = [{_name(get_currency_name(code, count, locale)) for count in (None, 1, 2, 5)} for code in codes]
+        words = Counter(word for forms in names for word in set(regex.findall(r"\w{2,}", " ".join(forms))))
+        shared = [word for word, count in words.items() if count > 1]
+        shared += [word[:-1] for word in shared if len(word) > 5]  # the "dolar" of "ABD doları"
+        patterns += [(("", name), UNITS[symbol]) for name in (*sorted(names[0]), *shared)]
+    return patterns
+
+
+def _periods(locale: Locale) -> Iterator[tuple[str, str]]:
+    for period in _PERIODS:
+        for form, pattern in _patterns(locale, f"duration-{period}"):
+            if form == "per" and pattern.startswith("{0}"):
+                yield _name(pattern.removeprefix("{0}")), period
+
+
+def _calendar(
+    names: Mapping[str, Mapping[str, Mapping[int, str]]], widths: tuple[str, ...]
+) -> Iterator[tuple[str, int]]:
+    for context in ("format", "stand-alone"):
+        for width in widths:
+            yield from ((_name(name), number) for number, name in names[context][width].items())
+
+
+class _Spelled(NamedTuple):
+    numbers: list[tuple[str, int]]
+    ordinals: list[tuple[str, int]]
+    hundreds: list[tuple[str, int]]
+    joiners: list[str]
+
+
+@cache
+def _spelled(name: str) -> _Spelled:
+    """Larger numbers are put together from these."""
+    if name not in RbnfEngine.get_supported_languages():
+        return _Spelled([], [], [], [])
+    engine = RbnfEngine.for_language(name)
+
+    def forms(number: int, purpose: FormatPurpose = FormatPurpose.CARDINAL) -> list[str]:
+        with suppress(RbnfError, ValueError):  # some languages have no ordinals
+            written = engine.format_number(number, purpose).text_by_ruleset.values()
+            return sorted({_name(form) for form in written if not regex.search(r"\d", form)})
+        return []
+
+    one = "|".join(map(regex.escape, sorted(forms(1), key=len, reverse=True)))
+    around_one = [regex.sub(rf"^(?:{one}) ?|[ 零]?(?:{one})$", "", form).split() for form in forms(101)]
+    hundreds = [(words[0], 100) for words in around_one if words]
+    scales = [(regex.sub(rf"^(?:{one}) ?", "", form), size) for size in (100, 1_000) for form in forms(size)]
+    return _Spelled(
+        numbers=[(form, number) for number in (*range(100), *range(200, 1_000, 100)) for form in forms(number)],
+        ordinals=[(form, number) for number in range(1, 32) for form in forms(number, FormatPurpose.ORDINAL)],
+        hundreds=[*scales, *hundreds],
+        joiners=[word for words in around_one for word in words[1:]],
+    )
