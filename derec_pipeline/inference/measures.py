@@ -69,8 +69,8 @@ class Quantity:
     def fits(self, other: "Quantity") -> bool:
         """Whether `other`, from the evidence, bears this one out, in any reading of either."""
         if self.other_readings or other.other_readings:
-            return any(ours._fits(theirs) for ours in self.readings for theirs in other.readings)
-        return self._fits(other)
+            return any(ours.fits_as_read(theirs) for ours in self.readings for theirs in other.readings)
+        return self.fits_as_read(other)
 
     @property
     def readings(self) -> tuple["Quantity", ...]:
@@ -80,7 +80,8 @@ class Quantity:
         readings = [replace(own, other_readings=()) for other in others for own in other.readings]
         return replace(self, other_readings=(*self.other_readings, *readings))
 
-    def _fits(self, other: "Quantity") -> bool:
+    def fits_as_read(self, other: "Quantity") -> bool:
+        """With the likeliest reading of each."""
         if (self.ends_range and other.is_implied) or (self.per and other.per and self.per != other.per):
             return False
         if self.side and other.is_part and not self.is_part:

@@ -13,7 +13,7 @@ from .quantities_names import Vocabulary, ends_word
 # Arabic joins "and" and its prepositions to the next word.
 WORD_START = regex.compile(rf"[{UNSPACED}]|(?:(?<![[\p{{L}}\p{{M}}]--[{UNSPACED}]])|(?<=\b[وبل]))\p{{L}}", regex.V1)
 
-_OF = r"(?:del? |d'|of |من )"
+_OF = r"(?:del? |d'|of |من |năm )"
 _COUNT = r"\d{1,2}|[一二三四五六七八九十]{1,3}"
 _NUMERIC_DATE = regex.compile(
     r"(?<![\d.,/])(?:(?P<year>[12]\d{3})(?P<mark>[-/.]|\. )(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)"
@@ -24,7 +24,7 @@ _DAY_BEFORE = regex.compile(
     rf"(?r)(?:(?<![\d.,:])(?P<day>\d\d?)(?:\.|°|\.?-?\p{{L}}{{1,2}})? ?|\b(?P<word>\p{{L}}{{1,20}}) ){_OF}?"
 )
 _YEAR_BEFORE = regex.compile(r"(?r)(?<![\d.,])(?P<year>[12]\d{3})\. ")  # as in Hungarian
-_DAY_AFTER = regex.compile(r" (?P<day>\d\d?)(?:\.|,? (?P<year>[12]\d{3})(?!\d))")
+_DAY_AFTER = regex.compile(r" (?P<day>\d\d?)(?:,? (?P<year>[12]\d{3}))?(?!\d)")
 _YEAR_AFTER = regex.compile(rf"\.?,? (?:{_OF}|[พค]\.ศ\. ?)?(?P<year>[12]\d{{3}})(?![.,]?\d)")
 _ENDING = regex.compile(r"\p{L}{1,3}\b")
 _CLOCK = regex.compile(
@@ -71,7 +71,7 @@ def _around_month(text: str, start: int, end: int, month: int, names: Vocabulary
     day_before = _DAY_BEFORE.match(text, max(0, start - 30), start)
     if day_before:
         word = day_before["word"] or ""
-        day = int(day_before["day"] or 0) or names.ordinals.meanings.get(word) or names.numbers.meanings.get(word, 0)
+        day = int(day_before["day"] or 0) or names.possible_numbers.meanings.get(word, 0)
         if not 1 <= day <= 31 or names.numbers.meanings.get(word) == 1:  # an article
             day = 0
     day_after = _DAY_AFTER.match(text, end)
@@ -113,4 +113,4 @@ def times(text: str, names: Vocabulary) -> Iterator[Quantity]:
         time = Quantity(TIME, start, end, in_day * 60 + minute, slack=is_ambiguous)
         if mark == "h":
             time = time.or_else(Quantity(AMOUNT, start, end, hour + minute / 60, unit=UNITS["h"]))
-        yield time if minute else time.or_else(Quantity(AMOUNT, start, end, hour))  # "a las 9"
+        yield time if minute else time.or_else(Quantity(AMOUNT, start, end, in_day))  # "a las 9"

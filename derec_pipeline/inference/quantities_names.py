@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import product
 from typing import Generic, NamedTuple, TypeVar
 
 import regex
@@ -26,11 +27,14 @@ _UNITS = """length-millimeter length-centimeter length-meter length-kilometer le
     duration-day duration-week duration-month duration-year duration-decade digital-kilobyte digital-megabyte
     digital-gigabyte digital-terabyte area-acre area-hectare power-watt power-kilowatt power-megawatt power-gigawatt
     temperature-celsius temperature-fahrenheit concentr-percent"""
+CENTURY = Unit("order", "century", 1)
 _UNIT_KEYS = {key: UNITS[key.partition("-")[2]] for key in _UNITS.split()} | {
+    "duration-century": CENTURY,
     "energy-kilowatt-hour": UNITS["kwh"],
     "speed-kilometer-per-hour": UNITS["km/h"],
     "speed-mile-per-hour": UNITS["mph"],
 }
+_BRIEF_UNITS = {UNITS[name] for name in ("mm", "cm", "m", "km", "mg", "g", "kg", "ml", "l", "h", "ha", "%", "°c")}
 _PERIODS = ("hour", "day", "week", "month", "year")
 # CLDR has "US dollar" and no plain "dollar", which is the word that its name shares with those of its namesakes.
 _CURRENCIES = {"$": ("USD", "CAD", "AUD"), "€": ("EUR",), "£": ("GBP", "EGP"), "¥": ("JPY",)}
@@ -39,11 +43,16 @@ _RELATED = {
     "ar": ("ar_SY", "ar_DZ", "ar_MA"), "de": ("de_AT",), "fr": ("fr_CH",), "pt": ("pt_PT",), "sr": ("sr_Latn",),
     "ja": ("zh", "zh_Hant"), "zh": ("zh_Hant", "ja"), "yue": ("zh", "zh_Hant", "ja"), "wuu": ("zh", "zh_Hant", "ja"),
 }  # fmt: skip
+# Common in print, and missing from CLDR.
+_MORE_SCALES = {"M": 10**6, "k": 1_000, "मिलियन": 10**6, "बिलियन": 10**9, "بليون": 10**9, "تريليون": 10**12}
+_MORE_UNITS = {"साल": UNITS["yr"], "महीने": UNITS["month"], "عاما": UNITS["yr"], "أعوام": UNITS["yr"], "世纪": CENTURY}
+_MORE_HOUR_WORDS = ("点", "點", "बजे")
 _ENDING = regex.compile(rf"[^\P{{L}}{UNSPACED}]|\p{{M}}")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
-class Found(NamedTuple, Generic[T]):
+@dataclass(frozen=True)
+class Found(Generic[T]):
     meaning: T
     end: int
     ending: int = 0  # how many letters follow the form that CLDR has
@@ -81,7 +90,7 @@ def ends_word(text: str, end: int) -> bool:
 class Vocabulary:
     decimal_mark: str
     numbers: Names[int]
-    ordinals: Names[int]
+    possible_numbers: Names[int]  # ordinals among them
     scales: Names[int]
     joiners: Names[bool]  # the "e" of "cento e um"
     units: Names[Unit]
@@ -96,24 +105,26 @@ class Vocabulary:
 @lru_cache(maxsize=64)
 def vocabulary_of(codes: tuple[str, ...]) -> Vocabulary:
     """For a text in one of these languages, likeliest first. English symbols and names turn up in any."""
-    own = list(dict.fromkeys(name for code in codes for name in _locales_for(code)))
-    locales = [Locale.parse(name) for name in dict.fromkeys([*own, ENGLISH])]
-    spelled = [_spelled(name) for name in own]
+    known = list(dict.fromkeys(name for code in codes for name in _locales_for(code)))
+    locales = [Locale.parse(name) for name in dict.fromkeys([*known, ENGLISH])]
+    spelled = [_spelled(name) for name in _locales_for(codes[0])]
+    # The Spanish "dos" is no number in Portuguese, so a runner-up's number words are only possible ones.
+    possible = [pair for name in known for pair in (*_spelled(name).ordinals, *_spelled(name).numbers)]
+    # A "billion" in what may be English is seldom the German one.
+    scales = [
+        pair for locale in (*([Locale(ENGLISH)] if ENGLISH in codes else []), *locales) for pair in _scales(locale)
+    ]
+    scales += [pair for name in known for pair in _spelled(name).scales]
+    hour_words = [regex.sub("^H+|'", "", locale.datetime_skeletons["H"].pattern) for locale in locales]
     units = [pair for locale in locales for pair in _unit_patterns(locale)]
     months = [pair for locale in locales for pair in _calendar(locale.months, ("wide", "abbreviated"))]
     symbols = [(name, unit) for name, unit in UNITS.items() if name not in ("w", "mi")]  # words in many languages
+    symbols += [(_name(name), unit) for name, unit in _MORE_UNITS.items()]
     return Vocabulary(
         decimal_mark=get_decimal_symbol(locales[0]),
         numbers=Names(pair for words in spelled for pair in words.numbers),
-        ordinals=Names(pair for words in spelled for pair in words.ordinals),
-        scales=Names(
-            [
-                *(pair for locale in locales for pair in _scales(locale)),
-                *(pair for words in spelled for pair in words.hundreds),
-                ("M", 10**6),
-                ("k", 1_000),
-            ]
-        ),
+        possible_numbers=Names(possible),
+        scales=Names([*scales, *((_name(name), size) for name, size in _MORE_SCALES.items())]),
         joiners=Names((joiner, True) for words in spelled for joiner in words.joiners),
         units=Names([*((after, unit) for (before, after), unit in units if not before), *symbols]),
         units_before=Names(
@@ -127,27 +138,23 @@ def vocabulary_of(codes: tuple[str, ...]) -> Vocabulary:
         months=Names(months),
         month_stems=Names((name[:-1], month) for name, month in months if len(name) > 3),
         weekdays=Names(pair for locale in locales for pair in _calendar(locale.days, ("wide",))),
-        hour_words=Names(
-            (_name(regex.sub("^H+|'", "", locale.datetime_skeletons["H"].pattern)), True) for locale in locales
-        ),
+        hour_words=Names((_name(word), True) for word in (*hour_words, *_MORE_HOUR_WORDS)),
     )
+
+
+def script_of(code: str) -> str:
+    return str(get_global("likely_subtags").get(code, "und_Latn").split("_")[1])
 
 
 def _locales_for(code: str) -> list[str]:
     """With the main language of its script, since short Hindi is taken for Marathi. CLDR lacks some of the codes."""
-    script = get_global("likely_subtags").get(code, "_").split("_")[1]
-    main = get_global("likely_subtags").get(f"und_{script}", code).split("_")[0]
+    main = get_global("likely_subtags").get(f"und_{script_of(code)}", code).split("_")[0]
     names = [name for language in (code, main) for name in (language, *_RELATED.get(language, ()))]
     return [name for name in names if localedata.exists(name) and (name != ENGLISH or code == ENGLISH)]
 
 
 def _name(written: str) -> str:
     return folded(written)[0].strip().rstrip(".")
-
-
-def _is_telling(name: str) -> bool:
-    """Not so the "a" of años, which is more often a word."""
-    return len(name) > 1 or not name.isascii() or not name.isalpha()
 
 
 def _scales(locale: Locale) -> Iterator[tuple[str, int]]:
@@ -159,35 +166,36 @@ def _scales(locale: Locale) -> Iterator[tuple[str, int]]:
                     yield name, int(size) // 10 ** (pattern.pattern.count("0") - 1)
 
 
-def _patterns(locale: Locale, key: str) -> Iterator[tuple[str, str]]:
+def _patterns(locale: Locale, key: str, width: str) -> Mapping[str, str]:
     """Babel's public calls format one count at a time, and have no way to ask for "per"."""
-    for width in ("long", "short"):
-        yield from locale._data["unit_patterns"].get(key, {}).get(width, {}).items()
+    return dict(locale._data["unit_patterns"].get(key, {}).get(width, {}))  # noqa: SLF001
 
 
 @cache
 def _unit_patterns(locale: Locale) -> list[tuple[tuple[str, str], Unit]]:
     """What stands before the number, and what after it."""
     patterns = []
-    for key, unit in _UNIT_KEYS.items():
-        for form, pattern in _patterns(locale, key):
-            before, number, after = pattern.partition("{0}")
-            if number and form != "per" and _is_telling(_name(before + after)):
-                patterns.append(((_name(before), _name(after)), unit))
+    for width, (key, unit) in product(("long", "short"), _UNIT_KEYS.items()):
+        for form, pattern in _patterns(locale, key, width).items():
+            before, number, after = map(_name, pattern.partition("{0}"))
+            # Most short forms of a letter or two are more often words: the "in" of inches, the "a" of años.
+            is_telling = width == "long" or len(before + after) > 2 or unit in _BRIEF_UNITS or _UNSPACED.match(after)
+            if number and form != "per" and is_telling:
+                patterns.append(((before, after), unit))
     for symbol, codes in _CURRENCIES.items():
         names = [{_name(get_currency_name(code, count, locale)) for count in (None, 1, 2, 5)} for code in codes]
         words = Counter(word for forms in names for word in set(regex.findall(r"\w{2,}", " ".join(forms))))
         shared = [word for word, count in words.items() if count > 1]
-        shared += [word[:-1] for word in shared if len(word) > 5]  # the "dolar" of "ABD doları"
+        shared += [word[:-1] for word in shared if len(word) > 5]  # Turkish lists only the form that follows a country
         patterns += [(("", name), UNITS[symbol]) for name in (*sorted(names[0]), *shared)]
     return patterns
 
 
 def _periods(locale: Locale) -> Iterator[tuple[str, str]]:
-    for period in _PERIODS:
-        for form, pattern in _patterns(locale, f"duration-{period}"):
-            if form == "per" and pattern.startswith("{0}"):
-                yield _name(pattern.removeprefix("{0}")), period
+    for period, width in product(_PERIODS, ("long", "short")):
+        pattern = _patterns(locale, f"duration-{period}", width).get("per", "")
+        if pattern.startswith("{0}"):
+            yield _name(pattern.removeprefix("{0}")), period
 
 
 def _calendar(
@@ -201,7 +209,7 @@ def _calendar(
 class _Spelled(NamedTuple):
     numbers: list[tuple[str, int]]
     ordinals: list[tuple[str, int]]
-    hundreds: list[tuple[str, int]]
+    scales: list[tuple[str, int]]
     joiners: list[str]
 
 
@@ -215,16 +223,18 @@ def _spelled(name: str) -> _Spelled:
     def forms(number: int, purpose: FormatPurpose = FormatPurpose.CARDINAL) -> list[str]:
         with suppress(RbnfError, ValueError):  # some languages have no ordinals
             written = engine.format_number(number, purpose).text_by_ruleset.values()
-            return sorted({_name(form) for form in written if not regex.search(r"\d", form)})
+            names = {_name(form) for form in written if not regex.search(r"\d", form)}
+            return sorted(names | {name.replace("-et-", " et ") for name in names})  # as most French still has it
         return []
 
     one = "|".join(map(regex.escape, sorted(forms(1), key=len, reverse=True)))
     around_one = [regex.sub(rf"^(?:{one}) ?|[ 零]?(?:{one})$", "", form).split() for form in forms(101)]
     hundreds = [(words[0], 100) for words in around_one if words]
     scales = [(regex.sub(rf"^(?:{one}) ?", "", form), size) for size in (100, 1_000) for form in forms(size)]
+    scales += [(form.split()[1], 100) for form in forms(300) if len(form.split()) == 2]  # "quatorze cents"
     return _Spelled(
         numbers=[(form, number) for number in (*range(100), *range(200, 1_000, 100)) for form in forms(number)],
         ordinals=[(form, number) for number in range(1, 32) for form in forms(number, FormatPurpose.ORDINAL)],
-        hundreds=[*scales, *hundreds],
+        scales=[*scales, *hundreds],
         joiners=[word for words in around_one for word in words[1:]],
     )

@@ -24,9 +24,9 @@ class Numeral:
 
 
 def numeral_at(text: str, start: int, names: Vocabulary) -> Numeral | None:
-    power = _POWER.match(text, start)
+    power = _POWER.match(text[start : start + 40].replace(",", "."))
     if power:
-        return Numeral(((value_of_power(power[0]), 0),), power.end())
+        return Numeral(((value_of_power(power[0]), 0),), start + power.end())
     digits = _DIGITS.match(text, start)
     if digits is None:
         return _continued(text, start, [], 0, names)
@@ -63,7 +63,7 @@ def _continued(text: str, end: int, terms: list[float], slack: float, names: Voc
         joiner = names.joiners.at(text, start) if terms and not opens_with_digits else None
         if joiner:
             start = joiner.end + text.startswith(" ", joiner.end)
-        scale = None if joiner else _scale_at(text, start, names)
+        scale = None if joiner else _scale_at(text, start, names, opens_with_digits)
         term = _term_at(text, start, names, is_joined=start == end) if room else None
         if term and term.meaning < room and not (scale and scale.end >= term.end):
             terms.append(term.meaning)
@@ -71,7 +71,7 @@ def _continued(text: str, end: int, terms: list[float], slack: float, names: Voc
             slack = 0.5 if opens_with_digits else 0
             if term.meaning or not is_scaled:  # the zero of 一百零五 only holds a place
                 room = 100 if term.meaning >= 200 and not text[start].isdigit() else 0
-        elif scale and (not terms or terms[-1] < scale.meaning or not is_scaled):
+        elif scale and (not is_scaled or terms[-1] < scale.meaning or scale.meaning < room):
             smaller = [own for own in terms if own < scale.meaning or not is_scaled]
             terms = [*terms[: len(terms) - len(smaller)], (sum(smaller) if smaller else 1) * scale.meaning]
             end, room, is_scaled = scale.end, scale.meaning, True
@@ -83,12 +83,15 @@ def _continued(text: str, end: int, terms: list[float], slack: float, names: Voc
     return longest
 
 
-def _scale_at(text: str, start: int, names: Vocabulary) -> Found[int] | None:
+def _scale_at(text: str, start: int, names: Vocabulary, follows_digits: bool) -> Found[int] | None:
     """In a compound such as "zweihundertzehn", no word ends with the scale."""
     found = names.scales.at(text, start)
-    if found and found.ending and found.end - found.ending - start < 6:  # "milyondan", but not "millennials"
-        found = None
-    return found or next(names.scales.opening(text, start), None)
+    if found and found.ending and text[start].isascii() and found.end - found.ending - start < 6:
+        found = None  # "milyondan" has a scale, and "centres" has none
+    found = found or next(names.scales.opening(text, start), None)
+    if found and text[start].isascii() and (found.meaning == 100 if follows_digits else found.end - start <= 2):
+        return None  # "50 cents", and the "k" of "keine"
+    return found
 
 
 def _term_at(text: str, start: int, names: Vocabulary, is_joined: bool) -> Found[float] | None:

@@ -4,6 +4,7 @@ A false mismatch fails a right answer. So an ambiguous form keeps its other read
 all, such as an article or an ordinal, is only implied: it can bear a claim out, and is never held against one.
 """
 
+import math
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,16 +12,26 @@ from itertools import pairwise
 
 import regex
 
-from .measures import AMOUNT, TIME, UNITS, WEEKDAY, YEAR, Quantity, Unit, inside
+from .measures import AMOUNT, DATE, TIME, UNITS, YEAR, Quantity, Unit, inside
 from .quantities_calendar import WORD_START, named_dates, numeric_dates, times
 from .quantities_folding import UNSPACED, folded
-from .quantities_names import Found, Vocabulary, vocabulary_of
+from .quantities_names import CENTURY, Found, Vocabulary, script_of, vocabulary_of
 from .quantities_numerals import Numeral, numeral_at
 
 _ALSO_OTHER_WORDS = frozenset({"neuf", "sei", "yüz", "altı", "семью", "दो", "ha", "ton", "分", "天", "日", "周"})
-_START = regex.compile(rf"(?<![\d\p{{Latin}}\p{{Cyrillic}}\p{{Greek}}_\[^]|\d[.,])\d|{WORD_START.pattern}", regex.V1)
+_LETTER = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]")
+# After a letter, a digit or two belong to a name such as CO2, and more may follow a currency: "Rp12,5".
+_START = regex.compile(
+    rf"(?<![\d_\[^]|\d[.,])(?:(?<!{_LETTER.pattern})|(?=\d[.,]?\d[.,]?\d))\d|{WORD_START.pattern}", regex.V1
+)
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_SCRIPTS = {
+    code: regex.compile(rf"\p{{{script}}}")
+    for code, script in {"zh": "Han", "ko": "Hangul", "hi": "Devanagari", "ar": "Arabic", "ru": "Cyrillic"}.items()
+}
 _YEAR = regex.compile(r"(?:1\d|20)\d\d")
+_DECADE = regex.compile(r"(?<=\b(?:años|anos|anni|années|jaren) )[2-9]0\b|[2-9]0年代")
+_DAY_AND_MONTH = regex.compile(r"([0-3]?\d)\.(0?[1-9]|1[0-2])\.(?!\d)")
 _GAP = regex.compile(r"\.? ?(?:de |d'|di |من )?")  # after a scale, as in "Mio. Euro" and "millones de euros"
 _ORDINAL_MARK = regex.compile(r"\. \p{L}|\.?[\p{Latin}\p{Devanagari}]|-\p{L}{1,3}\b|°(?! ?[cf])")
 _ROMAN = regex.compile(r"\b(?=[IVX])(X{0,3})(IX|IV|V?I{0,3})(?=(?:e|er|ème)?\b)")
@@ -28,19 +39,25 @@ _ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 _KEY = r"(?P<key>[\p{Han}\p{Hangul}\p{Katakana}]|[^\P{L}\p{Hiragana}][\p{L}\p{M}]{3}|\p{Devanagari}{3}(?<=\p{L}))"
 _NOUN = regex.compile(rf"\.?[ -]?(?:de |d'|di |[个個])?{_KEY}")
 _FIELD = regex.compile(rf"\b{_KEY}\w* ?: ?$")
-_DASH = regex.compile(r" ?[-–—~〜/] ?")
-_LINK = regex.compile(rf"\.?(?:{_DASH.pattern}| [\p{{L}}\p{{M}}]{{1,5}} (?:\p{{L}}{{2,3}} )?|[{UNSPACED}]{{1,2}})")
+_LINK = regex.compile(rf"\.?(?: ?[-–—~〜/] ?| [\p{{L}}\p{{M}}]{{1,5}} (?:\p{{L}}{{2,3}} )?|[{UNSPACED}]{{1,2}})")
 _DIGITS = regex.compile(r"\d[\d.,]*")
 _TAKEN = "\ufffc"
 
 
 def quantities_in_other(text: str, codes: tuple[str, ...]) -> tuple[Quantity, ...]:
     """`codes` are the languages that the text may be in, likeliest first."""
-    names = vocabulary_of(codes)
+    names = vocabulary_of(_with_scripts(codes, text))
     line, spans = folded(text)
     found = _joined(_read(line, names), line, names)
     placed = [replace(own, start=spans[own.start][0], end=spans[own.end - 1][1]) for own in found]
     return tuple(sorted([*placed, *_roman_numerals(text)], key=lambda own: (own.is_implied, own.start)))
+
+
+def _with_scripts(codes: tuple[str, ...], text: str) -> tuple[str, ...]:
+    """The identifier makes little of "3万5千", whose script says enough."""
+    by_script = [code for code, script in _SCRIPTS.items() if script.search(text)]
+    is_mistaken = script_of(codes[0]) == "Latn" and not regex.search(r"\p{Latin}{3}", text)
+    return tuple(dict.fromkeys([*by_script, *codes] if is_mistaken else [*codes, *by_script]))
 
 
 def _read(text: str, names: Vocabulary) -> list[Quantity]:
@@ -63,10 +80,10 @@ def _amounts(text: str, names: Vocabulary) -> Iterator[Quantity]:
         if start < end or names.units_before.at(text, start):
             continue
         numeral = numeral_at(text, start, names)
-        ordinal = names.ordinals.at(text, start)
-        if ordinal and not (numeral and numeral.end >= ordinal.end):
-            end = ordinal.end
-            yield Quantity(AMOUNT, start, end, ordinal.meaning, is_implied=True)
+        possible = names.possible_numbers.at(text, start)
+        if possible and possible.ending <= 1 and not (numeral and numeral.end >= possible.end):
+            end = possible.end
+            yield Quantity(AMOUNT, start, end, possible.meaning, is_implied=True)
         elif numeral:
             quantity = _amount(text, start, numeral, _unit_before(text, end, start, names), names)
             end = quantity.end
@@ -79,7 +96,7 @@ def _amount(text: str, start: int, numeral: Numeral, before: tuple[int, Unit] | 
     unit = before[1] if before else after.meaning if after else None
     is_sure = bool(before or (after and after.ending <= 1))
     begin, end = before[0] if before else start, after.end if after else numeral.end
-    if not is_sure and _may_be_no_count(text, start, numeral):
+    if unit == CENTURY or (not is_sure and _may_be_no_count(text, start, numeral, names)):
         return Quantity(AMOUNT, start, numeral.end, numeral.values[0][0], is_implied=True)
 
     counts = _counted(text, begin, end)
@@ -92,14 +109,14 @@ def _amount(text: str, start: int, numeral: Numeral, before: tuple[int, Unit] | 
             is_decade = written.endswith("0") and _ORDINAL_MARK.match(text, end) and text[end] != "."  # "1990er"
             return replace(year, value=year.value + 4.5, slack=4.5).or_else(year) if is_decade else year
         if not is_sure or unit.name == "yr" or regex.fullmatch(r" ?[^a-z%\p{Sc}]", text[numeral.end : end]):
-            return replace(year, counts=frozenset()).or_else(*amounts)  # "1932年", "1990 г.", "1990م"
+            return replace(year, counts=frozenset()).or_else(*amounts)  # "1932年", "1990م"
     if text[max(0, begin - 2) : begin] in ("-", " -", "(-") and not text[begin - 3 : begin - 2].isdigit():
         amounts.insert(0, replace(amounts[0], start=begin - 1, value=-amounts[0].value))  # or it is a dash
     if unit and not is_sure:
         amounts += [replace(own, unit=None) for own in amounts]
-    is_article = amounts[0].value == 1 and not written[0].isdigit()  # "un jour", "一天"
-    amount = amounts[0].or_else(*amounts[1:], *_also_meant(amounts[0], written))
-    return replace(amount, is_implied=True, counts=frozenset()) if is_article else amount
+    is_vague = numeral.parts == 1 and not written[0].isdigit() and (numeral.is_scaled or amounts[0].value == 1)
+    amount = amounts[0].or_else(*amounts[1:], *_also_meant(amounts[0], written), *_as_date(text, start, end))
+    return replace(amount, is_implied=True, counts=frozenset()) if is_vague else amount  # "un jour", "cientos"
 
 
 def _also_meant(amount: Quantity, written: str) -> Iterator[Quantity]:
@@ -113,19 +130,33 @@ def _also_meant(amount: Quantity, written: str) -> Iterator[Quantity]:
         yield Quantity(TIME, amount.start, amount.end, amount.value % 24 * 60, slack=amount.value <= 12)
 
 
-def _may_be_no_count(text: str, start: int, numeral: Numeral) -> bool:
+def _as_date(text: str, start: int, end: int) -> Iterator[Quantity]:
+    """A decade, as in "los años 80", or a day and its month, as in "am 12.03. kam"."""
+    decade = _DECADE.match(text, start)
+    if decade:
+        year = 1900 + int(decade[0][:2])
+        yield from (Quantity(YEAR, start, end, year + 4.5, 4.5), Quantity(YEAR, start, end, year))
+    date = _DAY_AND_MONTH.match(text, start)
+    if date:
+        yield Quantity(DATE, start, end, math.nan, date=(None, int(date[2]), int(date[1])))
+
+
+def _may_be_no_count(text: str, start: int, numeral: Numeral, names: Vocabulary) -> bool:
     """An ordinal, a part of a name, a bare "millions", or a number word that is also another word or a part of one."""
     written = text[start : numeral.end]
     if text[start - 1 : start] in ("/", "第", "제"):
         return not _YEAR.fullmatch(written)
     if written[0].isdigit():
+        if _LETTER.match(text[start - 1 : start]):
+            return True
         return written.isdigit() and len(written) <= 2 and bool(_ORDINAL_MARK.match(text, numeral.end))
     if _UNSPACED.match(written):
         return len(written) == 1 or not regex.fullmatch(
             r"[二两兩三四五六七八九十]\p{Han}+|一[百千万萬亿億]\p{Han}*", written
         )
     is_in_compound = "-" in (text[start - 1 : start], text[numeral.end : numeral.end + 1])
-    return numeral.parts == 1 and (numeral.is_scaled or is_in_compound or written in _ALSO_OTHER_WORDS)
+    is_other_word = written in _ALSO_OTHER_WORDS or written in names.units.meanings  # Vietnamese "năm" is also a year
+    return numeral.parts == 1 and (numeral.is_scaled or is_in_compound or is_other_word)
 
 
 def _unit_before(text: str, earliest: int, start: int, names: Vocabulary) -> tuple[int, Unit] | None:
@@ -141,9 +172,11 @@ def _unit_after(text: str, numeral: Numeral, names: Vocabulary) -> Found[Unit] |
     gap = _GAP.match(text, numeral.end) if numeral.is_scaled else None
     start = gap.end() if gap else numeral.end + text.startswith((" ", "-"), numeral.end)
     found = names.units.at(text, start)
+    if found and text.startswith(("²", "³"), found.end):
+        return None
     if found is None or (found.end == start + 1 and text[start].isalpha() and text.startswith("'", found.end)):
         return None  # the "l" of "l'année"
-    return found._replace(ending=2) if text[start : found.end] in _ALSO_OTHER_WORDS else found
+    return replace(found, ending=2) if text[start : found.end] in _ALSO_OTHER_WORDS else found
 
 
 def _counted(text: str, start: int, end: int) -> frozenset[str]:
@@ -179,7 +212,7 @@ def _joined(found: list[Quantity], text: str, names: Vocabulary) -> list[Quantit
             )
         elif is_linked and first.kind == AMOUNT:
             found[position] = _as_start_of_range(found[position], second, text, names)
-        elif is_linked and (first.kind == WEEKDAY or _DASH.fullmatch(between) or first.date[1]):
+        elif is_linked and not first.date[0]:
             implied += inside(first, second)
     return found + implied
 
