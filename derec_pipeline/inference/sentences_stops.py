@@ -9,11 +9,15 @@ import regex
 import sentencex
 
 from .languages import ENGLISH, likely_languages
+from .words import word_set
 
 _CONTEXT_CHARS = 100
 _SURE = 0.7
 
-_TYPED_DANDA = regex.compile(r"(?<=[\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}] ?)\|{1,2}(?!\|)")
+# sentencex passes over a bar that is typed for a danda, and 。 before a small letter or inside brackets.
+_MISSED_STOP = regex.compile(
+    r"(?<=[\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}] ?)\|{1,2}(?!\|)|。(?=\p{Ll})|。）(?=\p{Han})"
+)
 _TAIL = regex.compile(
     r"(?:[\p{M}\p{Pe}\p{Sentence_Terminal}\u200d]"
     r"|(?<=[。！？])[”’]|[\p{Pi}\p{Pf}\"'](?![\p{L}\p{N}])|(?<=[!?.])[”’]|\u0020[»›](?![\p{L}\p{N}]))*"
@@ -21,7 +25,7 @@ _TAIL = regex.compile(
 _STOP = regex.compile(r"(?r)(?P<stop>[\p{Sentence_Terminal}…;|])(?P<closers>[\p{Pe}\p{Pi}\p{Pf}\"' ]*)$")
 _LAST_WORD = regex.compile(r"(?r)(?P<number>\d )?(?<![\w°'’])(?P<word>\w+)$")
 _NEXT_WORD = regex.compile(r" ?[\p{Ps}\p{Pi}\"']? ?(?P<word>\w+)(?P<dot>\.)?(?P<name> \p{Lu})?")
-_GOES_ON = regex.compile(r" ?[,;:，、；،]|[-–/]\w")
+_GOES_ON = regex.compile(r" ?[,;:，、；،]|[-ªº°]|[–/]\w")
 _LOWER_CASE = regex.compile(
     r"(?!\p{Georgian})\p{Ll}(?!\p{Lu})"
 )  # Georgian has no capitals, and "iPhone" may come first
@@ -33,13 +37,15 @@ _ORDINAL = regex.compile(r"(?r)(?<!\w|\d[.,:])(?:\d{1,3}|[IVX]{1,5})$")
 _CONSONANTS = regex.compile(r"(?i)[b-df-hj-np-tv-xz]{2,4}|[бвгджзйклмнпрстфхцчшщ]{2,4}")
 _YEAR = regex.compile(r"\d{4}")
 
-_UNITS = frozenset("m g l t h s м т".split())  # noqa: SIM905
-# Whole words of one syllable, which often end a sentence in Hindi, Gujarati and Punjabi.
-_SHORT_VERBS = frozenset("है हैं था थी थे थीं हो हों हूँ हूं की दी ली दें लें છે ਹੈ ਸੀ".split())  # noqa: SIM905
-# They come before a name, so that no capital or lack of one gives them away.
-_TITLES = frozenset(
-    "Mme Mmes Mlle Me Ste Sra Srta Sta Dra Profa Av Avda Dott Sig Ing Lic Doç Hl им св ул проф акад".split()  # noqa: SIM905
+_UNITS = word_set("m g l t h s м т")
+# Only German gives the noun after an ordinal a capital, so only there must it be told from a sentence's first word.
+_GERMAN_OPENERS = word_set(
+    "Der Die Das Ein Eine Er Sie Es Ich Wir Im In Am Dann Danach Damit Doch Aber Diese Dies Seine"
 )
+# Whole words of one syllable, which often end a sentence in Hindi, Gujarati and Punjabi.
+_SHORT_VERBS = word_set("है हैं था थी थे थीं हो हों हूँ हूं की दी ली दें लें છે ਹੈ ਸੀ")
+# They come before a name, so that no capital or lack of one gives them away.
+_TITLES = word_set("Mme Mmes Mlle Me Ste Sra Srta Sta Dra Profa Av Avda Dott Sig Ing Lic Doç Hl им св ул проф акад")
 
 
 class Stops:
@@ -50,9 +56,12 @@ class Stops:
 
     def mended(self, line: str, cuts: Iterable[int], code: str) -> Iterator[int]:
         """`code` is the paragraph's language. The words around a stop may be in another."""
-        dandas = [] if line.lstrip().startswith("|") else [found.end() for found in _TYPED_DANDA.finditer(line)]
-        start = 0
-        for cut in sorted({*cuts, *dandas}):
+        is_row = line.startswith("|")
+        missed = [] if is_row else [found.end() for found in _MISSED_STOP.finditer(line)]
+        start = end = 0
+        for cut in sorted({*cuts, *missed}):
+            if cut <= end:
+                continue
             codes = {code, _language_around(line, start, cut) or code} - {ENGLISH}
             end = _after_closers(line, start, cut) if codes else cut
             if start < end < len(line) and not (codes and self._goes_on(line, start, end, codes)):
@@ -84,7 +93,7 @@ class Stops:
         # A word that the text often has in lower case owes its capital to the start of a sentence.
         opens_sentence = next_word.istitle() and not following["dot"] and self._short_words[next_word.lower()] > 1
         if _ORDINAL.search(before) and any(map(_has_ordinal_dot, codes)):
-            return not opens_sentence
+            return not (opens_sentence or next_word in _GERMAN_OPENERS)
         if _INITIAL.fullmatch(word):
             is_unit = last["number"] and word in _UNITS and not following["dot"]
             return not (is_unit or word in _SHORT_VERBS or (opens_sentence and not following["name"]))

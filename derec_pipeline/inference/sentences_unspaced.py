@@ -17,9 +17,9 @@ _MAX_WRAP_COLUMNS = 200
 _FULL_LINE = 0.6  # of the width of the lines beside it
 
 # Thai also puts spaces around names, numbers and the items of a list, which are shorter than a clause.
-_BETWEEN_CLAUSES = regex.compile(r"(?<=\S{12}[\p{Thai}\p{Lao}])(?<![ๆໆฯ\d]) (?=(?![ๆໆฯ\d])[\p{Thai}\p{Lao}]\S{12})")
-_LEAST_SENTENCE_CHARS = 30
-_LONG_SENTENCE_CHARS = 300
+_BETWEEN_CLAUSES = regex.compile(r"(?<=\S{12}[\p{Thai}\p{Lao}])(?<![ๆໆฯ\d]) (?=(?![ๆໆฯ\d])[\p{Thai}\p{Lao}]\S{7})")
+_LEAST_SENTENCE_CHARS = 25
+_LONG_SENTENCE_CHARS = 200
 _WITHOUT_STOPS = regex.compile(r"[\p{Thai}\p{Lao}]")
 
 
@@ -34,7 +34,7 @@ def paragraphs_of(block: str) -> Iterator[str]:
     for number, (above, line) in enumerate(pairwise(lines)):
         widest = max(widths[max(0, number - 1) : number + 2])
         is_full = _FULL_LINE * widest <= widths[number] <= _MAX_WRAP_COLUMNS
-        if not _UNSPACED.search(above[-1] + line[0]) or not (_is_unspaced(above) or _is_unspaced(line)):
+        if not (_is_unspaced(above) or _is_unspaced(line)):
             paragraph += [" ", line]
         elif is_full or _GOES_ON.search(f"{above[-1]}\n{line[0]}"):
             paragraph.append(line)
