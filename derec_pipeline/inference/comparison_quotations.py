@@ -1,22 +1,32 @@
 """Whether a claim's quotations are in the source, word for word and from the right speaker."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from .comparison_speakers import speaker_findings, speaker_of
+from .comparison_speakers import speaker_findings, speaker_of, turn_findings
 from .interfaces import Finding, Span
 from .labels import QUOTE
-from .languages import ENGLISH
+from .languages import ENGLISH, may_be_in
+from .quotation_languages import (
+    differ_in_endings,
+    foreign_passages,
+    is_question,
+    lacks_affix,
+    language_at,
+    language_inside,
+    language_outside,
+    may_be_term,
+)
+from .quotation_marks import quotations_in
+from .quotation_words import ANY_WORDS, ENGLISH_WORDS, Words
 from .sentences import has_words
-from .text_markup import QUOTED
-from .words import FUNCTION_WORDS, blanked
+from .words import blanked
 
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
-_OMISSION = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
 _LEAST_WORDS = 4  # fewer are a name or a term, unless someone is said to have spoken them
 _LEAST_SHARE = 0.5  # of a quotation's words, that a passage must have to be taken for its original
+_PLAIN_SHARE = 0.7  # with fewer, a title or a translation may match by chance
+_SLACK_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -26,93 +36,185 @@ class Source:
     words: list[str]
 
 
+@dataclass(frozen=True)
+class Original:
+    """The passage that is most like a quotation."""
+
+    source: Source
+    offset: int  # in the source's words
+    matcher: SequenceMatcher[str]
+    share: float
+
+
 def quotation_findings(claim: str, texts: Sequence[str], in_text: bool, language: str = ENGLISH) -> list[Finding]:
     """Marks around the whole of a claim that is not `in_text` say that someone made it, not that a source has it."""
-    quotations = list(QUOTED.finditer(claim))
-    sources = [source for text in texts for source in _sources(text)] if quotations else []
+    quotations = quotations_in(claim, language)
+    if not quotations:
+        return []
+    is_english = language == ENGLISH or language_outside(claim, quotations) == ENGLISH
+    checks: dict[Words, _Check] = {}
     findings = []
     for quotation in quotations:
-        if claim[: quotation.start()].rstrip(" ,:").endswith("question"):
+        if claim[: quotation[0]].rstrip(" ,:").endswith("question"):
             continue
-        speaker = speaker_of(claim, *quotation.span())
-        parts = list(_parts(quotation))
-        if sum(map(len, parts)) < (2 if speaker else _LEAST_WORDS):
-            continue
-        places = [list(_places(_words(claim, part), sources)) for part in parts]
-        for part, found in zip(parts, places, strict=True):
-            differences = [] if found else _differences(claim, part, sources)
-            if differences is not None:
-                findings += differences
-            elif in_text or has_words(blanked(claim, [quotation.span()])):
-                findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
-        if speaker and all(places):
-            findings += speaker_findings(claim, speaker, places[0])
+        code = ENGLISH if language == ENGLISH else language_inside(claim, quotation)
+        words = ENGLISH_WORDS if is_english and code == ENGLISH else ANY_WORDS
+        if words not in checks:
+            sources = [source for text in texts for source in _sources(text, words, language)]
+            checks[words] = _Check(claim, texts, in_text, language, words, sources)
+        findings += checks[words].findings(quotation, code)
     return findings
 
 
-def _sources(text: str) -> Iterator[Source]:
+@dataclass(frozen=True)
+class _Check:
+    claim: str
+    texts: Sequence[str]
+    in_text: bool
+    language: str  # as the user chose it
+    words: Words
+    sources: list[Source]
+
+    def findings(self, quotation: Span, code: str) -> list[Finding]:
+        speaker = speaker_of(self.claim, *quotation) if self.words is ENGLISH_WORDS else None
+        parts = list(_parts(self.claim, quotation, self.words))
+        wordings = [self.words.at(self.claim, part) for part in parts]
+        if sum(map(self.words.count, wordings)) < (2 if speaker else _LEAST_WORDS):
+            return []
+        places = [list(_places(wording, self.sources)) for wording in wordings]
+        if all(places):
+            return self._wrong_speaker(quotation, speaker, places[0])
+        findings = []
+        for part, wording, found in zip(parts, wordings, places, strict=True):
+            original = None if found else _original(wording, self.sources, self.words)
+            if found or self._may_be_translated(code, original) or self._may_be_no_speech(quotation, original):
+                continue
+            if original:
+                differences = _differences(part, original, self.words)
+                findings += [finding for finding in differences if not self._is_grammar(quotation, part, finding)]
+            elif self.in_text or has_words(blanked(self.claim, [quotation])):
+                findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
+        return findings
+
+    def _wrong_speaker(self, quotation: Span, speaker: Span | None, places: list[tuple[str, int]]) -> list[Finding]:
+        if self.words is ENGLISH_WORDS and all(self._is_english(text) for text, _ in places):
+            return speaker_findings(self.claim, speaker, places) if speaker else []
+        return turn_findings(self.claim, quotation, places)
+
+    def _is_english(self, text: str) -> bool:
+        if self.language == ENGLISH:
+            return True
+        quotations = quotations_in(text, self.language)
+        return may_be_in(text, ENGLISH) and language_outside(text, quotations) == ENGLISH
+
+    def _may_be_translated(self, code: str, original: Original | None) -> bool:
+        """Even a close match in its own language may be a second translation of what another source quotes."""
+        if self.language == ENGLISH:
+            return False
+        foreign = list(foreign_passages(self.texts, code))
+        if not foreign or original is None or original.share < _PLAIN_SHARE:
+            return bool(foreign)
+        start, _ = original.source.spans[original.offset + original.matcher.find_longest_match().b]
+        return language_at(original.source.text, start) != code or any(passage.is_quoted for passage in foreign)
+
+    def _may_be_no_speech(self, quotation: Span, original: Original | None) -> bool:
+        """In English, the words around a quotation tell."""
+        if self.words is ENGLISH_WORDS:
+            return False
+        if is_question(self.claim, quotation):
+            return not (original and quotations_in(original.source.text, self.language))
+        return may_be_term(self.claim, quotation) and not (original and original.share >= _PLAIN_SHARE)
+
+    def _is_grammar(self, quotation: Span, part: list[Span], finding: Finding) -> bool:
+        """Whether the difference is one that fitting the quotation into a sentence makes."""
+        if self.words is ENGLISH_WORDS or finding["expected"] is None:
+            return False
+        texts = self.claim[finding["start"] : finding["end"]], finding["expected"]
+        ours, theirs = (self.words.at(text, self.words.spans(text, 0, len(text))) for text in texts)
+        is_first, is_last = finding["start"] == part[0][0], finding["end"] == part[-1][1]
+        if len(ours) == len(theirs) == 1 and lacks_affix(ours[0], theirs[0], is_first, is_last):
+            return True
+        return may_be_term(self.claim, quotation) and differ_in_endings(ours, theirs)
+
+
+def _sources(text: str, words: Words, language: str) -> Iterator[Source]:
     """The text, and its quotations alone, since a source may break one with "she said"."""
-    spans = [word.span() for word in _WORD.finditer(text)]
-    yield Source(text, spans, _words(text, spans))
-    quoted = [word.span() for found in QUOTED.finditer(text) for word in _WORD.finditer(text, *found.span())]
-    yield Source(text, quoted, _words(text, quoted))
+    spans = words.spans(text, 0, len(text))
+    yield Source(text, spans, words.at(text, spans))
+    quoted = [span for quotation in quotations_in(text, language) for span in words.spans(text, *quotation)]
+    yield Source(text, quoted, words.at(text, quoted))
 
 
-def _words(text: str, spans: Sequence[Span]) -> list[str]:
-    return [text[start:end].casefold().replace("’", "'") for start, end in spans]
-
-
-def _parts(quotation: re.Match[str]) -> Iterator[list[Span]]:
+def _parts(claim: str, quotation: Span, words: Words) -> Iterator[list[Span]]:
     """The words between its ellipses and bracketed insertions."""
-    text, start = quotation.string, quotation.start()
-    for end, resume in [*(gap.span() for gap in _OMISSION.finditer(text, *quotation.span())), (quotation.end(), 0)]:
-        words = [word.span() for word in _WORD.finditer(text, start, end)]
-        if words:
-            yield words
+    start = quotation[0]
+    for end, resume in [*(gap.span() for gap in words.omission.finditer(claim, *quotation)), (quotation[1], 0)]:
+        spans = words.spans(claim, start, end)
+        if spans:
+            yield spans
         start = resume
 
 
-def _places(words: list[str], sources: Sequence[Source]) -> Iterator[tuple[str, int]]:
+def _places(wording: list[str], sources: Sequence[Source]) -> Iterator[tuple[str, int]]:
     for source in sources:
         for position, word in enumerate(source.words):
-            if word == words[0] and source.words[position : position + len(words)] == words:
+            if word == wording[0] and source.words[position : position + len(wording)] == wording:
                 yield source.text, source.spans[position][0]
 
 
-def _differences(claim: str, spans: list[Span], sources: Sequence[Source]) -> list[Finding] | None:
-    """Each run of words that differs from the most similar passage, or None if none is similar."""
-    words = _words(claim, spans)
-    aligned = [(source, *_align(words, source.words)) for source in sources]
+def _original(wording: list[str], sources: Sequence[Source], words: Words) -> Original | None:
+    """Any passage has an "of the" here and a word of the subject there, so the most similar one may be none."""
+    slack = round(_SLACK_WORDS * len(wording) / words.count(wording))
+    aligned = [(source, *_align(wording, source.words, slack)) for source in sources]
     source, _, offset, matcher = max(aligned, key=lambda found: found[1], default=(None, 0, 0, None))
-    if source is None or matcher is None or not _is_original(words, matcher):
+    if source is None or matcher is None:
         return None
-    findings = []
-    for action, first, last, their_first, their_last in matcher.get_opcodes():
-        if action == "equal" or (action == "insert" and first in (0, len(words))):
+    runs = (wording[block.a : block.a + block.size] for block in matcher.get_matching_blocks())
+    shared = [word for run in runs if words.count(run) >= 1 for word in run]  # a lone character matches by chance
+    is_telling = not words.are_small(shared) or words.are_small(wording)
+    share = len(shared) / len(wording)
+    is_original = is_telling and words.count(shared) >= 2 and share >= _LEAST_SHARE
+    return Original(source, offset, matcher, share) if is_original else None
+
+
+def _align(wording: list[str], source: list[str], slack: int) -> tuple[int, int, SequenceMatcher[str]]:
+    """How many words match near the longest common run, where that stretch of `source` starts, and the alignment."""
+    longest = SequenceMatcher(None, wording, source, autojunk=False).find_longest_match()
+    offset = max(0, longest.b - longest.a - slack)
+    stretch = source[offset : longest.b - longest.a + len(wording) + slack]
+    matcher = SequenceMatcher(None, wording, stretch, autojunk=False)
+    return sum(block.size for block in matcher.get_matching_blocks()), offset, matcher
+
+
+def _differences(spans: list[Span], original: Original, words: Words) -> Iterator[Finding]:
+    """Each run of words that differs from the original."""
+    source, offset = original.source, original.offset
+    for action, first, last, their_first, their_last in _changes(original, words):
+        if action == "insert" and first in (0, len(spans)):
             continue
         if action != "replace":  # words were left out or put in, which the words on either side show
             first, last = (first - 1, last + 1) if action == "insert" else (first, last)
             their_first, their_last = (their_first - 1, their_last + 1) if action == "insert" else (0, 0)
         elif first == 0:
             their_first = max(their_first, their_last - last)
-        elif last == len(words):
+        elif last == len(spans):
             their_last = min(their_last, their_first + last - first)
         theirs = source.spans[offset + their_first : offset + their_last]
         expected = source.text[theirs[0][0] : theirs[-1][1]] if theirs else None
-        findings.append(Finding(kind=QUOTE, start=spans[first][0], end=spans[last - 1][1], expected=expected))
-    return findings
+        yield Finding(kind=QUOTE, start=spans[first][0], end=spans[last - 1][1], expected=expected)
 
 
-def _is_original(words: list[str], matcher: SequenceMatcher[str]) -> bool:
-    """Any passage has an "of the" here and a word of the subject there."""
-    shared = [word for block in matcher.get_matching_blocks() for word in words[block.a : block.a + block.size]]
-    is_telling = not FUNCTION_WORDS.issuperset(shared) or FUNCTION_WORDS.issuperset(words)
-    return is_telling and len(shared) >= max(2, _LEAST_SHARE * len(words))
-
-
-def _align(words: list[str], source: list[str]) -> tuple[int, int, SequenceMatcher[str]]:
-    """How many words match near the longest common run, where that stretch of `source` starts, and the alignment."""
-    longest = SequenceMatcher(None, words, source, autojunk=False).find_longest_match()
-    offset = max(0, longest.b - longest.a - 3)
-    matcher = SequenceMatcher(None, words, source[offset : longest.b - longest.a + len(words) + 3], autojunk=False)
-    return sum(block.size for block in matcher.get_matching_blocks()), offset, matcher
+def _changes(original: Original, words: Words) -> list[tuple[str, int, int, int, int]]:
+    """Two that have less than a word between them are one."""
+    changes: list[tuple[str, int, int, int, int]] = []
+    theirs = original.source.words[original.offset :]
+    for change in original.matcher.get_opcodes():
+        action, _, last, their_first, their_last = change
+        if action == "equal":
+            continue
+        if changes and words.count(theirs[changes[-1][4] : their_first]) < 1:
+            _, first, _, their_first, _ = changes.pop()
+            changes.append(("replace", first, last, their_first, their_last))
+        else:
+            changes.append(change)
+    return changes

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Sequence
 
+import regex
+
 from .grammar import may_be_person, objects_of, subject_of
 from .interfaces import Finding, Span
 from .labels import SPEAKER
+from .languages import ENGLISH, MULTILINGUAL
+from .quotation_marks import quotations_in
 from .sentences import has_words, split_sentences
 from .text_markup import QUOTED
 from .words import blanked, content_words, on_one_line, stems, vocabulary
@@ -28,6 +32,16 @@ _BEFORE_QUOTE = re.compile(
 _NAMED_BEFORE = re.compile(rf"(?:^ *|[.!?] +)(?:[Aa]ccording to (?=.*, *$)|(?=.*: *$)){_WHO} ?[,:] *$")
 _TURN = re.compile(
     r"^(?:\[[\d:]+\] )?\**(?P<who>[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,3})(?: ?[(,][^:\n]{1,40})?\**:\**\s", re.MULTILINE
+)
+_NAME = r"\p{Lu}[\w.'’-]*(?: \p{Lu}[\w.'’-]*){0,3}"
+_TURN_IN_ANY_SCRIPT = regex.compile(
+    rf"^(?:\[[\d:]+\] )?\**(?P<who>{_NAME}|\p{{Han}}{{2,4}})(?: ?[(,（][^:：\n]{{1,40}})?\**(?: ?:\**\s|：)",
+    regex.MULTILINE,
+)
+# A name and one word, which can only be a verb of saying. With more, the name may be that of who was spoken to.
+_NAME_AND_VERB = regex.compile(
+    rf" ?(?P<who>{_NAME})(?: a)? \p{{Ll}}+ ?: ?\0+[. ]*| ?\0+,? [—–]? ?\p{{Ll}}+ (?P<who>{_NAME})(?<!\.)[. ]*"
+    r"|(?P<who>\p{Han}{2,4}?)(?:说|說|表示)[：:，]?\0+。?"
 )
 _ORGANISATION = stems("company firm spokesperson spokesman spokeswoman statement agency group organisation official")
 _PRONOUN = re.compile("he|she|they|it", re.IGNORECASE)
@@ -56,14 +70,27 @@ def _named_before(text: str, start: int) -> Span | None:
     return _who([_NAMED_BEFORE], text, max(line_start, start - _ATTRIBUTION_CHARS), start)
 
 
-def _other_turn(speaker: str, text: str, offset: int) -> str | None:
+def turn_findings(claim: str, quotation: Span, places: Sequence[tuple[str, int]]) -> list[Finding]:
+    """Without English grammar, only a transcript makes plain who spoke."""
+    start, end = quotation
+    line, offsets = on_one_line(claim[:start] + "\0" * (end - start) + claim[end:])
+    found = _NAME_AND_VERB.fullmatch(line)
+    if not found:
+        return []
+    others = [_other_turn(found["who"], text, offset, MULTILINGUAL) for text, offset in places]
+    first, last = offsets[found.start("who")], offsets[found.end("who") - 1] + 1
+    return [Finding(kind=SPEAKER, start=first, end=last, expected=others[0])] if all(others) else []
+
+
+def _other_turn(speaker: str, text: str, offset: int, language: str = ENGLISH) -> str | None:
     """Whose turn this offset is in, if the speaker has other turns. Without those, "Note:" may be no one."""
-    turns = list(_TURN.finditer(text))
+    turns: list[re.Match[str] | regex.Match[str]]
+    turns = [*_TURN.finditer(text)] if language == ENGLISH else [*_TURN_IN_ANY_SCRIPT.finditer(text)]
     names = [turn["who"] for turn in turns]
     last = next((turn["who"] for turn in reversed(turns) if turn.end() <= offset), None)
     if last is None or (" " not in last and names.count(last) == 1):  # as "First:" is, within a turn
         return None
-    is_reported = any(quotation.start() < offset < quotation.end() for quotation in QUOTED.finditer(text))
+    is_reported = any(start < offset < end for start, end in quotations_in(text, language))
     takes_part = any(_is_same_name(speaker, name) for name in names)
     return last if takes_part and not is_reported and not _is_same_name(speaker, last) else None
 

@@ -1,0 +1,109 @@
+"""What marks may hold besides a source's own words: a translation, a title, a term or the question that was asked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+from .interfaces import Span
+from .languages import MULTILINGUAL, identified, likely_languages
+from .quotation_marks import quotations_in
+from .quotation_words import length_in_words
+from .sentences import split_sentences
+from .words import blanked
+
+_LEAST_WORDS = 3  # to tell a language by
+_SURE = 0.7
+_LONGEST_TERM = 6  # words
+_NEAR_CHARS = 20
+_NAME_OR_NUMBER = regex.compile(r"\p{Lu}[\p{LC}\p{M}'’-]*|\d+")
+_HAN = regex.compile(r"\p{Han}")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+
+
+@dataclass(frozen=True)
+class Passage:
+    start: int
+    end: int
+    code: str
+    is_quoted: bool  # it is a quotation, or has one
+
+
+def language_inside(claim: str, quotation: Span) -> str:
+    return _language(claim[quotation[0] + 1 : quotation[1] - 1], claim)
+
+
+def language_outside(claim: str, quotations: Sequence[Span]) -> str:
+    return identified(blanked(claim, quotations), otherwise=identified(claim))
+
+
+def language_at(text: str, offset: int) -> str:
+    """That of the quotation around this offset, or else of the sentence."""
+    codes = [passage.code for passage in _passages(text) if passage.start <= offset < passage.end]
+    return codes[-1] if codes else _language(text, text)
+
+
+def foreign_passages(texts: Sequence[str], code: str) -> Iterator[Passage]:
+    return (passage for text in texts for passage in _passages(text) if passage.code != code)
+
+
+def may_be_term(text: str, quotation: Span) -> bool:
+    """Speech is longer, or has a colon before it, a stop of its own, or who spoke after it."""
+    start, end = quotation
+    before, after = text[max(0, start - _NEAR_CHARS) : start].strip(), text[end : end + _NEAR_CHARS].strip()
+    is_speech = (
+        before.endswith((":", "："))
+        or text[start : end - 1].rstrip().endswith((".", "。", "।", ",", "，"))
+        or after.startswith(("と", "って", "고", "라고"))  # the particles of reported speech
+        or (not before and after.startswith((",", "，", "،")))
+    )
+    return not is_speech and length_in_words(text[start:end]) < _LONGEST_TERM
+
+
+def is_question(claim: str, quotation: Span) -> bool:
+    return claim[quotation[0] : quotation[1] - 1].rstrip().endswith(("?", "？", "؟"))
+
+
+def differ_in_endings(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """A title is declined with the sentence that it is in."""
+    return len(ours) == len(theirs) and all(map(_have_one_stem, ours, theirs))
+
+
+def lacks_affix(ours: str, theirs: str, is_first: bool, is_last: bool) -> bool:
+    """Arabic, Hebrew and Korean join small words to others, so a quotation may start or end inside a word."""
+    if ours.lower() != ours.upper() or ours.isdecimal():
+        return False
+    return (is_first and theirs[1:] == ours) or (is_last and theirs.startswith(ours) and len(theirs) - len(ours) <= 3)
+
+
+def _have_one_stem(ours: str, theirs: str) -> bool:
+    longer = max(len(ours), len(theirs))
+    stem = 2 if longer <= 3 else max(3, longer - 3)
+    return not ours.isdecimal() and ours[:stem] == theirs[:stem]
+
+
+@lru_cache(maxsize=256)
+def _passages(text: str) -> list[Passage]:
+    """Its sentences, then its quotations. A foreign title or a word or two says nothing about the rest."""
+    quotations = [span for span in quotations_in(text, MULTILINGUAL) if not may_be_term(text, span)]
+    spans = [*split_sentences(text, MULTILINGUAL), *((start + 1, end - 1) for start, end in quotations)]
+    outside = blanked(text, quotations)
+    return [
+        Passage(start, end, _language(text[start:end], text), outside[start:end] != text[start:end])
+        for start, end in spans
+        if _has_a_language(text[start:end])
+    ]
+
+
+def _has_a_language(passage: str) -> bool:
+    """A name, an address or a figure has none."""
+    common_words = _NAME_OR_NUMBER.sub(" ", passage)
+    return length_in_words(passage) >= _LEAST_WORDS and length_in_words(common_words) >= 2
+
+
+def _language(part: str, whole: str) -> str:
+    if len(_HAN.findall(part)) + len(_KANA.findall(part)) > len(part) / 2:  # the identifier confuses these two
+        return "ja" if _KANA.search(whole) else "zh"
+    code, probability = next(iter(likely_languages(part).items()))
+    return code if probability >= _SURE or part == whole else _language(whole, whole)

@@ -1,0 +1,74 @@
+"""The words in which a quotation is compared with its source. In a script without spaces, each character is one."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import regex
+
+from .interfaces import Span
+from .sentences_unspaced import IDEOGRAPHS_AND_KANA, UNSPACED_ALPHABETS
+from .words import FUNCTION_WORDS
+from .words_multilingual import folded
+
+_ENGLISH_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_UNSPACED = rf"[{IDEOGRAPHS_AND_KANA}{UNSPACED_ALPHABETS}]"
+_WORD = regex.compile(rf"\d+|(?=\p{{L}}){_UNSPACED}[\p{{M}}ﾞﾟ]*|(?:(?!{_UNSPACED})\p{{L}}[\p{{M}}\u00ad\u200c\u200d]*)+")
+_SPELLINGS = str.maketrans({"ı": "i", "ँ": "ं", "ى": "ي", "ی": "ي", "ک": "ك", "\u00ad": None})
+# How much of a word a character is.
+_SIZES = [(regex.compile(r"\p{Han}"), 0.6), (regex.compile(r"\p{Hiragana}"), 0.4), (regex.compile(_UNSPACED), 0.3)]
+_SMALL_WORD_LETTERS = 3
+
+
+class EnglishWords:
+    omission = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
+
+    def spans(self, text: str, start: int, end: int) -> list[Span]:
+        return [word.span() for word in _ENGLISH_WORD.finditer(text, start, end)]
+
+    def at(self, text: str, spans: Iterable[Span]) -> list[str]:
+        return [text[start:end].casefold().replace("’", "'") for start, end in spans]
+
+    def count(self, words: Sequence[str]) -> float:
+        return len(words)
+
+    def are_small(self, words: Iterable[str]) -> bool:
+        return FUNCTION_WORDS.issuperset(words)
+
+
+class AnyWords:
+    omission = re.compile(r"\.\.\.|[…⋯‥]|\. \. \.|・・・|\[[^\[\]]*\]|［[^［］]*］|〔[^〔〕]*〕|[(（]中?略[)）]")
+
+    def spans(self, text: str, start: int, end: int) -> list[Span]:
+        return [word.span() for word in _WORD.finditer(text, start, end)]
+
+    def at(self, text: str, spans: Iterable[Span]) -> list[str]:
+        return [_spelling(text[start:end]) for start, end in spans]
+
+    def count(self, words: Sequence[str]) -> float:
+        return sum(map(_size, words))
+
+    def are_small(self, words: Iterable[str]) -> bool:
+        return all(word.islower() and len(word) <= _SMALL_WORD_LETTERS for word in words)
+
+
+Words = EnglishWords | AnyWords
+ENGLISH_WORDS, ANY_WORDS = EnglishWords(), AnyWords()
+
+
+def length_in_words(text: str) -> float:
+    return ANY_WORDS.count(_WORD.findall(text))
+
+
+@lru_cache(maxsize=2**14)
+def _spelling(word: str) -> str:
+    """Without what a writer is free to vary: case, accents, vowel points and the kind of digits."""
+    if word.isdecimal():
+        return "".join(str(unicodedata.decimal(digit)) for digit in word)
+    return folded(word).translate(_SPELLINGS)
+
+
+@lru_cache(maxsize=2**14)
+def _size(word: str) -> float:
+    return next((size for script, size in _SIZES if script.match(word)), 1)

@@ -1,0 +1,150 @@
+"""Quotations in languages other than English."""
+
+import unicodedata
+
+import pytest
+
+from derec_pipeline.inference.comparison_quotations import quotation_findings
+from derec_pipeline.inference.quotation_marks import quotations_in
+
+GERMAN = "Die Ministerin kam am Montag. „Wir werden die Brücke im Mai öffnen“, sagte sie, „und zwar für alle.“"
+ENGLISH = 'The minister came on Monday. "We will open the bridge in May," she said.'
+CHINESE = "市长周一视察了工地。他说：“我们将在五月开放这座大桥。”市民表示欢迎。"
+JAPANESE = "市長は月曜日に現場を訪れ、「私たちは五月にこの橋を開通させます」と述べた。"
+HINDI = "मंत्री सोमवार को आईं। उन्होंने कहा, “हम मई में यह पुल खोलेंगे और काम जारी रखेंगे।”"
+THAI = "นายกเทศมนตรีกล่าวว่า “เราจะเปิดสะพานแห่งนี้ในเดือนพฤษภาคมอย่างแน่นอน” เมื่อวันจันทร์"
+ARABIC = "قالَ الوزير إن العمل انتهى وسَنفتح الجسر الجديد في شهر مايو ٢٠٢٥ أمام الجميع."
+SPANISH = "El alcalde dijo: «Vamos a abrir esta carretera para todos durante este verano»."
+TRANSCRIPT = "Özdemir: Wir werden die Brücke im Mai öffnen.\nWeber: Das glaube ich nicht.\nÖzdemir: Doch.\nWeber: Nein."
+
+
+def faults(claim, *texts, language="multilingual"):
+    findings = quotation_findings(claim, texts, True, language)
+    return [(claim[found["start"] : found["end"]], found["expected"]) for found in findings]
+
+
+@pytest.mark.parametrize("marks", ["„“", "‚‘", "»«", ("« ", " »"), "‹›", "›‹", "””", "»»", "「」", "『』", '""', "''"])
+def test_any_marks_hold_a_quotation(marks):
+    claim = "Sie sagte {0}wir werden die Brücke im {month} öffnen{1} und {0}für alle{1}."
+    assert len(quotations_in(claim.format(*marks, month="Mai"), "de")) == 2
+    assert faults(claim.format(*marks, month="Mai"), GERMAN) == []
+    assert faults(claim.format(*marks, month="Juni"), GERMAN) == [("Juni", "Mai")]
+
+
+def test_english_keeps_to_its_own_marks():
+    assert faults("Sie sagte: „Wir werden die Brücke im Juni öffnen“.", GERMAN, language="en") == []
+
+
+def test_apostrophes_and_title_marks_hold_none():
+    assert quotations_in("L'eau d'ici, c'est l’été. Geht's? 他写了《我们将在六月开放这座大桥》。", "fr") == []
+
+
+@pytest.mark.parametrize(
+    ("source", "claim", "right", "wrong"),
+    [
+        (CHINESE, '市长说"我们将在{}月开放这座大桥"。', "五", "六"),
+        (CHINESE, "The mayor said 「我们将在五月{}这座大桥」 on Monday.", "开放", "关闭"),
+        (JAPANESE, "市長は『私たちは五月にこの橋を{}させます』と述べた。", "開通", "閉鎖"),
+        (HINDI, 'मंत्री ने कहा, "हम मई में यह पुल खोलेंगे और {} जारी रखेंगे।"', "काम", "कमी"),
+        (THAI, 'เขากล่าวว่า "เราจะเปิด{}แห่งนี้ในเดือนพฤษภาคม"', "สะพาน", "โรงเรียน"),
+        (ARABIC, "قال الوزير: «سنفتح الجسر {} في شهر مايو 2025».", "الجديد", "القديم"),
+        (
+            GERMAN,
+            unicodedata.normalize("NFD", "Sie sagte: »Wir werden die Brücke im Mai öffnen […] zwar für {}.«"),
+            "alle",
+            "uns",
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_changed_word_is_named_in_any_script(source, claim, right, wrong):
+    assert faults(claim.format(right), source) == []
+    [(ours, theirs)] = faults(claim.format(wrong), source)
+    assert ours in wrong
+    assert theirs in right
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("Sie sagte: „Niemand hat uns je gefragt.“", GERMAN),
+        ("他说：“没有人问过我们的意见。”", CHINESE),
+        ("市長は「誰も私たちの意見を聞かなかった」と述べた。", JAPANESE),
+    ],
+    ids=range(3),
+)
+def test_an_invented_quotation_is_a_fault_unless_a_source_is_in_another_language(claim, source):
+    assert [expected for _, expected in faults(claim, source, "Angela Merkel", "")] == [None]
+    assert faults(claim, source, "The minister told the press that nobody had ever asked them.") == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "texts"),
+    [
+        ('The minister said: "We will open the bridge in May."', [GERMAN]),
+        ('The mayor said, "We will open this bridge in May."', [CHINESE]),
+        ("市长说：“我们将在五月开通这座桥。”", [JAPANESE]),
+        ("O prefeito disse: «Vamos abrir esta estrada para todos durante este verão».", [SPANISH]),
+        ("Sie sagte: „Wir werden die Brücke im Mai eröffnen.“", [GERMAN, ENGLISH]),
+        (
+            "Sie sagte: „Wir werden die Brücke im Mai öffnen.“",
+            ["Die Ministerin kam am Montag in die Stadt und sagte zu den Bürgern: „We will open the bridge in May.“"],
+        ),
+    ],
+    ids=range(6),
+)
+def test_a_translation_is_no_misquotation(claim, texts):
+    assert faults(claim, *texts) == []
+
+
+def test_an_unrelated_source_in_another_language_does_not_excuse_a_changed_word():
+    claim = "Sie sagte: „Wir werden die Brücke im Juni öffnen.“"
+    assert faults(claim, "The river is the longest in the country.", GERMAN) == [("Juni", "Mai")]
+    assert faults(claim, f'{GERMAN} Danach sang der Chor der Schule "We Are the World".') == [("Juni", "Mai")]
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("Das Vorhaben gilt als „Tor zur neuen Welt“ der Stadt.", GERMAN),
+        ("Er ist der Maler des „Mädchens mit dem roten Hut“.", "Er malte das Bild „Mädchen mit dem roten Hut“."),
+        ("Das Bild heißt „Der Flug des Ikarus“.", "Niemand beachtet den Sturz des Ikarus."),
+        ("市长提出了“开放大道”。", CHINESE),
+        ("Die Antwort auf „Wann wird die neue Brücke geöffnet?“ ist Mai.", "Wann wird die Brücke geöffnet?"),
+    ],
+    ids=range(5),
+)
+def test_titles_terms_and_the_question_are_no_misquotations(claim, source):
+    assert faults(claim, source) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        (
+            'Frau Weber erklärte: "Wir werden die Brücke im Mai öffnen."',
+            'Sie sagte: "Wir werden die Brücke im Mai öffnen."',
+        ),
+        ('Die Ministerin sagte dazu: "We will open the bridge in May."', '"We will open the bridge in May," Lee said.'),
+        ('Ann Lee said, "We will open the bridge in May."', 'Die Ministerin sagte: "We will open the bridge in May."'),
+        ("Weber widersprach dem Satz: „Wir werden die Brücke im Mai öffnen.“", TRANSCRIPT),
+    ],
+    ids=range(4),
+)
+def test_english_grammar_names_no_speaker_in_another_language(claim, source):
+    assert faults(claim, source) == []
+
+
+@pytest.mark.parametrize(
+    "claim", ["{} sagte: „Wir werden die Brücke öffnen.“", "„Wir werden die Brücke öffnen“, sagte {}."]
+)
+def test_a_transcript_shows_who_spoke(claim):
+    transcript = TRANSCRIPT.replace(" im Mai", "")
+    assert faults(claim.format("Özdemir"), transcript) == []
+    assert faults(claim.format("Anna Weber"), transcript) == [("Anna Weber", "Özdemir")]
+
+
+def test_a_chinese_transcript_shows_who_spoke():
+    transcript = "张伟：我们将在五月开放这座大桥。\n李娜：我不相信。\n张伟：这是真的。"
+    assert faults("张伟说：“我们将在五月开放这座大桥。”", transcript) == []
+    assert faults("李娜说：“我们将在五月开放这座大桥。”", transcript) == [("李娜", "张伟")]
