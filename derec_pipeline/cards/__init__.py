@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 import jinja2
 import yaml
 
+from ..inference.batching import items_of
 from ..inference.errors import InputError, first_line
+from ..inference.languages import ENGLISH
 
 CARD_NAME = "README.md"
 OWN_NOTES = "<!-- DeReC writes the text above again each time. What you add below is kept. -->"
@@ -40,6 +42,14 @@ def earlier_cards(folder: Path | None, published: str) -> tuple[dict[str, Any], 
         elif added not in notes:
             notes = f"{notes}\n\n{added}"
     return header, OWN_NOTES + (f"\n\n{notes}\n" if notes else "\n")
+
+
+def with_languages(header: Mapping[str, Any], languages: Iterable[str]) -> dict[str, Any]:
+    """The header, with these among its languages. English alone is only the default, and may not be true."""
+    chosen = list(languages)
+    if set(chosen) <= {ENGLISH}:
+        return dict(header)
+    return {**header, "language": list(dict.fromkeys([*items_of(header.get("language") or []), *chosen]))}
 
 
 def card_text(

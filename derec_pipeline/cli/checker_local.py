@@ -73,7 +73,8 @@ class LocalChecker:
 
     def identity(self) -> list[object]:
         model, index = self.verifier.model, self.verifier.index
-        corpus = [] if index is None else [asdict(index.recorded_embedder), index.digests()]
+        corpus: list[object] = [] if index is None else [asdict(index.recorded_embedder), index.digests()]
+        corpus += [] if index is None else index.other_languages
         return [__version__, head_digest(model), str(model.dtype), self.verifier.settings.as_record(), *corpus]
 
     def verify(self, inputs: Iterable[object]) -> Iterator[Result]:

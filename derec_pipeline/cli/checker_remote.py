@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,12 +18,23 @@ from ..inference.documents import CheckedDocument, page_of
 from ..inference.errors import InputError
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Document, Report, Result
+from ..inference.language_warning import OPENING, LanguageWatch
 from .checker import DraftJob, noting_in, unchecked
 from .connection import Connection, Refused
 from .terminal import note
 
 _CLAIMS_IN_A_REQUEST = 16  # so that results show as they come, and a stopped run loses little
-_THE_SERVICES_CHOICES = ("model", "embedder", "input_format", "labels", "device", "dtype", "accurate", "reranker")
+_THE_SERVICES_CHOICES = (
+    "model",
+    "embedder",
+    "input_format",
+    "labels",
+    "device",
+    "dtype",
+    "accurate",
+    "reranker",
+    "language",
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class RemoteChecker:
     claims_in_a_request: int
     origin: Origin
     documents: list[CheckedDocument] | None  # of --corpus, which are sent along in place of the service's corpus
+    watch: LanguageWatch = field(default_factory=lambda: LanguageWatch(note))
 
     @classmethod
     def open(
@@ -117,7 +129,8 @@ class RemoteChecker:
         unnumbered = {"numbered": False} if sent and route != "verify" else {}  # as a corpus's documents are
         reply = self.connection.post(route, {**self.options, **shared, **unnumbered, **body})
         for warning in reply.pop("warnings", []):
-            note(warning)
+            say = self.watch.tell if warning.startswith(OPENING) else note
+            say(warning)
         page_starts = {document.source: document.page_starts for document in sent if document.page_starts}
         for result in reply.get("results") or reply.get("sentences") or []:
             for item in (item for item in result["evidence"] if item["source"] in page_starts):

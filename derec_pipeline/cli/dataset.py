@@ -84,6 +84,7 @@ def _build(arguments: argparse.Namespace, device: str | None, embed_lists: Embed
             arguments.output,
             arguments.embedder,
             retrieval,
+            language=arguments.language,
             name=arguments.name,
             embedding=arguments.embedding,
             save_index=[] if arguments.save_index is None else arguments.save_index or list(source.splits),

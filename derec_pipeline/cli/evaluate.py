@@ -95,7 +95,9 @@ def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Corpo
     given = [name for name in ("corpus", "embedder", "claim_column", "label_column") if getattr(arguments, name)]
     if given:
         raise InputError(f"--{given[0].replace('_', '-')} is for a file of claims: a dataset has its evidence already.")
-    return load_evidence_dataset(arguments.data, arguments.config, lambda: _trained_on(arguments.model)), None
+    dataset = load_evidence_dataset(arguments.data, arguments.config, lambda: _trained_on(arguments.model))
+    arguments.language = arguments.language or dataset.about.get("language")
+    return dataset, None
 
 
 def _trained_on(model: str | None) -> str | None:

@@ -39,6 +39,7 @@ def _index(arguments: argparse.Namespace, device: str | None, embed_lists: Embed
         files,
         arguments.output,
         arguments.embedder,
+        language=arguments.language,
         device=device,
         search=arguments.search,
         embed_lists=embed_lists,

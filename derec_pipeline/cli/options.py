@@ -7,6 +7,7 @@ import csv
 import math
 import sys
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
@@ -14,10 +15,11 @@ from urllib.parse import urlsplit
 from .. import EvidenceIndex, load
 from ..files.corpora import Corpora
 from ..inference.classifier_input import INPUT_FORMATS
-from ..inference.corpus import open_corpus
+from ..inference.corpus import corpus_language, open_corpus
 from ..inference.dates import iso_date
 from ..inference.errors import InputError, first_line, loading
 from ..inference.index_joined import JoinedIndex
+from ..inference.languages import ENGLISH, MULTILINGUAL, as_language
 from ..inference.settings import CPU_BATCH_SIZE, DEFAULT_TOP_K, GPU_BATCH_SIZE, RERANKED_TOP_K, RERANKER_CANDIDATES
 from .terminal import printable
 
@@ -40,8 +42,10 @@ _NEWER_FLAGS = (
     "--before",
     "--where",
     "--server",
+    "--language",
 )
 _PIPELINE_OPTIONS = (
+    "language",
     "embedder",
     "input_format",
     "labels",
@@ -101,6 +105,13 @@ def day(text: str) -> str:
     return text
 
 
+def language(text: str) -> str:
+    try:
+        return as_language(text)
+    except InputError:
+        raise argparse.ArgumentTypeError(f"give a code such as de, es or zh, or multilingual, not {text!r}") from None
+
+
 def address(text: str) -> str:
     """A service's, as in http://127.0.0.1:7860. Without a scheme it is taken for http."""
     url = (text if "://" in text else f"http://{text}").rstrip("/").removesuffix("/v1")
@@ -127,10 +138,16 @@ def names(text: str) -> list[str]:
 
 
 def add_model_options(parser: Arguments) -> None:
-    parser.add_argument(
-        "--embedder", help="minilm, nomic, qwen or any sentence-transformers model (default: the index's, else minilm)"
-    )
+    add_language_option(parser)
+    about = "minilm, nomic, qwen, multilingual or any sentence-transformers model"
+    parser.add_argument("--embedder", help=f"{about} (default: the index's, else minilm for English)")
     add_device_option(parser)
+
+
+def add_language_option(parser: Arguments) -> None:
+    about = "such as de, es or zh, or multilingual. It chooses the default models and the rules for sentences"
+    default = "what the index, the dataset or the checkpoint remembers, else en"
+    parser.add_argument("--language", type=language, metavar="CODE", help=f"{about} (default: {default})")
 
 
 def add_device_option(parser: Arguments) -> None:
@@ -141,7 +158,7 @@ def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
     add = parser.add_argument
     about = f"sentences to retrieve for a claim (default: {DEFAULT_TOP_K}, or {RERANKED_TOP_K} if reranked)"
     add("--top-k", type=positive, metavar="K", help=about)
-    add("--accurate", action=argparse.BooleanOptionalAction, help="rerank, and use a large default classifier")
+    add("--accurate", action=argparse.BooleanOptionalAction, help="rerank, and use a large classifier. English only")
     add(
         "--reranker",
         metavar="MODEL",
@@ -149,7 +166,9 @@ def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
     )
     add("--threshold", type=share, metavar="P", help="mark less probable verdicts (default: the checkpoint's)")
     if model:
-        add("--model", help="a DeReC or three-way NLI checkpoint (default: DeBERTa-v3-base-mnli-fever-anli)")
+        add(
+            "--model", help="a DeReC or three-way NLI checkpoint (default for English: DeBERTa-v3-base-mnli-fever-anli)"
+        )
     add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
     add("--labels", type=names, metavar="A,B,C", help="for a checkpoint saved without them, in id order")
     add_model_options(parser)
@@ -175,12 +194,17 @@ def open_pipeline(arguments: argparse.Namespace, corpus: Corpus | Corpora | None
 def _open_with_all(arguments: argparse.Namespace, corpora: Corpora) -> FactVerificationPipeline:
     """The first stored index brings the embedder, which the others must share."""
     first, *others = corpora.parts
+    if others and arguments.language is None:
+        remembered = set(map(corpus_language, corpora.indexes)) - {ENGLISH}
+        arguments = copy(arguments)
+        arguments.language = MULTILINGUAL if len(remembered) > 1 else next(iter(remembered), None)
     pipeline = open_pipeline(arguments, first)
     if others and pipeline.index is not None:
         verifier = pipeline.verifier
         in_rows = verifier.settings.weighing is not None
+        chosen, watch = verifier.settings.language, verifier.watch
         opened = [
-            open_corpus(part, verifier.embedder, True, EvidenceIndex, pipeline.device, False, in_rows)
+            open_corpus(part, verifier.embedder, True, EvidenceIndex, pipeline.device, False, in_rows, chosen, watch)
             for part in others
         ]
         pipeline.verifier = replace(verifier, index=JoinedIndex([pipeline.index, *opened]))

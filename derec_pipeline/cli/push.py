@@ -57,6 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     for option in ("space", "corpus", "no_corpus", "example", "evaluation", "embedder", "labels", "top_k", "accurate"):
         if is_data and getattr(arguments, option):
             raise InputError(f"{path} is not a checkpoint, so leave out --{option.replace('_', '-')}.")
+    if is_data and arguments.language:
+        raise InputError(f"{path} keeps the language that it was built with, so leave out --language.")
     if path.exists() and not is_data and not (path / CONFIG_NAME).exists() and not (path / IN_PROGRESS).exists():
         raise InputError(f"{path} is not a checkpoint, a dataset or an index: give a folder that DeReC wrote.")
     repo_type = "dataset" if is_data else "space" if arguments.space else "model"

@@ -10,8 +10,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..data.loading import load_evidence_dataset
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.errors import InputError
+from ..inference.languages import ENGLISH
+from ..inference.presets import default_model
 from ..training.settings import RunOptions, TrainingSettings
-from .options import add_device_option, add_label_map_option, amount, names, positive, prepare_models, whole
+from .options import (
+    add_device_option,
+    add_label_map_option,
+    add_language_option,
+    amount,
+    names,
+    positive,
+    prepare_models,
+    whole,
+)
 from .terminal import note
 
 if TYPE_CHECKING:
@@ -32,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--config", help="the dataset's config (default: its first)")
     add("--input-format", choices=INPUT_FORMATS, help="default: the model's own if its head is kept, else paper")
     add_label_map_option(parser)
+    add_language_option(parser)
     add("--seed", type=whole, help="default: 0")
     add("--corpus", action="append", metavar="INDEX", help="an index for the checkpoint to name as its corpus")
     add("--overwrite", action="store_true", help="replace a finished run, or an unfinished one with other settings")
@@ -41,6 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSettings | None) -> None:
     def add(flag: str, about: str, **options: Any) -> None:
         default = "the recipe's" if defaults is None else getattr(defaults, flag[2:].replace("-", "_"))
+        if defaults and flag == "--model":
+            default = f"{default}, or a multilingual one for another language"
         parser.add_argument(flag, help=f"{about} (default: {default or 'none'})", **options)
 
     add("--model", "any model with a sequence-classification form")
@@ -77,8 +91,9 @@ def run(arguments: argparse.Namespace) -> int:
     prepare_models(arguments.device)
     from ..training.train import train
 
-    settings, options = with_given(TrainingSettings(), arguments), with_given(RunOptions(), arguments)
-    history = train(dataset, arguments.output, settings, options, note)
+    language = arguments.language or dataset.about.get("language", ENGLISH)
+    settings = with_given(TrainingSettings(default_model(language)), arguments)
+    history = train(dataset, arguments.output, settings, with_given(RunOptions(), arguments), note, language)
     if dataset.about.get("warning"):
         note(dataset.about["warning"])
     note(f"Saved epoch {history['best_epoch']} in {arguments.output}. Score it with `derec evaluate`.")

@@ -15,6 +15,7 @@ from ..data.sources import open_source
 from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
+from ..inference.languages import ENGLISH
 from ..training.retriever import RetrieverSettings, gold_pairs, require_retriever_place, train_retriever
 from .options import add_device_option, amount, positive, prepare_models, whole
 from .terminal import note, say
@@ -52,9 +53,10 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.batch_size < 2:
         raise InputError("A step needs a negative: give a --batch-size of at least 2.")
     config = record["configs"][start]
+    language = config.get("language", ENGLISH)
     with open_source(str(folder), None, ClaimsOptions()) as source:
-        pairs = gold_pairs(source, settings.gold_column)
-        gold = [gold_sentences(claim, settings.gold_column) for claim in source.splits.get(VALIDATION, [])]
+        pairs = gold_pairs(source, settings.gold_column, language)
+        gold = [gold_sentences(claim, settings.gold_column, language) for claim in source.splits.get(VALIDATION, [])]
     prepare_models(arguments.device)
     from ..data.build import build_dataset, config_name
 
@@ -67,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     note(f"Saved the embedder in {arguments.output}")
     with open_source(str(folder), None, ClaimsOptions()) as source:
         options: Row = {"name": name, "embedding": config["embedding"], "device": arguments.device}
-        built = build_dataset(source, folder, vars(tuned), retrieval, **options)
+        built = build_dataset(source, folder, vars(tuned), retrieval, language=language, **options)
     if any(gold) and config["data"] == record["data"]:
         before, after = (_recall(folder, built_as, gold) for built_as in (config, built.record["configs"][name]))
         claims = f"{sum(map(bool, gold)):,} validation claims"

@@ -9,13 +9,15 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePath
 
-from ..inference.corpus import cache_folder, cached_index
+from ..inference.corpus import admit_index, cache_folder, cached_index
 from ..inference.documents import CheckedDocument, as_document
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.index import EvidenceIndex
 from ..inference.index_update import EmbedLists, embed_here
-from ..inference.presets import DEFAULT_EMBEDDER, PRESETS, EmbedderSettings, as_settings
+from ..inference.language_warning import LanguageWatch
+from ..inference.presets import PRESETS, EmbedderSettings, as_settings, default_embedder
+from ..inference.settings import language_entry
 from ..storage import digest
 from .card import FORMAT_VERSION, REPORTS
 from .fact_checks import DATASET_COPY, FACT_CHECK, gives_answer_away
@@ -52,6 +54,7 @@ def build_dataset(
     embedder: str | Path | Row | None,
     retrieval: Retrieval,
     *,
+    language: str | None = None,
     name: str | None = None,
     embedding: bool = False,
     save_index: Sequence[str] = (),
@@ -67,13 +70,19 @@ def build_dataset(
         stored = None
         if source.index:
             stored = stack.enter_context(closing(EvidenceIndex.open(source.index, embedder, device=device)))
-        model = stored.embedder if stored is not None else Embedder(_settings(embedder, retrieval), device, bf16=bf16)
+        language = language or (source.language if stored is None else stored.language)
+        watch = LanguageWatch()
+        if stored is None:
+            model = Embedder(_settings(embedder, retrieval, language), device, bf16=bf16)
+        else:
+            model = admit_index(stored, language, embedder is not None, watch).embedder
         name = config_name(name, model.settings, retrieval, before)
         earlier = before.get("configs", {}).get(name, {})
         parts = _read(source, staging / "data" / REPORTS)
         data = digest([source.labels, *([part.rows, part.reports and part.reports.name] for part in parts.values())])
 
-        builder = _Builder(source, model, retrieval, embedding, staging / "data" / name, embed_lists)
+        watch.look(language, ([row["claim"] for row in part.rows] for part in parts.values()))
+        builder = _Builder(source, model, retrieval, embedding, staging / "data" / name, embed_lists, language, watch)
         indexes = {}
         for key in [CORPUS] if CORPUS in parts else parts:
             served = {split: parts[split] for split in (source.splits if key == CORPUS else [key]) if split in parts}
@@ -86,6 +95,7 @@ def build_dataset(
 
         config = {
             "embedder": asdict(model.settings),
+            **language_entry(language),
             **asdict(retrieval),
             "bf16": model.bf16,
             "least_similarity": model.least_similarity,
@@ -123,6 +133,8 @@ class _Builder:
         embedding: bool,
         folder: Path,
         embed_lists: EmbedLists,
+        language: str,
+        watch: LanguageWatch,
     ) -> None:
         self.files: dict[str, Path] = {}
         self.seconds = {"embed": 0.0, "retrieve": 0.0}
@@ -133,6 +145,8 @@ class _Builder:
         self._embedding = embedding
         self._folder = folder
         self._embed_lists = embed_lists
+        self._language = language
+        self._watch = watch
         # The embedder's settings are taken now, because loading it adds its revision and prompts to them.
         self._cache_key = (source.identity, source.benchmark, embedder.settings, embedder.bf16)
 
@@ -141,7 +155,7 @@ class _Builder:
         self, key: str, part: _Part, served: dict[str, _Part], index: EvidenceIndex | None
     ) -> Iterator[EvidenceIndex]:
         """Write the splits that search this part's reports, then yield their index while it is still open."""
-        cache = cache_folder(*self._cache_key, key)
+        cache = cache_folder(*self._cache_key, key, *language_entry(self._language).items())
         self.cached |= cache.exists()
         wanted = ["source", "title", "text", "sentences", "keep_whole", "flagged", *OPTIONAL_REPORT_COLUMNS]
         rows = read_table(part.reports, wanted)
@@ -153,10 +167,18 @@ class _Builder:
         with ExitStack() as stack:
             with self._timed("embed"):
                 if index is None and not documents:
-                    index = EvidenceIndex.build([], embedder=self._embedder)
+                    index = EvidenceIndex.build([], embedder=self._embedder, language=self._language)
                 elif index is None:
                     index = stack.enter_context(
-                        cached_index(cache, documents, self._embedder, "exact", embed_lists=self._embed_lists)
+                        cached_index(
+                            cache,
+                            documents,
+                            self._embedder,
+                            "exact",
+                            language=self._language,
+                            watch=self._watch,
+                            embed_lists=self._embed_lists,
+                        )
                     )
             if "sentences" not in part.counts:
                 part.counts["sentences"] = len(index)
@@ -257,16 +279,18 @@ def _require_possible(source: Source, retrieval: Retrieval, save_index: Sequence
         raise InputError(f"There is no {min(missing)} split to save an index of: choose from {list(source.splits)}.")
 
 
-def _settings(embedder: str | Path | Row | None, retrieval: Retrieval) -> EmbedderSettings:
-    settings = as_settings(DEFAULT_EMBEDDER if embedder is None else embedder)
+def _settings(embedder: str | Path | Row | None, retrieval: Retrieval, language: str) -> EmbedderSettings:
+    settings = as_settings(default_embedder(language) if embedder is None else embedder)
     return settings if retrieval.prompts else replace(settings, query_prompt="", document_prompt="")
 
 
 def config_name(given: str | None, embedder: EmbedderSettings, retrieval: Retrieval, before: Row) -> str:
     preset = next((name for name, preset in PRESETS.items() if preset.model == embedder.model), None)
     from_model = re.sub(r"[^A-Za-z0-9_.-]+", "-", PurePath(embedder.model).name).strip("-._")[:40] or "embedder"
-    name = given or (preset or from_model) + retrieval.suffix
     configs = before.get("configs", {})
+    name = given or (preset or from_model) + retrieval.suffix
+    if not given and preset == "multilingual" and from_model + retrieval.suffix in configs:
+        name = from_model + retrieval.suffix  # its name from before it was a preset
     # Folders that differ only in case are one folder on some systems.
     clash = name.lower() in (REPORTS, *(other.lower() for other in configs if other != name))
     if clash or not _CONFIG_NAME.fullmatch(name):

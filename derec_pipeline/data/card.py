@@ -1,6 +1,7 @@
 """The dataset card: the configs that `load_dataset` reads, our record of how each was built, and both in prose."""
 
-from ..cards import card_text
+from ..cards import card_text, with_languages
+from ..inference.languages import ENGLISH
 from ..storage import digest
 from .benchmarks import BENCHMARKS, differences
 from .records import Row
@@ -50,6 +51,7 @@ def render_card(record: Row, earlier: tuple[Row, str], repository: str | None = 
     warnings = {name: warning for name, warning in by_config.items() if warning}
     title = record["name"] + (" (not the full benchmark)" if warnings else "")
     header = {"task_categories": ["text-classification"], "tags": ["fact-checking", "derec"]} | header
+    header = with_languages(header, (config.get("language", ENGLISH) for config in record["configs"].values()))
     header |= {"pretty_name": title, "configs": configs, RECORD_KEY: record}
 
     context = record | {

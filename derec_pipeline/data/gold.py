@@ -8,18 +8,19 @@ from ..files.claims.rows import ClaimRow
 from ..inference.claims import as_evidence
 from ..inference.errors import InputError
 from ..inference.interfaces import Evidence
+from ..inference.languages import ENGLISH
 from ..inference.sentences import has_words, split_sentences
 from .records import LabelledClaim, Row
 
 GOLD_COLUMNS = ("gold_sentences", "gold_evidence", "gold", "evidence")
 
 
-def gold_sentences(claim: LabelledClaim, column: str | None = None) -> list[str]:
+def gold_sentences(claim: LabelledClaim, column: str | None = None, language: str = ENGLISH) -> list[str]:
     try:
         given = ClaimRow("", "", json.loads(claim.metadata or "{}")).list_cell(*([column] if column else GOLD_COLUMNS))
         texts = [item["text"] for item in as_evidence(given or [])]
         if texts:
-            return [text[a:b] for text in texts for a, b in split_sentences(text) if has_words(text[a:b])]
+            return [text[a:b] for text in texts for a, b in split_sentences(text, language) if has_words(text[a:b])]
     except InputError as error:
         raise InputError(f"Cannot read the gold sentences of the claim {claim.id}: {error}.") from None
     if column:
@@ -30,12 +31,12 @@ def gold_sentences(claim: LabelledClaim, column: str | None = None) -> list[str]
     return list(filter(has_words, marked))
 
 
-def titles_of(sentences: Iterable[str], reports: Iterable[Row]) -> dict[str, str]:
+def titles_of(sentences: Iterable[str], reports: Iterable[Row], language: str = ENGLISH) -> dict[str, str]:
     """The title of the document in which each sentence stands, where it has one."""
     wanted = {_letters(text): text for text in sentences}
     titles = {}
     for report in (report for report in reports if report["title"]):
-        for text in report["sentences"] or (report["text"][a:b] for a, b in split_sentences(report["text"])):
+        for text in report["sentences"] or (report["text"][a:b] for a, b in split_sentences(report["text"], language)):
             key = _letters(text)
             if key in wanted:
                 titles[wanted[key]] = report["title"]

@@ -9,6 +9,7 @@ from typing import Any
 from ..files.corpora import Corpora
 from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
+from ..inference.languages import ENGLISH
 
 SPLITS = TRAIN, VALIDATION, TEST = ("train", "validation", "test")
 CORPUS = "corpus"  # stands for a split where all the claims share one corpus
@@ -44,6 +45,7 @@ class Source:
     corpora: Corpora | None = None  # what the user named, from which `corpus` or `index` comes
     index: str | None = None  # a stored index, in place of `corpus`
     benchmark: str | None = None
+    language: str = ENGLISH  # of a dataset that was built before
     scope: str = "split"
     seeded_split: Row | None = None
     skipped: int = 0

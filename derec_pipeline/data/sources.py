@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..cards import CARD_NAME
 from ..inference.errors import InputError
+from ..inference.languages import ENGLISH
 from .benchmarks import read_benchmark
 from .card import REPORTS
 from .download import local_copy, open_files, source_identity
@@ -59,6 +60,7 @@ def _built_dataset(folder: Path, identity: str, record: Row, benchmark: str | No
         {split: claims(split) for split in config["files"]},
         corpus=read_table(tables[CORPUS]) if CORPUS in tables else None,
         benchmark=record["benchmark"],
+        language=config.get("language", ENGLISH),
         seeded_split=config["seeded_split"],
         skipped=config["skipped"],
     )

@@ -19,7 +19,7 @@ from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.interfaces import Result
 from ..inference.labels import BELOW_THRESHOLD, nli_label
-from ..inference.settings import RERANKER_CANDIDATES, Settings
+from ..inference.settings import RERANKER_CANDIDATES, Settings, language_entry
 from ..inference.verifier import Verifier
 from ..processes import shared_map
 from .baselines import baselines
@@ -74,6 +74,7 @@ def evaluate(
         "model": verifier.checkpoint,
         "head": head_digest(verifier.model),
         "run_with": {
+            **language_entry(settings.language),
             "input_format": settings.input_format,
             "most_sentences": max(len(result["evidence"]) for result in results),
             "dtype": str(verifier.model.dtype).removeprefix("torch."),

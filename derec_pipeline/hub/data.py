@@ -4,7 +4,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from ..cards import CARD_NAME, card_text, earlier_cards
+from ..cards import CARD_NAME, card_text, earlier_cards, with_languages
 from ..data.card import listed_files, render_card
 from ..data.folder import read_record
 from ..data.records import Row
@@ -24,8 +24,9 @@ def write_index(path: Path, folder: Path, destination: Destination, card_header:
     with closing(EvidenceIndex.open(path, device="cpu")) as index:
         context = {"repository": destination.name, "sentences": len(index), "documents": index.count_documents()}
         context |= {"embedder": bundle_index(index, folder), "version": FORMAT_VERSION}
+        language = index.language
     header, body = earlier_cards(path, destination.card)
-    header = {"tags": ["fact-checking", "derec"], "viewer": False} | header | card_header
+    header = {"tags": ["fact-checking", "derec"], "viewer": False} | with_languages(header, [language]) | card_header
     (folder / CARD_NAME).write_text(card_text(header, "index", context, body), encoding="utf-8")
 
 

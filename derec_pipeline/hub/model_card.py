@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cards import CARD_NAME, card_text, earlier_cards
+from ..cards import CARD_NAME, card_text, earlier_cards, with_languages
 from ..checkpoints.folder import EVALUATIONS, read_history
 from ..checkpoints.identity import head_digest, public_name, without_paths
 from ..data.records import Row
@@ -57,6 +57,7 @@ def write_model_card(
         "tags": list(dict.fromkeys([*items_of(header.get("tags") or []), "fact-checking", "derec", *tags])),
         "widget": list(map(_widget, examples, verifier.verify(examples))),
     }
+    header = with_languages(header, [verifier.settings.language])
     if options.license:
         header["license"] = options.license
     if "/" in base and base != repository:
@@ -132,6 +133,7 @@ def _evaluations(verifier: LoadedVerifier, given: Sequence[Path], record: Row) -
             same = (metrics["head"], run["input_format"]) == (head_digest(verifier.model), record["input_format"])
             same &= run["most_sentences"] <= (record["top_k"] or run["most_sentences"])
             same &= run.get("reranker") == record["reranker"]
+            same &= ("language" in run) == ("language" in record)
             same &= run.get("two_sided", False) == verifier.settings.calibration.two_sided
         except (KeyError, OSError, TypeError, ValueError):
             same = False

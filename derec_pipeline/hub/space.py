@@ -14,6 +14,7 @@ from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.checkpoint_saving import save_verifier
 from ..inference.corpus import is_on_hub
 from ..inference.hub import Destination
+from ..inference.languages import ENGLISH
 from ..storage import write_json
 from .requirements import package_requirements
 
@@ -55,6 +56,8 @@ def _bundle(verifier: LoadedVerifier, folder: Path, corpora: Sequence[str], top_
         "reranker": settings.reranker,
         "threshold": settings.threshold,
     }
+    if settings.language != ENGLISH or (verifier.index is not None and verifier.index.other_languages):
+        arguments["language"] = settings.language
     if not is_on_hub(arguments["model"]):
         save_verifier(verifier, folder / "model", corpus=True)
         hide_paths(folder / "model")

@@ -18,6 +18,7 @@ from .embedder import Embedder
 from .errors import InputError, loading
 from .index import EvidenceIndex
 from .index_joined import JoinedIndex
+from .language_warning import LanguageWatch
 from .languages import ENGLISH
 from .presets import DEFAULT_RERANKER, EmbedderSettings, as_settings, default_embedder, require_accurate_fits
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
@@ -114,9 +115,12 @@ def load_verifier(
     embedder_given = embedder is not None
     encoder, expected = _choose_embedder(embedder, language, saved, checkpoint, device, download)
     index = hub_corpus = None
+    watch = LanguageWatch()
     if corpus is not None:
         in_rows = saved.weighing is not None
-        index = open_corpus(corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows, language)
+        index = open_corpus(
+            corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows, language, watch
+        )
         encoder = index.embedder  # a stored index brings its own
         hub_corpus = HubCorpus(hub_name, weakref.ref(index), index.generation) if hub_name else None
 
@@ -137,6 +141,7 @@ def load_verifier(
         reranker=cross_encoder,
         classifier=classifier,
         hub_corpus=hub_corpus,
+        watch=watch,
     )
 
 

@@ -17,9 +17,9 @@ from .embedder import Embedder
 from .errors import InputError, UnusableIndexError, first_line
 from .hub import Download, fetch_folder, inside_checkpoint, is_repository_name
 from .index import EvidenceIndex, folder_lock, is_index
-from .index_embedder import require_reads
 from .index_store import FILE_NAME, FORMAT_VERSION, Store
 from .index_update import EmbedLists, embed_here
+from .language_warning import LanguageWatch
 from .languages import ENGLISH
 from .settings import language_entry
 
@@ -101,41 +101,49 @@ def open_corpus(
     local_files_only: bool,
     in_rows: bool = False,
     language: str = ENGLISH,
+    watch: LanguageWatch | None = None,
 ) -> EvidenceIndex:
     """Documents are embedded with `embedder`. An index keeps its own, which must agree with one that was given."""
+    watch = watch or LanguageWatch()
     if isinstance(corpus, str | os.PathLike):
         path = locate_corpus(corpus, local_files_only)
         if is_index(path):
             required = embedder if embedder_given else None
-            if not embedder_given:
-                with closing(Store(path)) as store:
-                    require_reads(store, language)
-            return index_class.open(path, required, device=device, local_files_only=local_files_only)
+            index = index_class.open(path, required, device=device, local_files_only=local_files_only)
+            return admit_index(index, language, embedder_given, watch)
         corpus = index_class.read_files(path)
     if isinstance(corpus, DocumentFiles):
         files = replace(corpus, documents=as_own_documents(corpus, in_rows))
-        return _cached_copy(files, embedder, index_class, language)
+        return _cached_copy(files, embedder, index_class, language, watch)
     if not isinstance(corpus, EvidenceIndex):
         documents = as_own_documents(as_documents(corpus), in_rows)
-        return index_class.build(documents, embedder=embedder, language=language)
+        return index_class.build(documents, embedder=embedder, language=language, watch=watch)
     if embedder_given:
         corpus.require_embedder(embedder)
-    else:
-        corpus.require_reads(language)
-    return corpus
+    return admit_index(corpus, language, embedder_given, watch)
+
+
+def admit_index(index: EvidenceIndex, language: str, embedder_given: bool, watch: LanguageWatch) -> EvidenceIndex:
+    """Refuse an index whose embedder cannot read the language, and warn of one that English models cannot read."""
+    if not embedder_given:
+        index.require_reads(language)
+    watch.look(language, [index.sample()])
+    return index
 
 
 def _cached_copy(
-    files: DocumentFiles, embedder: Embedder, index_class: type[EvidenceIndex], language: str
+    files: DocumentFiles, embedder: Embedder, index_class: type[EvidenceIndex], language: str, watch: LanguageWatch
 ) -> EvidenceIndex:
     """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
     folder = cache_folder(files.path.resolve(), embedder.settings, *files.parts, *language_entry(language).items())
     try:
-        with cached_index(folder, files.documents, embedder, language=language, index_class=index_class) as index:
+        with cached_index(
+            folder, files.documents, embedder, language=language, watch=watch, index_class=index_class
+        ) as index:
             return index.copy(None)
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)
-        return index_class.build(files, embedder=embedder, language=language)
+        return index_class.build(files, embedder=embedder, language=language, watch=watch)
 
 
 def cache_folder(*key: object) -> Path:
@@ -154,6 +162,7 @@ def cached_index(
     search: str | None = None,
     *,
     language: str = ENGLISH,
+    watch: LanguageWatch | None = None,
     index_class: type[EvidenceIndex] = EvidenceIndex,
     embed_lists: EmbedLists = embed_here,
 ) -> Iterator[EvidenceIndex]:
@@ -161,7 +170,13 @@ def cached_index(
 
     def build() -> EvidenceIndex:
         return index_class.build(
-            documents, folder / "index", embedder, language=language, search=search, embed_lists=embed_lists
+            documents,
+            folder / "index",
+            embedder,
+            language=language,
+            watch=watch,
+            search=search,
+            embed_lists=embed_lists,
         )
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the documents' text

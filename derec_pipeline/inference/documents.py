@@ -16,8 +16,9 @@ from pathlib import Path
 from .batching import is_single, items_of
 from .dates import date_field, iso_date
 from .errors import InputError, require_text
+from .languages import ENGLISH
 from .metadata import metadata_text
-from .records import parse_record, record_rows, record_title
+from .records import Row, parse_record, record_rows, record_title, row_sentences
 from .tables import table_rows
 
 MAX_DOCUMENT_CHARS = 5_000_000
@@ -35,6 +36,7 @@ class CheckedDocument:
     by_rows: bool = False  # each row of its tables is one sentence, and is embedded with its headers
     date: str | None = None
     metadata: str | None = None  # a JSON object
+    unsplit: tuple[Row, ...] = field(default=(), compare=False, repr=False)  # of a record with long values
 
     @cached_property
     def digest(self) -> str:
@@ -52,6 +54,13 @@ class CheckedDocument:
 
     def holds(self, sentence: str, start: int | None) -> bool:
         return sentence in self.text if start is None else self.text.startswith(sentence, start)
+
+    def in_language(self, language: str) -> "CheckedDocument":
+        """A record is read before the language is known, so its long values are split again by that one's rules."""
+        if language == ENGLISH or not self.unsplit:
+            return self
+        sentences = tuple(row_sentences(self.unsplit, language))
+        return replace(self, text="\n".join(sentences), given_sentences=sentences, unsplit=())
 
     def in_rows(self) -> "CheckedDocument":
         """The same document, to be read row by row if it is JSON or has tables."""
@@ -100,8 +109,11 @@ def as_document(value: object) -> CheckedDocument:
         raise InputError(f"a document is a string or a record with 'text', not {type(value).__name__}")
     title, source = (_name(record, key) for key in ("title", "source"))
     text, sentences = record.get("text"), record.get("sentences")
+    unsplit: tuple[Row, ...] = ()
     if text is None and sentences is None and record.get("record") is not None:
-        sentences, title = _rows_of(record["record"]), title or record_title(record["record"])
+        rows = _rows_of(record["record"])
+        sentences, title = list(row_sentences(rows)), title or record_title(record["record"])
+        unsplit = tuple(rows) if any(value for _, value in rows) else ()
     if sentences is not None:
         if is_single(sentences):
             raise InputError("'sentences' must be a list of strings")
@@ -114,7 +126,7 @@ def as_document(value: object) -> CheckedDocument:
     keep_whole = sentences is not None and bool(record.get("keep_whole"))
     source = source or _hash(title, text)[:16]
     date, metadata = details_of(record, f"the document {source!r:.200}")
-    return CheckedDocument(source, title, text, sentences, keep_whole, date=date, metadata=metadata)
+    return CheckedDocument(source, title, text, sentences, keep_whole, date=date, metadata=metadata, unsplit=unsplit)
 
 
 def details_of(record: Mapping[str, object], name: str) -> tuple[str | None, str | None]:
@@ -193,10 +205,10 @@ def _from_framework(value: object) -> dict[str, object] | None:
     return None
 
 
-def _rows_of(record: object) -> list[str]:
+def _rows_of(record: object) -> list[Row]:
     rows, size = [], 0
     for row in record_rows(record):
-        size += len(row) + 1
+        size += sum(map(len, row)) + 1
         if size > MAX_DOCUMENT_CHARS:
             raise InputError(f"the record has more than the limit of {MAX_DOCUMENT_CHARS:,} characters: split it")
         rows.append(row)

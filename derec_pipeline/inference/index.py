@@ -28,7 +28,8 @@ from .index_search import nearest_among
 from .index_store import FILE_NAME, Store
 from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out, record_origins, update
 from .interfaces import Evidence
-from .languages import as_language
+from .language_warning import LanguageWatch, spread
+from .languages import ENGLISH, as_language
 from .presets import EmbedderSettings
 from .settings import DEFAULT_TOP_K
 
@@ -55,6 +56,7 @@ class EvidenceIndex:
         self._read_lock = threading.RLock()
         self._exact = exact
         self._reader = Reader(store, exact)
+        self._watch = LanguageWatch()
 
     @classmethod
     def build(
@@ -69,6 +71,7 @@ class EvidenceIndex:
         search: str | None = None,
         embed_lists: EmbedLists = embed_here,  # how the commands share the work among processes
         on_removal: Callable[[set[str]], None] | None = None,  # how they say which sources the index has lost
+        watch: LanguageWatch | None = None,  # of a caller that is to warn of another language only once in all
     ) -> Self:
         """Index a list of documents, a file or a folder. `embedder` defaults to "minilm" for English.
 
@@ -80,6 +83,7 @@ class EvidenceIndex:
         """
         require_search_kind(search)
         language = None if language is None else as_language(language)
+        watch = watch or LanguageWatch()
         files = cls._read(documents)
         folder = None if path is None else Path(os.path.expanduser(path)).absolute()
         if folder is not None:
@@ -95,13 +99,16 @@ class EvidenceIndex:
                 if language and not store.get("generation"):  # so that a build that is stopped remembers it too
                     store.set_language(language)
                 embedder = embedder_for(store, embedder, device, local_files_only)
+                watch.look(language or store.language, [[document.text for document in spread(files.documents)]])
                 removed = left_out(store, files.documents, files.unread)
                 update(store, embedder, files.documents, removed, search, embed_lists, language)
                 if removed and on_removal:
                     on_removal(removed)
                 record_origins(store, files)
                 drop_unused_vectors(store)  # those of a run that was never finished
-        return cls(Store(folder) if folder else store, embedder, folder)
+        index = cls(Store(folder) if folder else store, embedder, folder)
+        index._watch = watch
+        return index
 
     @classmethod
     def open(
@@ -135,6 +142,7 @@ class EvidenceIndex:
         """Add a list of documents, a file or a folder. A source that is already here is replaced."""
         files = self._read(documents)
         with self._writing() as store:
+            self._watch.look(store.language, [[document.text for document in spread(files.documents)]])
             update(store, self.embedder, files.documents)
             record_origins(store, files)
 
@@ -220,6 +228,11 @@ class EvidenceIndex:
         return list(self._store.get("fingerprint"))
 
     @property
+    def other_languages(self) -> list[str]:
+        """Its language, unless that is English."""
+        return [self.language] if self.language != ENGLISH else []
+
+    @property
     def is_approximate(self) -> bool:
         return compression(self._store) is not None
 
@@ -238,6 +251,13 @@ class EvidenceIndex:
             if wanted is not None:
                 return Admitted(store, wanted).first_sources(most)
             return [source for (source,) in store.run("SELECT source FROM documents ORDER BY source LIMIT ?", most)], []
+
+    def sample(self) -> list[str]:
+        """A few sentences from all over the index, found as quickly in a large one."""
+        query = "SELECT text FROM sentences WHERE id > ? ORDER BY id LIMIT 1"
+        with self._reading() as store:
+            first, last = (store.one(f"SELECT {end}(id) FROM sentences") or 0 for end in ("min", "max"))
+            return [text for number in spread(range(first - 1, last)) for (text,) in store.run(query, number)]
 
     def count_undated(self) -> int:
         with self._reading() as store:

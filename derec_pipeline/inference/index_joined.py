@@ -56,6 +56,10 @@ class JoinedIndex:
     def generation(self) -> int:
         return sum(part.generation for part in self._parts)
 
+    @property
+    def other_languages(self) -> list[str]:
+        return [language for part in self._parts for language in part.other_languages]
+
     def digests(self) -> list[tuple[str, str]]:
         return [pair for part in self._parts for pair in part.digests()]
 

@@ -55,6 +55,7 @@ def update(
     """
     language = language or store.language
     same_language = language == store.language
+    documents = [document.in_language(language) for document in documents]
     stored = store.digests([document.source for document in documents])
     changed = [
         document for document in documents if not same_language or stored.get(document.source) != document.digest

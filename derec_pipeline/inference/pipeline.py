@@ -25,7 +25,7 @@ from .checkpoint_loading import LoadedVerifier, load_classifier, load_verifier
 from .checkpoint_saving import CHECKPOINT_FILES, save_verifier, settings_in_config
 from .claims import Claim, Refusal
 from .classifier import cast_weights
-from .corpus import corpus_language
+from .corpus import admit_index, corpus_language
 from .documents import CheckedDocument, as_own_documents
 from .errors import InputError
 from .filters import FilterOptions
@@ -148,8 +148,8 @@ class FactVerificationPipeline(Pipeline):
 
     @index.setter
     def index(self, index: EvidenceIndex | None) -> None:
-        if index is not None and not self.verifier.settings.embedder_given:
-            index.require_reads(self.language)
+        if isinstance(index, EvidenceIndex):
+            admit_index(index, self.language, self.verifier.settings.embedder_given, self.verifier.watch)
         self.verifier = replace(self.verifier, index=index)
 
     @overload

@@ -13,6 +13,7 @@ from .extraction import Extraction
 from .filters import Filter, as_filter
 from .index_search import nearest_among
 from .interfaces import Encoder, Evidence, Retriever, Scorer
+from .languages import ENGLISH
 from .reranking import rerank
 from .settings import RERANKER_CANDIDATES, Settings
 
@@ -29,7 +30,7 @@ def retrieve(
     k = max(settings.effective_top_k, RERANKER_CANDIDATES) if reranker else settings.effective_top_k
     depth = k * _SPARE_FOR_TITLES if in_context else k
     wanted = as_filter(**settings.filter_options)
-    claims = [_within(claim, wanted) for claim in claims]
+    claims = [_within(claim, wanted) for claim in _in_language(claims, settings.language)]
     with_documents = [claim for claim in claims if claim.documents is not None]
     for_corpus = [claim.reading for claim in claims if claim.needs_corpus]
     extraction = next((claim.extraction for claim in claims if claim.extraction), None) or Extraction(settings.language)
@@ -61,6 +62,13 @@ def retrieve(
         return all(item["score"] is not None for item in claim.evidence)  # someone else has searched for it
 
     return [replace(claim, excerpts=_excerpts(claim, in_corpus), from_many=is_from_many(claim)) for claim in found]
+
+
+def _in_language(claims: Sequence[Claim], language: str) -> Sequence[Claim]:
+    if language == ENGLISH:
+        return claims
+    split = cache(lambda document: document.in_language(language))
+    return [replace(claim, documents=claim.documents and list(map(split, claim.documents))) for claim in claims]
 
 
 def _within(claim: Claim, wanted: Filter | None) -> Claim:

@@ -15,6 +15,7 @@ from .errors import InputError
 from .explanation import explain
 from .extraction import Extraction
 from .interfaces import Encoder, Result, Retriever, Scorer
+from .language_warning import LanguageWatch, spread
 from .later_sources import doubt_outdated
 from .prediction import Prediction, as_result, predict
 from .retrieval import retrieve
@@ -34,6 +35,7 @@ class Verifier:
     classifier: Scorer
     index: Retriever | None = None
     reranker: Scorer | None = None
+    watch: LanguageWatch = field(default_factory=LanguageWatch, repr=False)
     _lock: AbstractContextManager[bool] = field(default_factory=threading.RLock, repr=False)
 
     def with_options(self, **options: Unpack[CallOptions]) -> Self:
@@ -93,6 +95,7 @@ class Verifier:
 
     def retrieve(self, claims: Sequence[Claim]) -> list[Claim]:
         found = retrieve(claims, self.settings, self.embedder, self.index, self.reranker)
+        self.watch.look(self.settings.language, _texts_met(found))
         return [replace(claim, least_similarity=self._least_similarity(claim)) for claim in found]
 
     def predict(self, claims: Sequence[Claim]) -> list[Prediction]:
@@ -126,3 +129,11 @@ class Verifier:
             return None
         uses_embedder = claim.documents is not None or self.index is not None or self.settings.embedder_given
         return self.embedder.least_similarity if uses_embedder else self.settings.least_similarity
+
+
+def _texts_met(claims: Sequence[Claim]) -> Iterator[list[str]]:
+    """In groups that are judged together, since one sentence of a text or of the evidence may be a quotation."""
+    yield from ([claim.text] for claim in claims if claim.among == 1)
+    yield [claim.text for claim in claims if claim.among > 1]
+    yield [item["text"] for claim in claims for item in claim.evidence]
+    yield [document.text for claim in spread(claims) for document in spread(claim.documents or [])]

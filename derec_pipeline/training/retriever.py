@@ -11,6 +11,7 @@ from ..data.gold import gold_sentences, titles_of
 from ..data.records import TRAIN, Row, Source
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
+from ..inference.languages import ENGLISH
 from ..inference.presets import EmbedderSettings
 from ..inference.sentences import unwrap
 from ..storage import is_vacant
@@ -30,17 +31,17 @@ def require_retriever_place(folder: Path) -> None:
         raise InputError(f"{folder} is not empty, and indexes may depend on an embedder there: choose a new folder.")
 
 
-def gold_pairs(source: Source, column: str | None) -> list[tuple[str, str | None, str]]:
+def gold_pairs(source: Source, column: str | None, language: str = ENGLISH) -> list[tuple[str, str | None, str]]:
     """Each claim of the train split with the title and text of each of its gold sentences."""
     claims = list(source.splits.get(TRAIN, []))
-    pairs = dict.fromkeys((claim.claim, text) for claim in claims for text in gold_sentences(claim, column))
+    pairs = dict.fromkeys((claim.claim, text) for claim in claims for text in gold_sentences(claim, column, language))
     if len({claim for claim, _ in pairs}) < 2:
         raise InputError(
             f"The train split of {source.name} has no evidence marks and no {column or 'gold_sentences'!r} column for "
             "two or more claims: add one to the claims and build the dataset again, or name it with --gold-column."
         )
     reports: Iterable[Row] = source.corpus or (report for claim in claims for report in claim.reports)
-    titles = titles_of((text for _, text in pairs), reports)
+    titles = titles_of((text for _, text in pairs), reports, language)
     return [(claim, titles.get(text), text) for claim, text in pairs]
 
 

@@ -1,7 +1,7 @@
 """From a dataset to a checkpoint that records how to use it and how it was made."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -20,6 +20,11 @@ from ..inference.classifier import Classifier
 from ..inference.corpus import is_on_hub, locate_corpus
 from ..inference.errors import InputError
 from ..inference.index import is_index
+from ..inference.index_embedder import require_reads
+from ..inference.index_store import Store
+from ..inference.language_warning import LanguageWatch
+from ..inference.languages import ENGLISH
+from ..inference.presets import as_settings
 from ..inference.settings import Settings
 from ..processes import shared_map, start_accelerator
 from .backbone import load_backbone, pinned
@@ -36,11 +41,13 @@ def train(
     settings: TrainingSettings,
     options: RunOptions,
     report: Callable[[str], None],
+    language: str = ENGLISH,
 ) -> Row:
     """Train, or resume an unfinished run of the same settings and data. Return the run's history."""
     require_run_place(output, options.overwrite)
     train_rows, validation_rows = _splits(dataset, report)
-    corpus = options.corpus and _corpus_name(options.corpus)
+    corpus = options.corpus and _corpus_name(options.corpus, language)
+    LanguageWatch().look(language, [[row["claim"] for row in train_rows]])
     accelerator = _accelerator(output, settings, options)
     settings = pinned(settings)
     model, tokenizer, input_format = load_backbone(settings, dataset.labels)
@@ -75,18 +82,27 @@ def train(
         usage = Settings(
             input_format=input_format,
             labels=dataset.labels,
+            language=language,
             calibration=_calibration(classifier, validation, dataset.labels, accelerator),
             recorded_embedder=dataset.about.get("embedder"),
             recorded_corpus=corpus,
             least_similarity=dataset.about.get("least_similarity"),
             top_k=dataset.about.get("top_k"),
         )
+        if _needs_other_embedder(dataset.about, language):
+            usage = replace(usage, recorded_embedder=None, least_similarity=None)
         training = identity | {"dataset": dataset.about, "best_epoch": progress.best_epoch}
         setattr(model.config, CONFIG_KEY, usage.as_record() | {"training": training})
         if accelerator.is_main_process:
             folder.finish(classifier, history)
     accelerator.wait_for_everyone()
     return history
+
+
+def _needs_other_embedder(about: Row, language: str) -> bool:
+    """A model may learn from an English dataset to serve another language, which that one's embedder cannot search."""
+    is_transfer = language != ENGLISH and "language" not in about
+    return is_transfer and "embedder" in about and as_settings(about["embedder"]).is_english_only
 
 
 def _enable_checkpointing(model: PreTrainedModel) -> None:
@@ -135,10 +151,12 @@ def _example(row: Row, classifier: Classifier) -> Example:
         raise InputError(f"Cannot train on the claim {row['id']}: {error}.") from None
 
 
-def _corpus_name(corpus: str) -> str:
+def _corpus_name(corpus: str, language: str) -> str:
     path = locate_corpus(corpus)
     if not is_index(path):
         raise InputError(f"The corpus {corpus!r} is not an index: make one with `derec index`.")
+    with closing(Store(path)) as store:
+        require_reads(store, language)
     return corpus if is_on_hub(corpus) else str(path.absolute())
 
 

@@ -69,7 +69,7 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
             results = requests.verify_claims(verifier, given["claims"], documents)
             if all("error" in result for result in results):
                 raise InputError(f"No claim can be verified: {results[0]['error']}.")
-            return {"results": results} | _warnings(body, documents)
+            return {"results": results} | _warnings(body, documents, verifier)
 
         return await reply(request, body, work)
 
@@ -79,7 +79,7 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
         def work(verifier: Verifier) -> object:
             answer = _parsed(body, verifier, requests.parse_answer)
-            return {**requests.check_answer(verifier, answer), **_warnings(body, answer.documents)}
+            return {**requests.check_answer(verifier, answer), **_warnings(body, answer.documents, verifier)}
 
         return await reply(request, body, work)
 
@@ -89,13 +89,13 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
         def work(verifier: Verifier) -> object:
             draft = _parsed(body, verifier, requests.parse_draft)
-            return {"results": requests.review_draft(verifier, draft)} | _warnings(body, draft.documents)
+            return {"results": requests.review_draft(verifier, draft)} | _warnings(body, draft.documents, verifier)
 
         return await reply(request, body, work)
 
     @router.post("/about", response_model=schemas.AboutReply, operation_id="about")
     async def about(body: schemas.Options, request: Request) -> JSONResponse:
-        """The model, its labels, and the documents of the corpus that these options would search."""
+        """The model, its labels, its language, and the documents of the corpus that these options would search."""
 
         def work(verifier: Verifier) -> schemas.AboutReply:
             origin = service.origin(verifier.settings.filter_options)
@@ -108,6 +108,7 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
             return schemas.AboutReply(
                 about=origin.about,
                 labels=verifier.settings.labels,
+                language=verifier.settings.language,
                 searched=origin.searched,
                 fingerprint=service.fingerprint(),
                 limits=most,
@@ -139,9 +140,11 @@ def _parsed(
     return text if body.numbered else requests.without_citations(text)
 
 
-def _warnings(body: schemas.VerifyRequest | schemas.CheckRequest, documents: requests.Documents) -> dict[str, object]:
+def _warnings(
+    body: schemas.VerifyRequest | schemas.CheckRequest, documents: requests.Documents, verifier: Verifier
+) -> dict[str, object]:
     """What Python would warn of. Nothing, if all is well."""
-    found = []
+    found = [f"{notice}." for notice in requests.language_notices(verifier)]
     for number, (given, document) in enumerate(zip(body.documents or [], documents or [], strict=True), 1):
         if isinstance(given, schemas.DocumentRecord):
             if str(given.date or "").strip() and not iso_date(given.date):

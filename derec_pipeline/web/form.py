@@ -77,6 +77,7 @@ def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
         notices.append(f"No document matches the filters ({filters}). Their names are at the foot of the page")
     if origin.searched and origin.searched["undated"]:
         notices.append(narrowed(origin.searched))
+    notices += requests.language_notices(verifier)
     origin = origin.naming(File=form.file.name if form.file else None, Question=form.question)
     verdicts = [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
     return Answered(table, verdicts, origin, [*_stand_alone(draft), *claims], notices + remarks)

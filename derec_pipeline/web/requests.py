@@ -24,6 +24,11 @@ def with_options(verifier: Verifier, options: CallOptions) -> Verifier:
     return verifier
 
 
+def language_notices(verifier: Verifier) -> list[str]:
+    """Once the work is done. A caller cannot choose the language."""
+    return [f"{message} where the service is started" for message in verifier.watch.said]
+
+
 def own_documents(verifier: Verifier, given: object) -> Documents:
     if given is None:
         return None

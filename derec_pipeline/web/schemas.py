@@ -114,6 +114,7 @@ class ReviewReply(TypedDict):
 class AboutReply(TypedDict):
     about: dict[str, str]
     labels: list[str]
+    language: str
     searched: Searched | None
     fingerprint: str
     limits: dict[str, int]

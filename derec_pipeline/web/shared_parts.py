@@ -15,6 +15,7 @@ from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.embedder import Embedder
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import ClassifierInput, Evidence, Retriever, Scorer, Span
+from ..inference.language_warning import LanguageWatch
 from ..inference.verifier import Verifier
 from .turns import Caller, Turns, Work
 
@@ -48,6 +49,7 @@ class SharedParts:
             classifier=_Scorer(real.classifier, seat, self._tokenizing, self._classifying),
             index=None if real.index is None else _Index(real.index, seat, self._sentences),
             reranker=reranker,
+            watch=LanguageWatch(real.watch.tell),  # each caller is told, and the service's log once
         )
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ...checkpoints.identity import public_name
 from ...inference.filters import as_filter
 from ...inference.interfaces import Report
+from ...inference.languages import ENGLISH
 from ..claims.rows import ClaimRow, ClaimTable, Draft
 from ..columns import RESULT_PREFIX
 from . import wording
@@ -29,6 +30,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 def describe(verifier: LoadedVerifier, corpora: Sequence[str] | None) -> dict[str, str]:
     """What the verdicts came from, without the paths of this machine."""
     about = {"Model": public_name(verifier.checkpoint)}
+    if verifier.settings.language != ENGLISH:
+        about["Language"] = verifier.settings.language
     if verifier.settings.reranker:
         about["Reranker"] = public_name(verifier.settings.reranker)
     if verifier.index is not None:
