@@ -10,9 +10,13 @@ from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
 from .labels import CITATION, NOT_A_CLAIM, REFUTED, WORDS, is_passing
+from .languages import ENGLISH
 from .prediction import Prediction, as_result, undecided
 from .settings import Settings
-from .text_claims import asks_yes_or_no, statements_as_written, statements_in
+from .text_claims import statements_as_written, statements_in
+from .text_multilingual import statements_in_any_language
+from .text_multilingual_answers import asks_yes_or_no
+from .text_probe import Probe
 from .text_statement import Opening, Statement
 
 VerifyBatch = Callable[[list[Claim]], list[Result]]
@@ -26,6 +30,7 @@ class Text:
     question: str | None
     documents: list[CheckedDocument] | None
     statements: list[Statement]
+    asks_yes_or_no: bool = False  # of its question
 
     @property
     def sentences(self) -> list[Span]:
@@ -34,12 +39,12 @@ class Text:
 
     def claims(self) -> list[Claim]:
         statements = [statement for statement in self.statements if not statement.skipped]
-        question = None if self.question is None or asks_yes_or_no(self.question) else self.question
+        question = None if self.asks_yes_or_no else self.question
         return [
             Claim(
                 self.text[statement.start : statement.end],
-                documents=self.documents,
-                needs_corpus=self.documents is None,
+                documents=None if statement.is_unclear else self.documents,  # with no evidence, it fails
+                needs_corpus=self.documents is None and not statement.is_unclear,
                 readings=statement.readings,
                 bare=statement.own_words,
                 denies=statement.denies,
@@ -64,8 +69,14 @@ def as_text(value: object, settings: Settings, as_written: bool = False, *, embe
     question, documents = record.get("question"), record.get("documents")
     question = None if question is None else require_text(question, "the question", MAX_CLAIM_CHARS)
     documents = None if documents is None else as_own_documents(documents, in_rows=settings.weighing is not None)
-    statements = statements_as_written(text, settings.language) if as_written else statements_in(text, question)
-    return Text(text, question, documents, statements)
+    language, probe = settings.language, Probe(embedder)
+    if as_written:
+        statements = statements_as_written(text, language)
+    elif language == ENGLISH:
+        statements = statements_in(text, question)
+    else:
+        statements = statements_in_any_language(text, question, language, probe)
+    return Text(text, question, documents, statements, asks_yes_or_no(question or "", language, probe))
 
 
 def as_draft(

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from .claims import Claim
 from .documents import CheckedDocument
 from .interfaces import Finding, Result
 from .labels import CITATION
+from .languages import ENGLISH, identified, language_of
+from .sentences import split_sentences
 from .text_markup import Citation
-from .words import stems, vocabulary
+from .words import ENGLISH_LEXICON
+from .words_multilingual import MULTILINGUAL_LEXICON
 
 _LEAST_SHARE = 0.5  # of the best document's overlap with a claim, below which a cited one adds nothing to it
 
@@ -44,7 +48,19 @@ def _names_an_idle_one(claim: Claim, citation: Citation, documents: Sequence[Che
     if len({number for other in claim.citations for number in other.numbers}) < 2:
         return False
     starts = [0, *(other.end for other in claim.citations if other.end <= citation.start)]
-    clauses = (stems(claim.own_words[start : citation.start]) for start in reversed(starts))
+    languages = [language_of(document.text, citation.language) for document in documents]
+    lexicon = ENGLISH_LEXICON if set(languages) == {ENGLISH} else MULTILINGUAL_LEXICON
+    clauses = (lexicon.stems(claim.own_words[start : citation.start]) for start in reversed(starts))
     words = next(filter(None, clauses), frozenset())
-    overlaps = [len(words & vocabulary(f"{document.title or ''} {document.text}")) for document in documents]
-    return any(overlaps[number - 1] < _LEAST_SHARE * max(overlaps) - 0.5 for number in citation.numbers)
+    overlaps = [len(words & lexicon.vocabulary(f"{document.title or ''} {document.text}")) for document in documents]
+    idle = (number for number in citation.numbers if overlaps[number - 1] < _LEAST_SHARE * max(overlaps) - 0.5)
+    if citation.language == ENGLISH:
+        return any(idle)
+    return any(_is_wholly_in(identified(claim.own_words), documents[number - 1].text) for number in idle)
+
+
+@lru_cache(maxsize=64)
+def _is_wholly_in(code: str, document: str) -> bool:
+    """A translation has none of the claim's words, and any sentence of a document may be one."""
+    sentences = (document[start:end] for start, end in split_sentences(document, code))
+    return identified(document) == code and all(identified(sentence, otherwise=code) == code for sentence in sentences)

@@ -17,7 +17,7 @@ from .text_statement import Opening, Statement
 from .words import blanked, stems
 
 _NOT_PLAIN = re.compile(r"\b(?:no|not|never|or)\b|n['’]t\b", re.IGNORECASE)
-_ONLY_A_LINK = re.compile(r"\W*+(?:(?:source|see|link)s?: *+)?(?:https?://\S++\W*+)*+", re.IGNORECASE)
+ONLY_A_LINK = re.compile(r"\W*+(?:(?:source|see|link)s?: *+)?(?:https?://\S++\W*+)*+", re.IGNORECASE)
 
 
 def statements_as_written(text: str, language: str) -> list[Statement]:
@@ -27,7 +27,7 @@ def statements_as_written(text: str, language: str) -> list[Statement]:
 
 def statements_in(text: str, question: str | None = None) -> list[Statement]:
     parts = parts_of(text)
-    statements = [_on_its_own(part, text[part.start : part.end]) for part in parts]
+    statements = [on_its_own(part, text[part.start : part.end]) for part in parts]
     _answer_questions(statements, text, question)
     _resolve_pronouns(statements, question)
     join_lists(statements, parts, text)
@@ -38,7 +38,7 @@ def asks_yes_or_no(question: str) -> bool:
     return as_statement(_last_question(question)) is not None
 
 
-def _on_its_own(part: Part, sentence: str) -> Statement:
+def on_its_own(part: Part, sentence: str) -> Statement:
     statement = Statement(part.start, part.end, is_sentence=part.is_sentence)
     if part.role == CODE or (part.role == HEADING and not part.is_sentence):
         statement.skipped = part.role
@@ -47,7 +47,7 @@ def _on_its_own(part: Part, sentence: str) -> Statement:
     words = without_markup(sentence)
     if part.role == ROW:
         statement.own_words, statement.readings = words.replace("|", " "), [tidied(without_markup(part.row))]
-    elif _ONLY_A_LINK.fullmatch(words) or (SOURCE_LIST.fullmatch(words) and statement.citations):
+    elif ONLY_A_LINK.fullmatch(words) or (SOURCE_LIST.fullmatch(words) and statement.citations):
         statement.skipped = REFERENCE
     else:
         statement.own_words, statement.skipped = without_chatter(words)

@@ -1,7 +1,7 @@
 """A text's sentences, each with the part that it plays in the layout: prose, a list's item, a heading, code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -20,10 +20,10 @@ _OTHER_HEADING_OR_CODE = re.compile(
     r"^ {1,3}#{1,6} .*|^[ \t]*(?P<fence>```|~~~)[^`\n]*\n(?:(?![ \t]*(?P=fence)).*\n)*+[ \t]*(?P=fence)", re.MULTILINE
 )
 _LINE = re.compile(r"^.*$", re.MULTILINE)
-_EMPHASISED = re.compile(r"(\*\*|__)[^*_]+\1:?")
+EMPHASISED = re.compile(r"(\*\*|__)[^*_]+\1:?")
 _INDENTED_ITEM = re.compile(r"\s*\n[ \t]+[-*•+] ")
 _USUAL_HEADING = re.compile(r"Getting \w+|\w+ly \w+ed \w+|Lessons learned|\w+ (?:needed|required|used)", re.IGNORECASE)
-_UNDERLINE = re.compile(r"[=-]{3,}")
+UNDERLINE = re.compile(r"[=-]{3,}")
 _MAX_TITLE_WORDS = 10
 _MAX_SHORT_LINE_CHARS = 50  # a longer line may have been wrapped
 _CITATIONS_AFTER_STOP = re.compile(rf"(?:[ \t]*(?:{CITATION.pattern}))+\.?", re.IGNORECASE)
@@ -37,6 +37,7 @@ class Part:
     is_sentence: bool = True  # False for a marked heading or fenced code, which `check_text` gives no result
     depth: int = 0  # an item's indentation
     row: str = ""  # a row's cells with their headers
+    mark: int = 0  # the length of an item's mark, where that is not left to `without_markup`
 
 
 def sentences_as_written(text: str, language: str = ENGLISH) -> list[Span]:
@@ -46,37 +47,41 @@ def sentences_as_written(text: str, language: str = ENGLISH) -> list[Span]:
     return [(start, end) for start, end in split_sentences(prose, language) if has_words(text[start:end])]
 
 
-def parts_of(text: str) -> list[Part]:
+def parts_of(text: str, prose: Callable[[str, int, int], list[Part]] | None = None) -> list[Part]:
+    """`prose` takes the place of the English rules for what lies between headings, code and tables."""
     parts = []
     rest = text
     for pattern in (_HEADING_OR_CODE, _OTHER_HEADING_OR_CODE):
         for found in pattern.finditer(rest):
             role = HEADING if found[0].lstrip().startswith("#") else CODE
-            parts.append(Part(*_trimmed(text, *found.span()), role, is_sentence=pattern is _OTHER_HEADING_OR_CODE))
+            parts.append(Part(*trimmed(text, *found.span()), role, is_sentence=pattern is _OTHER_HEADING_OR_CODE))
         rest = pattern.sub(lambda found: "\f" * len(found[0]), rest)
 
     rows = table_rows(rest.replace("\f", "\n"))
     parts += [Part(row.start, row.end, ROW if row.reading else HEADING, row=row.reading) for row in rows]
     edges = [0, *(edge for row in rows for edge in (row.start, row.end)), len(text)]
     for first, last in zip(edges[::2], edges[1::2], strict=True):
-        for start, end in _blocks(rest, first, last):
-            parts += _sentences(rest, start, end)
+        parts += (prose or _english_prose)(rest, first, last)
     return sorted((part for part in parts if has_words(text[part.start : part.end])), key=lambda part: part.start)
 
 
-def _blocks(text: str, start: int, end: int) -> Iterator[Span]:
+def _english_prose(text: str, start: int, end: int) -> list[Part]:
+    return [part for block in blocks(text, start, end, _starts_block) for part in _sentences(text, *block)]
+
+
+def blocks(text: str, start: int, end: int, starts_block: Callable[[str, str, bool], bool]) -> Iterator[Span]:
     """Paragraphs and items. A line break that can only be a wrap does not end one."""
     for above, line in pairwise(
         _LINE.finditer(text.replace("\f", "\n") if "\f" in text[start:end] else text, start, end)
     ):
-        if _starts_block(above[0].strip(), line[0].strip(), is_first=above.start() == start):
+        if starts_block(above[0].strip(), line[0].strip(), above.start() == start):
             yield start, above.end()
             start = line.start()
     yield start, end
 
 
 def _starts_block(above: str, line: str, is_first: bool) -> bool:
-    if not above or not line or _UNDERLINE.fullmatch(above) or _EMPHASISED.fullmatch(above):
+    if not above or not line or UNDERLINE.fullmatch(above) or EMPHASISED.fullmatch(above):
         return True
     mark = LIST_MARK.match(line)
     if mark:  # a number may end a wrapped sentence
@@ -101,10 +106,10 @@ def _sentences(text: str, start: int, end: int) -> list[Part]:
             first = start + indent
         elif citations := _CITATIONS_AFTER_STOP.match(text, first, last):  # they belong to the sentence before
             parts[-1] = replace(parts[-1], end=citations.end())
-            first, last = _trimmed(text, citations.end(), last)
+            first, last = trimmed(text, citations.end(), last)
         if first < last:
             parts.append(Part(first, last, PROSE if parts else role, depth=indent))
-    has_items = mark and _EMPHASISED.fullmatch(block[body:].strip()) and _INDENTED_ITEM.match(text, end)
+    has_items = mark and EMPHASISED.fullmatch(block[body:].strip()) and _INDENTED_ITEM.match(text, end)
     if len(parts) == 1 and has_items:
         return [replace(parts[0], role=HEADING)]
     if len(parts) == 1 and _is_title(block[body:].strip(), role) and has_words(text[end : end + 1_000]):
@@ -124,6 +129,6 @@ def _is_title(line: str, role: str) -> bool:
     return not is_sentence(words) or bool(re.match("(?:How|What|Why|When|Where|Who) ", words))
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
+def trimmed(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .interfaces import Span
+from .languages import ENGLISH
 from .words import blanked
 
 LIST_MARK = re.compile(r"(?:[-*•+–◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\)|\**Step \d{1,3}[:.]\**)(?:[ \t]+|$)(?:\[[ x]\] )?")
@@ -36,6 +37,7 @@ class Citation:
     start: int
     end: int
     numbers: tuple[int, ...]  # of documents, from 1
+    language: str = ENGLISH  # as the user chose it
 
 
 def citations_in(sentence: str) -> list[Citation]:
@@ -44,18 +46,21 @@ def citations_in(sentence: str) -> list[Citation]:
     for found in CITATION.finditer(sentence):
         if sentence.count("`", 0, found.start()) % 2:
             continue
-        numbers: list[int] = []
-        mark = re.split(r"\]\(|†", found[0])[0]
-        for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", mark):
-            numbers += range(int(first), max(int(first), int(last or 0)) + 1)
-        citations.append(Citation(*found.span(), tuple(numbers)))
+        citations.append(Citation(*found.span(), numbers_in(re.split(r"\]\(|†", found[0])[0])))
     return citations
 
 
-def without_markup(sentence: str) -> str:
+def numbers_in(mark: str) -> tuple[int, ...]:
+    numbers: list[int] = []
+    for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", mark):
+        numbers += range(int(first), max(int(first), int(last or 0)) + 1)
+    return tuple(numbers)
+
+
+def without_markup(sentence: str, may_be_item: bool = True) -> str:
     """With spaces in its place."""
     spans: list[Span] = [(citation.start, citation.end) for citation in citations_in(sentence)]
-    mark = LIST_MARK.match(sentence)
+    mark = LIST_MARK.match(sentence) if may_be_item else None
     plain = blanked(sentence, [*spans, mark.span()] if mark else spans)
     return _MARKUP.sub(lambda found: " " * len(found[0]), plain)
 

@@ -28,3 +28,4 @@ class Statement:
     opening: Opening | None = None
     citations: list[Citation] = field(default_factory=list)
     is_sentence: bool = True
+    is_unclear: bool = False  # it is a "Yes" or "No" of which no one can say what it affirms, and so it fails

@@ -1,0 +1,120 @@
+"""A "Ja", a "不是" or a "1932" means something only with the question that it answers."""
+
+from dataclasses import dataclass, replace
+
+import regex
+
+from .labels import GREETING, QUESTION, REFERENCE, REFUSAL
+from .languages import ENGLISH, language_of
+from .sentences import has_words, split_sentences
+from .text_claims import asks_yes_or_no as asks_yes_or_no_in_english
+from .text_examples import ASSENT, NEGATED_QUESTION, NO, OPEN_QUESTION, PLAIN_QUESTION, YES
+from .text_lists import MAX_LEAD_IN_CHARS
+from .text_multilingual_chatter import QUESTION_MARK, bare, clauses_of, without_chatter, words_span
+from .text_multilingual_layout import ends_in_colon, length_in_words
+from .text_multilingual_markup import tidied
+from .text_probe import Probe
+from .text_references import as_statement
+from .text_statement import Opening, Statement
+from .words import blanked
+
+_LEAST_NEARNESS = 0.82  # to a "Yes" or a "No"
+_LEAST_NEGATED, _CLOSED, _CLOSED_IF_ANSWERED_SO = 0.35, 0.15, -0.25
+_MAX_YES_CLAUSES, _MAX_YES_WORDS, _MAX_BARE_WORDS = 3, 3, 4
+_ASKING_PARTICLE = regex.compile(r"(?:吗|嗎|(?<=[すたんう])か|ไหม|หรือไม่)$|^(?:هل|क्या|Est-ce que|Czy) ")
+_IS_OR_IS_NOT = regex.compile(r"(\p{Han})[不没沒]\1")  # 是不是 asks, and 是 states
+
+
+@dataclass(frozen=True)
+class _Answer:
+    start: int
+    end: int
+    kind: str
+
+
+def last_question(text: str, language: str) -> str:
+    sentences = [" ".join(text[start:end].split()) for start, end in split_sentences(text, language)]
+    asked = next(filter(QUESTION_MARK.search, reversed(sentences)), sentences[-1] if sentences else "")
+    return asked if has_words(asked) and len(asked) <= MAX_LEAD_IN_CHARS else ""
+
+
+def asks_yes_or_no(question: str, language: str, probe: Probe) -> bool:
+    if not question or language_of(question, language) == ENGLISH:
+        return asks_yes_or_no_in_english(question)
+    return _closedness(last_question(question, language), probe) >= _CLOSED
+
+
+def _closedness(asked: str, probe: Probe) -> float:
+    """Positive where it seems to ask for a yes or a no, and negative where it asks for more."""
+    opened, closed = (OPEN_QUESTION,), (PLAIN_QUESTION, NEGATED_QUESTION)
+    return probe.score(asked, closed, opened) - probe.score(asked, opened, closed)
+
+
+def answer_questions(statements: list[Statement], words: list[str], asked: str, language: str, probe: Probe) -> None:
+    """`words` has each statement without its markup. The question is the user's, or the last one in the text."""
+    only_chats = all(statement.skipped for statement in statements)
+    for statement, sentence in zip(statements, words, strict=True):
+        if statement.skipped == QUESTION:
+            asked = last_question(sentence, language)
+        elif statement.readings and statement.skipped != REFERENCE:
+            answer = _yes_or_no(sentence, probe)
+            is_alone = answer and not has_words(sentence[answer.end :])
+            if answer and answer.kind == ASSENT and not (asked and (only_chats or len(statements) == 1)):
+                statement.skipped = GREETING if is_alone else statement.skipped  # "Of course!", before more is said
+            elif answer and (asked or (is_alone and len(statements) == 1)):
+                _read_as_answer(statement, sentence, answer, asked, language, probe)
+            elif asked and not statement.skipped and _is_bare(statement.readings[0]):
+                statement.readings = [f"{asked} {statement.readings[0]}"]
+        asked = asked if statement.skipped else ""
+
+
+def _yes_or_no(sentence: str, probe: Probe) -> _Answer | None:
+    """Its first clauses, as in "No, not at all", or those after a "Sorry"."""
+    answer = None
+    for clause in clauses_of(sentence)[:_MAX_YES_CLAUSES]:
+        if not 0 < length_in_words(clause.words) <= _MAX_YES_WORDS or ends_in_colon(sentence[: clause.end]):
+            break
+        nearness = {kind: probe.nearness(clause.words, kind) for kind in (YES, NO, ASSENT)}
+        kind = max(nearness, key=nearness.__getitem__)
+        start, end = words_span(sentence, clause.start, clause.end)
+        if nearness[kind] >= _LEAST_NEARNESS and answer is None:
+            answer = _Answer(start, end, kind)
+        elif nearness[kind] >= _LEAST_NEARNESS and answer and (kind == NO) == (answer.kind == NO):
+            answer = replace(answer, end=end, kind=answer.kind if kind == ASSENT else kind)
+        elif answer or probe.nearness(clause.words, GREETING) < _LEAST_NEARNESS:
+            break
+    return answer
+
+
+def _read_as_answer(
+    statement: Statement, sentence: str, answer: _Answer, asked: str, language: str, probe: Probe
+) -> None:
+    rest, reason = without_chatter(blanked(sentence, [(0, answer.end)]), probe)
+    statement.skipped = REFUSAL if reason == REFUSAL else None
+    if statement.skipped:
+        return
+    is_to_the_point = bool(asked) and _closedness(asked, probe) >= _CLOSED_IF_ANSWERED_SO
+    # Languages differ in what a "Yes" to "Is it not free?" means.
+    is_negated = probe.score(bare(asked), (NEGATED_QUESTION,), (PLAIN_QUESTION,)) >= _LEAST_NEGATED
+    statement.is_unclear = is_negated if is_to_the_point else bool(reason)
+    if statement.is_unclear:
+        statement.own_words, statement.readings = sentence, [tidied(sentence)]
+    elif reason:
+        statement.own_words, statement.readings = " " * len(sentence), [_affirmed(asked, language)]
+        statement.denies = answer.kind == NO
+    else:
+        statement.own_words, statement.readings = rest, [tidied(rest)]
+        if is_to_the_point:
+            statement.opening = Opening(answer.start, answer.end, _affirmed(asked, language), answer.kind == NO)
+
+
+def _affirmed(asked: str, language: str) -> str:
+    """What "Yes" says. The classifier minds a question mark more than it does the order of the words."""
+    if language_of(asked, language) == ENGLISH and (statement := as_statement(asked)):
+        return statement
+    words = _ASKING_PARTICLE.sub("", bare(asked.rpartition("¿")[2]))
+    return _IS_OR_IS_NOT.sub(r"\1", words) + "."
+
+
+def _is_bare(reading: str) -> bool:
+    return length_in_words(reading) <= _MAX_BARE_WORDS and not ends_in_colon(reading)
