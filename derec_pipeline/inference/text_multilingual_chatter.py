@@ -30,7 +30,7 @@ _ASKING = (QUESTION, PLAIN_QUESTION, OPEN_QUESTION)
 # Of the cosine to the nearest example and the probe's score together. A refusal's topic takes it far from any example.
 _LEAST_LIKENESS = {GREETING: 1.55, REFUSAL: 1.3, ATTRIBUTION: 1.7, FRAME: 1.55, LEAD_IN: 1.55}
 _LEAST_SCORE, _MORE_LIKELY = 0.35, 0.5  # of the probe
-_NEAR, _NEAR_FOR_ONE_WORD, _AS_NEAR = 0.85, 0.8, 0.03  # cosines
+_NEAR, _NEAR_FOR_ONE_WORD, _NEAR_AS_A_WHOLE, _AS_NEAR = 0.85, 0.8, 0.75, 0.03  # cosines
 _NEAR_AFTER_CLAIM = {GREETING: _NEAR, REFUSAL: 0.65}
 _LEAST_WORDS_TO_TELL, _MAX_WORDS, _MAX_CLAUSES = 1.5, 20, 6
 _MAX_ATTRIBUTION_WORDS = 5
@@ -128,7 +128,8 @@ def _goes_on(kind: str | None, sentence: str, clause: Clause, probe: Probe) -> b
         return False
     whole = bare(sentence[: clause.end])
     if kind == GREETING:
-        return probe.score(clause.words, _CHATTER, (CLAIM,)) >= _MORE_LIKELY and probe.nearness(whole, kind) >= _NEAR
+        is_no_claim = probe.score(clause.words, _CHATTER, (CLAIM,)) >= _MORE_LIKELY
+        return is_no_claim and probe.nearness(whole, kind) >= _NEAR_AS_A_WHOLE
     return probe.score(clause.words, (WHETHER,), (CLAIM,)) >= _LEAST_SCORE and _kind(whole, probe) == kind
 
 
