@@ -13,6 +13,7 @@ from labelled_sets import PARTS
 from derec_pipeline.inference.interfaces import Span
 
 ANSWER_SETS = ("ragtruth-qa", "aggrefact", "ragtruth-summary", "ragtruth-data2txt")
+MEMERAG_LANGUAGES = ("de", "es", "fr", "hi", "en")
 
 
 @dataclass
@@ -30,8 +31,17 @@ class Answer:
 
 
 def answers(data: Path, name: str, part: str) -> list[Answer]:
+    return _answers(data / f"grounding/{name}.jsonl.gz", part)
+
+
+def memerag(data: Path, language: str, part: str) -> list[Answer]:
+    """Single sentences of answers. They are never fitted on."""
+    return _answers(data / f"memerag/{language}.jsonl.gz", part)
+
+
+def _answers(path: Path, part: str) -> list[Answer]:
     found = []
-    for number, line in enumerate(_lines(data / f"grounding/{name}.jsonl.gz")):
+    for number, line in enumerate(_lines(path)):
         if _digest(line["documents"])[0] % 2 == PARTS.index(part):
             for text in line["texts"]:
                 faults = text.get("unsupported_spans")

@@ -1,7 +1,8 @@
-"""Fit the head that weighs a claim's signals, and write it to derec_pipeline/inference/weighing_fitted.py.
+"""Fit a head that weighs a claim's signals, and write it to a file in derec_pipeline/inference.
 
 DATA holds fm2/, wice/, infotabs/, summedits/ and grounding/. Only the part of each set that is there to choose on is
-used, and nothing of AggreFact, Climate-FEVER or HealthVer.
+used, and nothing of AggreFact, Climate-FEVER, HealthVer or MEMERAG. The sets are all in English: the multilingual head is
+fitted on them as they are, and with their claims translated.
 """
 
 import argparse
@@ -9,13 +10,14 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from answer_sets import Answer, about_other_records, answers, infotabs, summedits
 from labelled_sets import Case, altered_sentences, fm2, on_other_subjects, wice, with_search
 from remembered import load_remembering
 from torch.nn.functional import softplus
+from translated import translated
 
 from derec_pipeline.data.gold import finds_gold
 from derec_pipeline.inference import weighing_fitted
@@ -28,14 +30,30 @@ from derec_pipeline.inference.prediction import Prediction
 from derec_pipeline.inference.verifier import Verifier
 from derec_pipeline.inference.weighing import CONFLICTS, SIDE_WEIGHT, Weighing
 
+T = TypeVar("T")
+
+_RUN = 6  # neighbours share their documents, which are then embedded once
 UNSUPPORTED = {REFUTED, NOT_ENOUGH_EVIDENCE}
 SHRINKAGE = 0.3
 # These are four times as large as the other signals.
 LOG_ODDS = ("support", "contradiction", "side", "short, side", "rows, support", "rows, contradiction")
 
 
-def predictions(verifier: Verifier, claims: Sequence[Claim]) -> list[Prediction]:
-    return [found for batch in chunks(claims, 64) for found in verifier.predict(verifier.retrieve(batch))]
+@dataclass(frozen=True)
+class Sample:
+    """How much of each set is used, and whether its claims are translated."""
+
+    share: float = 1
+    translates: bool = False
+
+    def of(self, items: Sequence[T]) -> list[T]:
+        return [item for number, item in enumerate(items) if number // _RUN * self.share % 1 < self.share]
+
+    def predictions(self, verifier: Verifier, claims: Sequence[Claim]) -> list[Prediction]:
+        if self.translates:
+            texts = zip(claims, translated([claim.reading for claim in claims]), strict=True)
+            claims = [replace(c, text=text, readings=[text] if c.readings else [], bare=None) for c, text in texts]
+        return [found for batch in chunks(claims, 64) for found in verifier.predict(verifier.retrieve(batch))]
 
 
 class Signals:
@@ -48,7 +66,7 @@ def logits(signals: Signals, weights: torch.Tensor) -> torch.Tensor:
     """`Weighing.logits` for many claims at once, with gradients."""
     names, table = signals.names, signals.table
     supported, refuted = (table @ weights).T
-    conflicts = table[:, [names.index(name) for name in CONFLICTS]].any(1)
+    conflicts = table[:, [name in CONFLICTS for name in names]].any(1)
     capped = torch.minimum(refuted, supported - SIDE_WEIGHT * table[:, names.index("side")])
     return torch.stack([supported, torch.where(conflicts, refuted, capped), torch.zeros_like(supported)], 1)
 
@@ -82,9 +100,10 @@ class Texts:
     faulty: torch.Tensor | None  # for each sentence, where the set marks that
 
     @classmethod
-    def of(cls, verifier: Verifier, given: Sequence[Answer]) -> "Texts":
-        texts = [as_text(answer.as_input(), verifier.settings) for answer in given]
-        found = iter(predictions(verifier, [claim for text in texts for claim in text.claims()]))
+    def of(cls, verifier: Verifier, given: Sequence[Answer], sample: Sample) -> "Texts":
+        given = sample.of(given)
+        texts = [as_text(answer.as_input(), verifier.settings, embedder=verifier.embedder) for answer in given]
+        found = iter(sample.predictions(verifier, [claim for text in texts for claim in text.claims()]))
         signals, numbers, faulty, supported = [], [], [], list[bool]()
         for answer, text in zip(given, texts, strict=True):
             own = [(statement, next(found)) for statement in text.statements if not statement.skipped]
@@ -110,9 +129,9 @@ class Texts:
         return loss + torch.where(self.faulty, 3 * softplus(-risk - offset), 0.3 * softplus(risk + offset)).sum()
 
 
-def examples(verifier: LoadedVerifier, data: Path) -> Iterator[Claims | Texts]:
+def examples(verifier: LoadedVerifier, data: Path, sample: Sample) -> Iterator[Claims | Texts]:
     def verified(own: Verifier, inputs: Sequence[dict[str, Any]]) -> list[Prediction]:
-        return predictions(own, [as_claim(value, in_rows=True) for value in inputs])
+        return sample.predictions(own, [as_claim(value, in_rows=True) for value in inputs])
 
     def true_or_false(found: list[Prediction], cases: list[Case], weight: float = 1) -> Claims:
         """Where no gold sentence was read, saying so is right too."""
@@ -127,12 +146,12 @@ def examples(verifier: LoadedVerifier, data: Path) -> Iterator[Claims | Texts]:
         return Claims.of(found, [{NOT_ENOUGH_EVIDENCE}] * len(found), weight)
 
     for name in ("ragtruth-qa", "ragtruth-summary", "ragtruth-data2txt"):
-        yield Texts.of(verifier, answers(data, name, "choose"))
-    yield Texts.of(verifier, summedits(data))
+        yield Texts.of(verifier, answers(data, name, "choose"), sample)
+    yield Texts.of(verifier, summedits(data), sample)
 
     articles = fm2(data)
     searching = with_search(verifier, "fm2", articles)
-    many, cases = replace(articles, most=(560, 0)).part("choose"), articles.part("choose")
+    many, cases = sample.of(replace(articles, most=(560, 0)).part("choose")), sample.of(articles.part("choose"))
     yield true_or_false(verified(searching, articles.inputs(many)), many)
     yield true_or_false(verified(verifier, articles.inputs([replace(c, sources=[c.group]) for c in cases])), cases)
     found = searching.index.search([case.claim for case in cases], 10) if searching.index else []
@@ -141,19 +160,19 @@ def examples(verifier: LoadedVerifier, data: Path) -> Iterator[Claims | Texts]:
     for most, weight in ((200, 1.5), (20, 0.5)):
         yield unfounded(verified(on_other_subjects(verifier, articles, "choose", most), articles.inputs(cases)), weight)
     others = sorted({case.group for case in articles.part("report")})
-    strangers = [replace(case, sources=[others[number % 40]]) for number, case in enumerate(cases[:120])]
+    strangers = [replace(case, sources=[others[number % 40]]) for number, case in enumerate(cases[: len(cases) // 2])]
     yield unfounded(verified(verifier, articles.inputs(strangers)), 0.3)
-    altered = altered_sentences(articles)
+    altered = sample.of(altered_sentences(articles))
     yield Claims.of(verified(verifier, altered), [UNSUPPORTED] * len(altered), 0.3)
 
     pages = wice(data)
-    cases = pages.part("choose")
+    cases = sample.of(pages.part("choose"))
     labels = [{SUPPORTED} if case.label == SUPPORTED else UNSUPPORTED for case in cases]
     yield Claims.of(verified(verifier, pages.inputs(cases)), labels)
-    rows = infotabs(data, "choose")
+    rows = sample.of(infotabs(data, "choose"))
     inputs = [{"claim": row["claim"], "documents": [{"record": row["record"]}]} for row in rows]
     yield Claims.of(verified(verifier, inputs), [{row["label"]} for row in rows])
-    invented = about_other_records(data)
+    invented = sample.of(about_other_records(data))
     yield Claims.of(verified(verifier, invented), [UNSUPPORTED] * len(invented), 0.3)
 
 

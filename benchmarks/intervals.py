@@ -9,13 +9,13 @@ from derec_pipeline.evaluation.metric import interval
 Measure = Callable[[np.ndarray], float]  # of the items at these positions
 
 
-def resampled(measure: Measure, count: int, groups: Sequence[object] | None = None) -> np.ndarray:
+def resampled(measure: Measure, count: int, groups: Sequence[object] | None = None, seed: int = 0) -> np.ndarray:
     """On all the items, then on resamples of them. Items of one group are drawn together."""
     members: dict[object, list[int]] = {}
     for position, group in enumerate(groups or range(count)):
         members.setdefault(group, []).append(position)
     drawn = list(members.values())
-    draws = np.random.default_rng(0).integers(len(drawn), size=(2_000, len(drawn)))
+    draws = np.random.default_rng(seed).integers(len(drawn), size=(2_000, len(drawn)))
     return np.array([measure(np.arange(count)), *(measure(np.concatenate([drawn[n] for n in draw])) for draw in draws)])
 
 

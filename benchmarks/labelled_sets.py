@@ -15,7 +15,7 @@ from derec_pipeline.inference.corpus import cache_folder, cached_index
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.grammar import subject_of
 from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED, nli_label
-from derec_pipeline.inference.settings import RERANKER_CANDIDATES
+from derec_pipeline.inference.settings import RERANKER_CANDIDATES, language_entry
 
 PARTS = ("choose", "report")
 _LAST_PHRASE = re.compile(r" (?:with|for|after|during|by|at|in|as) [a-z ]{8,40}\.$")
@@ -56,7 +56,9 @@ def with_search(verifier: LoadedVerifier, name: str, labelled: LabelledSet) -> L
     """The verifier with the set's corpus, unless each claim has documents of its own. The set is embedded only once."""
     if labelled.cases[0].sources:
         return verifier
-    with cached_index(cache_folder("quality", name), labelled.documents, verifier.embedder, "exact") as index:
+    language = verifier.settings.language
+    folder = cache_folder("quality", name, *language_entry(language).values())
+    with cached_index(folder, labelled.documents, verifier.embedder, "exact", language=language) as index:
         return replace(verifier, index=index.copy(None))
 
 

@@ -88,9 +88,7 @@ def on_answers(name: str, methods: Methods, data: Path, most: int | None) -> Non
     def measures(passed: np.ndarray) -> dict[str, Measure]:
         caught = ~passed & ~right
         return {
-            "balanced accuracy": lambda rows: (
-                (passed[rows][right[rows]].mean() + caught[rows][~right[rows]].mean()) / 2
-            ),
+            "balanced accuracy": balanced_accuracy(passed, right),
             "right ones that pass": lambda rows: passed[rows][right[rows]].mean(),
             "wrong ones that fail": lambda rows: caught[rows][~right[rows]].mean(),
             "F1 of failing": lambda rows: 2 * caught[rows].sum() / ((~passed[rows]).sum() + (~right[rows]).sum()),
@@ -100,9 +98,13 @@ def on_answers(name: str, methods: Methods, data: Path, most: int | None) -> Non
     compare(f"{name} ({(~right).sum()} wrong)", found, len(given), [answer.line for answer in given])
 
 
+def balanced_accuracy(passed: np.ndarray, right: np.ndarray) -> Measure:
+    return lambda rows: (passed[rows][right[rows]].mean() + (~passed)[rows][~right[rows]].mean()) / 2
+
+
 def passes(verifier: LoadedVerifier, given: Sequence[Answer]) -> np.ndarray:
     if verifier.settings.weighing is not None:
-        texts = (as_text(answer.as_input(), verifier.settings) for answer in given)
+        texts = (as_text(answer.as_input(), verifier.settings, embedder=verifier.embedder) for answer in given)
         return np.array([as_report(*checked)["passed"] for checked in verifier.check(texts)])
     # The release's `check_text` had to support every sentence. It is spared those after an answer's first failure.
     passed = np.ones(len(given), bool)

@@ -15,23 +15,27 @@ from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.inference.checkpoint_loading import LoadedVerifier
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.corpus import cache_folder
+from derec_pipeline.inference.languages import ENGLISH
+from derec_pipeline.inference.presets import default_embedder
 
 T = TypeVar("T")
 
 
-def load_remembering(accurate: bool = False, dtype: str = "float32") -> LoadedVerifier:
+def load_remembering(accurate: bool = False, dtype: str = "float32", language: str = ENGLISH) -> LoadedVerifier:
     prepare_models(None)
-    verifier = derec_pipeline.load(accurate=accurate, embedder="minilm", dtype=dtype).verifier
+    embedder = default_embedder(language)
+    verifier = derec_pipeline.load(accurate=accurate, embedder=embedder, dtype=dtype, language=language).verifier
     for scorer in (verifier.classifier, verifier.reranker):
         if isinstance(scorer, Classifier):
-            logits = _remembering(f"{scorer.model.name_or_path} {dtype}", scorer.logits)
+            logits = remembering(f"{scorer.model.name_or_path} {dtype}", scorer.logits)
             patch.object(scorer, "logits", logits).start()
     for name in ("embed_passages", "embed_claims"):
-        patch.object(verifier.embedder, name, _remembering(name, getattr(verifier.embedder, name))).start()
+        embed = remembering(f"{name} {verifier.embedder.settings.model}", getattr(verifier.embedder, name))
+        patch.object(verifier.embedder, name, embed).start()
     return replace(verifier, settings=replace(verifier.settings, on_error="report"))
 
 
-def _remembering(
+def remembering(
     name: str, compute: Callable[[Sequence[T]], np.ndarray | torch.Tensor]
 ) -> Callable[[Sequence[T]], np.ndarray]:
     folder = cache_folder("remembered")

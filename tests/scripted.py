@@ -25,7 +25,7 @@ class BagOfWords:
     def heading(self, title):
         return f"{title}: " if title else ""
 
-    def fit(self, texts, heading=""):
+    def fit(self, texts, heading, language):
         return [[(0, len(text))] for text in texts]
 
     def embed_passages(self, passages):
@@ -37,6 +37,9 @@ class BagOfWords:
         for vector, text in zip(vectors, claims, strict=True):
             vector[[zlib.crc32(word.encode()) % 1_024 for word in [*stems(text), *re.findall(r"\d+", text)]]] = 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def embed_tokens(self, texts):
+        return [self.embed_claims(text.split()) for text in texts]
 
 
 class Reader:

@@ -95,7 +95,7 @@ def test_a_document_s_sentences_slice_back_exactly():
         def heading(self, title):
             return ""
 
-        def fit(self, texts, heading=""):
+        def fit(self, texts, heading, language):
             return [list(split_evenly(text, 40, "multilingual")) for text in texts]
 
     for seed in range(40, 60):

@@ -30,7 +30,7 @@ class WordCounts:
     def heading(self, title):
         return ""
 
-    def fit(self, texts, heading=""):
+    def fit(self, texts, heading, language):
         return [[(0, len(text))] for text in texts]
 
     def embed_passages(self, passages):

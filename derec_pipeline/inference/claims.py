@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .batching import items_of
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents, details_of
 from .errors import InputError, require_text
@@ -39,6 +41,7 @@ class Claim:
 
     extraction: Extraction | None = None  # the documents that its call has embedded so far
     excerpts: list[Excerpt] = field(default_factory=list)  # for each piece of evidence, where it is read in context
+    alignment: np.ndarray | None = None  # outside English: a row for each piece of evidence, see `alignment.py`
     from_many: bool = False  # its evidence is the nearest of so many sentences that some are near by chance
     least_similarity: float | None = None  # of relevant evidence, where the scale of its scores is known
 
@@ -65,7 +68,8 @@ class Claim:
         """The same claim with some of its evidence."""
         evidence = [self.evidence[position] for position in positions]
         excerpts = [self.excerpts[position] for position in positions] if self.excerpts else []
-        return replace(self, evidence=evidence, excerpts=excerpts)
+        alignment = None if self.alignment is None else self.alignment[list(positions)]
+        return replace(self, evidence=evidence, excerpts=excerpts, alignment=alignment)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from .batching import batches_by_length, chunks
 from .cpu_cores import across_cores
 from .errors import InputError, Stopped, loading
 from .interfaces import Span
+from .languages import ENGLISH
 from .presets import EmbedderSettings, as_settings
 from .sentences import split_evenly, unwrap
 
@@ -85,18 +87,18 @@ class Embedder:
             title = title[: len(title) * 3 // 4]
         return f"{title}: "
 
-    def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
+    def fit(self, texts: Sequence[str], heading: str = "", language: str = ENGLISH) -> list[list[Span]]:
         """Split each text into spans that the model reads whole after a prompt and `heading`. Most need only one."""
         lengths = self.token_counts([self._prompt + heading + unwrap(text) for text in texts])
-        return [self._fit_one(text, length, heading) for text, length in zip(texts, lengths, strict=True)]
+        return [self._fit_one(text, size, heading, language) for text, size in zip(texts, lengths, strict=True)]
 
-    def _fit_one(self, text: str, tokens: int, heading: str) -> list[Span]:
+    def _fit_one(self, text: str, tokens: int, heading: str, language: str) -> list[Span]:
         if tokens <= self.window or len(text) < 2:
             return [(0, len(text))]
         # Tokens are spread unevenly, so aim at four fifths of the window. A part that is too long is split again.
         part_chars = max(1, len(text) * self.window // tokens * 4 // 5)
-        parts = list(split_evenly(text, part_chars))
-        fitted = self.fit([text[start:end] for start, end in parts], heading)
+        parts = list(split_evenly(text, part_chars, language))
+        fitted = self.fit([text[start:end] for start, end in parts], heading, language)
         result = []
         for (offset, _), spans in zip(parts, fitted, strict=True):
             result += [(offset + start, offset + end) for start, end in spans]
@@ -119,6 +121,21 @@ class Embedder:
         sums = np.add.reduceat(vectors, first_rows)
         sums /= np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
         return sums
+
+    def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """For each text, a row for each token. A model without a transformers tokenizer gives one for the whole."""
+        from torch.nn.functional import normalize
+
+        if self._tokenizer is None:
+            return list(self.embed_claims(texts)[:, None])
+        spans_by_text = self.fit(texts)
+        parts = [text[start:end] for text, spans in zip(texts, spans_by_text, strict=True) for start, end in spans]
+        encode = partial(self.model.encode_document, output_value="token_embeddings")
+        batches, order = self._in_batches(parts, encode, "")
+        by_length = [normalize(tokens.float()).cpu().numpy() for batch in batches for tokens in batch]
+        # The first and the last are the tokenizer's own marks.
+        own = (tokens[1:-1] if len(tokens) > 2 else tokens for tokens in map(by_length.__getitem__, order))
+        return [np.concatenate(list(islice(own, len(spans)))) for spans in spans_by_text]
 
     @cached_property
     def fingerprint(self) -> np.ndarray:
@@ -179,6 +196,20 @@ class Embedder:
         import torch
         from torch.nn.functional import normalize
 
+        batches, order = self._in_batches(texts, encode, prompt, should_stop)
+        vectors = normalize(torch.cat(batches).float()).cpu().numpy()[order]
+        if not np.isfinite(vectors).all():
+            raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
+        return vectors
+
+    def _in_batches(
+        self,
+        texts: Sequence[str],
+        encode: Callable[..., Any],
+        prompt: str | None,
+        should_stop: Callable[[], bool] | None = None,
+    ) -> tuple[list[Any], np.ndarray]:
+        """What `encode` gives for each batch, and where each text is among all their rows."""
         from .cpu_linear import fast_linear_layers
 
         device = self.model.device
@@ -203,11 +234,7 @@ class Embedder:
                 encoded += across_cores(run, batches[1:], device)
             else:
                 encoded += map(run, batches[1:])
-        by_length = normalize(torch.cat(encoded).float()).cpu().numpy()
-        vectors = by_length[np.argsort(np.concatenate(batches))]
-        if not np.isfinite(vectors).all():
-            raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
-        return vectors
+        return encoded, np.argsort(np.concatenate(batches))
 
     def _load(self) -> SentenceTransformer:
         import torch

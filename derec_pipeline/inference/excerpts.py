@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from .interfaces import Evidence
+from .languages import ENGLISH, language_of
 from .sentences import has_words, split_sentences, unwrap
 from .tables import table_rows
 from .text_references import Referents
@@ -44,7 +45,7 @@ class Excerpt:
         return " ".join([self.title, *self.neighbours.values(), self.text])
 
 
-def excerpt_of(item: Evidence, document: str | None, key: object, rank: int) -> Excerpt:
+def excerpt_of(item: Evidence, document: str | None, key: object, rank: int, language: str) -> Excerpt:
     """`document` is the text that `item` is from. Evidence that came without one stands alone, and keeps its `rank`."""
     title = title_to_read(item)
     start = item["start"]
@@ -66,9 +67,9 @@ def excerpt_of(item: Evidence, document: str | None, key: object, rank: int) -> 
     text = unwrap(item["text"])
     neighbours = {}
     if _LIST_ITEM.match(text):
-        neighbours = _lead_in(_sentences_before(document, start, item["start"] is None))
-    elif _REFERS_BACK.match(text):
-        earlier = _sentences_before(document, start, item["start"] is None)
+        neighbours = _lead_in(_sentences_before(document, start, item["start"] is None, language))
+    elif _REFERS_BACK.match(text) and language_of(text, language) == ENGLISH:
+        earlier = _sentences_before(document, start, item["start"] is None, language)
         neighbours = _referred_to(earlier)
         in_paragraph = [line for offset, line in earlier if not _PARAGRAPH_BREAK.search(document, offset, start)]
         text = _with_referent(text, in_paragraph)
@@ -118,10 +119,10 @@ def _rows_between(document: str, start: int, end: int) -> dict[int, str]:
     return {offset: unwrap(line) for offset, line in lines.items() if has_words(line)}
 
 
-def _sentences_before(document: str, start: int, is_split: bool) -> list[tuple[int, str]]:
+def _sentences_before(document: str, start: int, is_split: bool, language: str) -> list[tuple[int, str]]:
     offset = max(0, start - _LOOK_BACK_CHARS)
     before = document[offset:start]
-    spans = split_sentences(before.replace("\n", "\f") if is_split else before)
+    spans = split_sentences(before.replace("\n", "\f") if is_split else before, language)
     sentences = [(offset + first, unwrap(before[first:last])) for first, last in spans]
     return sentences[1:] if offset else sentences  # the first may be cut
 

@@ -59,7 +59,7 @@ def split_document(document: CheckedDocument, embedder: Encoder, language: str) 
     located = list(_sentences_with_offsets(document, language))
     heading = embedder.heading(document.title)
     texts = [text for text, _ in located]
-    parts = [[(0, len(text))] for text in texts] if document.keep_whole else embedder.fit(texts, heading)
+    parts = [[(0, len(text))] for text in texts] if document.keep_whole else embedder.fit(texts, heading, language)
     rows = {(row.start, row.end): row.reading for row in table_rows(document.text)} if document.by_rows else {}
     result = []
     for (text, offset), spans in zip(located, parts, strict=True):

@@ -120,12 +120,15 @@ class Encoder(Protocol):
     def heading(self, title: str | None) -> str:
         """What is embedded before each sentence of a document with this title."""
 
-    def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
+    def fit(self, texts: Sequence[str], heading: str, language: str) -> list[list[Span]]:
         """Split each text into spans that can be embedded whole after `heading`."""
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray: ...
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray: ...
+
+    def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """For each text, a row for each of its tokens, and at least one."""
 
 
 class Retriever(Protocol):

@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from .alignment import coverage
 from .claims import Claim
 from .dates import is_later
 from .excerpts import Excerpt
 from .interfaces import Result, Scorer
 from .labels import LATER_SOURCE, is_passing
+from .languages import ENGLISH
 from .measures import AMOUNT, DATE, WEEKDAY, YEAR, Quantity
 from .prediction import Prediction, likeliest, predict
 from .quantities import quantities_in
 from .sentences import unwrap
 from .settings import Settings
-from .words import blanked, stems, vocabulary
+from .words import ENGLISH_LEXICON, blanked
+from .words_multilingual import MULTILINGUAL_LEXICON
 
 _LEAST_SHARE = 0.25  # of the claim's words: reports often put the same thing another way
 _LEAST_SUPPORT = 2  # the classifier's log odds
@@ -29,10 +32,11 @@ class _Dated:
     name: str | None  # of its document
     date: str
     text: str
-    share: float  # of the claim's words that it has, with its title and what leads up to it
+    quantities: tuple[Quantity, ...]
+    share: float  # of the claim that it has, with its title and what leads up to it
 
     def bears_out(self, figure: Quantity) -> bool:
-        return any(map(figure.fits, quantities_in(self.text)))
+        return any(map(figure.fits, self.quantities))
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ def doubt_outdated(
     "Eleven were evacuated" does not update "three were injured". So the later figure is put into the claim, and counts
     only if its sentence alone supports that. Without dates, nothing is asked.
     """
-    updates = [(row, update) for row, found in enumerate(predictions) for update in _likeliest_updates(found.claim)]
+    likeliest_updates = (_likeliest_updates(found.claim, settings.language) for found in predictions)
+    updates = [(row, update) for row, own in enumerate(likeliest_updates) for update in own]
     unsure = [_as_question(predictions[row].claim, update) for row, update in updates if not update.is_plain]
     answers = iter(predict(unsure, settings, classifier) if unsure else [])
     confirmed: dict[int, list[_Update]] = {}
@@ -72,22 +77,22 @@ def doubt_outdated(
                     results[row]["doubts"].append(LATER_SOURCE)
 
 
-def _likeliest_updates(claim: Claim) -> list[_Update]:
+def _likeliest_updates(claim: Claim, language: str) -> list[_Update]:
     if claim.denies or len({item.get("date") for item in claim.evidence} - {None}) < 2:
         return []
-    updates = sorted(_updates(claim), key=lambda update: (not update.is_plain, -update.source.share))
+    updates = sorted(_updates(claim, language), key=lambda update: (not update.is_plain, -update.source.share))
     return updates[:_MOST_UPDATES_ASKED]
 
 
-def _updates(claim: Claim) -> Iterator[_Update]:
+def _updates(claim: Claim, language: str) -> Iterator[_Update]:
     text = claim.reading
-    figures = [own for own in quantities_in(text) if _is_figure(own)]
-    sources = list(_dated(claim, stems(blanked(text, [(own.start, own.end) for own in figures]))))
+    figures = [own for own in quantities_in(text, language) if _is_figure(own)]
+    sources = list(_dated(claim, blanked(text, [(own.start, own.end) for own in figures]), language))
     for figure in figures:
         earlier = [source for source in sources if source.bears_out(figure)]
         for source in sources:
             older = [other for other in earlier if is_later(source.date, other.date)]
-            for rival in filter(_is_figure, quantities_in(source.text) if older else []):
+            for rival in filter(_is_figure, source.quantities if older else []):
                 is_new = not any(own.fits(rival) for own in figures) and not all(o.bears_out(rival) for o in older)
                 if is_new and _is_same_kind(figure, rival) and not _OF_A_GROUP.match(source.text, rival.end):
                     written = source.text[rival.start : rival.end]
@@ -96,16 +101,18 @@ def _updates(claim: Claim) -> Iterator[_Update]:
                     yield _Update(source, unwrap(written), updated, earlier, is_plain)
 
 
-def _dated(claim: Claim, words: frozenset[str]) -> Iterator[_Dated]:
+def _dated(claim: Claim, without_figures: str, language: str) -> Iterator[_Dated]:
+    lexicon = ENGLISH_LEXICON if language == ENGLISH else MULTILINGUAL_LEXICON
+    words = lexicon.stems(without_figures)
     for position, item in enumerate(claim.evidence):
         if "date" in item and words:
             text, in_context = item["text"], f"{item['title'] or ''} {item['text']}"
             if claim.excerpts:
                 excerpt = _with_lead_up(claim.excerpts[position], item["text"])
                 text, in_context = excerpt.text, excerpt.in_context
-            share = len(words & vocabulary(in_context)) / len(words)
+            share = max(len(words & lexicon.vocabulary(in_context)) / len(words), coverage(claim, [position]))
             if share >= _LEAST_SHARE:
-                yield _Dated(position, item["source"], item["date"], text, share)
+                yield _Dated(position, item["source"], item["date"], text, quantities_in(text, language), share)
 
 
 def _with_lead_up(excerpt: Excerpt, sentence: str) -> Excerpt:

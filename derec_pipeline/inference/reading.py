@@ -1,22 +1,26 @@
 """Which of a claim's evidence the classifier reads, and in what order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from .alignment import coverage
 from .claims import Claim
 from .classifier_input import MAX_TOKENS
 from .errors import InputError
 from .excerpts import Excerpt
 from .interfaces import ClassifierInput, Scorer
 from .reranking import with_titles
-from .words import Lexicon
+from .words import Lexicon, stems, vocabulary
 
 # More than this costs time, and gives the classifier more to mistake for a contradiction.
 _WORDS_TO_READ = 150
 _MANY_SENTENCES = 50
 _USUAL_SENTENCES = 10  # a caller who asks for more gets more read
 _COVERAGE_WEIGHT = 0.5  # what a sentence gains in similarity if it has all of the claim's words that are still missing
+# Outside English, the classifier has learned from short premises, and is misled by sentences from several documents.
+_MULTILINGUAL_WORDS = 60
+_NEARNESS_WEIGHT, _GOING_ON = 0.2, 0.08  # beside the share of the claim that is then covered
 
 _COMPARES = re.compile(r"\b(?:\w{3,}est|best|worst|most|least|only|all|other|others|every)\b", re.IGNORECASE)
 
@@ -73,31 +77,46 @@ def in_document_order(excerpts: Sequence[Excerpt], lexicon: Lexicon) -> list[str
 
 
 def _chosen(claim: Claim, lexicon: Lexicon) -> list[int]:
-    """Positions, most needed first: near the claim, or with words of it that those before lack."""
+    """Positions, most needed first: near the claim, or with a part of it that those before lack."""
     positions = list(range(len(claim.evidence)))
     similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
     if len(similarities) < len(positions) or any("rerank_score" in item for item in claim.evidence):
         return positions  # the caller or a reranker has chosen already
 
     positions = _without_other_rows(claim)
-    wanted = lexicon.stems(claim.reading)
-    offered = [wanted & lexicon.vocabulary(excerpt.text) for excerpt in claim.excerpts]
-    missing = set(wanted)
-
-    def worth(position: int) -> float:
-        return similarities[position] + _COVERAGE_WEIGHT * len(missing & offered[position]) / max(1, len(wanted))
-
-    room = min(MAX_TOKENS, _WORDS_TO_READ * max(1, len(claim.evidence) / _USUAL_SENTENCES))
+    worth, words = (_by_words, _WORDS_TO_READ) if claim.alignment is None else (_by_meaning, _MULTILINGUAL_WORDS)
+    room = min(MAX_TOKENS, words * max(1, len(claim.evidence) / _USUAL_SENTENCES))
     chosen: list[int] = []
     while positions:
-        best = max(positions, key=worth)
+        best = max(positions, key=worth(claim, similarities, chosen))
         positions.remove(best)
         lines = in_document_order([claim.excerpts[position] for position in [*chosen, best]], lexicon)
         if chosen and sum(map(lexicon.count, lines)) > room:
             break
         chosen.append(best)
-        missing -= offered[best] | lexicon.vocabulary(claim.excerpts[best].title)
     return chosen
+
+
+def _by_words(claim: Claim, similarities: Sequence[float], chosen: Sequence[int]) -> Callable[[int], float]:
+    wanted = stems(claim.reading)
+    read = (claim.excerpts[position] for position in chosen)
+    missing = wanted.difference(*(vocabulary(text) for excerpt in read for text in (excerpt.text, excerpt.title)))
+
+    def worth(position: int) -> float:
+        offered = missing & vocabulary(claim.excerpts[position].text)
+        return similarities[position] + _COVERAGE_WEIGHT * len(offered) / max(1, len(wanted))
+
+    return worth
+
+
+def _by_meaning(claim: Claim, similarities: Sequence[float], chosen: Sequence[int]) -> Callable[[int], float]:
+    documents = [claim.excerpts[position].document for position in chosen]
+
+    def worth(position: int) -> float:
+        goes_on = claim.excerpts[position].document in documents
+        return coverage(claim, [*chosen, position]) + _NEARNESS_WEIGHT * similarities[position] + _GOING_ON * goes_on
+
+    return worth
 
 
 def _without_other_rows(claim: Claim) -> list[int]:

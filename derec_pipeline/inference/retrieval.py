@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from .alignment import aligned
 from .claims import Claim
 from .documents import CheckedDocument
 from .excerpts import Excerpt, excerpt_of, is_title
@@ -61,7 +62,8 @@ def retrieve(
             return is_large
         return all(item["score"] is not None for item in claim.evidence)  # someone else has searched for it
 
-    return [replace(claim, excerpts=_excerpts(claim, in_corpus), from_many=is_from_many(claim)) for claim in found]
+    found = [replace(c, excerpts=_excerpts(c, in_corpus, settings.language), from_many=is_from_many(c)) for c in found]
+    return found if settings.language == ENGLISH else list(aligned(found, embedder))
 
 
 def _in_language(claims: Sequence[Claim], language: str) -> Sequence[Claim]:
@@ -105,7 +107,7 @@ def _without_titles(evidence: list[Evidence]) -> list[Evidence]:
     return [item for item, title in zip(evidence, titles, strict=True) if not title or item["source"] not in with_body]
 
 
-def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None]) -> list[Excerpt]:
+def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None], language: str) -> list[Excerpt]:
     excerpts = []
     for rank, item in enumerate(claim.evidence):
         key: object = item["source"]
@@ -116,7 +118,7 @@ def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None]) -> list[Exce
             named = (document for document in claim.documents if document.source == item["source"])
             key = holder = next((document for document in named if document.holds(item["text"], item["start"])), None)
             text = holder.text if holder else None
-        excerpts.append(excerpt_of(item, text, rank if key is None else key, rank))
+        excerpts.append(excerpt_of(item, text, rank if key is None else key, rank, language))
     return excerpts
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from .alignment import coverage
 from .claims import Claim
 from .comparison_multilingual import MultilingualComparison
 from .reading import Reading
@@ -38,5 +39,14 @@ def multilingual_signals_of(
         "new to document": min(comparison.share_not_in([text]) for text in around),
         "new to read": comparison.share_not_in(e.in_context for e in read),
         "new to sentence": min(comparison.share_not_in([e.in_context]) for e in claim.excerpts),
+        "covered": coverage(claim, range(len(claim.evidence))),
+        "covered by read": coverage(claim, reading.seen),
+        "covered by document": max(coverage(claim, [n for n, e in enumerate(claim.excerpts) if e.document == own.document]) for own in claim.excerpts),
+        "least covered": float(claim.alignment.max(0).min()),
+        "rms": min(float(((1-claim.alignment[[n for n, e in enumerate(claim.excerpts) if e.document == own.document]].max(0))**2).mean()**.5) for own in claim.excerpts),
+        "rms read": float(((1-claim.alignment[reading.seen].max(0))**2).mean()**.5),
+        "least read": float(claim.alignment[reading.seen].max(0).min()),
+        "tokens": math.log(claim.alignment.shape[1]),
+        "any absent number": any(found.is_absent for found in comparison.mismatches),
         "translated": comparison.is_translated,
     }

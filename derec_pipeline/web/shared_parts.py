@@ -79,8 +79,9 @@ class _Embedder:
         self.seat.require_present()
         return self.real.heading(title)
 
-    def fit(self, texts: Sequence[str], heading: str = "") -> list[list[Span]]:
-        return [spans for some in chunks(texts, _SENTENCES_FITTED_AT_ONCE) for spans in self.real.fit(some, heading)]
+    def fit(self, texts: Sequence[str], heading: str, language: str) -> list[list[Span]]:
+        groups = chunks(texts, _SENTENCES_FITTED_AT_ONCE)
+        return [spans for some in groups for spans in self.real.fit(some, heading, language)]
 
     def embed_passages(self, passages: Sequence[str]) -> np.ndarray:
         order = np.argsort([len(passage) for passage in passages])  # so that a step pads little
@@ -96,6 +97,9 @@ class _Embedder:
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         return np.array(self.seat.take(Work("claims", self.real.embed_claims, self.share), claims))
+
+    def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
+        return self.seat.take(Work("tokens", self.real.embed_tokens, self.share), texts)
 
 
 @dataclass(frozen=True)
