@@ -1,8 +1,7 @@
-"""Fit a head that weighs a claim's signals, and write it to a file in derec_pipeline/inference.
+"""Fit the head that weighs a claim's signals, and write it to derec_pipeline/inference/weighing_fitted.py.
 
 DATA holds fm2/, wice/, infotabs/, summedits/ and grounding/. Only the part of each set that is there to choose on is
-used, and nothing of AggreFact, Climate-FEVER, HealthVer or MEMERAG. The sets are all in English: the multilingual head is
-fitted on them as they are, and with their claims translated.
+used, and nothing of AggreFact, Climate-FEVER, HealthVer or MEMERAG.
 """
 
 import argparse
@@ -10,6 +9,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar
 
 import torch
@@ -176,18 +176,19 @@ def examples(verifier: LoadedVerifier, data: Path, sample: Sample) -> Iterator[C
     yield Claims.of(verified(verifier, invented), [UNSUPPORTED] * len(invented), 0.3)
 
 
-def fit(sets: Sequence[Claims | Texts]) -> dict[str, list[float]]:
+def fit(sets: Sequence[Claims | Texts], held_at_zero: Sequence[str] = ()) -> dict[str, list[float]]:
     names = sets[0].signals.names
     weights = torch.zeros(len(names), 2, dtype=torch.float64, requires_grad=True)
     offsets = torch.zeros(len(sets), dtype=torch.float64, requires_grad=True)
     sizes = torch.tensor([0 if name == "constant" else 4 if name in LOG_ODDS else 1 for name in names])[:, None]
+    is_free = torch.tensor([name not in held_at_zero for name in names])[:, None]
     optimiser = torch.optim.LBFGS([weights, offsets], max_iter=500, line_search_fn="strong_wolfe")
 
     def loss() -> float:
         optimiser.zero_grad()
         total = SHRINKAGE * (weights * sizes).square().sum() / 2
         for own, offset in zip(sets, offsets, strict=True):
-            total = total + own.loss(weights, offset)
+            total = total + own.loss(weights * is_free, offset)
         total.backward()
         return total.item()
 
@@ -195,20 +196,25 @@ def fit(sets: Sequence[Claims | Texts]) -> dict[str, list[float]]:
     return dict(zip(names, weights.tolist(), strict=True))
 
 
+def unweighted(verifier: LoadedVerifier) -> LoadedVerifier:
+    """The signals do not depend on the weights."""
+    return replace(verifier, settings=replace(verifier.settings, weighing=Weighing({"constant": (0, 0)})))
+
+
+def write(weights: dict[str, list[float]], variable: str, module: ModuleType, script: str) -> None:
+    lines = [f"    {json.dumps(name)}: ({first:.2f}, {second:.2f})," for name, (first, second) in weights.items()]
+    about = f'"""The weights that ship, for `supported` and for `refuted`. benchmarks/{script} writes this file."""'
+    source = "\n".join([about, "", f"{variable} = {{", *lines, "}", ""])
+    Path(str(module.__file__)).write_text(source, encoding="utf-8")
+    print(source)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    arguments = parser.parse_args()
-    verifier = load_remembering()
-    blank = replace(verifier.settings, weighing=Weighing({"constant": (0, 0)}))  # the signals do not depend on weights
-    weights = fit(list(examples(replace(verifier, settings=blank), arguments.data)))
-    lines = [f"    {json.dumps(name)}: ({first:.2f}, {second:.2f})," for name, (first, second) in weights.items()]
-    about = (
-        '"""The weights that ship, for `supported` and for `refuted`. benchmarks/fit_weighing.py writes this file."""'
-    )
-    source = "\n".join([about, "", "WEIGHTS = {", *lines, "}", ""])
-    Path(weighing_fitted.__file__).write_text(source, encoding="utf-8")
-    print(source)
+    data = parser.parse_args().data
+    weights = fit(list(examples(unweighted(load_remembering()), data, Sample())))
+    write(weights, "WEIGHTS", weighing_fitted, Path(__file__).name)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ def on_memerag(methods: Methods, data: Path, part: str) -> None:
         passed = [passes(verifier, given) for verifier in methods.values()]
         by_language[language] = [resampled(balanced_accuracy(own, right), len(given), lines, seed) for own in passed]
         _print_row(f"{language}, {len(given)} ({(~right).sum()} wrong)", *by_language[language])
-        print(f"    {passed[1][right].mean():.0%} of the right ones pass, and {passed[1][~right].mean():.0%} of the wrong")
+        print(
+            f"    {passed[1][right].mean():.0%} of the right ones pass, and {passed[1][~right].mean():.0%} of the wrong"
+        )
     _print_row("mean without en", *np.mean([own for code, own in by_language.items() if code != ENGLISH], axis=0))
 
 
@@ -36,7 +38,9 @@ def across_languages(methods: Methods, data: Path, part: str, most: int) -> None
     """FoolMeTwice's claims, as they are and translated, each searched for in all its English articles."""
     articles = fm2(data)
     cases = articles.part(part)[:most]
-    in_others = [replace(case, claim=text) for case, text in zip(cases, translated([c.claim for c in cases]), strict=True)]
+    in_others = [
+        replace(case, claim=text) for case, text in zip(cases, translated([c.claim for c in cases]), strict=True)
+    ]
     for name, own in (("English claims", cases), ("Translated claims", in_others)):
         searching = (with_search(verifier, "fm2", articles) for verifier in methods.values())
         outcomes = [Outcome("fm2", own, list(verifier.verify(articles.inputs(own)))) for verifier in searching]

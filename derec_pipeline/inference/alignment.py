@@ -9,8 +9,9 @@ from .batching import chunks
 from .claims import Claim
 from .interfaces import Encoder
 
-_MOST_SENTENCES = 50  # of one claim's evidence. Any others count as no match
-_CLAIMS_AT_ONCE = 32  # so that the tokens' vectors stay within some tens of megabytes
+_MOST_SENTENCES = 30  # of one claim's evidence. Any others count as no match
+_MOST_CHARS = 2_000  # of each, which is about what the classifier can read
+_CLAIMS_AT_ONCE = 16  # a token's vector is as large as a sentence's
 # Their tokens' best matches are what an embedder gives by chance.
 _UNRELATED = "Owls hunt at night and swallow mice whole.", "Her second album sold poorly in Japan."
 
@@ -18,7 +19,7 @@ _UNRELATED = "Owls hunt at night and swallow mice whole.", "Her second album sol
 def aligned(claims: Sequence[Claim], embedder: Encoder) -> Iterator[Claim]:
     """The same claims with their `alignment`, in which 0 is no better than chance and 1 is the same token."""
     for some in chunks(claims, _CLAIMS_AT_ONCE):
-        texts = [[excerpt.in_context for excerpt in claim.excerpts[:_MOST_SENTENCES]] for claim in some]
+        texts = [[e.in_context[:_MOST_CHARS] for e in claim.excerpts[:_MOST_SENTENCES]] for claim in some]
         wanted = [text for claim, own in zip(some, texts, strict=True) if own for text in (claim.reading, *own)]
         if not wanted:
             yield from some

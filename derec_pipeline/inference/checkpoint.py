@@ -76,7 +76,8 @@ def read_settings(
         return settings
     if not read_record(config):
         return replace(settings, weighing=SHIPPED)
-    return replace(settings, weighing=Weighing.read(record["weighing"]) if record.get("weighing") else None)
+    weights = record.get("weighing")
+    return replace(settings, weighing=Weighing.read(weights, settings.language) if weights else None)
 
 
 def weighing_for(language: str, saved: Settings, config: PreTrainedConfig) -> Weighing | None:

@@ -1,6 +1,5 @@
 """A claim set against its evidence in any language. Words are compared only where the two are in the same one."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import regex
@@ -37,16 +36,15 @@ class MultilingualComparison(Comparison):
             return []
         question = (self._claim.question or "") if self._has_own_words else ""
         known = [vocabulary(text) for text in [*self._surroundings, question]]
-        return [word for word in self.words if not any(word.stem in own for own in known)]
+        words = content_words(self._without_quantities(self.own_words))
+        return [word for word in words if not any(word.stem in own for own in known)]
 
-    @cached_property
-    def words(self) -> list[Word]:
-        return content_words(self._without_quantities(self.own_words))
-
-    def share_not_in(self, texts: Iterable[str]) -> float:
-        """How much of the claim's wording none of these texts has."""
+    @property
+    def new_wording(self) -> float:
+        """The share of the claim's wording that is not in the document which has the most of it."""
         ours = fragments(self._without_quantities(self.own_words))
-        return len(ours.difference(*(ours & fragments(text) for text in texts))) / (len(ours) + 1)
+        documents = {(excerpt.title, excerpt.surroundings) for excerpt in self._claim.excerpts}
+        return min(len(ours - fragments(" ".join(texts))) for texts in documents) / (len(ours) + 1)
 
     @cached_property
     def plain_mismatches(self) -> list[Mismatch]:

@@ -197,7 +197,7 @@ class Embedder:
         from torch.nn.functional import normalize
 
         batches, order = self._in_batches(texts, encode, prompt, should_stop)
-        vectors = normalize(torch.cat(batches).float()).cpu().numpy()[order]
+        vectors: np.ndarray = normalize(torch.cat(batches).float()).cpu().numpy()[order]
         if not np.isfinite(vectors).all():
             raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
         return vectors

@@ -47,7 +47,7 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(word.stem for word in content_words(text))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def vocabulary(text: str) -> frozenset[str]:
     """The stems that a text can vouch for, also from inside a compound: "Hafenbrücke" has that of "Brücken"."""
     found = set(stems(text))
@@ -57,7 +57,7 @@ def vocabulary(text: str) -> frozenset[str]:
     return frozenset(found)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def fragments(text: str) -> frozenset[str]:
     """Its runs of a few letters, also across spaces. Two texts share more of them where their word order agrees."""
     runs = list(_RUN.finditer(text))

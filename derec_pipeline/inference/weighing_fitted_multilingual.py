@@ -1,0 +1,1 @@
+MULTILINGUAL_WEIGHTS = {"constant": (0.0, 0.0)}
