@@ -13,6 +13,7 @@ from transformers import pipeline
 from derec_pipeline import EvidenceIndex, load
 from derec_pipeline.cards import split_card
 from derec_pipeline.inference import presets
+from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.language_warning import other_language
 from derec_pipeline.inference.weighing import SHIPPED, SHIPPED_MULTILINGUAL
 
@@ -132,6 +133,37 @@ def test_the_language_goes_from_a_dataset_to_its_checkpoint_and_their_cards(dere
     assert (record["language"], record["training"]["model"]) == ("de", nli)
     for folder in ("data", "repo"):
         assert split_card(Path(folder, "README.md").read_text(encoding="utf-8"))[0]["language"] == ["de"]
+
+
+def test_calibration_takes_the_config_of_its_language_and_records_the_embedder_that_it_used(
+    derec, german, embedder, other_embedder, monkeypatch
+):
+    used, embed_tokens = set(), Embedder.embed_tokens
+    monkeypatch.setattr(
+        Embedder, "embed_tokens", lambda self, texts: used.add(self.settings.model) or embed_tokens(self, texts)
+    )
+    rows = [{"claim": f"It is {n}.", "label": ["true", "false"][n % 2], "split": "test"} for n in range(10)]
+    Path("claims.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    build = ["dataset", "claims.jsonl", "--corpus", german, "-o", "data", "--embedder", "minilm"]
+    # The English embedder is kept only where it was asked for with the language.
+    for language, expected in (("en", other_embedder), ("de", embedder)):
+        used.clear()
+        derec(*build, "--language", language, "--name", language)
+        assert "Saved the checkpoint" in derec("calibrate", "data", "-o", language, "--language", "de")[2]
+        record = json.loads(Path(language, "config.json").read_text())["derec"]
+        assert (record["language"], record["embedder"]["model"], used) == ("de", expected, {expected})
+
+
+def test_a_saved_embedder_that_is_called_multilingual_is_not_taken_for_the_preset(
+    tmp_path, monkeypatch, other_embedder
+):
+    monkeypatch.chdir(tmp_path)
+    Path("multilingual").mkdir()
+    assert presets.as_settings("multilingual").model == other_embedder
+    Path("multilingual", "modules.json").touch()
+    assert presets.as_settings("multilingual").model == str(tmp_path / "multilingual")
+    for choice in (presets.default_embedder("de"), {"preset": "multilingual"}):
+        assert presets.as_settings(choice).model == other_embedder
 
 
 def test_the_commands_take_the_language_of_any_index_among_several(derec, german, folder):

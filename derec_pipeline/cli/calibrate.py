@@ -9,8 +9,8 @@ from ..data.records import SPLIT_NAMES, VALIDATION
 from ..evaluation.calibrate import calibrate, require_calibration_place
 from ..evaluation.report import render_reliability
 from ..inference.errors import InputError
-from .evaluate import add_labelled_data, labelled_data
-from .options import open_verifier, prepare_models, share
+from .evaluate import add_labelled_data, labelled_data, open_verifier_for
+from .options import prepare_models, share
 from .terminal import note, say_lines
 
 
@@ -39,10 +39,10 @@ def run(arguments: argparse.Namespace) -> int:
     prepare_models(arguments.device)
     from ..evaluation.evaluate import usable_claims
 
-    verifier = open_verifier(arguments, corpus)
+    verifier = open_verifier_for(dataset, arguments, corpus)
     dataset = usable_claims(verifier, dataset, split, arguments.skip_malformed)
     calibrated, found = calibrate(verifier, dataset, split, arguments.accuracy, arguments.label_map or {})
-    save_calibrated(calibrated, arguments.output, found, dataset.about.get("embedder"))
+    save_calibrated(calibrated, arguments.output, found, dataset.embedder_for(verifier.settings.language))
 
     del found["claim_hashes"]
     lines = [

@@ -4,7 +4,9 @@ import argparse
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..checkpoints.folder import EVALUATIONS, is_finished
 from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_dataset
@@ -13,7 +15,9 @@ from ..data.records import SPLIT_NAMES, TEST
 from ..evaluation.report import render_metrics, require_report_place, write_report
 from ..files.corpora import Corpora
 from ..inference.checkpoint import CONFIG_KEY
+from ..inference.embedder import Embedder
 from ..inference.errors import InputError, loading
+from ..inference.languages import ENGLISH
 from ..inference.presets import DEFAULT_MODEL
 from ..processes import start_accelerator
 from .options import (
@@ -25,6 +29,9 @@ from .options import (
     prepare_models,
 )
 from .terminal import note, say_lines
+
+if TYPE_CHECKING:
+    from ..inference.checkpoint_loading import LoadedVerifier
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_labelled_data(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a dataset that `derec dataset` built, or a file of labelled claims")
-    add("--config", help="the dataset's config (default: the one that the model was trained on, else the first)")
+    add(
+        "--config",
+        help="the dataset's config (default: the one that the model was trained on, else the first for --language)",
+    )
     add_label_map_option(parser)
     add_skip_option(parser)
     add_pipeline_options(parser)
@@ -61,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     accelerator = start_accelerator(arguments.device)
     arguments.device = str(accelerator.device)
-    verifier = open_verifier(arguments, corpus)
+    verifier = open_verifier_for(dataset, arguments, corpus)
     evaluation = evaluate(verifier, dataset, split, accelerator, arguments.label_map, arguments.skip_malformed)
     if accelerator.is_main_process:
         say_lines([json.dumps(evaluation.metrics)] if arguments.json else render_metrics(evaluation.metrics))
@@ -95,9 +105,23 @@ def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Corpo
     given = [name for name in ("corpus", "embedder", "claim_column", "label_column") if getattr(arguments, name)]
     if given:
         raise InputError(f"--{given[0].replace('_', '-')} is for a file of claims: a dataset has its evidence already.")
-    dataset = load_evidence_dataset(arguments.data, arguments.config, lambda: _trained_on(arguments.model))
+    dataset = load_evidence_dataset(
+        arguments.data, arguments.config, lambda: _trained_on(arguments.model), arguments.language
+    )
     arguments.language = arguments.language or dataset.about.get("language")
     return dataset, None
+
+
+def open_verifier_for(
+    dataset: EvidenceDataset, arguments: argparse.Namespace, corpus: Corpora | None
+) -> "LoadedVerifier":
+    """The multilingual weighing matches tokens with the embedder, so that must be the one that found the evidence."""
+    verifier = open_verifier(arguments, corpus)
+    settings = verifier.settings
+    embedder = dataset.embedder_for(settings.language)
+    if settings.language == ENGLISH or settings.weighing is None or embedder is None:
+        return verifier
+    return replace(verifier, embedder=Embedder(embedder, verifier.model.device))
 
 
 def _trained_on(model: str | None) -> str | None:

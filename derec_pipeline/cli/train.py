@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("dataset", metavar="DATASET", help="a folder that `derec dataset` built, or its Hub repository")
     add("--output", "-o", required=True, type=Path, metavar="DIR", help="the checkpoint's folder")
-    add("--config", help="the dataset's config (default: its first)")
+    add("--config", help="the dataset's config (default: its first for --language, else its first)")
     add("--input-format", choices=INPUT_FORMATS, help="default: the model's own if its head is kept, else paper")
     add_label_map_option(parser)
     add_language_option(parser)
@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
     if len(set(arguments.corpus or [])) > 1:
         raise InputError("A checkpoint names one index: index the documents together, and give one --corpus.")
     arguments.corpus = arguments.corpus and arguments.corpus[0]
-    dataset = load_evidence_dataset(arguments.dataset, arguments.config)
+    dataset = load_evidence_dataset(arguments.dataset, arguments.config, language=arguments.language)
     prepare_models(arguments.device)
     from ..training.train import train
 

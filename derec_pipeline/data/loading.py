@@ -12,6 +12,8 @@ from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
 from ..inference.errors import InputError, first_line
 from ..inference.hub import is_repository_name
+from ..inference.languages import ENGLISH
+from ..inference.presets import as_settings
 from ..storage import digest, writing
 from .card import count_warning
 from .folder import read_record
@@ -36,6 +38,12 @@ class EvidenceDataset:
                 f"{self.about['name']} has no {split} split: choose --split from {', '.join(self.splits)}."
             )
 
+    def embedder_for(self, language: str) -> Row | None:
+        """The one that found the evidence, unless that is English and a model is made from it for another language."""
+        embedder: Row | None = self.about.get("embedder")
+        is_transfer = language != ENGLISH and "language" not in self.about
+        return None if embedder and is_transfer and as_settings(embedder).is_english_only else embedder
+
     def digest(self, *splits: str) -> str:
         rows = (row for split in splits for row in self.splits.get(split, []))
         return digest([self.labels, *([row["claim"], row["label"], evidence_texts(row)] for row in rows)])
@@ -46,16 +54,20 @@ def evidence_texts(row: Row) -> list[str]:
 
 
 def load_evidence_dataset(
-    location: str, config: str | None = None, preferred: Callable[[], str | None] = lambda: None
+    location: str,
+    config: str | None = None,
+    preferred: Callable[[], str | None] = lambda: None,
+    language: str | None = None,
 ) -> EvidenceDataset:
-    """Without `config`, it is the `preferred` one if the dataset has that, or else the default one."""
+    """Without `config`, it is the `preferred` one if it is there, else the first for `language`, else the first."""
     record = _record(location)
     import datasets
 
     datasets.disable_progress_bars()
     configs = record.get("configs", {})
     if configs and config is None:
-        config = next(name for name in (preferred(), *configs) if name in configs)
+        in_language = (name for name in configs if configs[name].get("language", ENGLISH) == language)
+        config = next(name for name in (preferred(), *in_language, *configs) if name in configs)
     if configs and config not in configs:
         raise InputError(f"{location} has no config {config!r} with evidence: choose from {', '.join(configs)}.")
     path = os.path.expanduser(location)

@@ -86,7 +86,7 @@ def default_model(language: str, accurate: bool | None = None) -> str:
 
 
 def default_embedder(language: str) -> str:
-    return DEFAULT_EMBEDDER if language == ENGLISH else "multilingual"
+    return DEFAULT_EMBEDDER if language == ENGLISH else PRESETS["multilingual"].model
 
 
 def require_accurate_fits(accurate: bool | None, language: str) -> None:
@@ -108,10 +108,12 @@ def as_settings(value: object) -> EmbedderSettings:
         if preset is None:
             return replace(as_settings(model), **overrides)
         require_known([preset], PRESETS, "embedder preset")
-        return replace(PRESETS[preset], model=as_settings(model or preset).model, **overrides)
+        return replace(PRESETS[preset], model=as_settings(model or PRESETS[preset].model).model, **overrides)
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"An embedder is one of {', '.join(PRESETS)} or a sentence-transformers model, not {value!r}.")
-    if value in PRESETS:
+    # A saved embedder could be given by this name before there was such a preset.
+    is_own_folder = value == "multilingual" and Path(value, "modules.json").is_file()
+    if value in PRESETS and not is_own_folder:
         return PRESETS[str(value)]
     name = os.path.expanduser(value)
     if os.path.isdir(name):

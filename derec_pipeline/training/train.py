@@ -24,7 +24,6 @@ from ..inference.index_embedder import require_reads
 from ..inference.index_store import Store
 from ..inference.language_warning import LanguageWatch
 from ..inference.languages import ENGLISH
-from ..inference.presets import as_settings
 from ..inference.settings import Settings
 from ..processes import shared_map, start_accelerator
 from .backbone import load_backbone, pinned
@@ -79,30 +78,23 @@ def train(
             TRAIN: [claim_hash(row["claim"]) for row in train_rows],
             VALIDATION: [claim_hash(row["claim"]) for row in validation_rows],
         }
+        embedder = dataset.embedder_for(language)
         usage = Settings(
             input_format=input_format,
             labels=dataset.labels,
             language=language,
             calibration=_calibration(classifier, validation, dataset.labels, accelerator),
-            recorded_embedder=dataset.about.get("embedder"),
+            recorded_embedder=embedder,
             recorded_corpus=corpus,
-            least_similarity=dataset.about.get("least_similarity"),
+            least_similarity=dataset.about.get("least_similarity") if embedder else None,
             top_k=dataset.about.get("top_k"),
         )
-        if _needs_other_embedder(dataset.about, language):
-            usage = replace(usage, recorded_embedder=None, least_similarity=None)
         training = identity | {"dataset": dataset.about, "best_epoch": progress.best_epoch}
         setattr(model.config, CONFIG_KEY, usage.as_record() | {"training": training})
         if accelerator.is_main_process:
             folder.finish(classifier, history)
     accelerator.wait_for_everyone()
     return history
-
-
-def _needs_other_embedder(about: Row, language: str) -> bool:
-    """A model may learn from an English dataset to serve another language, which that one's embedder cannot search."""
-    is_transfer = language != ENGLISH and "language" not in about
-    return is_transfer and "embedder" in about and as_settings(about["embedder"]).is_english_only
 
 
 def _enable_checkpointing(model: PreTrainedModel) -> None:
