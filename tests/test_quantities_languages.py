@@ -47,6 +47,22 @@ def is_borne_out(claim, evidence):
         ),
         ("May 1", "May 2", "le 1er mai|le premier mai|五月一日"),
         ("2:30 pm", "2:45 pm", "14.30 Uhr|à 14h30|14時30分|下午2点半"),
+        ("3", "3 million", "Dort leben 3 Millionäre|Там живут 3 миллионера|गांव में 3 करोड़पति रहते हैं"),
+        ("12,000", "10,000", "他每月挣1万2|他每月挣一万二|1万2千"),
+        ("205", "215", "二百零五|全部で二百五の橋がある"),
+        ("250", "200", "这本书卖二百五|二百五十"),
+        ("114", "110", "一百一十四|مائة وأربعة عشر"),
+        ("80,011", "80,000", "Es sind achtzigtausendelf|Ils sont quatre-vingt mille onze"),
+        ("3,500", "3,000", "ثلاثة آلاف وخمسمئة|ثلاثة آلاف وخمسمائة"),
+        ("2,500,000", "2,000,000", "São 2 milhões e 500 mil pessoas|يبلغ عددهم 2 مليون و500 ألف"),
+        ("30 million", "3,000", "有3000多万人|Es sind 30 Mill. Leute"),
+        ("500 MW", "500 kW", "装机50万千瓦|装机500兆瓦"),
+        ("2.5 million", "2 million", "Son dos millones y medio"),
+        ("350,000", "300,000", "इसकी कीमत साढ़े तीन लाख है"),
+        ("2.5 hours", "3 hours", "Dura dos horas y media|Cela dure deux heures et demie|2時間半かかる"),
+        ("30%", "3%", "割合は3割です"),
+        ("8 pm", "9 pm", "Abre a las 8 de la tarde|Il negozio apre alle 20"),
+        ("8:30 pm", "8 pm", "Il ouvre à 20 heures 30"),
         ("on Monday", "on Tuesday", "Es öffnet am Montag|el lunes|月曜日"),
     ],
 )
@@ -74,11 +90,33 @@ def test_a_quantity_is_the_same_in_any_language(english, wrong, forms):
         ("Er fährt 50 km/h.", "Va a 50 kilómetros por hora."),
         ("It opened in October 1991.", "Он открылся в октябре 1991 года."),
         ("Fue en los años 80.", "Es war in den 1980er Jahren."),
+        ("It was in the 1980s.", "Das war in den 80er Jahren."),
+        ("It was in the 1980s.", "Это было в 80-х годах."),
+        ("これは1980年代に起きた。", "It was in 1984."),
+        ("彼は15日に来た。", "He came on 15 May."),
+        ("他有5年半导体经验。", "He has 5 years in chips."),
+        ("It is -5°C in the town.", "Es sind minus 5 °C in der Stadt."),
+        ("It is -5°C in the town.", "Hace 5 °C bajo cero."),
+        ("气温是零下5摄氏度。", "It is -5°C."),
         ("Il a neuf ponts et 9 tours.", "It has 9 towers."),
     ],
 )
 def test_another_way_to_write_it_bears_a_claim_out(claim, evidence):
     assert is_borne_out(claim, evidence)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Tem 2 milhões e dois filhos.", [2e6, 2]),
+        ("Tem 2 milhões e 2 filhos.", [2e6, 2]),
+        ("São entre 500 mil e 2 milhões.", [5e5, 2e6]),
+        ("São entre dois mil e três mil.", [2e3, 3e3]),
+        ("São cento e vinte mil.", [12e4]),
+    ],
+)
+def test_and_joins_only_the_parts_of_one_number(text, values):
+    assert [quantity.value for quantity in stated(text, "pt")] == values
 
 
 def test_a_round_number_with_a_grouping_mark_is_no_fraction():
@@ -104,8 +142,26 @@ def test_a_short_word_is_not_taken_for_a_unit(text):
     assert [(quantity.value, quantity.unit) for quantity in stated(text)] == [(400, None)]
 
 
-def test_a_unit_that_differs_is_seen_across_languages():
-    assert stated("Die Brücke ist 503 Kilometer lang.")[0].differs_in_unit(stated("这座桥长503米。")[0])
+@pytest.mark.parametrize(
+    ("first", "second", "differs"),
+    [
+        ("Die Brücke ist 503 Kilometer lang.", "这座桥长503米。", True),
+        ("Die Strecke ist 50 Kilometer lang.", "The car goes 50 km/h.", True),
+        ("Es kostet 49 Euro pro Monat.", "It costs €49 a night.", True),
+        ("Der Computer kostet 500 Pfund.", "The price is $500.", True),
+        ("Das Auto fährt 50 Kilometer in der Stunde.", "The car goes 50 km/h.", False),
+        ("这辆车时速50公里。", "The car goes 50 km/h.", False),
+        ("El coche va a 50 millas por hora.", "The car goes 50 miles an hour.", False),
+        ("Es verbraucht 50 Kilowattstunden.", "It uses 50 kilowatt hours.", False),
+        ("Es kostet 49 Euro pro Tag.", "It costs €49 a night.", False),
+        ("El ordenador cuesta 500 libras.", "The price is £500.", False),
+        ("这台电脑卖500元。", "The price is ¥500.", False),
+        ("Das Schiff wiegt 500 Tonnen.", "The ship weighs 500 tons.", False),
+    ],
+)
+def test_only_a_unit_that_differs_is_a_certain_fault(first, second, differs):
+    (ours,), (theirs,) = stated(first), stated(second)
+    assert ours.differs_in_unit(theirs) == theirs.differs_in_unit(ours) == differs
 
 
 @pytest.mark.parametrize(

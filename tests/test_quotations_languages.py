@@ -36,6 +36,7 @@ def test_english_keeps_to_its_own_marks():
 
 
 def test_apostrophes_and_title_marks_hold_none():
+    assert quotations_in("Negli anni '80 l'azienda era un po' in crisi.", "it") == []
     assert quotations_in("L'eau d'ici, c'est l’été. Geht's? 他写了《我们将在六月开放这座大桥》。", "fr") == []
 
 
@@ -84,6 +85,7 @@ def test_an_invented_quotation_is_a_fault_unless_a_source_is_in_another_language
         ('The minister said: "We will open the bridge in May."', [GERMAN]),
         ('The mayor said, "We will open this bridge in May."', [CHINESE]),
         ("市长说：“我们将在五月开通这座桥。”", [JAPANESE]),
+        ("他說：「我們將在五月開放這座大橋。」", [CHINESE]),
         ("O prefeito disse: «Vamos abrir esta estrada para todos durante este verão».", [SPANISH]),
         ("Sie sagte: „Wir werden die Brücke im Mai eröffnen.“", [GERMAN, ENGLISH]),
         (
@@ -91,10 +93,32 @@ def test_an_invented_quotation_is_a_fault_unless_a_source_is_in_another_language
             ["Die Ministerin kam am Montag in die Stadt und sagte zu den Bürgern: „We will open the bridge in May.“"],
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_translation_is_no_misquotation(claim, texts):
     assert faults(claim, *texts) == []
+
+
+@pytest.mark.parametrize(
+    ("quoted", "source", "is_right"),
+    [
+        ("Wir werden die Bruecke fuer alle oeffnen", "Wir werden die Brücke für alle öffnen", True),
+        ("Wir werden die Hafenbrücke für alle öffnen", "Wir werden die Hafen-\nbrücke[3] für alle öffnen", True),
+        ("[W]ir werden die Brücke für alle öffnen", "Aber wir werden die Brücke für alle öffnen", True),
+        ("Wir bauen 10.000 neue Wohnungen", "Wir bauen 10000 neue Wohnungen", True),
+        ("Wir bauen 1,5 Millionen neue Wohnungen", "Wir bauen 15 Millionen neue Wohnungen", False),
+        ("Wir werden die Brücke für alle öffnen", "Wir werden, wenn Geld da ist, die Brücke für alle öffnen", False),
+        ("Nous serons au cœur de la ville", "Nous serons, a déclaré le maire, au coeur de la ville", True),
+        ("Мы откроем мост для всех жителей", "Мы откроем мост, — сказал мэр, — для всех жителей", True),
+        ("Мы откроем мост для всех гостей", "Мы откроем мост, — сказал мэр, — для всех жителей", False),
+        ("我们将在5月开放这座大桥", "我们将在五月开放这座大桥", True),
+        ("हम आप के लिये हिन्दी में नई किताब लिखेंगे", "हम आपके लिए हिंदी में नयी किताब लिखेंगे", True),
+        ("سنفتح المدرسه و المكتبة الى جميع الطلاب", "سنفتح المدرسة والمكتبة إلى جميع الطلاب", True),
+    ],
+    ids=range(12),
+)
+def test_the_same_words_may_be_set_down_in_another_way(quoted, source, is_right):
+    assert (faults(f"A: «{quoted}.»", f"«{source}.»") == []) == is_right
 
 
 def test_an_unrelated_source_in_another_language_does_not_excuse_a_changed_word():
@@ -110,9 +134,11 @@ def test_an_unrelated_source_in_another_language_does_not_excuse_a_changed_word(
         ("Er ist der Maler des „Mädchens mit dem roten Hut“.", "Er malte das Bild „Mädchen mit dem roten Hut“."),
         ("Das Bild heißt „Der Flug des Ikarus“.", "Niemand beachtet den Sturz des Ikarus."),
         ("市长提出了“开放大道”。", CHINESE),
+        ("彼は『色彩を持たない多崎つくると、彼の巡礼の年』を書いた。", "彼は多崎つくるについての小説を書いた。"),
+        ("Er sprach von einer „großen Chance für die ganze Stadt“.", "Das ist eine große Chance für die ganze Stadt."),
         ("Die Antwort auf „Wann wird die neue Brücke geöffnet?“ ist Mai.", "Wann wird die Brücke geöffnet?"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_titles_terms_and_the_question_are_no_misquotations(claim, source):
     assert faults(claim, source) == []

@@ -10,13 +10,16 @@ from .labels import QUOTE
 from .languages import ENGLISH, may_be_in
 from .quotation_languages import (
     differ_in_endings,
+    differ_in_spaces,
     foreign_passages,
+    is_interrupted,
     is_question,
     lacks_affix,
     language_at,
     language_inside,
     language_outside,
     may_be_term,
+    stands_apart,
 )
 from .quotation_marks import quotations_in
 from .quotation_words import ANY_WORDS, ENGLISH_WORDS, Words
@@ -86,8 +89,10 @@ class _Check:
             return self._wrong_speaker(quotation, speaker, places[0])
         findings = []
         for part, wording, found in zip(parts, wordings, places, strict=True):
-            original = None if found else _original(wording, self.sources, self.words)
-            if found or self._may_be_translated(code, original) or self._may_be_no_speech(quotation, original):
+            if found or self._is_interrupted(wording, code):
+                continue
+            original = _original(wording, self.sources, self.words)
+            if self._may_be_translated(code, original) or self._may_be_no_speech(quotation, original):
                 continue
             if original:
                 differences = _differences(part, original, self.words)
@@ -106,6 +111,10 @@ class _Check:
             return True
         quotations = quotations_in(text, self.language)
         return may_be_in(text, ENGLISH) and language_outside(text, quotations) == ENGLISH
+
+    def _is_interrupted(self, wording: list[str], code: str) -> bool:
+        sources = [] if self.words is ENGLISH_WORDS else self.sources
+        return any(is_interrupted(wording, source.text, source.spans, source.words, code) for source in sources)
 
     def _may_be_translated(self, code: str, original: Original | None) -> bool:
         """Even a close match in its own language may be a second translation of what another source quotes."""
@@ -134,7 +143,8 @@ class _Check:
         is_first, is_last = finding["start"] == part[0][0], finding["end"] == part[-1][1]
         if len(ours) == len(theirs) == 1 and lacks_affix(ours[0], theirs[0], is_first, is_last):
             return True
-        return may_be_term(self.claim, quotation) and differ_in_endings(ours, theirs)
+        is_declined = not stands_apart(self.claim, quotation) and differ_in_endings(ours, theirs)
+        return is_declined or differ_in_spaces(ours, theirs)
 
 
 def _sources(text: str, words: Words, language: str) -> Iterator[Source]:

@@ -29,7 +29,7 @@ _YEAR_AFTER = regex.compile(rf"\.?,? (?:{_OF}|[พค]\.ศ\. ?)?(?P<year>[12]\d
 _ENDING = regex.compile(r"\p{L}{1,3}\b")
 _CLOCK = regex.compile(
     r"(?<![\d.,:]|[a-su-z])(?P<hour>[01]?\d|2[0-4])"
-    r"(?:(?P<mark>:|\.| ?h ?)(?P<minute>[0-5]\d)(?::\d\d)?"
+    r"(?:(?P<mark>:|\.| ?h ?| heures? )(?P<minute>[0-5]\d)(?::\d\d)?"
     r"| ?(?P<mark>[时時点點시]) ?(?:(?P<minute>[0-5]?\d) ?[分분]|[半반]))?"
     r"(?![.,]?\d)(?: ?(?P<half>[ap])(?:\. ?m\.|m\b))?"
 )
@@ -111,6 +111,6 @@ def times(text: str, names: Vocabulary) -> Iterator[Quantity]:
         is_ambiguous = 1 <= hour <= 12 and not found["half"] and not found["hour"].startswith("0")
         in_day = hour % 12 + 12 * (found["half"] == "p") if found["half"] and hour <= 12 else hour % 24
         time = Quantity(TIME, start, end, in_day * 60 + minute, slack=is_ambiguous)
-        if mark == "h":
+        if mark.startswith("h"):
             time = time.or_else(Quantity(AMOUNT, start, end, hour + minute / 60, unit=UNITS["h"]))
         yield time if minute else time.or_else(Quantity(AMOUNT, start, end, in_day))  # "a las 9"

@@ -6,14 +6,14 @@ from functools import lru_cache
 import regex
 
 from .interfaces import Span
+from .scripts import OPTIONAL_MARKS, UNSPACED_SCRIPTS, with_one_nasal
 
 # Korean has spaces, but joins a number to its counter, and that to a particle.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+UNSPACED = UNSPACED_SCRIPTS + r"\p{Hangul}"
 
 # Folding would turn the "M" of millions into metres, and a Chinese sentence's comma into a decimal one.
 _PIECE = regex.compile(r"\s+|(?P<kept>(?<!\p{L})M(?![.\p{L}])|(?<![０-９])，)|[〇零一二三四五六七八九]{4}(?=年)|\X")
-_OPTIONAL = regex.compile(r"[\p{Cf}\u064b-\u0652\u0640\u093c\u0307]")  # with Arabic's vowels and Devanagari's nukta
-_NASAL = regex.compile("[ङञणनम]्(?=.)|ँ")
+_OPTIONAL = regex.compile(rf"[\p{{Cf}}{OPTIONAL_MARKS}\u0307]")
 _VARIANTS = str.maketrans("أإآةёʼ’٬٫،٪−‐॰ヶヵカケ", "اااهе'''.;%--.かかかか")
 
 
@@ -31,5 +31,5 @@ def _folded(piece: str) -> str:
         return "".join(str(int(unicodedata.numeric(digit))) for digit in piece)
     if unicodedata.category(piece[0]) == "No":  # ² and ½ must not join the digits before them
         return piece
-    letters = _NASAL.sub("ं", _OPTIONAL.sub("", unicodedata.normalize("NFKC", piece).lower()))
+    letters = with_one_nasal(_OPTIONAL.sub("", unicodedata.normalize("NFKC", piece).lower()))
     return "".join(str(unicodedata.decimal(c)) if c.isdecimal() else c for c in letters).translate(_VARIANTS)

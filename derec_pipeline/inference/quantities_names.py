@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import product
 from typing import Generic, NamedTuple, TypeVar
 
@@ -44,8 +44,14 @@ _RELATED = {
     "ja": ("zh", "zh_Hant"), "zh": ("zh_Hant", "ja"), "yue": ("zh", "zh_Hant", "ja"), "wuu": ("zh", "zh_Hant", "ja"),
 }  # fmt: skip
 # Common in print, and missing from CLDR.
-_MORE_SCALES = {"M": 10**6, "k": 1_000, "मिलियन": 10**6, "बिलियन": 10**9, "بليون": 10**9, "تريليون": 10**12}
-_MORE_UNITS = {"साल": UNITS["yr"], "महीने": UNITS["month"], "عاما": UNITS["yr"], "أعوام": UNITS["yr"], "世纪": CENTURY}
+_MORE_SCALES = {
+    "M": 10**6, "k": 1_000, "Mill": 10**6, "Mds": 10**9, "मिलियन": 10**6, "बिलियन": 10**9, "بليون": 10**9,
+    "تريليون": 10**12, "مئة": 100, "ألفان": 2_000, "ألفين": 2_000,
+}  # fmt: skip
+_MORE_UNITS = {
+    "साल": UNITS["yr"], "महीने": UNITS["month"], "عاما": UNITS["yr"], "أعوام": UNITS["yr"], "世纪": CENTURY,
+    "割": Unit("share", "割", 10),
+}  # fmt: skip
 _MORE_HOUR_WORDS = ("点", "點", "बजे")
 _ENDING = regex.compile(rf"[^\P{{L}}{UNSPACED}]|\p{{M}}")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
@@ -101,6 +107,11 @@ class Vocabulary:
     weekdays: Names[int]
     hour_words: Names[bool]  # "Uhr"
 
+    @cached_property
+    def hours(self) -> list[str]:
+        """The names of the hour, and the first character of "时速", a speed per hour."""
+        return ["时", "時", *(name for name, unit in self.units.meanings.items() if unit == UNITS["h"] and name[2:])]
+
 
 @lru_cache(maxsize=64)
 def vocabulary_of(codes: tuple[str, ...]) -> Vocabulary:
@@ -153,6 +164,7 @@ def _locales_for(code: str) -> list[str]:
     return [name for name in names if localedata.exists(name) and (name != ENGLISH or code == ENGLISH)]
 
 
+@cache
 def _name(written: str) -> str:
     return folded(written)[0].strip().rstrip(".")
 
@@ -218,13 +230,16 @@ def _spelled(name: str) -> _Spelled:
     """Larger numbers are put together from these."""
     if name not in RbnfEngine.get_supported_languages():
         return _Spelled([], [], [], [])
-    engine = RbnfEngine.for_language(name)
+    engine, is_arabic = RbnfEngine.for_language(name), name == "ar"
 
     def forms(number: int, purpose: FormatPurpose = FormatPurpose.CARDINAL) -> list[str]:
         with suppress(RbnfError, ValueError):  # some languages have no ordinals
             written = engine.format_number(number, purpose).text_by_ruleset.values()
             names = {_name(form) for form in written if not regex.search(r"\d", form)}
-            return sorted(names | {name.replace("-et-", " et ") for name in names})  # as most French still has it
+            names |= {name.replace("-et-", " et ") for name in names}  # as most French still has it
+            # Forms that larger numbers have: "خمسمائة", "quatre-vingt mille" and "一百一十四".
+            names |= {name.removesuffix("ه") for name in names if is_arabic and 3 <= number <= 10}
+            return sorted(names | {regex.sub("^十", "一十", name.replace("vingts", "vingt")) for name in names})
         return []
 
     one = "|".join(map(regex.escape, sorted(forms(1), key=len, reverse=True)))

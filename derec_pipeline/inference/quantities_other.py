@@ -30,7 +30,22 @@ _SCRIPTS = {
     for code, script in {"zh": "Han", "ko": "Hangul", "hi": "Devanagari", "ar": "Arabic", "ru": "Cyrillic"}.items()
 }
 _YEAR = regex.compile(r"(?:1\d|20)\d\d")
-_DECADE = regex.compile(r"(?<=\b(?:años|anos|anni|années|jaren) )[2-9]0\b|[2-9]0年代")
+_DECADE = regex.compile(
+    r"(?<=\b(?:años|anos|anni|années|jaren) )(?P<year>\d\d\d0|[2-9]0)\b|(?P<year>\d\d\d0|[2-9]0)(?:年代|er|-[хе]\b)"
+)
+_AT_HOUR = regex.compile(r"(?<=\b(?:las|alle|às) )(?:1?\d|2[0-4])\b(?![.,]\d)")
+_AND_A_HALF = regex.compile(r"半| (?:y medi[oa]|e mei[oa]|e mezz[oa]|et demie?|с половиной|و ?نصف)\b")
+_BELOW_ZERO = regex.compile(
+    r"(?<=(?:minus|moins|menos|meno|минус|माइनस|零下|点下|マイナス) ?)\d"
+    r"|bajo cero|unter null|sotto (?:lo )?zero|abaixo de zero|sous zéro|ниже нуля|мороза|تحت الصفر"
+)
+# English rules read "kilowatt hours" as kilowatts and "miles an hour" as miles.
+_WITH_HOURS = {
+    UNITS[alone]: UNITS[joined]
+    for alone, joined in {"km": "km/h", "mi": "mph", "kw": "kwh", "mw": "mwh", "gw": "gwh"}.items()
+}
+_WITHOUT_HOURS = {joined: alone for alone, joined in _WITH_HOURS.items()}
+_NEAR_CHARS = 25
 _DAY_AND_MONTH = regex.compile(r"([0-3]?\d)\.(0?[1-9]|1[0-2])\.(?!\d)")
 _GAP = regex.compile(r"\.? ?(?:de |d'|di |من )?")  # after a scale, as in "Mio. Euro" and "millones de euros"
 _ORDINAL_MARK = regex.compile(r"\. \p{L}|\.?[\p{Latin}\p{Devanagari}]|-\p{L}{1,3}\b|°(?! ?[cf])")
@@ -97,17 +112,21 @@ def _amount(text: str, start: int, numeral: Numeral, before: tuple[int, Unit] | 
     is_sure = bool(before or (after and after.ending <= 1))
     begin, end = before[0] if before else start, after.end if after else numeral.end
     if unit == CENTURY or (not is_sure and _may_be_no_count(text, start, numeral, names)):
-        return Quantity(AMOUNT, start, numeral.end, numeral.values[0][0], is_implied=True)
+        implied = Quantity(AMOUNT, start, numeral.end, numeral.values[0][0], is_implied=True)
+        return implied.or_else(*_decade(text, start, numeral.end))
 
+    values, end = _with_half(text, start, end, numeral)
     counts = _counted(text, begin, end)
     period = names.periods.at(text, end + text.startswith(" ", end)) if unit else None
     end, per = (period.end, period.meaning) if period else (end, "")
-    amounts = [Quantity(AMOUNT, begin, end, *value, unit=unit, counts=counts, per=per) for value in numeral.values]
+    amounts = [Quantity(AMOUNT, begin, end, *value, unit=unit, counts=counts, per=per) for value in values]
     if _YEAR.fullmatch(written) and not before:
         year = Quantity(YEAR, start, numeral.end, int(written), counts=counts, date=(int(written), None, None))
+        has_ending = not unit and written.endswith("0") and _ORDINAL_MARK.match(text, end) and text[end] != "."
+        if has_ending or _DECADE.match(text, start):  # "1990er"
+            return replace(year, value=year.value + 4.5, slack=4.5).or_else(year)
         if not unit:
-            is_decade = written.endswith("0") and _ORDINAL_MARK.match(text, end) and text[end] != "."  # "1990er"
-            return replace(year, value=year.value + 4.5, slack=4.5).or_else(year) if is_decade else year
+            return year
         if not is_sure or unit.name == "yr" or regex.fullmatch(r" ?[^a-z%\p{Sc}]", text[numeral.end : end]):
             return replace(year, counts=frozenset()).or_else(*amounts)  # "1932年", "1990م"
     if text[max(0, begin - 2) : begin] in ("-", " -", "(-") and not text[begin - 3 : begin - 2].isdigit():
@@ -115,27 +134,53 @@ def _amount(text: str, start: int, numeral: Numeral, before: tuple[int, Unit] | 
     if unit and not is_sure:
         amounts += [replace(own, unit=None) for own in amounts]
     is_vague = numeral.parts == 1 and not written[0].isdigit() and (numeral.is_scaled or amounts[0].value == 1)
-    amount = amounts[0].or_else(*amounts[1:], *_also_meant(amounts[0], written), *_as_date(text, start, end))
+    others = [*_in_other_units(amounts[0], text, names), *_as_time(amounts[0], text, written)]
+    amount = amounts[0].or_else(*amounts[1:], *others, *_decade(text, start, end), *_as_date(text, start, end))
     return replace(amount, is_implied=True, counts=frozenset()) if is_vague else amount  # "un jour", "cientos"
 
 
-def _also_meant(amount: Quantity, written: str) -> Iterator[Quantity]:
-    if amount.unit == UNITS["km"] and amount.per == "hour":
-        yield replace(amount, unit=UNITS["km/h"], per="")
-    elif amount.unit == UNITS["km/h"]:
-        yield replace(amount, unit=UNITS["km"], per="hour")
-    elif amount.unit in (None, UNITS["h"]) and regex.fullmatch(r"(?:[01]?\d|2[0-3])\.[0-5]\d", written):
+def _with_half(text: str, start: int, end: int, numeral: Numeral) -> tuple[list[tuple[float, float]], int]:
+    """The values and the end of "dos millones y medio" and "2年半". A 半 may also open the next word."""
+    half = _AND_A_HALF.match(text, end)
+    if not (half or text.endswith("साढे ", 0, start)):
+        return list(numeral.values), end
+    step = 1 if half and end > numeral.end else numeral.scale or 1
+    values = [(value + step / 2, slack / 10) for value, slack in numeral.values]
+    return [*values, *(numeral.values if text.startswith("半", end) else ())], half.end() if half else end
+
+
+def _in_other_units(amount: Quantity, text: str, names: Vocabulary) -> Iterator[Quantity]:
+    """What completes a unit may stand apart from it, as in "50 Kilometer in der Stunde" and "5 °C bajo cero"."""
+    near = text[max(0, amount.start - _NEAR_CHARS) : amount.end + _NEAR_CHARS]
+    if amount.unit in _WITH_HOURS and (amount.per == "hour" or any(name in near for name in names.hours)):
+        yield replace(amount, unit=_WITH_HOURS[amount.unit], per="")
+    elif amount.unit in _WITHOUT_HOURS:
+        yield replace(amount, unit=_WITHOUT_HOURS[amount.unit], per="hour")
+    elif amount.per == "day":  # CLDR has no "per night"
+        yield replace(amount, per="night")
+    elif _BELOW_ZERO.search(near) and (amount.unit is None or amount.unit.dimension == "temperature"):
+        yield replace(amount, value=-abs(amount.value))
+
+
+def _as_time(amount: Quantity, text: str, written: str) -> Iterator[Quantity]:
+    if amount.unit in (None, UNITS["h"]) and regex.fullmatch(r"(?:[01]?\d|2[0-3])\.[0-5]\d", written):
         yield Quantity(TIME, amount.start, amount.end, int(written[:-3]) * 60 + int(written[-2:]), slack=1)
-    elif amount.unit == UNITS["h"] and amount.value <= 24:  # "à 9 heures"
+    elif (amount.unit == UNITS["h"] or _AT_HOUR.match(text, amount.start)) and amount.value <= 24:  # "à 9 heures"
         yield Quantity(TIME, amount.start, amount.end, amount.value % 24 * 60, slack=amount.value <= 12)
 
 
-def _as_date(text: str, start: int, end: int) -> Iterator[Quantity]:
-    """A decade, as in "los años 80", or a day and its month, as in "am 12.03. kam"."""
+def _decade(text: str, start: int, end: int) -> Iterator[Quantity]:
+    """As in "los años 80"."""
     decade = _DECADE.match(text, start)
     if decade:
-        year = 1900 + int(decade[0][:2])
+        year = int(decade["year"]) + (1900 if len(decade["year"]) == 2 else 0)
         yield from (Quantity(YEAR, start, end, year + 4.5, 4.5), Quantity(YEAR, start, end, year))
+
+
+def _as_date(text: str, start: int, end: int) -> Iterator[Quantity]:
+    """A day and its month, as in "am 12.03. kam", or a day alone, as in "15日"."""
+    if regex.fullmatch(r"[0-3]?\d[日일]", text[start:end]):
+        yield Quantity(DATE, start, end, math.nan, date=(None, None, int(text[start : end - 1])))
     date = _DAY_AND_MONTH.match(text, start)
     if date:
         yield Quantity(DATE, start, end, math.nan, date=(None, int(date[2]), int(date[1])))

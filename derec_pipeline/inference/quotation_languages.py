@@ -10,6 +10,7 @@ from .interfaces import Span
 from .languages import MULTILINGUAL, identified, likely_languages
 from .quotation_marks import quotations_in
 from .quotation_words import length_in_words
+from .scripts import KANA
 from .sentences import split_sentences
 from .words import blanked
 
@@ -19,7 +20,9 @@ _LONGEST_TERM = 6  # words
 _NEAR_CHARS = 20
 _NAME_OR_NUMBER = regex.compile(r"\p{Lu}[\p{LC}\p{M}'’-]*|\d+")
 _HAN = regex.compile(r"\p{Han}")
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_DASH = regex.compile(r"[—–]|\s-|-\s")
+_DASH_OR_COMMA = regex.compile(rf"{_DASH.pattern}|,")
+_LONGEST_ASIDE = 20  # words
 
 
 @dataclass(frozen=True)
@@ -49,24 +52,48 @@ def foreign_passages(texts: Sequence[str], code: str) -> Iterator[Passage]:
 
 
 def may_be_term(text: str, quotation: Span) -> bool:
-    """Speech is longer, or has a colon before it, a stop of its own, or who spoke after it."""
+    """Speech is longer. In 『…』, a title may have any length."""
+    start, end = quotation
+    is_short = length_in_words(text[start:end]) < _LONGEST_TERM
+    return (is_short or text[start] == "『") and not stands_apart(text, quotation)
+
+
+def stands_apart(text: str, quotation: Span) -> bool:
+    """Whether it has a colon before it, a stop of its own, or who spoke after it. Others are part of their sentence."""
     start, end = quotation
     before, after = text[max(0, start - _NEAR_CHARS) : start].strip(), text[end : end + _NEAR_CHARS].strip()
-    is_speech = (
+    return (
         before.endswith((":", "："))
         or text[start : end - 1].rstrip().endswith((".", "。", "।", ",", "，"))
         or after.startswith(("と", "って", "고", "라고"))  # the particles of reported speech
         or (not before and after.startswith((",", "，", "،")))
     )
-    return not is_speech and length_in_words(text[start:end]) < _LONGEST_TERM
 
 
 def is_question(claim: str, quotation: Span) -> bool:
     return claim[quotation[0] : quotation[1] - 1].rstrip().endswith(("?", "？", "؟"))
 
 
+def is_interrupted(wording: list[str], text: str, spans: Sequence[Span], words: list[str], code: str) -> bool:
+    """Whether the text has these words around an aside. Who spoke is set off by dashes, or in French by commas."""
+    mark = _DASH_OR_COMMA if code == "fr" else _DASH
+    breaks = [at for at in range(1, len(spans)) if mark.search(text, spans[at - 1][1], spans[at][0])]
+    for number, stop in enumerate(breaks):
+        resumptions = [at for at in breaks[number + 1 : number + 5] if at - stop <= _LONGEST_ASIDE]
+        for cut in range(1, min(stop + 1, len(wording))):
+            opens = wording[cut - 1] == words[stop - 1] and wording[:cut] == words[stop - cut : stop]
+            if opens and any(wording[cut:] == words[at : at + len(wording) - cut] for at in resumptions):
+                return True
+    return False
+
+
+def differ_in_spaces(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """A word may be broken at the end of a line, or written as two. But 1,5 is not 15."""
+    return "".join(ours) == "".join(theirs) and not any(word.isdecimal() for word in ours)
+
+
 def differ_in_endings(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """A title is declined with the sentence that it is in."""
+    """A title or a phrase is declined with the sentence that it is in."""
     return len(ours) == len(theirs) and all(map(_have_one_stem, ours, theirs))
 
 
@@ -103,7 +130,15 @@ def _has_a_language(passage: str) -> bool:
 
 
 def _language(part: str, whole: str) -> str:
-    if len(_HAN.findall(part)) + len(_KANA.findall(part)) > len(part) / 2:  # the identifier confuses these two
-        return "ja" if _KANA.search(whole) else "zh"
+    if len(_HAN.findall(part)) + len(KANA.findall(part)) > len(part) / 2:  # the identifier confuses these two
+        return "ja" if KANA.search(whole) else _kind_of_chinese(whole)
     code, probability = next(iter(likely_languages(part).items()))
     return code if probability >= _SURE or part == whole else _language(whole, whole)
+
+
+@lru_cache(maxsize=256)
+def _kind_of_chinese(text: str) -> str:
+    """A quotation in the other kind of characters is as good as translated. Each kind has an encoding of its own."""
+    characters = "".join(_HAN.findall(text))
+    simplified, traditional = (len(characters.encode(encoding, "ignore")) for encoding in ("gb2312", "big5"))
+    return "zh_Hant" if traditional > simplified else "zh"

@@ -8,7 +8,7 @@ import regex
 
 from .interfaces import Span
 from .languages import ENGLISH
-from .sentences_unspaced import IDEOGRAPHS_AND_KANA, UNSPACED_ALPHABETS
+from .scripts import UNSPACED_SCRIPTS
 from .text_markup import QUOTED
 
 
@@ -22,7 +22,7 @@ def quotations_in(text: str, language: str = ENGLISH) -> list[Span]:
 @cache
 def _in_any_marks() -> regex.Pattern[str]:
     """Most marks open in one language and close in another, so the leftmost one that can open does."""
-    unspaced = rf"[{IDEOGRAPHS_AND_KANA}{UNSPACED_ALPHABETS}]"
+    unspaced = rf"[{UNSPACED_SCRIPTS}]"
     letter = rf"(?:(?!{unspaced})\w)"  # of a script in which a mark that touches it cannot open a quotation
     in_word = rf"(?<={letter})['’](?={letter})(?!\p{{Hangul}})"  # an apostrophe, but Korean adds particles to a mark
     return regex.compile(
@@ -31,5 +31,6 @@ def _in_any_marks() -> regex.Pattern[str]:
         r"|(?<!\w)(?:»(?=[^\s.,;:)])[^«»]{1,2000}+(?<=\S)[«»]|›(?=[^\s.,;:)])[^‹›]{1,2000}+(?<=\S)[‹›]"
         r"|”(?=[^\s.,;:)])[^“”„]{1,2000}+(?<=\S)[”“])"
         rf"|(?<!{letter}|\")\"(?=\S)[^\"]{{1,2000}}+(?<=\S)\""
-        rf"|(?<!{letter}|['’])['‘‚](?=[\w¿¡])(?:[^'‘’‚\n]|{in_word}){{1,2000}}+['’‘](?!(?!\p{{Hangul}}){letter})"
+        rf"|(?<!{letter}|['’])['‘‚](?=[\w¿¡])(?!\d\d\b)"  # not that of "anni '80"
+        rf"(?:[^'‘’‚\n]|{in_word}){{1,2000}}+['’‘](?!(?!\p{{Hangul}}){letter})"
     )

@@ -8,14 +8,19 @@ from functools import lru_cache
 import regex
 
 from .interfaces import Span
-from .sentences_unspaced import IDEOGRAPHS_AND_KANA, UNSPACED_ALPHABETS
+from .scripts import UNSPACED_SCRIPTS, with_one_nasal
 from .words import FUNCTION_WORDS
 from .words_multilingual import folded
 
 _ENGLISH_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
-_UNSPACED = rf"[{IDEOGRAPHS_AND_KANA}{UNSPACED_ALPHABETS}]"
-_WORD = regex.compile(rf"\d+|(?=\p{{L}}){_UNSPACED}[\p{{M}}ﾞﾟ]*|(?:(?!{_UNSPACED})\p{{L}}[\p{{M}}\u00ad\u200c\u200d]*)+")
-_SPELLINGS = str.maketrans({"ı": "i", "ँ": "ं", "ى": "ي", "ی": "ي", "ک": "ك", "\u00ad": None})
+_UNSPACED = rf"[{UNSPACED_SCRIPTS}]"
+_WORD = regex.compile(
+    r"\[\d{1,3}\](*SKIP)(*FAIL)"  # a footnote's mark
+    r"|\d{1,3}(?:[.,'’ \u00a0\u202f]\d{3}){1,6}(?!\d)|\d+"
+    rf"|(?=\p{{L}}){_UNSPACED}[\p{{M}}ﾞﾟ]*|(?:(?!{_UNSPACED})\p{{L}}[\p{{M}}\u00ad\u200c\u200d]*)+"
+)
+_SPELLINGS = str.maketrans("ıœæىیکة一二三四五六七八九", "ioaييكه123456789", "\u00ad")
+_SPELLED_OUT = regex.compile("(?<=[aou])e")  # "Bruecke" and "coeur"
 # How much of a word a character is.
 _SIZES = [(regex.compile(r"\p{Han}"), 0.6), (regex.compile(r"\p{Hiragana}"), 0.4), (regex.compile(_UNSPACED), 0.3)]
 _SMALL_WORD_LETTERS = 3
@@ -38,7 +43,10 @@ class EnglishWords:
 
 
 class AnyWords:
-    omission = re.compile(r"\.\.\.|[…⋯‥]|\. \. \.|・・・|\[[^\[\]]*\]|［[^［］]*］|〔[^〔〕]*〕|[(（]中?略[)）]")
+    omission = regex.compile(
+        r"\.\.\.|[…⋯‥]|\. \. \.|・・・|［[^［］]*］|〔[^〔〕]*〕|[(（]中?略[)）]"
+        r"|\p{LC}{0,40}\[\p{L}{1,4}\]\p{LC}*|\[[^\[\]]*\]"  # "[W]ir" takes the rest of its word along
+    )
 
     def spans(self, text: str, start: int, end: int) -> list[Span]:
         return [word.span() for word in _WORD.finditer(text, start, end)]
@@ -63,10 +71,11 @@ def length_in_words(text: str) -> float:
 
 @lru_cache(maxsize=2**14)
 def _spelling(word: str) -> str:
-    """Without what a writer is free to vary: case, accents, vowel points and the kind of digits."""
-    if word.isdecimal():
-        return "".join(str(unicodedata.decimal(digit)) for digit in word)
-    return folded(word).translate(_SPELLINGS)
+    """Without what a writer is free to vary: case, accents, vowel points, and the kind and grouping of digits."""
+    if word[0].isdecimal():
+        return "".join(str(unicodedata.decimal(digit)) for digit in word if digit.isdecimal())
+    letters = _SPELLED_OUT.sub("", with_one_nasal(folded(word))).translate(_SPELLINGS)
+    return letters.replace("ये", "ए").replace("यी", "ई")
 
 
 @lru_cache(maxsize=2**14)

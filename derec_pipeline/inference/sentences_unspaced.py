@@ -5,11 +5,9 @@ from itertools import pairwise
 
 import regex
 
-# For use inside a character class.
-IDEOGRAPHS_AND_KANA = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
-UNSPACED_ALPHABETS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+from .scripts import UNSPACED_SCRIPTS
 
-_UNSPACED = regex.compile(rf"[{IDEOGRAPHS_AND_KANA}{UNSPACED_ALPHABETS}\u3001-\u303f\uff01-\uff65]")
+_UNSPACED = regex.compile(rf"[{UNSPACED_SCRIPTS}\u3001-\u303f\uff01-\uff65]")
 _WIDE = regex.compile(r"\p{East_Asian_Width=Wide}|\p{East_Asian_Width=Fullwidth}")
 _MARK = regex.compile(r"\p{Mn}")
 _GOES_ON = regex.compile(r"[,，、\p{Ps}]\n|\n[\p{M}\p{Pe}\p{Terminal_Punctuation}”]")

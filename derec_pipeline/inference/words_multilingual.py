@@ -8,18 +8,18 @@ from functools import lru_cache
 
 import regex
 
+from .scripts import OPTIONAL_MARKS, UNSPACED_ALPHABETS
 from .words import Lexicon, Word
 
 _DENSE = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}"  # a character says about as much as a syllable
-_UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTER = r"[\p{L}\p{M}\u200c\u200d]"
 _RUN = regex.compile(
-    rf"(?P<dense>[{_LETTER}&&[{_DENSE}]]+)|(?P<unspaced>[{_LETTER}&&[{_UNSPACED}]]+)"
-    rf"|[{_LETTER}--[{_DENSE}{_UNSPACED}]]+",
+    rf"(?P<dense>[{_LETTER}&&[{_DENSE}]]+)|(?P<unspaced>[{_LETTER}&&[{UNSPACED_ALPHABETS}]]+)"
+    rf"|[{_LETTER}--[{_DENSE}{UNSPACED_ALPHABETS}]]+",
     regex.V1,
 )
 # Accents, and the marks that writers of Hebrew, Arabic and Devanagari may leave out.
-_OPTIONAL = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0652\u093c\u200c\u200d]")
+_OPTIONAL = regex.compile(rf"[\u0300-\u036f\u0591-\u05c7{OPTIONAL_MARKS}\u200c\u200d]")
 _LEAST_LETTERS = 4  # shorter words are mostly articles, prepositions and the like
 _STEM_LETTERS = 5
 _FRAGMENT_LETTERS = 4
