@@ -220,16 +220,38 @@ def test_statements_cover_every_letter_once_in_any_script():
 
 @pytest.mark.real
 def test_the_multilingual_embedder_tells_chatter_from_claims():
-    chatter = [
+    refusals = [
         "Die Dokumente enthalten keine Angaben zum Parken.",
         "抱歉，我无法回答这个问题。",
-        "Gracias por tu pregunta.",
-        "Ich hoffe, das hilft.",
+        "Es gibt keine Informationen über die Öffnungszeiten des Hallenbads.",
+        "Die Frage lässt sich anhand der Passagen nicht beantworten, da keine Angaben zur Zahl der Besucher "
+        "enthalten sind.",
+        "Die Dokumente sagen nicht, ob das Hotel einen Pool hat.",
+        "No se menciona el precio de la entrada en los textos.",
+        "Aucun chiffre n'est fourni concernant le nombre de visiteurs.",
+        "दिए गए अंशों में पुल की लंबाई के बारे में कोई जानकारी नहीं है।",
+        "文档中没有提到图书馆的停车费。",
     ]
+    courtesies = ["Gracias por tu pregunta.", "Ich hoffe, das hilft."]
     claims = [
         "Das Museum bietet keine Führungen an.",
+        "Es gibt keine Parkplätze am Bahnhof.",
+        "Die Polizei machte keine Angaben zum Täter.",
+        "Der Vertrag enthält keine Kündigungsfrist.",
+        "No hay diferencias entre los dos planes.",
+        "Причина пожара неизвестна.",
         "Gracias a la presa, la ciudad tiene agua.",
         "这些文件已被销毁。",
+        "Je ne trouve pas le tarif mais la piscine a un sauna.",
+        "文档没有提到费用但游泳池有桑拿房。",
     ]
-    readings = read("\n\n".join(chatter + claims), embedder=Embedder(MULTILINGUAL_EMBEDDER))
-    assert readings == ["refusal", "refusal", "greeting", "greeting", *claims]
+    expected = {
+        **dict.fromkeys(refusals, "refusal"),
+        **dict.fromkeys(courtesies, "greeting"),
+        **{claim: claim for claim in claims},
+        "Ich finde die Gebühr nicht, aber das Frühstück ist nicht inbegriffen.": (
+            "Aber das Frühstück ist nicht inbegriffen."
+        ),
+        "El museo abre los lunes, pero no hay información sobre el precio de la entrada.": "El museo abre los lunes",
+    }
+    assert read("\n\n".join(expected), embedder=Embedder(MULTILINGUAL_EMBEDDER)) == list(expected.values())

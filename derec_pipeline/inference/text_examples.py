@@ -11,12 +11,24 @@ from .labels import GREETING, LEAD_IN, QUESTION, REFUSAL
 CLAIM, FRAME, YES, NO, WHETHER, RHETORICAL = "claim", "frame", "yes", "no", "whether", "rhetorical"
 ASSENT, ATTRIBUTION, TITLE, SOURCE, LABEL = "assent", "attribution", "title", "source", "label"
 PLAIN_QUESTION, NEGATED_QUESTION, OPEN_QUESTION = "plain question", "negated question", "open question"
+REFUSAL_AND_CLAIM = "refusal and claim"
 
 _TOPICS = """parking|the price|opening hours|his date of birth|side effects|the cause of the war|refunds|the population
 |the author of the novel|delivery|pets|the election|the battery|her salary|the weather|breakfast|the river's length"""
 _FACTS = """the hotel has a garden|the shop is closed on Sundays|she was born in Rome|the drug causes headaches
 |the king lost the war|entry is free|the river flows north|the film won a prize|dogs are allowed|the firm makes engines
 |the train stops at the airport|the warranty covers repairs|he is a painter"""
+_DENIALS = """the hotel has no garden|there is no bus to the zoo|the drug has no effect|no meals are provided
+|the village has no school|tickets are not sold online|there are no fees for students|the king had no children
+|dogs are not allowed|the camera has no flash|there is no cure for diabetes|the poet never married
+|the river is not navigable"""
+_DETAILS = """the hotel's parking fees|the price of the ticket|the opening hours of the zoo|the poet's date of birth
+|the side effects of aspirin|the cause of the war|refunds for cancelled flights|the population of the village
+|the author of the novel|the delivery time|the rules for pets|the winner of the election|the camera's battery
+|the teacher's salary|the weather in Oslo|breakfast|the length of the river|the number of students
+|the height of the mountain|the bus timetable|the founder of the company|the ingredients of the cake
+|the interest rate on the loan|the size of the rooms|the year the church was built|the score of the match
+|the treatment of diabetes|the car's top speed|the password reset"""
 
 
 def _each(examples: str) -> list[str]:
@@ -24,10 +36,43 @@ def _each(examples: str) -> list[str]:
 
 
 def _filled(templates: str, times: int = 3) -> list[str]:
-    topics, facts = cycle(_each(_TOPICS)), cycle(_each(_FACTS))
-    filled = (one.format(topic=next(topics), fact=next(facts)) for one in _each(templates) for _ in range(times))
+    topics, details, facts, denials = (cycle(_each(words)) for words in (_TOPICS, _DETAILS, _FACTS, _DENIALS))
+    filled = (
+        one.format(topic=next(topics), detail=next(details), fact=next(facts), denial=next(denials))
+        for one in _each(templates)
+        for _ in range(times)
+    )
     return list(dict.fromkeys(example[0].upper() + example[1:] for example in filled))
 
+
+def _with_claims(refusals: list[str]) -> list[str]:
+    """Each differs from its refusal only in the claim, so that this is what the probe learns to see."""
+    forms = cycle(_each("{0} but {1}|{0} and {1}|{0} but {1}|{1} but {0}|{0} because {1}|{0} although {1}|{1} and {0}"))
+    claims = cycle(_each(f"{_FACTS}|{_DENIALS}"))
+    return [next(forms).format(refusal, next(claims)).capitalize() for refusal in refusals]
+
+
+_REFUSALS = _filled(
+    """The documents do not mention {detail}|The passages contain no information about {detail}
+    |There is no information on {detail} in the provided text|I can't find {detail}
+    |I have no information about {detail}|{detail} is not specified in the given context
+    |I could not find anything about {detail} in the sources|The provided material does not say whether {fact}
+    |I don't know if {fact}|I can't answer this question|{detail} cannot be determined from the information provided
+    |I don't know|I'm not sure|I cannot help with that|I don't have enough information to answer
+    |The documents do not say|The text does not answer the question|Unfortunately I am unable to tell you
+    |It is not possible to answer based on the documents|The documents do not give {detail}
+    |The documents say nothing about {detail}|The sources do not specify {detail}
+    |The documents do not indicate who did it|The text does not mention {detail}
+    |The question cannot be answered with the passages provided|I'm sorry but I can't answer that
+    |There is no information about {detail}|No details are given about {detail}|{detail} is not mentioned in the texts
+    |I found no information about {detail}|No figure is provided for {detail}|{detail} is not stated in the documents
+    |There is no mention of {detail}|The question about {detail} cannot be answered from the passages
+    |Because the passages do not discuss {detail}|Since no details of {detail} are included
+    |But the text does not give {detail}|There is no information on {detail} and {topic}
+    |The passages do not specify {detail}|No information about {detail} was found
+    |The article does not explain {detail}""",
+    times=4,
+)
 
 EXAMPLES = {
     GREETING: _each(
@@ -41,19 +86,8 @@ EXAMPLES = {
         |Have a nice day|I wish you a pleasant trip|Good luck|I hope|Best regards|Goodbye|See you soon|This helps you
         |Just tell me|Contact me|Don't hesitate to ask me|I hope that was helpful"""
     ),
-    REFUSAL: _filled(
-        """The documents do not mention {topic}|The passages contain no information about {topic}
-        |There is no information on {topic} in the provided text|I can't find {topic}
-        |I have no information about {topic}|{topic} is not specified in the given context
-        |I could not find anything about {topic} in the sources|The provided material does not say whether {fact}
-        |I don't know if {fact}|I can't answer this question|{topic} cannot be determined from the information provided
-        |I don't know|I'm not sure|I cannot help with that|I don't have enough information to answer
-        |The documents do not say|The text does not answer the question|Unfortunately I am unable to tell you
-        |It is not possible to answer based on the documents|The documents do not give {topic}
-        |The documents say nothing about {topic}|The sources do not specify {topic}
-        |The documents do not indicate who did it|The text does not mention {topic}
-        |The question cannot be answered with the passages provided|I'm sorry but I can't answer that"""
-    ),
+    REFUSAL: _REFUSALS,
+    REFUSAL_AND_CLAIM: _with_claims(_REFUSALS),
     ATTRIBUTION: _each(
         """According to the documents|According to the passages|According to the text|According to the sources
         |Based on the information provided|Based on the given context|According to the material provided
@@ -71,17 +105,28 @@ EXAMPLES = {
     ),
     CLAIM: _filled(
         """{fact}|but {fact}|According to the documents {fact}|The text says that {fact}|I can confirm that {fact}
-        |I can't find {topic} but {fact}|The documents do not mention {topic} but they say that {fact}
+        |I can't find {detail} but {fact}|The documents do not mention {detail} but they say that {fact}
         |Thanks for asking and {fact}|Unfortunately {fact}|I'm sorry that {fact}|Please note that {fact}
-        |The website has information about {topic}|The company did not disclose {topic}|Nobody knows {topic}
-        |The minister did not answer questions about {topic}|The contract does not cover {topic}
-        |Researchers found no evidence about {topic}|The law says nothing about {topic}|The answer is {topic}
-        |I don't know {topic} but {fact}|The label does not state {topic}|The police gave no details about {topic}
-        |He found no information about {topic}|There are no records of {topic}|The documents describe {topic}"""
+        |The website has information about {detail}|The company did not disclose {detail}|Nobody knows {detail}
+        |The minister did not answer questions about {detail}|The contract does not cover {detail}
+        |Researchers found no evidence about {detail}|The law says nothing about {detail}|The answer is {detail}
+        |I don't know {detail} but {fact}|The label does not state {detail}|The police gave no details about {detail}
+        |He found no information about {detail}|There are no records of {detail}|The documents describe {detail}
+        |The contract does not mention {detail}|There is no evidence about {detail}|{detail} is unknown
+        |{detail} is not included|{detail} is mentioned in the text|The app does not store information about {detail}
+        |{detail} is not mentioned in his letters|They had no information about {detail}|There is no change in {detail}
+        |The documents on {detail} were not signed|According to the documents {denial}|The text says that {denial}
+        |{denial}|He said that there was no information about {detail}|The documents mention only {detail}
+        |The mayor could not answer the question about {detail}|But {denial}|But {detail} is not included
+        |{detail} is not part of the offer|Because {denial}|{detail} is not known
+        |It is not known whether {fact}|{detail} remains unclear
+        |The form does not ask for information about {detail}""",
+        times=4,
     )
     + _each(
         """The hotel does not offer breakfast|There is no parking|Pets are not allowed|We do not ship abroad
-        |It is not free|You cannot pay by card|We cannot give refunds|No registration is needed|It has no side effects
+        |It is not free|You cannot pay by card|We cannot give refunds|Meals are not included in the price
+        |No registration is needed|It has no side effects
         |It is not possible|The app does not store any data|The file contains no viruses
         |The documents were destroyed in a fire|You do not need any documents|The documents must be signed
         |The book has no pictures|The text is in Latin|The cause is unknown|His body was never found

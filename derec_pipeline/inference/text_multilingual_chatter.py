@@ -12,7 +12,16 @@ import regex
 
 from .interfaces import Span
 from .labels import GREETING, LEAD_IN, QUESTION, REFUSAL
-from .text_examples import ATTRIBUTION, CLAIM, FRAME, OPEN_QUESTION, PLAIN_QUESTION, RHETORICAL, WHETHER
+from .text_examples import (
+    ATTRIBUTION,
+    CLAIM,
+    FRAME,
+    OPEN_QUESTION,
+    PLAIN_QUESTION,
+    REFUSAL_AND_CLAIM,
+    RHETORICAL,
+    WHETHER,
+)
 from .text_multilingual_layout import length_in_words
 from .text_probe import Probe
 from .words import blanked
@@ -27,10 +36,11 @@ _FIGURE = regex.compile(r"\p{N}")
 _SAYS_MORE = regex.compile(rf"{_FIGURE.pattern}|{_QUOTATION_MARK.pattern}")
 _CHATTER = (GREETING, REFUSAL, ATTRIBUTION, FRAME, LEAD_IN)
 _ASKING = (QUESTION, PLAIN_QUESTION, OPEN_QUESTION)
-# Of the cosine to the nearest example and the probe's score together. A refusal's topic takes it far from any example.
-_LEAST_LIKENESS = {GREETING: 1.55, REFUSAL: 1.3, ATTRIBUTION: 1.7, FRAME: 1.55, LEAD_IN: 1.55}
-_LEAST_SCORE, _MORE_LIKELY = 0.35, 0.5  # of the probe
+# Of the cosine to the nearest example and the probe's score together.
+_LEAST_LIKENESS = {GREETING: 1.55, ATTRIBUTION: 1.7, FRAME: 1.55, LEAD_IN: 1.55}
+_LEAST_SCORE, _MORE_LIKELY, _LEAST_REFUSAL, _LEAST_ALSO_CLAIMS = 0.35, 0.5, 0.45, 0.4  # of the probe
 _NEAR, _NEAR_FOR_ONE_WORD, _NEAR_AS_A_WHOLE, _AS_NEAR = 0.85, 0.8, 0.75, 0.03  # cosines
+_UNRELATED = 0.3  # a cosine, below which the probe only guesses
 _NEAR_AFTER_CLAIM = {GREETING: _NEAR, REFUSAL: 0.65}
 _LEAST_WORDS_TO_TELL, _MAX_WORDS, _MAX_CLAUSES = 1.5, 20, 6
 _MAX_ATTRIBUTION_WORDS = 5
@@ -101,7 +111,18 @@ def _kind(words: str, probe: Probe, least_for_one_word: float = _NEAR_FOR_ONE_WO
     nearness = probe.nearness(words, kind)
     if length_in_words(words) < _LEAST_WORDS_TO_TELL and nearness < least_for_one_word:
         return None
-    return kind if nearness + probe.score(words, _CHATTER, (CLAIM,)) >= _LEAST_LIKENESS[kind] else None
+    if kind != REFUSAL and nearness + probe.score(words, _CHATTER, (CLAIM,)) >= _LEAST_LIKENESS[kind]:
+        return kind
+    return REFUSAL if _only_declines(words, probe) else None
+
+
+def _only_declines(words: str, probe: Probe) -> bool:
+    """Mostly by scores, since a refusal's topic takes it far from any one example."""
+    if probe.nearness(words, REFUSAL) < _UNRELATED:
+        return False
+    # As in "I can't find the fee but the pool has a sauna", where no comma parts the two.
+    also_claims = probe.score(words, (REFUSAL_AND_CLAIM,), (REFUSAL,)) >= _LEAST_ALSO_CLAIMS
+    return not also_claims and probe.score(words, (REFUSAL,), (CLAIM,)) >= _LEAST_REFUSAL
 
 
 def _is_beside_the_point(clause: Clause, probe: Probe) -> bool:
@@ -130,7 +151,8 @@ def _goes_on(kind: str | None, sentence: str, clause: Clause, probe: Probe) -> b
     if kind == GREETING:
         is_no_claim = probe.score(clause.words, _CHATTER, (CLAIM,)) >= _MORE_LIKELY
         return is_no_claim and probe.nearness(whole, kind) >= _NEAR_AS_A_WHOLE
-    return probe.score(clause.words, (WHETHER,), (CLAIM,)) >= _LEAST_SCORE and _kind(whole, probe) == kind
+    is_asked = probe.score(clause.words, (WHETHER,), (CLAIM,)) >= _LEAST_SCORE
+    return is_asked and probe.score(whole, (REFUSAL,), (CLAIM,)) >= _LEAST_REFUSAL
 
 
 def _is_rhetorical(sentence: str, first: Clause, probe: Probe) -> bool:
