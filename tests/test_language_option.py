@@ -152,6 +152,7 @@ def test_calibration_takes_the_config_of_its_language_and_records_the_embedder_t
         assert "Saved the checkpoint" in derec("calibrate", "data", "-o", language, "--language", "de")[2]
         record = json.loads(Path(language, "config.json").read_text())["derec"]
         assert (record["language"], record["embedder"]["model"], used) == ("de", expected, {expected})
+        assert (record["least_similarity"] is not None) == (language == "de")  # the scale of the dataset's scores
 
 
 def test_a_saved_embedder_that_is_called_multilingual_is_not_taken_for_the_preset(

@@ -115,13 +115,14 @@ def labelled_data(arguments: argparse.Namespace) -> tuple[EvidenceDataset, Corpo
 def open_verifier_for(
     dataset: EvidenceDataset, arguments: argparse.Namespace, corpus: Corpora | None
 ) -> "LoadedVerifier":
-    """The multilingual weighing matches tokens with the embedder, so that must be the one that found the evidence."""
+    """The multilingual weighing needs the embedder that found the evidence: for its tokens, and its scores' scale."""
     verifier = open_verifier(arguments, corpus)
     settings = verifier.settings
     embedder = dataset.embedder_for(settings.language)
     if settings.language == ENGLISH or settings.weighing is None or embedder is None:
         return verifier
-    return replace(verifier, embedder=Embedder(embedder, verifier.model.device))
+    settings = replace(settings, least_similarity=dataset.about.get("least_similarity"))
+    return replace(verifier, settings=settings, embedder=Embedder(embedder, verifier.model.device))
 
 
 def _trained_on(model: str | None) -> str | None:
