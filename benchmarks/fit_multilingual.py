@@ -13,6 +13,7 @@ from fit_weighing import Claims, Sample, Signals, Texts, examples, fit, logits, 
 from remembered import load_remembering
 
 from derec_pipeline.inference import weighing_fitted_multilingual
+from derec_pipeline.inference.labels import REFUTED, SUPPORTED
 from derec_pipeline.inference.languages import MULTILINGUAL
 from derec_pipeline.inference.signals_multilingual import unsureness
 
@@ -60,7 +61,8 @@ def main() -> None:
     verifier = unweighted(load_remembering(language=MULTILINGUAL))
     english = list(examples(verifier, data, Sample()))
     translated = list(examples(verifier, data, Sample(0.25, translates=True)))
-    weights = fit(english + translated, held_at_zero=[STRICTNESS])
+    # The long texts' labels do not tell refuted from unsupported, so they would teach that nothing in one is refuted.
+    weights = fit(english + translated, [(STRICTNESS, SUPPORTED), (STRICTNESS, REFUTED), ("long text", REFUTED)])
 
     # Two thresholds: a lone sentence is misjudged as often if it is right as if it is wrong,
     # and a right one passes as often in translation.

@@ -176,12 +176,13 @@ def examples(verifier: LoadedVerifier, data: Path, sample: Sample) -> Iterator[C
     yield Claims.of(verified(verifier, invented), [UNSUPPORTED] * len(invented), 0.3)
 
 
-def fit(sets: Sequence[Claims | Texts], held_at_zero: Sequence[str] = ()) -> dict[str, list[float]]:
+def fit(sets: Sequence[Claims | Texts], held_at_zero: Sequence[tuple[str, str]] = ()) -> dict[str, list[float]]:
+    """`held_at_zero` has pairs of a signal and a label."""
     names = sets[0].signals.names
     weights = torch.zeros(len(names), 2, dtype=torch.float64, requires_grad=True)
     offsets = torch.zeros(len(sets), dtype=torch.float64, requires_grad=True)
     sizes = torch.tensor([0 if name == "constant" else 4 if name in LOG_ODDS else 1 for name in names])[:, None]
-    is_free = torch.tensor([name not in held_at_zero for name in names])[:, None]
+    is_free = torch.tensor([[(name, label) not in held_at_zero for label in (SUPPORTED, REFUTED)] for name in names])
     optimiser = torch.optim.LBFGS([weights, offsets], max_iter=500, line_search_fn="strong_wolfe")
 
     def loss() -> float:
