@@ -18,6 +18,7 @@ from derec_pipeline.inference.languages import MULTILINGUAL
 from derec_pipeline.inference.signals_multilingual import unsureness
 
 STRICTNESS, TRANSLATED = "alone, unsure", "translated"
+WRONG_ONES_TO_FAIL = 0.8
 Weights = dict[str, list[float]]
 
 
@@ -64,13 +65,13 @@ def main() -> None:
     # The long texts' labels do not tell refuted from unsupported, so they would teach that nothing in one is refuted.
     weights = fit(english + translated, [(STRICTNESS, SUPPORTED), (STRICTNESS, REFUTED), ("long text", REFUTED)])
 
-    # Two thresholds: a lone sentence is misjudged as often if it is right as if it is wrong,
-    # and a right one passes as often in translation.
+    # Two thresholds: how many wrong sentences fail, and that a right one passes as often in translation.
     ours, theirs = LoneSentences(english), LoneSentences(translated)
-    weights = shifted(weights, STRICTNESS, lambda own: ours.right_ones_that_pass(own) - ours.wrong_ones_that_fail(own))
+    weights = shifted(weights, STRICTNESS, lambda own: ours.wrong_ones_that_fail(own) - WRONG_ONES_TO_FAIL)
     weights = shifted(
         weights, TRANSLATED, lambda own: theirs.right_ones_that_pass(own) - ours.right_ones_that_pass(own)
     )
+    print(f"Of right sentences, {ours.right_ones_that_pass(weights):.0%} pass")
     write(weights, "MULTILINGUAL_WEIGHTS", weighing_fitted_multilingual, Path(__file__).name)
 
 

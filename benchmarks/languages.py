@@ -15,22 +15,23 @@ from quality import Methods, Outcome, balanced_accuracy, passes
 from remembered import load_remembering
 from translated import translated
 
+from derec_pipeline.inference.labels import SUPPORTED
 from derec_pipeline.inference.languages import ENGLISH, MULTILINGUAL
 
 
 def on_memerag(methods: Methods, data: Path, part: str) -> None:
     """Each labelled sentence is checked as an answer of its own. Sentences of one line are resampled together."""
-    print(f"Balanced accuracy: {', '.join(methods)}, paired difference")
+    print(f"Balanced accuracy: {', '.join(methods)}, paired difference, multilingual as lone claims")
     by_language = {}
     for seed, language in enumerate(MEMERAG_LANGUAGES):
         given = memerag(data, language, part)
         right, lines = np.array([answer.supported for answer in given]), [answer.line for answer in given]
         passed = [passes(verifier, given) for verifier in methods.values()]
+        as_claims = methods[MULTILINGUAL].verify({"claim": own.text, "documents": own.documents} for own in given)
+        passed.append(np.array([result["label"] == SUPPORTED for result in as_claims]))
         by_language[language] = [resampled(balanced_accuracy(own, right), len(given), lines, seed) for own in passed]
         _print_row(f"{language}, {len(given)} ({(~right).sum()} wrong)", *by_language[language])
-        print(
-            f"    {passed[1][right].mean():.0%} of the right ones pass, and {passed[1][~right].mean():.0%} of the wrong"
-        )
+        print(f"    {passed[1][right].mean():.0%} of right ones pass, and {passed[1][~right].mean():.0%} of wrong ones")
     _print_row("mean without en", *np.mean([own for code, own in by_language.items() if code != ENGLISH], axis=0))
 
 
@@ -49,17 +50,18 @@ def across_languages(methods: Methods, data: Path, part: str, most: int) -> None
             _print_row(title, *(resampled(outcome.measures()[title], len(own)) for outcome in outcomes))
 
 
-def _print_row(title: str, first: np.ndarray, second: np.ndarray) -> None:
-    print(f"  {title:<24}{shown(first):<22}{shown(second):<22}{shown(second - first, '+')}", flush=True)
+def _print_row(title: str, first: np.ndarray, second: np.ndarray, *others: np.ndarray) -> None:
+    cells = [shown(first), shown(second), shown(second - first, "+"), *map(shown, others)]
+    print(f"  {title:<24}" + "".join(f"{cell:<26}" for cell in cells), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--part", choices=["choose", "report"], default="report")
-    parser.add_argument("--most", type=int, default=300, metavar="N", help="claims of FoolMeTwice")
+    parser.add_argument("--most", type=int, default=200, metavar="N", help="claims of FoolMeTwice")
     arguments = parser.parse_args()
-    methods = {"English models": load_remembering(), "multilingual": load_remembering(language=MULTILINGUAL)}
+    methods = {"English models": load_remembering(), MULTILINGUAL: load_remembering(language=MULTILINGUAL)}
     on_memerag(methods, arguments.data, arguments.part)
     across_languages(methods, arguments.data, arguments.part, arguments.most)
 

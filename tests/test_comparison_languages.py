@@ -39,7 +39,7 @@ def test_a_word_is_found_in_its_other_forms(word, text):
 @pytest.mark.parametrize(
     ("claim", "evidence", "absent"),
     [
-        ("Die Hafenbrücke wurde mit einem Feuerwerk eröffnet.", GERMAN, "einem Feuerwerk"),
+        ("Die Hafenbrücke wurde mit einem Feuerwerk eröffnet.", GERMAN, "Feuerwerk"),
         ("这座大桥是红色的。", "这座大桥是在冬天建成的。", "是红色的"),
     ],
 )

@@ -56,7 +56,7 @@ def test_a_corpus_may_mix_languages(verify):
         ("Hallo! Der Bau der Hafenbrücke kostete 12.500.000 Euro. Haben Sie weitere Fragen?", []),
         ("Der Bau der Hafenbrücke kostete 21,5 Mio. Euro.", [("21,5 Mio. Euro", "12,5 Mio. Euro")]),
         ("The harbour bridge cost €12.5 million to build.", []),
-        ("海港大桥于1950年开通。", [("1950年", "3. Oktober 1932")]),
+        ("海港大桥于1950年开通。", [("1950", "3. Oktober 1932")]),
     ],
 )
 def test_an_answer_is_checked_with_its_figures(verify, text, found):

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import regex
 
+from .alignment import coverage
 from .comparison import Comparison
-from .comparison_numbers import CLOSE_SHARE, Mismatch
+from .comparison_numbers import Mismatch
 from .excerpts import Excerpt
-from .interfaces import Evidence
 from .languages import identified, may_be_in
 from .measures import AMOUNT
 from .quantities import quantities_in
@@ -65,13 +65,9 @@ class MultilingualComparison(Comparison):
 
     @cached_property
     def _shares(self) -> list[float]:
-        """Across languages, nearness in meaning takes the place of shared words."""
-        rows = zip(super()._shares, self._are_foreign, self._claim.evidence, strict=True)
-        return [max(share, self._nearness(item)) if is_foreign else share for share, is_foreign, item in rows]
-
-    def _nearness(self, item: Evidence) -> float:
-        least = self._claim.least_similarity
-        return CLOSE_SHARE if least is None or item["score"] is None else (item["score"] - least) / max(1 - least, 1e-3)
+        """Across languages, tokens that match in meaning take the place of shared words."""
+        rows = enumerate(zip(super()._shares, self._are_foreign, strict=True))
+        return [max(share, coverage(self._claim, [row])) if foreign else share for row, (share, foreign) in rows]
 
     def _says_nothing(self, text: str) -> bool:
         return bool(_SMALL_WORDS.fullmatch(text))

@@ -31,8 +31,10 @@ def as_language(value: object) -> str:
             return name
         from babel import Locale, UnknownLocaleError
 
+        code = name.replace("-", "_").partition("_")[0]
         with suppress(ValueError, UnknownLocaleError):
-            return Locale.parse(name.replace("-", "_").partition("_")[0]).language
+            if code not in ("und", "root"):  # CLDR's names for no language
+                return Locale.parse(code).language
     raise InputError(f"Unknown language {value!r:.50}: give an ISO 639 code such as de, es or zh, or multilingual.")
 
 

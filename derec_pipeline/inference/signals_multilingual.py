@@ -10,7 +10,9 @@ from .comparison_multilingual import MultilingualComparison
 from .reading import Reading
 from .signals import length_of_text, log_odds, relevance_of
 
-_UNSURE_TO_SURE = 1, 4  # the classifier's log odds
+# In the classifier's log odds.
+_UNSURE_TO_SURE = 1, 4
+_UNOPPOSED_TO_OPPOSED = 0, 2
 
 
 def multilingual_signals_of(
@@ -39,8 +41,8 @@ def multilingual_signals_of(
         "rows": rows,
         "searched": searched,
         "searched, relevance": searched * relevance,
-        # A text fails by its worst sentence, so a lone one is held to more, unless the classifier is sure of it.
-        "long text": in_long_text,
+        # A text fails by its worst sentence. So each of many gets the benefit of the doubt, and a lone one does not.
+        "long text": in_long_text * float(np.interp(contradiction, _UNOPPOSED_TO_OPPOSED, [1, 0])),
         "alone, unsure": 0 if rows or searched else (1 - in_long_text) * unsureness(support, contradiction),
     }
 
