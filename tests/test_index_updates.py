@@ -25,6 +25,7 @@ import derec_pipeline
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.inference import index_codes, index_update
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.languages import likely_languages
 
 STATIC = Embedder(tiny.static_embedder())
 SOURCES = st.sampled_from(["a", "b", "c", "d#1", "é\0"])
@@ -196,6 +197,7 @@ def test_an_interrupted_runs_vectors_outlast_another_change(tmp_path, embedder, 
 
 
 def keep_updating(folder, step, pipe):
+    likely_languages("Load the identifier now, or every kill may land while it loads.")
     for own in itertools.count(step):
         EvidenceIndex.build(state(own), folder, STATIC)
         pipe.send(own)
@@ -248,6 +250,7 @@ def test_a_read_only_index_is_searched_and_refuses_changes(kind):
 COUNTING = """
 import os
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.languages import likely_languages
 embed, log = Embedder.embed_passages, open("rank" + os.environ["RANK"], "a", buffering=1)
 Embedder.embed_passages = lambda self, passages: print(len(passages), file=log) or embed(self, passages)
 """
