@@ -25,7 +25,6 @@ import derec_pipeline
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.inference import index_codes, index_update
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.languages import likely_languages
 
 STATIC = Embedder(tiny.static_embedder())
 SOURCES = st.sampled_from(["a", "b", "c", "d#1", "é\0"])
@@ -197,7 +196,6 @@ def test_an_interrupted_runs_vectors_outlast_another_change(tmp_path, embedder, 
 
 
 def keep_updating(folder, step, pipe):
-    likely_languages("Load the identifier now, or every kill may land while it loads.")
     for own in itertools.count(step):
         EvidenceIndex.build(state(own), folder, STATIC)
         pipe.send(own)
@@ -206,14 +204,14 @@ def keep_updating(folder, step, pipe):
 def test_kills_at_random_moments_lose_nothing_committed(tmp_path):
     """DEREC_KILLS sets how many. They go on beyond that until one has fallen inside a transaction."""
     reader, step = EvidenceIndex.build(state(0), tmp_path, STATIC, search="approximate"), 0
-    moments, kills, inside = random.Random(0), 0, 0
+    moments, kills, inside, window = random.Random(0), 0, 0, 0.3
     while kills < int(os.environ.get("DEREC_KILLS", 4)) or (not inside and kills < 200):
         kills += 1
         ours, theirs = CONTEXT.Pipe(duplex=False)
         writer = CONTEXT.Process(target=keep_updating, args=(tmp_path, step, theirs))
         writer.start()
         assert ours.poll(120)
-        time.sleep(moments.uniform(0, 0.3))
+        time.sleep(moments.uniform(0, window))
         writer.kill()
         writer.join()
         while ours.poll():
@@ -222,6 +220,7 @@ def test_kills_at_random_moments_lose_nothing_committed(tmp_path):
         found = reader.search(CLAIMS, 100)
         first = min(int(source) for (source,) in rows(tmp_path, "SELECT source FROM documents"))
         assert first in (step, step + 1)
+        window = 0.3 if first > step else min(2 * window, 5)  # or one slow step takes every kill
         step = first
         expected = approximately(EvidenceIndex.build(state(step), embedder=STATIC).search(CLAIMS, 100))
         assert found == expected == EvidenceIndex.open(tmp_path, STATIC).search(CLAIMS, 100)
@@ -250,7 +249,6 @@ def test_a_read_only_index_is_searched_and_refuses_changes(kind):
 COUNTING = """
 import os
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.languages import likely_languages
 embed, log = Embedder.embed_passages, open("rank" + os.environ["RANK"], "a", buffering=1)
 Embedder.embed_passages = lambda self, passages: print(len(passages), file=log) or embed(self, passages)
 """
