@@ -11,7 +11,7 @@ from .text_layout import CODE, HEADING, ITEM, ROW, Part, parts_of
 from .text_markup import without_markup
 from .text_multilingual_answers import answer_questions, last_question
 from .text_multilingual_chatter import clauses_of, without_chatter
-from .text_multilingual_layout import Layout, length_in_words
+from .text_multilingual_layout import Layout
 from .text_multilingual_lists import is_source_label, join_lists, mark_headings
 from .text_multilingual_markup import citations_in_any_language, tidied
 from .text_phrases import NO, YES
@@ -19,6 +19,7 @@ from .text_probe import Probe
 from .text_references import Referents
 from .text_statement import Statement
 from .words import blanked
+from .words_multilingual import length_in_words
 
 _PIECE = regex.compile(r"[^\n.!?]+")
 _OTHER_SCRIPT = regex.compile(r"(?!\p{Latin})\p{L}")

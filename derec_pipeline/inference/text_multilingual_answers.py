@@ -10,13 +10,14 @@ from .sentences import has_words, split_sentences
 from .text_claims import asks_yes_or_no as asks_yes_or_no_in_english
 from .text_examples import ASSENT, NEGATED_QUESTION, NO, OPEN_QUESTION, PLAIN_QUESTION, YES
 from .text_lists import MAX_LEAD_IN_CHARS
+from .text_markup import ends_in_colon
 from .text_multilingual_chatter import QUESTION_MARK, bare, clauses_of, without_chatter, words_span
-from .text_multilingual_layout import ends_in_colon, length_in_words
 from .text_multilingual_markup import tidied
 from .text_probe import Probe
 from .text_references import as_statement
 from .text_statement import Opening, Statement
 from .words import blanked
+from .words_multilingual import length_in_words
 
 _LEAST_NEARNESS = 0.82  # to a "Yes" or a "No"
 _LEAST_NEGATED, _CLOSED, _CLOSED_IF_ANSWERED_SO = 0.35, 0.15, -0.25

@@ -22,9 +22,9 @@ from .text_examples import (
     RHETORICAL,
     WHETHER,
 )
-from .text_multilingual_layout import length_in_words
 from .text_probe import Probe
 from .words import blanked
+from .words_multilingual import length_in_words
 
 # Greek asks with a semicolon, Armenian inside a word, and Japanese often with a particle and a full stop.
 QUESTION_MARK = regex.compile(r"(?:[?？؟፧\u037e]|(?<=\p{Greek});|(?<=[すたんう])か。?)[\s!！*_)）]{0,20}$|¿|՞")

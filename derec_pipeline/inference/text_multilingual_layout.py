@@ -7,9 +7,9 @@ import regex
 
 from .sentences import split_sentences
 from .text_layout import EMPHASISED, ITEM, PROSE, UNDERLINE, Part, blocks, parts_of, trimmed
-from .text_markup import LIST_MARK
+from .text_markup import LIST_MARK, ends_in_colon
+from .words_multilingual import length_in_words
 
-COLONS = (":", "：")
 STOP = regex.compile(r"\p{Sentence_Terminal}[\p{P}\s]{0,20}$")
 _LABEL = r"\p{L}[\p{L}\p{M}]{0,19}"
 # As in 【2】 and (Quelle 2), also at full width. Whether its label names a source is for the embedder to say.
@@ -23,18 +23,7 @@ _MORE_LIST_MARKS = regex.compile(
     rf"(?:[・･·●○■□◆※•①-⑳]|[(（]{_NUMERAL}[)）]|{_NUMERAL}[、）]|\d{{1,3}}(?:．(?!\d{{1,2}}(?!\d))|[.)](?=\p{{Lo}})))[^\S\n]*"
 )
 _ORDINAL = regex.compile(r"^[ \t]*(\d{1,3})\.(?!\d)", regex.MULTILINE)
-_WITHOUT_SPACES = r"\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
-_WORD_OR_PART = regex.compile(rf"(?P<han>\p{{Han}})|(?P<letter>[{_WITHOUT_SPACES}])|[^\W\p{{Han}}{_WITHOUT_SPACES}]+")
 _MAX_UNWRAPPED_WORDS = 5  # a longer line may have been wrapped
-
-
-def length_in_words(text: str) -> float:
-    """An estimate, for scripts without spaces."""
-    return sum(0.6 if found["han"] else 0.25 if found["letter"] else 1 for found in _WORD_OR_PART.finditer(text))
-
-
-def ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ \t\r\n").endswith(COLONS)
 
 
 class Layout:

@@ -60,7 +60,7 @@ class Lexicon:
 
     stems: Callable[[str], frozenset[str]]
     vocabulary: Callable[[str], frozenset[str]]
-    count: Callable[[str], int]
+    count: Callable[[str], float]
     stops: str  # what a sentence ends in
 
 

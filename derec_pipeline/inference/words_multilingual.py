@@ -18,6 +18,8 @@ _RUN = regex.compile(
     rf"|[{_LETTER}--[{_DENSE}{UNSPACED_ALPHABETS}]]+",
     regex.V1,
 )
+_WITHOUT_SPACES = r"\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
+_WORD_OR_PART = regex.compile(rf"(?P<han>\p{{Han}})|(?P<letter>[{_WITHOUT_SPACES}])|[^\W\p{{Han}}{_WITHOUT_SPACES}]+")
 # Accents, and the marks that writers of Hebrew, Arabic and Devanagari may leave out.
 _OPTIONAL = regex.compile(rf"[\u0300-\u036f\u0591-\u05c7{OPTIONAL_MARKS}\u200c\u200d]")
 _LEAST_LETTERS = 4  # shorter words are mostly articles, prepositions and the like
@@ -66,10 +68,9 @@ def fragments(text: str) -> frozenset[str]:
     return frozenset([*_slices(f" {spaced} ", _FRAGMENT_LETTERS), *pairs])
 
 
-def count_words(text: str) -> int:
-    """Roughly, where spaces do not tell."""
-    unspaced = (len(run[0]) // size for run in _RUN.finditer(text) if (size := _size_of_word(run)))
-    return len(text.split()) + sum(unspaced)
+def length_in_words(text: str) -> float:
+    """An estimate, for scripts without spaces."""
+    return sum(0.6 if found["han"] else 0.25 if found["letter"] else 1 for found in _WORD_OR_PART.finditer(text))
 
 
 def _size_of_word(run: regex.Match[str]) -> int | None:
@@ -81,4 +82,4 @@ def _slices(letters: str, size: int) -> list[str]:
     return [letters[start : start + size] for start in range(len(letters) - size + 1)]
 
 
-MULTILINGUAL_LEXICON = Lexicon(stems, vocabulary, count_words, stops=".!?:。！？：।؟۔")
+MULTILINGUAL_LEXICON = Lexicon(stems, vocabulary, length_in_words, stops=".!?:。！？：।؟۔")
