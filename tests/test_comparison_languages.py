@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tiny
 from scripted import NEITHER, SUPPORTS, scripted
 
 from derec_pipeline.inference.claims import as_claim
@@ -79,11 +80,19 @@ def test_a_later_figure_is_noticed_with_a_decimal_comma():
     assert [item.get("later_figure") for item in result["evidence"]] == [None, "3,5 Mio. Euro"]
 
 
-def test_a_text_longer_than_the_window_has_a_vector_for_each_token(embedder):
-    model = Embedder(embedder)
+@pytest.mark.parametrize("architecture", ["bert", "mpnet", "qwen2"])
+def test_a_text_longer_than_the_window_has_a_vector_for_each_token(architecture, tmp_path):
+    model = Embedder(tiny.save_embedder(tmp_path, architecture=architecture, num_key_value_heads=1))
     texts = ["the bridge opened " * model.window, "the bridge", "\u200b"]
     tokens = model.embed_tokens(texts)
     assert [len(rows) for rows in tokens[:2]] == [count - 2 for count in model.token_counts(texts[:2])]
     assert len(tokens[2]) > 0
     np.testing.assert_allclose(tokens[1], model.embed_tokens(texts[1:2])[0], atol=1e-5)
     np.testing.assert_allclose(np.linalg.norm(tokens[0], axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize(("claim", "read"), [("Kran Schiff", 1), ("Kran Schiff Hafen Zug", 2)])
+def test_more_is_read_only_for_a_part_of_the_claim_that_is_not_yet_covered(claim, read):
+    filler = " und" * 45
+    documents = [f"Kran Schiff{filler} so.", f"Kran Hafen Zug{filler} so.", f"Kran Wolke{filler} so."]
+    assert sorted(predicted(claim, documents=documents).seen) == list(range(read))

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _MAX_TOKENS = 512
 _CPU_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 32_768
+_TOKEN_DEPTH = 5 / 6  # of the layers. In the last ones, each token takes on the meaning of its whole sentence
 # Stored indexes hold this sentence's vectors, so it can never change.
 _PROBE = "The committee did not approve the 12 new bridges that were proposed in March 1932."
 # The distance between two runs of one embedder on different hardware is far below this.
@@ -124,15 +125,12 @@ class Embedder:
 
     def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
         """For each text, a row for each token. A model without a transformers tokenizer gives one for the whole."""
-        from torch.nn.functional import normalize
-
         if self._tokenizer is None:
             return list(self.embed_claims(texts)[:, None])
         spans_by_text = self.fit(texts)
         parts = [text[start:end] for text, spans in zip(texts, spans_by_text, strict=True) for start, end in spans]
-        encode = partial(self.model.encode_document, output_value="token_embeddings")
-        batches, order = self._in_batches(parts, encode, "")
-        by_length = [normalize(tokens.float()).cpu().numpy() for batch in batches for tokens in batch]
+        batches, order = self._in_batches(parts, partial(_encode_tokens, self.model), "")
+        by_length = [tokens.cpu().numpy() for batch in batches for tokens in batch]
         # The first and the last are the tokenizer's own marks.
         own = (tokens[1:-1] if len(tokens) > 2 else tokens for tokens in map(by_length.__getitem__, order))
         return [np.concatenate(list(islice(own, len(spans)))) for spans in spans_by_text]
@@ -263,6 +261,19 @@ class Embedder:
         self.settings = _with_own_prompts(settings, model)
         _configure(model, self.settings)
         return model
+
+
+def _encode_tokens(model: SentenceTransformer, inputs: list[Any], **_: object) -> list[torch.Tensor]:
+    import torch
+    from torch.nn.functional import normalize
+
+    features = model.preprocess(inputs)
+    tensors = {name: features[name].to(model.device) for name in model.tokenizer.model_input_names}
+    with torch.inference_mode():
+        outputs = cast("PreTrainedModel", model.eval().transformers_model)(**tensors, output_hidden_states=True)
+    layers = outputs.get("hidden_states") or [outputs[0]]  # an exported model gives only its last
+    states = normalize(layers[round(_TOKEN_DEPTH * (len(layers) - 1))].float(), dim=-1)
+    return [own[mask] for own, mask in zip(states, tensors["attention_mask"].bool(), strict=True)]
 
 
 def _is_loaded_model(embedder: EmbedderChoice) -> TypeGuard[SentenceTransformer]:

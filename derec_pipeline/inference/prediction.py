@@ -63,7 +63,7 @@ def _by_weighing(
         if has_evidence(claim.evidence)
     }
     readings = {
-        row: read_in_context(claims[row], comparison.hypothesis, comparison.lexicon, classifier)
+        row: read_in_context(claims[row], comparison.hypothesis, settings.language, classifier)
         for row, comparison in comparisons.items()
         if _is_near(claims[row]) or comparison.is_about_the_evidence
     }

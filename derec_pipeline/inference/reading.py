@@ -10,8 +10,10 @@ from .classifier_input import MAX_TOKENS
 from .errors import InputError
 from .excerpts import Excerpt
 from .interfaces import ClassifierInput, Scorer
+from .languages import ENGLISH
 from .reranking import with_titles
-from .words import Lexicon, stems, vocabulary
+from .words import ENGLISH_LEXICON, Lexicon, stems, vocabulary
+from .words_multilingual import MULTILINGUAL_LEXICON
 
 # More than this costs time, and gives the classifier more to mistake for a contradiction.
 _WORDS_TO_READ = 150
@@ -19,7 +21,8 @@ _MANY_SENTENCES = 50
 _USUAL_SENTENCES = 10  # a caller who asks for more gets more read
 _COVERAGE_WEIGHT = 0.5  # what a sentence gains in similarity if it has all of the claim's words that are still missing
 # Outside English, the classifier has learned from short premises, and is misled by sentences from several documents.
-_MULTILINGUAL_WORDS = 60
+# It reads past the first of these limits only for a sentence that covers so much more of the claim.
+_MULTILINGUAL_WORDS, _MOST_MULTILINGUAL_WORDS, _LEAST_GAIN = 60, 130, 0.03
 _NEARNESS_WEIGHT, _GOING_ON = 0.2, 0.08  # beside the share of the claim that is then covered
 
 _COMPARES = re.compile(r"\b(?:\w{3,}est|best|worst|most|least|only|all|other|others|every)\b", re.IGNORECASE)
@@ -40,15 +43,16 @@ def read_best_first(claim: Claim, titles: bool, classifier: Scorer) -> Reading:
     return Reading(encoded, positions[: encoded.sentences_read + 1], positions[: encoded.sentences_read])
 
 
-def read_in_context(claim: Claim, hypothesis: str, lexicon: Lexicon, classifier: Scorer) -> Reading:
-    chosen = _chosen(claim, lexicon)
+def read_in_context(claim: Claim, hypothesis: str, language: str, classifier: Scorer) -> Reading:
+    rule = _ByWords(claim) if language == ENGLISH else _ByMeaning(claim)
+    chosen = _chosen(claim, rule)
     try:
         classifier.require_fits(hypothesis)
     except InputError:  # rewording has taken it past the limit
         hypothesis = claim.reading
 
     def encode(positions: list[int]) -> tuple[ClassifierInput, bool]:
-        lines = in_document_order([claim.excerpts[position] for position in positions], lexicon)
+        lines = in_document_order([claim.excerpts[position] for position in positions], rule.lexicon)
         encoded = classifier.encode(hypothesis, lines)
         return encoded, encoded.sentences_read == len(lines)
 
@@ -76,7 +80,51 @@ def in_document_order(excerpts: Sequence[Excerpt], lexicon: Lexicon) -> list[str
     return texts
 
 
-def _chosen(claim: Claim, lexicon: Lexicon) -> list[int]:
+@dataclass(frozen=True)
+class _ByWords:
+    """In English, a sentence is needed for those of the claim's words that the chosen ones lack."""
+
+    claim: Claim
+    lexicon = ENGLISH_LEXICON
+
+    def worth(self, similarities: Sequence[float], chosen: Sequence[int]) -> Callable[[int], float]:
+        wanted, excerpts = stems(self.claim.reading), self.claim.excerpts
+        read = (excerpts[position] for position in chosen)
+        missing = wanted.difference(*(vocabulary(text) for excerpt in read for text in (excerpt.text, excerpt.title)))
+
+        def worth(position: int) -> float:
+            offered = missing & vocabulary(excerpts[position].text)
+            return similarities[position] + _COVERAGE_WEIGHT * len(offered) / max(1, len(wanted))
+
+        return worth
+
+    def room(self, chosen: Sequence[int], position: int) -> int:
+        return _WORDS_TO_READ
+
+
+@dataclass(frozen=True)
+class _ByMeaning:
+    """In any language, a sentence is needed for those of the claim's tokens that it matches best."""
+
+    claim: Claim
+    lexicon = MULTILINGUAL_LEXICON
+
+    def worth(self, similarities: Sequence[float], chosen: Sequence[int]) -> Callable[[int], float]:
+        documents = [self.claim.excerpts[position].document for position in chosen]
+
+        def worth(position: int) -> float:
+            goes_on = self.claim.excerpts[position].document in documents
+            covered = coverage(self.claim, [*chosen, position])
+            return covered + _NEARNESS_WEIGHT * similarities[position] + _GOING_ON * goes_on
+
+        return worth
+
+    def room(self, chosen: Sequence[int], position: int) -> int:
+        gain = coverage(self.claim, [*chosen, position]) - coverage(self.claim, chosen)
+        return _MOST_MULTILINGUAL_WORDS if gain >= _LEAST_GAIN else _MULTILINGUAL_WORDS
+
+
+def _chosen(claim: Claim, rule: _ByWords | _ByMeaning) -> list[int]:
     """Positions, most needed first: near the claim, or with a part of it that those before lack."""
     positions = list(range(len(claim.evidence)))
     similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
@@ -84,39 +132,16 @@ def _chosen(claim: Claim, lexicon: Lexicon) -> list[int]:
         return positions  # the caller or a reranker has chosen already
 
     positions = _without_other_rows(claim)
-    worth, words = (_by_words, _WORDS_TO_READ) if claim.alignment is None else (_by_meaning, _MULTILINGUAL_WORDS)
-    room = min(MAX_TOKENS, words * max(1, len(claim.evidence) / _USUAL_SENTENCES))
     chosen: list[int] = []
     while positions:
-        best = max(positions, key=worth(claim, similarities, chosen))
+        best = max(positions, key=rule.worth(similarities, chosen))
         positions.remove(best)
-        lines = in_document_order([claim.excerpts[position] for position in [*chosen, best]], lexicon)
-        if chosen and sum(map(lexicon.count, lines)) > room:
+        lines = in_document_order([claim.excerpts[position] for position in [*chosen, best]], rule.lexicon)
+        room = min(MAX_TOKENS, rule.room(chosen, best) * max(1, len(claim.evidence) / _USUAL_SENTENCES))
+        if chosen and sum(map(rule.lexicon.count, lines)) > room:
             break
         chosen.append(best)
     return chosen
-
-
-def _by_words(claim: Claim, similarities: Sequence[float], chosen: Sequence[int]) -> Callable[[int], float]:
-    wanted = stems(claim.reading)
-    read = (claim.excerpts[position] for position in chosen)
-    missing = wanted.difference(*(vocabulary(text) for excerpt in read for text in (excerpt.text, excerpt.title)))
-
-    def worth(position: int) -> float:
-        offered = missing & vocabulary(claim.excerpts[position].text)
-        return similarities[position] + _COVERAGE_WEIGHT * len(offered) / max(1, len(wanted))
-
-    return worth
-
-
-def _by_meaning(claim: Claim, similarities: Sequence[float], chosen: Sequence[int]) -> Callable[[int], float]:
-    documents = [claim.excerpts[position].document for position in chosen]
-
-    def worth(position: int) -> float:
-        goes_on = claim.excerpts[position].document in documents
-        return coverage(claim, [*chosen, position]) + _NEARNESS_WEIGHT * similarities[position] + _GOING_ON * goes_on
-
-    return worth
 
 
 def _without_other_rows(claim: Claim) -> list[int]:
