@@ -15,9 +15,9 @@ from remembered import load_remembering
 from derec_pipeline.inference import weighing_fitted_multilingual
 from derec_pipeline.inference.labels import REFUTED, SUPPORTED
 from derec_pipeline.inference.languages import MULTILINGUAL
-from derec_pipeline.inference.signals_multilingual import unsureness
+from derec_pipeline.inference.signals_multilingual import unsure_gap
 
-STRICTNESS, TRANSLATED = "alone, unsure", "translated"
+STRICTNESS, TRANSLATED = "alone, gap", "translated"
 WRONG_ONES_TO_FAIL = 0.8
 Weights = dict[str, list[float]]
 
@@ -32,9 +32,8 @@ class LoneSentences:
                 for values, is_faulty in zip(texts.signals.table.tolist(), texts.faulty.tolist(), strict=True):
                     row = dict(zip(texts.signals.names, values, strict=True))
                     if not row["rows"]:
-                        rows.append(
-                            row | {"long text": 0, STRICTNESS: unsureness(row["support"], row["contradiction"])}
-                        )
+                        gap = unsure_gap(row["support"], row["contradiction"], row["covered"])
+                        rows.append(row | {"long text": 0, STRICTNESS: gap})
                         faults.append(is_faulty)
         self._signals, self._faulty = Signals(rows), torch.tensor(faults)
 
@@ -50,7 +49,7 @@ class LoneSentences:
 
 def shifted(weights: Weights, name: str, gap: Callable[[Weights], float]) -> Weights:
     """With this signal's two weights moved together to where the gap is nearest to 0."""
-    steps = (step / 100 for step in range(-300, 301))
+    steps = (step / 100 for step in range(-1_000, 1_001))
     moved = (weights | {name: [weight + step for weight in weights[name]]} for step in steps)
     return min(moved, key=lambda own: abs(gap(own)))
 

@@ -7,6 +7,7 @@ from scripted import NEITHER, SUPPORTS, scripted
 
 from derec_pipeline.inference.claims import as_claim
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.prediction import likeliest
 from derec_pipeline.inference.weighing import SHIPPED_MULTILINGUAL
 from derec_pipeline.inference.words_multilingual import stems, vocabulary
 
@@ -47,13 +48,12 @@ def test_a_word_is_found_in_its_other_forms(word, text):
 def test_absent_words_are_pointed_at(claim, evidence, absent):
     found = predicted(claim, NEITHER, evidence=[evidence])
     assert [claim[own["start"] : own["end"]] for own in found.findings] == [absent]
-    assert found.signals["new wording"] > 0.3
 
 
 @pytest.mark.parametrize("evidence", [[SPANISH], ["Die Stadt liegt am Meer und hat viele Einwohner.", SPANISH]])
 def test_the_words_of_a_translation_are_not_held_against_it(evidence):
     found = predicted(GERMAN, NEITHER, evidence=evidence)
-    assert (found.signals["translated"], found.signals["new wording"], found.findings) == (True, 0, [])
+    assert (found.signals["translated"], found.findings) == (True, [])
 
 
 @pytest.mark.parametrize(("figure", "counts"), [("1.100", False), ("1.101", True), ("2.000", True)])
@@ -65,7 +65,17 @@ def test_a_round_figure_may_be_a_rounding(figure, counts):
 def test_a_claim_is_covered_by_one_document_and_not_by_pieces_of_several():
     claim, halves = "Kran Schiff Hafen Zug", ["Kran Schiff", "Hafen Zug"]
     assert predicted(claim, documents=["\n\n".join(halves)]).signals["covered"] == pytest.approx(1)
-    assert predicted(claim, documents=halves).signals["covered"] == pytest.approx(0.5, abs=0.01)
+    assert predicted(claim, documents=halves).signals["covered"] == pytest.approx(1 - 0.5**0.5, abs=0.01)
+
+
+def test_what_is_not_covered_fails_a_claim_unless_the_classifier_is_sure():
+    covered, reworded = "Kran Schiff Hafen Zug", "Kran Schiff Hafen Zug Wolke Regen"
+    leaning, sure = [1.0, -3, 0], [6.0, -3, -1]
+
+    def passes(claim, says):
+        return likeliest(predicted(claim, says, documents=[covered]).scores)["label"] == "supported"
+
+    assert [passes(covered, leaning), passes(reworded, leaning), passes(reworded, sure)] == [True, False, True]
 
 
 def test_chinese_is_read_up_to_a_length_though_it_has_no_spaces():

@@ -41,6 +41,19 @@ def coverage(claim: Claim, positions: Sequence[int]) -> float:
     return float(claim.alignment[list(positions)].max(0).mean())
 
 
+def document_coverage(claim: Claim) -> float:
+    """How well the best single document matches the claim, from 0 to 1. What is pieced together is more often wrong.
+
+    Gaps are squared, so that a few tokens with no match count for more than many with a loose one.
+    """
+    if claim.alignment is None:
+        return 0.0
+    by_document: dict[object, np.ndarray] = {}
+    for excerpt, matches in zip(claim.excerpts, claim.alignment, strict=True):
+        by_document[excerpt.document] = np.maximum(by_document.get(excerpt.document, 0), matches)
+    return 1 - min(float(np.sqrt(np.square(1 - matches).mean())) for matches in by_document.values())
+
+
 def _best_matches(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     best: np.ndarray = (ours @ theirs.T).max(1)
     return best

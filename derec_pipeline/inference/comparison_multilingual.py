@@ -12,7 +12,7 @@ from .languages import identified, may_be_in
 from .measures import AMOUNT
 from .quantities import quantities_in
 from .words import Word
-from .words_multilingual import MULTILINGUAL_LEXICON, content_words, fragments, vocabulary
+from .words_multilingual import MULTILINGUAL_LEXICON, content_words, vocabulary
 
 _AS_NEAR = 0.1  # in similarity, from the nearest sentence
 _SMALL_WORDS = regex.compile(r"[-,'’\s]*+(?:\p{L}{1,3}+[-,'’\s]++)*+")
@@ -38,13 +38,6 @@ class MultilingualComparison(Comparison):
         known = [vocabulary(text) for text in [*self._surroundings, question]]
         words = content_words(self._without_quantities(self.own_words))
         return [word for word in words if not any(word.stem in own for own in known)]
-
-    @property
-    def new_wording(self) -> float:
-        """The share of the claim's wording that is not in the document which has the most of it."""
-        ours = fragments(self._without_quantities(self.own_words))
-        documents = {(excerpt.title, excerpt.surroundings) for excerpt in self._claim.excerpts}
-        return min(len(ours - fragments(" ".join(texts))) for texts in documents) / (len(ours) + 1)
 
     @cached_property
     def plain_mismatches(self) -> list[Mismatch]:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .alignment import coverage
+from .alignment import document_coverage
 from .claims import Claim
 from .comparison_multilingual import MultilingualComparison
 from .reading import Reading
 from .signals import length_of_text, log_odds, relevance_of
 
 # In the classifier's log odds.
-_UNSURE_TO_SURE = 1, 4
+_SURE_SUPPORT, _SURE_CONTRADICTION = (2, 6), (1, 4)  # from not at all to wholly
 _UNOPPOSED_TO_OPPOSED = 0, 2
 
 
@@ -19,7 +19,7 @@ def multilingual_signals_of(
     claim: Claim, logits: Mapping[str, float], reading: Reading, comparison: MultilingualComparison
 ) -> dict[str, float]:
     support, contradiction, side = log_odds(logits)
-    relevance = relevance_of(claim)
+    covered = document_coverage(claim)
     mismatches = comparison.plain_mismatches
     rows = any(claim.excerpts[position].is_row for position in reading.seen)
     searched = claim.from_many and claim.relevance is not None
@@ -29,10 +29,7 @@ def multilingual_signals_of(
         "support": support,
         "contradiction": contradiction,
         "side": side,
-        # How much of the claim one document has. What is pieced together from several is more often wrong.
-        "relevance": relevance,
-        "covered": max(coverage(claim, positions) for positions in _by_document(claim)),
-        "new wording": 0 if comparison.is_translated else comparison.new_wording,
+        "covered": covered,
         "translated": comparison.is_translated,
         # What the evidence has otherwise.
         "absent number": any(found.is_absent for found in mismatches),
@@ -40,19 +37,14 @@ def multilingual_signals_of(
         "changed number": any(found.expected and found.is_absent for found in mismatches),
         "rows": rows,
         "searched": searched,
-        "searched, relevance": searched * relevance,
+        "searched, relevance": searched * relevance_of(claim),
         # A text fails by its worst sentence. So each of many gets the benefit of the doubt, and a lone one does not.
         "long text": in_long_text * float(np.interp(contradiction, _UNOPPOSED_TO_OPPOSED, [1, 0])),
-        "alone, unsure": 0 if rows or searched else (1 - in_long_text) * unsureness(support, contradiction),
+        "alone, gap": 0 if rows or searched else (1 - in_long_text) * unsure_gap(support, contradiction, covered),
     }
 
 
-def unsureness(support: float, contradiction: float) -> float:
-    return float(np.interp(max(support, contradiction), _UNSURE_TO_SURE, [1, 0]))
-
-
-def _by_document(claim: Claim) -> list[list[int]]:
-    positions: dict[object, list[int]] = {}
-    for position, excerpt in enumerate(claim.excerpts):
-        positions.setdefault(excerpt.document, []).append(position)
-    return list(positions.values())
+def unsure_gap(support: float, contradiction: float, covered: float) -> float:
+    """What is not covered counts against a claim only as far as the classifier is unsure, so a paraphrase can pass."""
+    sureness = max(np.interp(support, _SURE_SUPPORT, [0, 1]), np.interp(contradiction, _SURE_CONTRADICTION, [0, 1]))
+    return float(1 - sureness) * (1 - covered)

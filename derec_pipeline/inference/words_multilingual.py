@@ -24,7 +24,6 @@ _WORD_OR_PART = regex.compile(rf"(?P<han>\p{{Han}})|(?P<letter>[{_WITHOUT_SPACES
 _OPTIONAL = regex.compile(rf"[\u0300-\u036f\u0591-\u05c7{OPTIONAL_MARKS}\u200c\u200d]")
 _LEAST_LETTERS = 4  # shorter words are mostly articles, prepositions and the like
 _STEM_LETTERS = 5
-_FRAGMENT_LETTERS = 4
 
 
 @lru_cache(maxsize=2**16)
@@ -55,17 +54,8 @@ def vocabulary(text: str) -> frozenset[str]:
     found = set(stems(text))
     for letters in {folded(run[0]) for run in _RUN.finditer(text) if not _size_of_word(run)}:
         found.update(letters[:size] for size in range(_LEAST_LETTERS - 1, _STEM_LETTERS))
-        found.update(_slices(letters, _STEM_LETTERS))
+        found.update(letters[start : start + _STEM_LETTERS] for start in range(len(letters) - _STEM_LETTERS + 1))
     return frozenset(found)
-
-
-@lru_cache(maxsize=128)
-def fragments(text: str) -> frozenset[str]:
-    """Its runs of a few letters, also across spaces. Two texts share more of them where their word order agrees."""
-    runs = list(_RUN.finditer(text))
-    spaced = " ".join(folded(run[0]) for run in runs if not run["dense"])
-    pairs = (pair for run in runs if run["dense"] for pair in _slices(run[0], 2))
-    return frozenset([*_slices(f" {spaced} ", _FRAGMENT_LETTERS), *pairs])
 
 
 def length_in_words(text: str) -> float:
@@ -76,10 +66,6 @@ def length_in_words(text: str) -> float:
 def _size_of_word(run: regex.Match[str]) -> int | None:
     """In a script without spaces."""
     return 2 if run["dense"] else _LEAST_LETTERS if run["unspaced"] else None
-
-
-def _slices(letters: str, size: int) -> list[str]:
-    return [letters[start : start + size] for start in range(len(letters) - size + 1)]
 
 
 MULTILINGUAL_LEXICON = Lexicon(stems, vocabulary, length_in_words, stops=".!?:。！？：।؟۔")
