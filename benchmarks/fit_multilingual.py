@@ -17,7 +17,7 @@ from derec_pipeline.inference.labels import REFUTED, SUPPORTED
 from derec_pipeline.inference.languages import MULTILINGUAL
 from derec_pipeline.inference.signals_multilingual import unsure_gap
 
-STRICTNESS, TRANSLATED = "alone, gap", "translated"
+STRICTNESS, TRANSLATED = "alone, gap", "alone, gap, translated"
 WRONG_ONES_TO_FAIL = 0.8
 Weights = dict[str, list[float]]
 
@@ -33,7 +33,7 @@ class LoneSentences:
                     row = dict(zip(texts.signals.names, values, strict=True))
                     if not row["rows"]:
                         gap = unsure_gap(row["support"], row["contradiction"], row["covered"])
-                        rows.append(row | {"long text": 0, STRICTNESS: gap})
+                        rows.append(row | {"long text": 0, STRICTNESS: gap, TRANSLATED: gap * row["translated"]})
                         faults.append(is_faulty)
         self._signals, self._faulty = Signals(rows), torch.tensor(faults)
 
@@ -61,8 +61,9 @@ def main() -> None:
     verifier = unweighted(load_remembering(language=MULTILINGUAL))
     english = list(examples(verifier, data, Sample()))
     translated = list(examples(verifier, data, Sample(0.25, translates=True)))
+    set_later = [(name, label) for name in (STRICTNESS, TRANSLATED) for label in (SUPPORTED, REFUTED)]
     # The long texts' labels do not tell refuted from unsupported, so they would teach that nothing in one is refuted.
-    weights = fit(english + translated, [(STRICTNESS, SUPPORTED), (STRICTNESS, REFUTED), ("long text", REFUTED)])
+    weights = fit(english + translated, [*set_later, ("long text", REFUTED)])
 
     # Two thresholds: how many wrong sentences fail, and that a right one passes as often in translation.
     ours, theirs = LoneSentences(english), LoneSentences(translated)
@@ -70,7 +71,9 @@ def main() -> None:
     weights = shifted(
         weights, TRANSLATED, lambda own: theirs.right_ones_that_pass(own) - ours.right_ones_that_pass(own)
     )
-    print(f"Of right sentences, {ours.right_ones_that_pass(weights):.0%} pass")
+    for name, own in (("In English", ours), ("Translated", theirs)):
+        passing, failing = own.right_ones_that_pass(weights), own.wrong_ones_that_fail(weights)
+        print(f"{name}, {passing:.0%} of right sentences pass, and {failing:.0%} of wrong ones fail")
     write(weights, "MULTILINGUAL_WEIGHTS", weighing_fitted_multilingual, Path(__file__).name)
 
 

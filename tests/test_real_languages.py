@@ -66,6 +66,13 @@ def test_an_answer_is_checked_with_its_figures(verify, text, found):
     assert report["passed"] is (not found)
 
 
+def test_an_invention_in_a_long_translated_answer_does_not_pass(verify):
+    museum = "Das Stadtmuseum wurde 1974 eröffnet. Es liegt am Fluss und zeigt Gemälde einheimischer Künstler."
+    true = ["The town museum opened in 1974.", "The museum stands by the river.", "The museum shows paintings."] * 3
+    report = verify.check(" ".join([*true, "The museum has a café on its roof."]), [museum])
+    assert [result["label"] == "supported" for result in report["sentences"]] == [True] * 9 + [False]
+
+
 def test_the_fast_path_gives_the_stock_logits(verify):
     inputs = verify.tokenizer(list(DOCUMENTS.values()), padding=True, return_tensors="pt")
     assert isinstance(verify.verifier.classifier.fast, FastDeberta)

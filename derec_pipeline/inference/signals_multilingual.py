@@ -24,6 +24,7 @@ def multilingual_signals_of(
     rows = any(claim.excerpts[position].is_row for position in reading.seen)
     searched = claim.from_many and claim.relevance is not None
     in_long_text = length_of_text(claim)
+    gap = 0 if rows or searched else (1 - in_long_text) * unsure_gap(support, contradiction, covered)
     return {
         "constant": 1,
         "support": support,
@@ -40,7 +41,8 @@ def multilingual_signals_of(
         "searched, relevance": searched * relevance_of(claim),
         # A text fails by its worst sentence. So each of many gets the benefit of the doubt, and a lone one does not.
         "long text": in_long_text * float(np.interp(contradiction, _UNOPPOSED_TO_OPPOSED, [1, 0])),
-        "alone, gap": 0 if rows or searched else (1 - in_long_text) * unsure_gap(support, contradiction, covered),
+        "alone, gap": gap,
+        "alone, gap, translated": gap * comparison.is_translated,  # a translation's tokens match less closely
     }
 
 

@@ -6,7 +6,7 @@ MULTILINGUAL_WEIGHTS = {
     "contradiction": (0.18, 0.20),
     "side": (0.28, -0.04),
     "covered": (5.02, 0.30),
-    "translated": (1.53, 1.04),
+    "translated": (0.14, -0.35),
     "absent number": (-0.84, 0.50),
     "other number": (-1.34, -0.04),
     "changed number": (-0.27, -0.53),
@@ -15,4 +15,5 @@ MULTILINGUAL_WEIGHTS = {
     "searched, relevance": (8.92, 7.48),
     "long text": (0.68, 0.00),
     "alone, gap": (-5.09, -5.09),
+    "alone, gap, translated": (3.81, 3.81),
 }
