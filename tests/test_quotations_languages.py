@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from derec_pipeline.inference.comparison_quotations import quotation_findings
+from derec_pipeline.inference.quotation_languages import may_be_term
 from derec_pipeline.inference.quotation_marks import quotations_in
 
 GERMAN = "Die Ministerin kam am Montag. „Wir werden die Brücke im Mai öffnen“, sagte sie, „und zwar für alle.“"
@@ -174,3 +175,8 @@ def test_a_chinese_transcript_shows_who_spoke():
     transcript = "张伟：我们将在五月开放这座大桥。\n李娜：我不相信。\n张伟：这是真的。"
     assert faults("张伟说：“我们将在五月开放这座大桥。”", transcript) == []
     assert faults("李娜说：“我们将在五月开放这座大桥。”", transcript) == [("李娜", "张伟")]
+
+
+def test_a_long_quotation_in_hiragana_is_speech_and_no_term():
+    claim = "彼は「これからもずっとがんばっていきたいです」の一言を残した。"
+    assert not may_be_term(claim, *quotations_in(claim, "ja"))

@@ -255,3 +255,8 @@ def test_the_multilingual_embedder_tells_chatter_from_claims():
         "El museo abre los lunes, pero no hay información sobre el precio de la entrada.": "El museo abre los lunes",
     }
     assert read("\n\n".join(expected), embedder=Embedder(MULTILINGUAL_EMBEDDER)) == list(expected.values())
+
+
+def test_a_lead_in_does_not_reach_past_an_item_that_is_less_deep():
+    text = "Im Preis sind enthalten:\n  - ein Frühstück\n- Gegen Aufpreis gibt es mehr.\n  - eine Sauna"
+    assert read(text)[1:] == ["Im Preis sind enthalten: Ein Frühstück", "Gegen Aufpreis gibt es mehr.", "Eine Sauna"]

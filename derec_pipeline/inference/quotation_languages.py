@@ -9,10 +9,10 @@ import regex
 from .interfaces import Span
 from .languages import MULTILINGUAL, identified, likely_languages
 from .quotation_marks import quotations_in
+from .quotation_words import length_in_words
 from .scripts import KANA
 from .sentences import split_sentences
 from .words import blanked
-from .words_multilingual import length_in_words
 
 _LEAST_WORDS = 3  # to tell a language by
 _SURE = 0.7

@@ -65,6 +65,10 @@ Words = EnglishWords | AnyWords
 ENGLISH_WORDS, ANY_WORDS = EnglishWords(), AnyWords()
 
 
+def length_in_words(text: str) -> float:
+    return ANY_WORDS.count(_WORD.findall(text))
+
+
 @lru_cache(maxsize=2**14)
 def _spelling(word: str) -> str:
     """Without what a writer is free to vary: case, accents, vowel points, and the kind and grouping of digits."""

@@ -1,13 +1,13 @@
 """A list's items are read with their lead-in, which is checked on its own only if it claims something itself."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from .grammar import can_be_verb, is_sentence, tokens
 from .labels import LEAD_IN, REFERENCE
 from .quantities import quantities_in
 from .text_layout import HEADING, ITEM, Part
-from .text_markup import CITATION, LIST_MARK, ends_in_colon, tidied, without_markup
+from .text_markup import CITATION, LIST_MARK, tidied, without_markup
 from .text_statement import Statement
 from .words import AUXILIARIES, PREPOSITIONS, content_words
 
@@ -40,7 +40,7 @@ def join_lists(statements: list[Statement], parts: list[Part], text: str) -> Non
             if not statement.skipped and PRESENTS.fullmatch(statement.readings[0]):
                 statement.skipped = LEAD_IN
             continue
-        items = [statements[later] for later in items_after(parts, position, text, CITATION.match)]
+        items = [statements[later] for later in _items_after(parts, position, text)]
         for item in items if written.endswith(":") and _is_open(written) else []:
             item.skipped = None if item.skipped == HEADING and item.readings else item.skipped
         if SOURCE_LIST.fullmatch(written):
@@ -61,24 +61,22 @@ def join_lists(statements: list[Statement], parts: list[Part], text: str) -> Non
             statement.readings = [_POINTS_BELOW.sub(".", reading) for reading in statement.readings]
 
 
-def items_after(
-    parts: list[Part], position: int, text: str, is_citation: Callable[[str, int], object]
-) -> Iterator[int]:
+def _items_after(parts: list[Part], position: int, text: str) -> Iterator[int]:
     """The first sentence of each item of the list that a lead-in opens. Items of items have their own lead-in."""
     lead_in = parts[position]
     depth = None
     for later in range(position + 1, len(parts)):
         part = parts[later]
         starts_line = "\n" in text[parts[later - 1].end : part.start]
-        if part.role == ITEM or (starts_line and is_citation(text, part.start)):
+        if part.role == ITEM or (starts_line and CITATION.match(text, part.start)):
             is_sibling = part.depth <= lead_in.depth and text[part.start].isdigit() == text[lead_in.start].isdigit()
-            if is_sibling and (lead_in.role == ITEM or LIST_MARK.match(text, lead_in.start)):
+            if is_sibling and LIST_MARK.match(text, lead_in.start):
                 return
             depth = part.depth if depth is None else depth
             if part.depth == depth:
                 yield later
         elif starts_line:
-            if depth is None and ends_in_colon(text[lead_in.start : lead_in.end]):
+            if depth is None and text[lead_in.start : lead_in.end].rstrip("*").endswith(":"):
                 yield later
                 if part.role == HEADING and part.is_sentence:  # a list without marks
                     continue

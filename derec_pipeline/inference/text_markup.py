@@ -65,10 +65,6 @@ def without_markup(sentence: str, may_be_item: bool = True) -> str:
     return _MARKUP.sub(lambda found: " " * len(found[0]), plain)
 
 
-def ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ \t\r\n").endswith((":", "："))
-
-
 def tidied(words: str) -> str:
     """Blanked text as a sentence again."""
     text = re.sub(r" (?=[.,;:!?)](?:\s|$))", "", " ".join(words.split())).lstrip(",;:.—– ")

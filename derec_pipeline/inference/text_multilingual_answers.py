@@ -10,8 +10,8 @@ from .sentences import has_words, split_sentences
 from .text_claims import asks_yes_or_no as asks_yes_or_no_in_english
 from .text_examples import ASSENT, NEGATED_QUESTION, NO, OPEN_QUESTION, PLAIN_QUESTION, YES
 from .text_lists import MAX_LEAD_IN_CHARS
-from .text_markup import ends_in_colon
 from .text_multilingual_chatter import QUESTION_MARK, bare, clauses_of, without_chatter, words_span
+from .text_multilingual_layout import ends_in_colon
 from .text_multilingual_markup import tidied
 from .text_probe import Probe
 from .text_references import as_statement

@@ -7,9 +7,10 @@ import regex
 
 from .sentences import split_sentences
 from .text_layout import EMPHASISED, ITEM, PROSE, UNDERLINE, Part, blocks, parts_of, trimmed
-from .text_markup import LIST_MARK, ends_in_colon
+from .text_markup import LIST_MARK
 from .words_multilingual import length_in_words
 
+COLONS = (":", "：")
 STOP = regex.compile(r"\p{Sentence_Terminal}[\p{P}\s]{0,20}$")
 _LABEL = r"\p{L}[\p{L}\p{M}]{0,19}"
 # As in 【2】 and (Quelle 2), also at full width. Whether its label names a source is for the embedder to say.
@@ -24,6 +25,10 @@ _MORE_LIST_MARKS = regex.compile(
 )
 _ORDINAL = regex.compile(r"^[ \t]*(\d{1,3})\.(?!\d)", regex.MULTILINE)
 _MAX_UNWRAPPED_WORDS = 5  # a longer line may have been wrapped
+
+
+def ends_in_colon(text: str) -> bool:
+    return text.rstrip("*_ \t\r\n").endswith(COLONS)
 
 
 class Layout:

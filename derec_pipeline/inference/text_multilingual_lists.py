@@ -1,14 +1,15 @@
 """Headings and lead-ins in any language. A lead-in is skipped if its items are read with it, or it names nothing."""
 
+from collections.abc import Iterator
+
 import regex
 
 from .labels import LEAD_IN, REFERENCE
 from .text_examples import CLAIM, TITLE
-from .text_layout import HEADING, PROSE, Part
-from .text_lists import MAX_FRAGMENT_WORDS, MAX_LEAD_IN_CHARS, items_after
-from .text_markup import ends_in_colon
+from .text_layout import HEADING, ITEM, PROSE, Part
+from .text_lists import MAX_FRAGMENT_WORDS, MAX_LEAD_IN_CHARS
 from .text_multilingual_chatter import bare
-from .text_multilingual_layout import MARK_WITH_NUMBERS, STOP
+from .text_multilingual_layout import MARK_WITH_NUMBERS, STOP, ends_in_colon
 from .text_multilingual_markup import names_sources
 from .text_probe import Probe
 from .text_statement import Statement
@@ -43,7 +44,7 @@ def join_lists(statements: list[Statement], parts: list[Part], words: list[str],
         is_heading = statement.skipped == HEADING
         if not is_heading and not ends_in_colon(written):
             continue
-        items = [statements[later] for later in items_after(parts, position, text, MARK_WITH_NUMBERS.match)]
+        items = [statements[later] for later in _items_after(parts, position, text)]
         if is_source_label(written, probe):
             statement.skipped = statement.skipped if is_heading else LEAD_IN
             for item in items:
@@ -59,6 +60,28 @@ def join_lists(statements: list[Statement], parts: list[Part], words: list[str],
             if not item.skipped and _needs_lead_in(item):
                 item.readings = [f"{lead_in} {reading}" for reading in item.readings]
                 statement.skipped = statement.skipped or LEAD_IN
+
+
+def _items_after(parts: list[Part], position: int, text: str) -> Iterator[int]:
+    """The first sentence of each item of the list that a lead-in opens, or else the one sentence that follows it."""
+    lead_in = parts[position]
+    depth = None
+    for later in range(position + 1, len(parts)):
+        part = parts[later]
+        starts_line = "\n" in text[parts[later - 1].end : part.start]
+        if part.role == ITEM or (starts_line and MARK_WITH_NUMBERS.match(text, part.start)):
+            is_sibling = part.depth <= lead_in.depth and text[part.start].isdigit() == text[lead_in.start].isdigit()
+            if is_sibling and lead_in.role == ITEM:
+                return
+            depth = part.depth if depth is None else depth
+            if part.depth < depth:
+                return
+            if part.depth == depth:
+                yield later
+        elif starts_line:
+            if depth is None and ends_in_colon(text[lead_in.start : lead_in.end]):
+                yield later
+            return
 
 
 def is_source_label(words: str, probe: Probe) -> bool:
