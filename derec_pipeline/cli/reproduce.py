@@ -1,13 +1,14 @@
 """`derec reproduce`"""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
 from ..data.download import local_copy, open_files, source_identity
 from ..inference.errors import InputError
 from ..processes import is_main_process
-from ..reproduce.recipes import RECIPES, Experiment, Recipe
+from ..reproduce.recipes import RECIPES, Experiment
 from ..reproduce.stages import reproduce, results_path
 from ..reproduce.tables import render_results
 from ..training.settings import RunOptions
@@ -18,8 +19,8 @@ from .train import add_training_options, with_given
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Build the dataset, train and evaluate, and print quality and time beside the paper's. Run again, "
-        "it reuses the stages that are finished."
+        "Build the dataset, train and evaluate, and print quality, time and memory beside the paper's figures. "
+        "Run again, it reuses the stages that are finished."
     )
     add = parser.add_argument
     add("source", nargs="?", metavar="SOURCE", help="RAWFC or LIAR-RAW as a folder, a zip or a URL")
@@ -36,7 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.source is None:
         raise InputError(f"There is no source. {WHERE_TO_GET}, and give the folder or the zip.")
     recipe = RECIPES[arguments.recipe]
-    recipe = Recipe(arguments.embedder or recipe.embedder, with_given(recipe.training, arguments))
+    training = with_given(recipe.training, arguments)
+    recipe = replace(recipe, embedder=arguments.embedder or recipe.embedder, training=training)
     options = with_given(RunOptions(), arguments)
     experiment = Experiment(arguments.recipe, recipe, arguments.as_authors, arguments.seeds, options)
     with local_copy(arguments.source) as path, open_files(path) as files:

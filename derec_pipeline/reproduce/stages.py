@@ -20,10 +20,18 @@ from ..inference.index import folder_lock
 from ..inference.presets import as_settings
 from ..storage import digest, json_bytes, write_json
 from ..storage.keeping import replace_files
+from ..training.settings import RunOptions, TrainingSettings
+from .memory import peak_memory
 from .recipes import Experiment
+from .runs import run_digest
+from .shuffling import with_shuffled_evidence
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
+
+    from ..data.loading import EvidenceDataset
+
+_STAGE_NAME = ".stage.json"  # what was measured in a stage, for a later run that reuses it
 
 
 def reproduce(
@@ -35,12 +43,9 @@ def reproduce(
     report: Callable[[str], None],
 ) -> Row:
     """A stage's folder is named after all that decides its result, so a changed setting never reuses it."""
-    from .. import load
     from ..data.loading import load_evidence_dataset
-    from ..evaluation.evaluate import evaluate
     from ..processes import start_accelerator
     from ..training.backbone import pinned
-    from ..training.train import train
 
     settings = experiment.recipe.training
     settings = replace(settings, input_format="authors") if experiment.as_authors else settings
@@ -55,29 +60,15 @@ def reproduce(
     runs = []
     for seed in experiment.seeds:
         seeded = replace(settings, seed=seed, mixed_precision=accelerator.mixed_precision)
-        run = output / "runs" / f"{experiment.name}-seed{seed}-{digest([asdict(seeded), dataset.digest(*SPLITS)])}"
-        if is_finished(run):
-            report(f"Reusing the checkpoint {run}")
-        else:
-            train(dataset, run, seeded, experiment.options, report)
-        evaluated = (run / EVALUATIONS / METRICS_NAME).exists()
-        accelerator.wait_for_everyone()
-        if not evaluated:
-            verifier = load(run, device=accelerator.device).verifier
-            evaluation = evaluate(verifier, dataset, TEST, accelerator)
-            if accelerator.is_main_process:
-                write_report(run / EVALUATIONS, evaluation.metrics, evaluation.predictions)
-            accelerator.wait_for_everyone()
-        metrics = json.loads((run / EVALUATIONS / METRICS_NAME).read_text())
-        seconds = {"train": read_history(run)["seconds"], "evaluate": metrics["seconds"]}
-        runs.append(
-            {"seed": seed, "checkpoint": run.relative_to(output).as_posix(), "seconds": seconds, "metrics": metrics}
-        )
+        run = output / "runs" / f"{experiment.name}-seed{seed}-{run_digest(seeded, dataset)}"
+        figures = _run(dataset, run, seeded, experiment.options, accelerator, report)
+        runs.append({"seed": seed, "checkpoint": run.relative_to(output).as_posix(), **figures})
+    building = {"seconds": built["seconds"], "from_cached_vectors": built["cached"], "memory": built.get("memory")}
     results = {
         "recipe": experiment.name,
         "as_authors": experiment.as_authors,
         "training": {key: value for key, value in asdict(seeded).items() if key != "seed"},
-        "dataset": dataset.about | {"seconds": built["seconds"], "from_cached_vectors": built["cached"]},
+        "dataset": dataset.about | building,
         "runs": runs,
     }
     if accelerator.is_main_process:
@@ -87,6 +78,50 @@ def reproduce(
 
 def results_path(output: Path, results: Row) -> Path:
     return output / f"{results['dataset']['benchmark']}-{results['recipe']}{'-as-authors' * results['as_authors']}.json"
+
+
+def _run(
+    dataset: EvidenceDataset,
+    folder: Path,
+    settings: TrainingSettings,
+    options: RunOptions,
+    accelerator: Accelerator,
+    report: Callable[[str], None],
+) -> Row:
+    """Train one seed, and score it with its own evidence and with shuffled evidence."""
+    from .. import load
+    from ..evaluation.evaluate import MODEL, evaluate
+    from ..training.train import train
+
+    stage_path, metrics_path = folder / _STAGE_NAME, folder / EVALUATIONS / METRICS_NAME
+    stage = json.loads(stage_path.read_text()) if stage_path.exists() else {"memory": {}}
+
+    def finish(step: str) -> None:
+        stage["memory"][step] = peak_memory(accelerator.device)
+        if accelerator.is_main_process:
+            write_json(stage_path, stage)
+        accelerator.wait_for_everyone()
+
+    if is_finished(folder):
+        report(f"Reusing the checkpoint {folder}")
+    else:
+        train(dataset, folder, settings, options, report)
+        finish("train")
+    evaluated = metrics_path.exists()
+    accelerator.wait_for_everyone()
+    if not evaluated or "shuffled" not in stage:
+        verifier = load(folder, device=accelerator.device).verifier
+        if not evaluated:
+            evaluation = evaluate(verifier, dataset, TEST, accelerator)
+            if accelerator.is_main_process:
+                write_report(folder / EVALUATIONS, evaluation.metrics, evaluation.predictions)
+        splits = dataset.splits | {TEST: with_shuffled_evidence(dataset.splits[TEST], settings.seed)}
+        shuffled = evaluate(verifier, replace(dataset, splits=splits), TEST, accelerator)
+        stage["shuffled"] = shuffled.metrics["scores"][MODEL]
+        finish("evaluate")
+    metrics = json.loads(metrics_path.read_text())
+    seconds = {"train": read_history(folder)["seconds"], "evaluate": metrics["seconds"]}
+    return {"seconds": seconds, "metrics": metrics, **stage}
 
 
 def _dataset(
@@ -100,7 +135,8 @@ def _dataset(
     """Of several processes, the first to get here builds it and the others find it finished."""
     from ..data.build import build_dataset
 
-    retrieval = Retrieval(keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
+    scope = getattr(experiment.recipe, "scope", "split")
+    retrieval = Retrieval(scope=scope, keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
     embedder = as_settings(experiment.recipe.embedder)
     bf16 = accelerator.mixed_precision == "bf16"
     key = [
@@ -110,7 +146,7 @@ def _dataset(
         *(_file_digest(files, p) for p in source.paths),
     ]
     folder = output / "datasets" / f"{source.benchmark}-{digest(key)}"
-    stage = folder / ".stage.json"
+    stage = folder / _STAGE_NAME
     folder.mkdir(parents=True, exist_ok=True)
     with folder_lock(folder.parent):
         if stage.exists():
@@ -118,7 +154,8 @@ def _dataset(
         else:
             options: Row = {"embedding": True, "device": str(accelerator.device), "bf16": bf16}
             built = build_dataset(source, folder, experiment.recipe.embedder, retrieval, **options)
-            write_json(stage, {"config": built.config, "seconds": built.seconds, "cached": built.cached})
+            measured = {"seconds": built.seconds, "cached": built.cached, "memory": peak_memory(accelerator.device)}
+            write_json(stage, {"config": built.config, **measured})
     return folder, json.loads(stage.read_text())
 
 

@@ -22,11 +22,17 @@ _PUBLISHED: dict[str, Published] = {
         "qwen": ((35.94, 32.24, 33.13), (5_361, 2_713, 5_393)),
     },
 }
+# The systems that the paper compares with, as it lists them: macro-F1, and seconds in all on one A40.
+_OTHERS_F1 = {
+    "rawfc": {"L-Defense with ChatGPT": 61.20, "FactLLaMA with knowledge": 56.11},
+    "liar-raw": {"L-Defense with ChatGPT": 30.53, "FactLLaMA with knowledge": 32.46},
+}
+_OTHERS_SECONDS = {"rawfc": {"L-Defense with LLaMA2": 27_252}, "liar-raw": {"L-Defense with LLaMA2": 101_543}}
 _MEASURES = ("precision", "recall", "f1")
 
 
 def render_results(results: Row) -> list[str]:
-    """Lines of text: quality in percent and time by stage, each beside the paper's."""
+    """Lines of text: quality in percent and time by stage, each beside the paper's, and peak memory."""
     about, training = results["dataset"], results["training"]
     metrics = results["runs"][0]["metrics"]
     published = _PUBLISHED[about["benchmark"]]
@@ -36,26 +42,31 @@ def render_results(results: Row) -> list[str]:
         f"{about['name']}, {metrics['claims']:,} test claims, recipe {results['recipe']}: "
         f"{about['embedder']['model']} and {training['model']}, input format {training['input_format']}, {way}."
     )
-    quality = _quality_table(results["runs"], compared)
+    quality = _quality_table(results["runs"], compared, _OTHERS_F1[about["benchmark"]])
     times = _time_table(results, compared)
-    return [heading, "", *quality, "", *times, "", *_remarks(results), *metrics["warnings"]]
+    return [heading, "", *quality, "", *times, "", _memory(results), *_remarks(results), *metrics["warnings"]]
 
 
-def _quality_table(runs: list[Row], published: Published) -> list[str]:
+def _quality_table(runs: list[Row], published: Published, others: dict[str, float]) -> list[str]:
     def cells(scores: Row) -> list[str]:
         return [with_interval(scores, measure) for measure in _MEASURES]
 
-    by_seed = {run["seed"]: run["metrics"]["scores"]["model"] for run in runs}
-    rows = [[f"Seed {seed}", *cells(scores)] for seed, scores in by_seed.items()]
+    def means(by_seed: list[Row]) -> list[str]:
+        columns = ([100 * scores[measure] for scores in by_seed] for measure in _MEASURES)
+        return [f"{statistics.mean(column):.1f} (sd {statistics.stdev(column):.1f})" for column in columns]
+
+    rows = [[f"Seed {run['seed']}", *cells(run["metrics"]["scores"]["model"])] for run in runs]
     if len(runs) > 1:
-        columns = ([100 * scores[measure] for scores in by_seed.values()] for measure in _MEASURES)
-        means = [f"{statistics.mean(column):.1f} (sd {statistics.stdev(column):.1f})" for column in columns]
-        rows.append(["Mean of the seeds", *means])
+        rows.append(["Mean of the seeds", *means([run["metrics"]["scores"]["model"] for run in runs])])
+        rows.append(["Mean with shuffled evidence", *means([run["shuffled"] for run in runs])])
+    else:
+        rows.append(["With shuffled evidence", *cells(runs[0]["shuffled"])])
     for name, scores in runs[0]["metrics"]["scores"].items():
         if name != "model":
             rows.append([f"Baseline: {name}", *cells(scores)])
     for name, (percentages, _) in published.items():
         rows.append([f"Paper: DeReC-{name}", *(f"{value:.2f}" for value in percentages)])
+    rows += [[f"Paper: {name}", "", "", f"{f1:.2f}"] for name, f1 in others.items()]
     return table([["Percent (95% interval)", "Macro-P", "Macro-R", "Macro-F1"], *rows])
 
 
@@ -68,7 +79,20 @@ def _time_table(results: Row, published: Published) -> list[str]:
     times = {"This run, for one seed": (building["embed"], building["retrieve"], per_seed)}
     times |= {f"Paper: DeReC-{name}, one A40": seconds for name, (_, seconds) in published.items()}
     rows = [[name, *map(clock, stages), clock(sum(stages))] for name, stages in times.items()]
+    others = _OTHERS_SECONDS[results["dataset"]["benchmark"]]
+    rows += [[f"Paper: {name}, one A40", "", "", "", clock(seconds)] for name, seconds in others.items()]
     return table([["Minutes:seconds", "Embed", "Retrieve", "Train and evaluate", "Total"], *rows])
+
+
+def _memory(results: Row) -> str:
+    """A reused stage counts with the peak that it had when it ran."""
+    stages = [results["dataset"]["memory"], *(run["memory"].get("train") for run in results["runs"])]
+    measured = [*filter(None, stages), *(run["memory"]["evaluate"] for run in results["runs"])]
+    places = {"host": "on the host", "gpu": "on the GPU"}
+    peaks = {place: max(stage.get(key, 0) for stage in measured) for key, place in places.items()}
+    figures = " and ".join(f"{peak / 1e9:.1f} GB {place}" for place, peak in peaks.items() if peak)
+    missing = "" if all(stages) else " That leaves out reused stages whose memory was not recorded."
+    return f"Peak memory of one process: {figures}.{missing}"
 
 
 def _remarks(results: Row) -> list[str]:
