@@ -16,9 +16,27 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
     from .task import FactVerificationPipeline
+    from .workflow.calibration import calibrate
+    from .workflow.dataset import build_dataset
+    from .workflow.evaluation import evaluate
+    from .workflow.training import train
 
 __version__ = "0.1.0"
-__all__ = ["Document", "Evidence", "EvidenceIndex", "Report", "Result", "load"]
+__all__ = [
+    "Document",
+    "Evidence",
+    "EvidenceIndex",
+    "Report",
+    "Result",
+    "build_dataset",
+    "calibrate",
+    "evaluate",
+    "load",
+    "train",
+]
+
+# These are imported when they are first used, so that verifying never waits for them.
+_WORKFLOW = {"build_dataset": "dataset", "train": "training", "evaluate": "evaluation", "calibrate": "calibration"}
 
 
 def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **options: Any) -> "FactVerificationPipeline":
@@ -54,6 +72,18 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
         **options,
     )
     return cast(FactVerificationPipeline, verify)
+
+
+if not TYPE_CHECKING:  # or a type checker would take any name for one of the package's
+
+    def __getattr__(name: str) -> object:
+        if name not in _WORKFLOW:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".workflow.{_WORKFLOW[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_WORKFLOW})
 
 
 # Registering the task imports torch, which takes seconds that `derec --help` and a refusal should not wait for. So it

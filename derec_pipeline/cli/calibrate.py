@@ -4,13 +4,12 @@ import argparse
 import json
 from pathlib import Path
 
-from ..checkpoints.writing import save_calibrated
-from ..data.records import SPLIT_NAMES, VALIDATION
-from ..evaluation.calibrate import calibrate, require_calibration_place
 from ..evaluation.report import render_reliability
-from ..inference.errors import InputError
-from .evaluate import add_labelled_data, labelled_data, open_verifier_for
-from .options import prepare_models, share
+from ..processes import is_main_process
+from ..workflow.calibration import calibrate
+from .calling import keywords
+from .evaluate import add_labelled_data
+from .options import share
 from .terminal import note, say_lines
 
 
@@ -29,31 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 1 if no threshold reaches the accuracy."""
-    require_calibration_place(arguments.output, arguments.model)
-    dataset, corpus = labelled_data(arguments)
-    split = arguments.split or (next(iter(dataset.splits)) if len(dataset.splits) == 1 else VALIDATION)
-    split = SPLIT_NAMES.get(split, split)
-    dataset.require_split(split)
-    if arguments.threshold is not None:
-        raise InputError("Calibration chooses the threshold: give --accuracy instead of --threshold.")
-    prepare_models(arguments.device)
-    from ..evaluation.evaluate import usable_claims
-
-    verifier = open_verifier_for(dataset, arguments, corpus)
-    dataset = usable_claims(verifier, dataset, split, arguments.skip_malformed)
-    calibrated, found = calibrate(verifier, dataset, split, arguments.accuracy, arguments.label_map or {})
-    save_calibrated(calibrated, arguments.output, found, dataset.embedder_for(verifier.settings.language))
-
-    del found["claim_hashes"]
+    found = calibrate(**keywords(arguments)).metrics
     lines = [
         "Temperature {temperature:.2f}, threshold {threshold:.3f}, from {claims:,} claims.".format(**found),
         f"Calibration error before: {found['error_before']:.3f}. After, by five-fold cross-validation:",
         render_reliability(found["cross_validated"]),
     ]
-    say_lines([json.dumps(found)] if arguments.json else lines)
-    if found["two_sided"]:
-        note("No claim is labelled not-enough-evidence, so this model always takes a side: read its doubts")
-    if found["threshold"] == 1:
-        note(f"No threshold reaches {arguments.accuracy:.1%}, so every verdict will be marked as below it")
+    if is_main_process():
+        say_lines([json.dumps(found)] if arguments.json else lines)
     note(f"Saved the checkpoint. Use it with --model {arguments.output}")
     return int(found["threshold"] == 1)

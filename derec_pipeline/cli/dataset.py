@@ -1,27 +1,19 @@
 """`derec dataset`"""
 
-from __future__ import annotations
-
 import argparse
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..data.benchmarks import BENCHMARKS, WHERE_TO_GET
-from ..data.card import count_warning
 from ..data.own_claims import ClaimsOptions
 from ..data.records import SPLIT_NAMES, SPLITS
-from ..data.retrieval import SCOPES, Retrieval
-from ..data.sources import open_source
+from ..data.retrieval import SCOPES
 from ..inference.errors import InputError
-from ..inference.index_update import EmbedLists
 from ..inference.settings import DEFAULT_TOP_K
-from ..processes import with_helpers
-from .options import add_claims_options, add_model_options, add_skip_option, names, positive, prepare_models
+from ..workflow.dataset import build_dataset
+from ..workflow.results import BuiltDataset
+from .calling import keywords
+from .options import add_claims_options, add_model_options, add_skip_option, names, positive
 from .terminal import note
-
-if TYPE_CHECKING:
-    from ..data.build import Built
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,44 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.output is None:
         raise InputError("There is nowhere to write the dataset: give a folder with --output.")
-    with_helpers(partial(_build, arguments), arguments.device)
+    if arguments.save_index == []:  # the flag alone
+        arguments.save_index = True
+    _summarise(build_dataset(**keywords(arguments)), arguments.output, arguments.drop_fact_checks)
     return 0
 
 
-def _build(arguments: argparse.Namespace, device: str | None, embed_lists: EmbedLists) -> None:
-    options = ClaimsOptions(
-        **{name: getattr(arguments, name) for name in ClaimsOptions.__dataclass_fields__ if name in arguments}
-    )
-    with open_source(arguments.source, arguments.benchmark, options) as source:
-        from ..data.build import build_dataset
-
-        prepare_models(device)
-        retrieval = Retrieval(
-            arguments.top_k,
-            arguments.scope or source.scope,
-            arguments.drop_fact_checks,
-            arguments.keep_repeats,
-            not arguments.no_prompts,
-        )
-        built = build_dataset(
-            source,
-            arguments.output,
-            arguments.embedder,
-            retrieval,
-            language=arguments.language,
-            name=arguments.name,
-            embedding=arguments.embedding,
-            save_index=[] if arguments.save_index is None else arguments.save_index or list(source.splits),
-            device=device,
-            bf16=arguments.bf16,
-            embed_lists=embed_lists,
-        )
-    _summarise(built, retrieval, arguments.output)
-
-
-def _summarise(built: Built, retrieval: Retrieval, output: Path) -> None:
-    config = built.record["configs"][built.config]
-    fate = "dropped" if retrieval.drop_fact_checks else "kept"
+def _summarise(built: BuiltDataset, output: Path, drop_fact_checks: bool) -> None:
+    fate = "dropped" if drop_fact_checks else "kept"
     wording = {
         "claims": "claims",
         "reports": "reports",
@@ -107,16 +69,13 @@ def _summarise(built: Built, retrieval: Retrieval, output: Path) -> None:
         "without evidence": "claims without evidence",
         "in an earlier split": "claims that an earlier split has too",
     }
-    for split, counts in config["counts"].items():
+    for split, counts in built.counts.items():
         note(f"{split}: " + ", ".join(f"{words} {counts[key]:,}" for key, words in wording.items() if counts.get(key)))
-    note("Labels: " + ", ".join(map("{} {:,}".format, config["labels"], built.claims_by_label)))
-    warning = count_warning(built.record, built.config)
-    if warning:
-        note(warning)
-    if retrieval.scope == "claim":
+    note("Labels: " + ", ".join(f"{label} {claims:,}" for label, claims in built.labels.items()))
+    if built.scope == "claim":
         note("Each claim was searched for in its own reports only")
-    for path in config["indexes"].values():
-        note(f"Saved the index {output / path}")
+    for path in built.indexes.values():
+        note(f"Saved the index {output / path.relative_to(built.path)}")
     note(f"Built the dataset. Load it with load_dataset({str(output.resolve())!r}, {built.config!r})")
 
 

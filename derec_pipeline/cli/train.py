@@ -3,33 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-from ..data.loading import load_evidence_dataset
 from ..inference.classifier_input import INPUT_FORMATS
-from ..inference.errors import InputError
-from ..inference.languages import ENGLISH
-from ..inference.presets import default_model
-from ..training.settings import RunOptions, TrainingSettings
-from .options import (
-    add_device_option,
-    add_label_map_option,
-    add_language_option,
-    amount,
-    names,
-    positive,
-    prepare_models,
-    whole,
-)
+from ..training.settings import TrainingSettings
+from ..workflow.arguments import Defaults, with_values
+from ..workflow.training import train
+from .calling import keywords
+from .options import add_device_option, add_label_map_option, add_language_option, amount, names, positive, whole
 from .terminal import note
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-
-Defaults = TypeVar("Defaults", bound="DataclassInstance")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,24 +62,12 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
 
 def with_given(defaults: Defaults, arguments: argparse.Namespace) -> Defaults:
     """A copy of these settings with those that the command line gives."""
-    given = {field.name: getattr(arguments, field.name, None) for field in fields(defaults)}
-    return replace(defaults, **{name: value for name, value in given.items() if value is not None})
+    return with_values(defaults, vars(arguments))
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if len(set(arguments.corpus or [])) > 1:
-        raise InputError("A checkpoint names one index: index the documents together, and give one --corpus.")
-    arguments.corpus = arguments.corpus and arguments.corpus[0]
-    dataset = load_evidence_dataset(arguments.dataset, arguments.config, language=arguments.language)
-    prepare_models(arguments.device)
-    from ..training.train import train
-
-    language = arguments.language or dataset.about.get("language", ENGLISH)
-    settings = with_given(TrainingSettings(default_model(language)), arguments)
-    history = train(dataset, arguments.output, settings, with_given(RunOptions(), arguments), note, language)
-    if dataset.about.get("warning"):
-        note(dataset.about["warning"])
-    note(f"Saved epoch {history['best_epoch']} in {arguments.output}. Score it with `derec evaluate`.")
+    trained = train(**keywords(arguments), progress=note)
+    note(f"Saved epoch {trained.best_epoch} in {arguments.output}. Score it with `derec evaluate`.")
     return 0
 
 

@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from .own_claims import ClaimsOptions, read_own_claims
 from .records import SPLIT_NAMES, Row
 
 _COLUMNS = ("id", "claim", "label", "evidence", "embedding")  # and never `explain`
+_RETRIEVED_WITH = ("data", "embedder", "language", "scope", "drop_fact_checks", "keep_repeats", "prompts")
 
 
 @dataclass
@@ -58,22 +60,33 @@ def load_evidence_dataset(
     config: str | None = None,
     preferred: Callable[[], str | None] = lambda: None,
     language: str | None = None,
+    top_k: int | None = None,
 ) -> EvidenceDataset:
-    """Without `config`, it is the `preferred` one if it is there, else the first for `language`, else the first."""
+    """Without `config`, it is the `preferred` one if it is there, else the first for `language`, else the first.
+
+    If that one has fewer sentences a claim than `top_k`, it is one that was built alike and has enough.
+    """
     record = _record(location)
     import datasets
 
-    datasets.disable_progress_bars()
     configs = record.get("configs", {})
     if configs and config is None:
         in_language = (name for name in configs if configs[name].get("language", ENGLISH) == language)
         config = next(name for name in (preferred(), *in_language, *configs) if name in configs)
+        config = _deep_enough(configs, config, top_k or 0)
     if configs and config not in configs:
         raise InputError(f"{location} has no config {config!r} with evidence: choose from {', '.join(configs)}.")
+    if configs and top_k and configs[config]["top_k"] < top_k:
+        held = configs[config]["top_k"]
+        raise InputError(
+            f"The config {config!r} holds {held} sentences a claim, not {top_k}: give --top-k {held} or less, or use "
+            f"a config that `derec dataset` built with --top-k {top_k}."
+        )
     path = os.path.expanduser(location)
     try:
         # An absolute path, or a folder named "csv" or "json" would be taken for that loader.
-        loaded = datasets.load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
+        with _without_progress_bars():
+            loaded = datasets.load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -108,6 +121,27 @@ def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDatase
     }
     about = {"name": source.name, "skipped": source.skipped}
     return EvidenceDataset(source.labels, splits, about), source.corpora
+
+
+def _deep_enough(configs: Row, name: str, top_k: int) -> str:
+    """This config, or if it has too few sentences, the smallest that has enough and differs in nothing else."""
+    own = configs[name]
+    alike = [other for other in configs if all(configs[other].get(key) == own.get(key) for key in _RETRIEVED_WITH)]
+    enough = [other for other in alike if configs[other]["top_k"] >= top_k]
+    return name if name in enough else min(enough, key=lambda other: configs[other]["top_k"], default=name)
+
+
+@contextmanager
+def _without_progress_bars() -> Iterator[None]:
+    import datasets
+
+    were_shown = not datasets.are_progress_bars_disabled()
+    datasets.disable_progress_bars()
+    try:
+        yield
+    finally:
+        if were_shown:
+            datasets.enable_progress_bars()
 
 
 def _record(location: str) -> Row:

@@ -1,5 +1,6 @@
 """What could make an evaluation's scores misleading, as sentences for its reader."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -10,8 +11,11 @@ from ..data.loading import EvidenceDataset, evidence_texts
 from ..data.records import TRAIN, VALIDATION, Row
 from ..inference.checkpoint import read_record
 from ..inference.checkpoint_loading import LoadedVerifier
-from ..inference.interfaces import Result
+from ..inference.claims import Claim
+from ..inference.interfaces import Evidence, Result
 from ..inference.presets import as_settings
+
+_SAMPLED_CLAIMS = 32
 
 
 def caveats(
@@ -38,9 +42,37 @@ def caveats(
         cut = sum(len(result["evidence"]) < len(evidence_texts(row)) for row, result in pairs)
         counts["have more evidence than the model's top k, and it was cut"] = cut
     found += [f"{count:,} of these claims {what}." for what, count in counts.items() if count]
+    found += reading_caveats(verifier, dataset, split, [(result["claim"], result["evidence"]) for result in results])
     if about.get("skipped"):
         found.append(f"{about['skipped']:,} malformed records were left out.")
     return found
+
+
+def reading_caveats(
+    verifier: LoadedVerifier, dataset: EvidenceDataset, split: str, retrieved: Sequence[tuple[str, Sequence[Evidence]]]
+) -> list[str]:
+    """Why the classifier reads less than its top k. `retrieved` has claims of the split, each with its evidence."""
+    found = []
+    top_k = verifier.settings.top_k
+    held = dataset.about.get("top_k") or max(len(evidence_texts(row)) for row in dataset.splits[split])
+    if top_k and 0 < held < top_k:
+        found.append(f"The claims come with at most {held:,} sentences each, and the model's top k is {top_k:,}.")
+    sentences = sum(len(evidence) for _, evidence in retrieved)
+    inputs = (verifier.classifier.encode(claim, [item["text"] for item in evidence]) for claim, evidence in retrieved)
+    fitting = sum(encoded.sentences_read for encoded in inputs)
+    if fitting < sentences / 2:
+        found.append(
+            f"The classifier's window holds only {fitting / len(retrieved):.1f} of a claim's "
+            f"{sentences / len(retrieved):.1f} sentences on average, so most are never read."
+        )
+    return found
+
+
+def sampled_evidence(verifier: LoadedVerifier, rows: Sequence[Row]) -> list[tuple[str, Sequence[Evidence]]]:
+    """For `reading_caveats`, where there are no results to take it from."""
+    admitted = map(verifier.admit, rows[:: math.ceil(len(rows) / _SAMPLED_CLAIMS)])
+    claims = verifier.retrieve([claim for claim in admitted if isinstance(claim, Claim)])
+    return [(claim.text, claim.evidence) for claim in claims]
 
 
 def _retrieval_changes(about: Row, trained_on: Row) -> list[str]:

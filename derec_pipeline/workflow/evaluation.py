@@ -1,0 +1,108 @@
+"""`derec_pipeline.evaluate`"""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+from ..checkpoints.folder import EVALUATIONS, is_finished
+from ..data.loading import EvidenceDataset
+from ..data.records import SPLIT_NAMES, TEST
+from ..evaluation.report import require_report_place, write_report
+from ..inference.errors import StorageError, first_line
+from ..processes import start_accelerator
+from .arguments import (
+    Count,
+    Data,
+    Device,
+    Dtype,
+    Flag,
+    InputFormat,
+    LabelMap,
+    Labels,
+    Language,
+    Location,
+    Locations,
+    Share,
+    Text,
+    checked,
+)
+from .environment import ready_for_models
+from .labelled import labelled_data, open_verifier_for
+from .results import EvaluationResult
+from .sharing import in_main_process
+
+
+class UnsavedEvaluation(StorageError):
+    """The files could not be written. `result` holds the scores, which may have taken hours."""
+
+    def __init__(self, message: str, result: EvaluationResult) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+@checked
+def evaluate(
+    data: Data,
+    *,
+    model: Location | None = None,
+    split: Text = TEST,
+    output: Location | None = None,
+    config: Text | None = None,
+    label_map: LabelMap | None = None,
+    skip_malformed: Flag = False,
+    corpus: Locations | None = None,
+    claim_column: Text | None = None,
+    label_column: Text | None = None,
+    top_k: Count | None = None,
+    accurate: Flag | None = None,
+    reranker: Location | None = None,
+    threshold: Share | None = None,
+    input_format: InputFormat | None = None,
+    labels: Labels | None = None,
+    language: Language | None = None,
+    embedder: Location | None = None,
+    device: Device | None = None,
+    dtype: Dtype | None = None,
+    batch_size: Count | None = None,
+) -> EvaluationResult:
+    """Score a model on labelled claims, with intervals, and beside the majority and claim-only baselines.
+
+    >>> result = evaluate(dataset, model="model")
+    >>> list(result.metrics["scores"])
+    ['model', 'majority', 'claim-only']
+
+    `data` is what `build_dataset` returned, a dataset's folder or repository, or a file of claims. The files go to
+    `output`, or else into a checkpoint that was trained here. The keywords are the flags of `derec evaluate`.
+    """
+    given = dict(locals())
+    dataset, corpora = labelled_data(given)
+    split = SPLIT_NAMES.get(split, split)
+    dataset.require_split(split)
+    folder = Path(output) if output else _folder_in_checkpoint(given["model"], dataset, split)
+    if folder:
+        require_report_place(folder)
+    with ready_for_models(device):
+        from ..evaluation.evaluate import MODEL
+        from ..evaluation.evaluate import evaluate as run_evaluation
+
+        accelerator = start_accelerator(device, "no")
+        verifier = open_verifier_for(dataset, corpora, given, str(accelerator.device))
+        found = run_evaluation(verifier, dataset, split, accelerator, label_map, skip_malformed)
+        scores = found.metrics["scores"][MODEL]
+        written = folder and folder.absolute()
+        result = EvaluationResult(scores["accuracy"], scores["f1"], written, found.metrics, found.predictions)
+        if folder:
+            try:
+                in_main_process(partial(write_report, folder, found.metrics, found.predictions), accelerator)
+            except OSError as error:
+                raise UnsavedEvaluation(first_line(error), result) from error
+    return result
+
+
+def _folder_in_checkpoint(model: str | None, dataset: EvidenceDataset, split: str) -> Path | None:
+    """A checkpoint that was trained here keeps its evaluations, for its card."""
+    if not model or not is_finished(Path(model)) or not os.access(model, os.W_OK):
+        return None
+    name = "-".join(filter(None, [dataset.about["name"], dataset.about.get("config"), split]))
+    return Path(model, EVALUATIONS, re.sub(r"[^\w-]", "-", name)[:200])
