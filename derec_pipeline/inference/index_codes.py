@@ -28,7 +28,7 @@ class Compression(TypedDict):
 
 SEARCH_KINDS = ("auto", "exact", "approximate")
 MAX_EXACT_SENTENCES = 250_000
-NO_FAISS = "approximate search needs FAISS (the extra [cpu] or [gpu]) and a system other than macOS"
+NO_FAISS = "approximate search needs FAISS (the extra [cpu] or [gpu]; 1.12 on Windows) and a system other than macOS"
 
 _IDS_PER_BLOCK = 1_024
 _ID = np.dtype("<i8")

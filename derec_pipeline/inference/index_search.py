@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib import metadata
 from types import ModuleType
 from typing import TYPE_CHECKING, Protocol
 
@@ -105,7 +108,7 @@ def _faiss_nearest(
 
 
 def import_faiss() -> ModuleType | None:
-    if sys.platform == "darwin":  # FAISS and torch each bring an OpenMP runtime there, and the pair can crash
+    if _clashes_with_torch(sys.platform):
         return None
     try:
         import faiss
@@ -113,6 +116,20 @@ def import_faiss() -> ModuleType | None:
         return None
     module: ModuleType = faiss
     return module
+
+
+@cache
+def _clashes_with_torch(platform: str) -> bool:
+    """Whether FAISS brings a second OpenMP runtime, which can end the process.
+
+    setup.cfg keeps such a version off Windows, but a checkpoint's code also runs where the package is not installed.
+    """
+    if platform != "win32":
+        return platform == "darwin"
+    try:
+        return tuple(map(int, re.findall(r"\d+", metadata.version("faiss-cpu"))[:2])) < (1, 12)
+    except metadata.PackageNotFoundError:
+        return False
 
 
 def top_evidence(search: Search, queries: np.ndarray, k: int, look_up: LookUp) -> list[list[Evidence]]:

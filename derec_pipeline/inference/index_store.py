@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 
@@ -66,6 +67,14 @@ def passage_key(passage: str) -> bytes:
     return hashlib.sha256(passage.encode()).digest()[:16]
 
 
+def sqlite_uri(path: PurePath, create: bool) -> str:
+    """Even the separators are escaped, so that SQLite hands the path to the system just as it is.
+
+    `as_uri` would turn a UNC path's server, or the "?" of a long path's prefix, into a host, which SQLite refuses.
+    """
+    return f"file:{quote(os.fsencode(path), safe='')}?mode={'rwc' if create else 'rw'}"
+
+
 class Store:
     """Documents, their sentences, and one vector for each distinct passage. `folder` None keeps them in memory."""
 
@@ -73,9 +82,7 @@ class Store:
         self.folder = folder
         self.name = "in memory" if folder is None else f"at {folder}"
         self._lock = threading.RLock()
-        address = ":memory:"
-        if folder is not None:
-            address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+        address = ":memory:" if folder is None else sqlite_uri((folder / FILE_NAME).absolute(), create)
         with self._explained_failure():
             self._db = sqlite3.connect(
                 address, uri=True, timeout=patience, isolation_level=None, check_same_thread=False
