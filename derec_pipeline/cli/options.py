@@ -167,7 +167,8 @@ def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
     add("--threshold", type=share, metavar="P", help="mark less probable verdicts (default: the checkpoint's)")
     if model:
         add(
-            "--model", help="a DeReC or three-way NLI checkpoint (default for English: DeBERTa-v3-base-mnli-fever-anli)"
+            "--model",
+            help="a DeReC, NLI or two-class checkpoint (default for English: DeBERTa-v3-base-mnli-fever-anli)",
         )
     add("--input-format", choices=INPUT_FORMATS, help="for a checkpoint that does not record its own")
     add("--labels", type=names, metavar="A,B,C", help="for a checkpoint saved without them, in id order")

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ..files.results.resume import Journal
 from ..inference.checking import fails
+from ..inference.errors import InputError
 from ..inference.filters import FilterOptions
 from ..inference.interfaces import Result
-from ..inference.labels import REFUTED, nli_label, require_passing_label
+from ..inference.labels import REFUTED, is_refuting, require_passing_label
 from .checker import Checker
 from .checker_local import LocalChecker
 from .checker_remote import RemoteChecker
@@ -34,6 +35,9 @@ def open_for_run(arguments: argparse.Namespace, corpora: Sequence[Path], claims:
     checker: Checker = opener(arguments, corpora, [claims] if claims else [], narrowing)
     if arguments.fail_on:
         require_passing_label(checker.labels)
+    if arguments.fail_on == REFUTED and not any(map(is_refuting, checker.labels)):
+        named = ", ".join(checker.labels)
+        raise InputError(f"None of the model's labels ({named}) refutes a claim: use --fail-on unsupported.")
     return checker
 
 
@@ -48,6 +52,5 @@ def journal_for(checker: Checker, arguments: argparse.Namespace, inputs: Sequenc
 
 def breaks_gate(result: Result, fail_on: str | None) -> bool:
     if fail_on == REFUTED:
-        label = result["label"] or ""
-        return nli_label(label) == REFUTED or label.lower() in ("false", "pants-fire")
+        return is_refuting(result["label"])
     return fail_on is not None and fails(result)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..inference.errors import InputError, require_text
-from ..inference.labels import REFUTED, SUPPORTED, nli_label
+from ..inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED, are_two_class_names, nli_label, two_class_label
 from ..inference.sentences import unwrap
 from ..storage import digest
 from .records import SPLITS, TEST, TRAIN, VALIDATION
@@ -52,9 +52,13 @@ def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, s
     """For each label, the classes among a model's `known` that it stands for, with their shares.
 
     A label is the class that `stated` says, or the class of its own name, or a point on the way from refuted to
-    supported. One that is none of these gets {}.
+    supported. One that is none of these gets {}. A two-class verifier's negative class stands for refuted too.
     """
-    position = {label_key(nli_label(name)): i for i, name in enumerate(known)}
+    two_class = are_two_class_names(known)
+    usual = two_class_label if two_class else nli_label
+    position = {label_key(usual(name)): i for i, name in enumerate(known)}
+    if two_class:
+        position[REFUTED] = position[NOT_ENOUGH_EVIDENCE]
     position |= {label_key(name): i for i, name in enumerate(known)}
     stated = {label_key(label): name for label, name in stated.items()}
     unknown = stated.keys() - set(map(label_key, labels))
@@ -63,7 +67,7 @@ def meanings(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, s
     found = []
     for key in map(label_key, labels):
         name = label_key(stated.get(key, key))
-        name = name if name in position else nli_label(name)
+        name = name if name in position else usual(name)
         truth = _TRUTH.get(re.sub(r"[\s_]+", "-", name))
         if name in position:
             found.append({position[name]: 1.0})
@@ -81,6 +85,16 @@ def single_classes(labels: Sequence[str], known: Sequence[str], stated: Mapping[
     """The id of the model's class for the id of each label that stands for exactly one."""
     every = meanings(labels, known, stated)
     return {number: next(iter(shares)) for number, shares in enumerate(every) if len(shares) == 1}
+
+
+def negatives_as_one(labels: Sequence[str], known: Sequence[str], stated: Mapping[str, str]) -> dict[str, str]:
+    """`stated`, and for a two-class verifier also every label that means its negative class, mapped to that."""
+    if not are_two_class_names(known):
+        return dict(stated)
+    classes = single_classes(labels, known, stated)
+    negatives = {labels[number]: known[i] for number, i in classes.items() if nli_label(known[i]) != SUPPORTED}
+    mapped = set(map(label_key, negatives))
+    return {label: name for label, name in stated.items() if label_key(label) not in mapped} | negatives
 
 
 def claim_key(claim: str) -> str:

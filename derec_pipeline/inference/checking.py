@@ -9,9 +9,9 @@ from .claims import MAX_CLAIM_CHARS, Claim
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
-from .labels import CITATION, NOT_A_CLAIM, REFUTED, WORDS, is_passing
+from .labels import CITATION, NOT_A_CLAIM, WORDS, are_two_class_names, is_passing, is_refuting
 from .languages import ENGLISH
-from .prediction import Prediction, as_result, undecided
+from .prediction import Prediction, as_result, likeliest, undecided
 from .settings import Settings
 from .text_claims import statements_as_written, statements_in
 from .text_multilingual import statements_in_any_language
@@ -87,9 +87,9 @@ def as_draft(
     *,
     embedder: Encoder | None = None,
 ) -> Text:
-    """For a result a sentence. A checkpoint that records no weighing keeps the scores that it has always given."""
+    """For a result a sentence."""
     record = {"text": text, "documents": documents, "question": question}
-    return as_text(record, settings, as_written=settings.weighing is None, embedder=embedder)
+    return as_text(record, settings, as_written=settings.reads_drafts_as_written, embedder=embedder)
 
 
 def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:
@@ -108,10 +108,14 @@ def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Resul
 
     # The rest of the sentence is the writer's reason, so an opening that the evidence only leaves open may stand.
     openings = {n: claim.opening for n, claim in enumerate(claims) if claim.opening and _is_supported(results[n])}
+    two_class = any(are_two_class_names(result["scores"]) for result in results)
+    if two_class:  # it can fault only a "No", by finding support for what that denies
+        openings = {row: replace(own, denies=False) for row, own in openings.items() if own.denies}
     for row, result in again({row: _opening_alone(claims[row], own) for row, own in openings.items()}).items():
-        if result["label"] == REFUTED:
+        is_wrong = _is_supported(result) if two_class else is_refuting(result["label"])
+        if is_wrong:
             finding = Finding(kind=WORDS, start=openings[row].start, end=openings[row].end, expected=None)
-            results[row] = {**result, "findings": [finding]}
+            results[row] = {**(_reversed(result) if two_class else result), "findings": [finding]}
 
     supported = [_is_supported(result) for result in results]
     narrowed = again({n: cited for n, c in enumerate(claims) if supported[n] and (cited := against_cited_only(c))})
@@ -123,6 +127,12 @@ def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Resul
 
 def _opening_alone(claim: Claim, opening: Opening) -> Claim:
     return replace(claim, readings=[opening.reading], bare=" " * len(claim.text), denies=opening.denies)
+
+
+def _reversed(result: Result) -> Result:
+    """With its two classes' scores exchanged."""
+    scores = dict(zip(result["scores"], reversed(result["scores"].values()), strict=True))
+    return {**result, "label": likeliest(scores)["label"], "scores": scores}
 
 
 def as_report(text: Text, results: Sequence[Result]) -> Report:

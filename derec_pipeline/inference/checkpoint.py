@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_positive
-from .labels import are_nli_names, nli_label
+from .labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_names, are_two_numbers, two_class_label
 from .languages import ENGLISH, as_language
 from .settings import Settings
 from .weighing import SHIPPED, SHIPPED_MULTILINGUAL, Weighing
@@ -44,26 +45,27 @@ def read_settings(
 ) -> Settings:
     """The settings that a checkpoint was saved with. `input_format` and `labels` are the caller's, and come first.
 
-    A checkpoint without a record is taken for NLI only if its label names say so. One without label names is taken
-    for the work of the paper's code, once `labels` names them.
+    A checkpoint without a record is taken for an NLI or two-class model only if its label names say so. One without
+    label names is taken for the work of the paper's code, once `labels` gives it others than those.
     """
     record = read_record(config)
     names = class_names(config)
-    saved_unnamed = names[0] == _UNNAMED
-    if saved_unnamed and not record:
+    if names[0] == _UNNAMED and not record:
         _require_classifier(config)
     if labels is not None:
         if not isinstance(labels, list | tuple) or [type(label) for label in labels] != [str] * len(names):
             raise InputError(f"{config.name_or_path} has {len(names)} classes: name each, in id order, not {labels!r}.")
         names = list(labels)
-        record.pop("labels", None)
-    reported = list(record.get("labels") or _reported_labels(names, has_own_format="input_format" in record))
+    reported = _reported_labels(names, record, input_format, renamed=labels is not None)
     if len(names) < 2 or len(set(reported)) != len(reported) or len(reported) != len(names):
         raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {reported}.")
     top_k = record.get("top_k")
+    input_format = input_format or record.get("input_format") or _implied_format(config, names)
+    knows_two_classes = record.get("two_class") or input_format == "minicheck"
     settings = Settings(
-        input_format=input_format or record.get("input_format") or _implied_format(config, names, saved_unnamed),
+        input_format=input_format,
         labels=reported,
+        predates_two_classes=reported == record.get("labels") and not knows_two_classes,
         language=as_language(record.get("language") or ENGLISH),
         top_k=None if top_k is None else require_positive(top_k, "The checkpoint's top_k"),
         calibration=Calibration.read(record["calibration"]) if record.get("calibration") else UNCALIBRATED,
@@ -99,27 +101,50 @@ def _require_classifier(config: PreTrainedConfig) -> None:
         )
 
 
-def _reported_labels(names: list[str], has_own_format: bool) -> list[str]:
-    """An NLI model reports our three labels. One that was trained on a dataset's SUPPORTS and REFUTES keeps those."""
+def _reported_labels(names: list[str], record: Mapping[str, Any], input_format: str | None, renamed: bool) -> list[str]:
+    """An NLI or two-class model reports our labels. One trained on a dataset's SUPPORTS and REFUTES keeps those."""
+    recorded = list(record.get("labels") or [])
+    is_minicheck = input_format == "minicheck" or (not recorded and record.get("input_format") == "minicheck")
+    if is_minicheck and not renamed and are_two_numbers(recorded or names):
+        return list(TWO_CLASS_LABELS)
+    if recorded and (not renamed or (names == recorded and len(names) == 2)):
+        return recorded
+    has_own_format = "input_format" in record and not record.get("two_class")
     trained_on_own_labels = has_own_format and "entailment" not in map(str.lower, names)
-    if are_nli_names(names) and not trained_on_own_labels:
-        return list(map(nli_label, names))
+    if (are_nli_names(names) or are_two_class_names(names)) and not trained_on_own_labels:
+        return list(map(two_class_label, names))
     return names
 
 
-def _implied_format(config: PreTrainedConfig, names: list[str], saved_unnamed: bool) -> str:
+def _implied_format(config: PreTrainedConfig, names: list[str]) -> str:
+    """`names` are the caller's, or else the checkpoint's."""
+    saved = class_names(config)
     if are_nli_names(names):
         return "nli"
-    if not saved_unnamed:
-        raise InputError(
-            f"{config.name_or_path} has the labels {', '.join(names)}, which are not those of three-way NLI, and "
-            "records no input format: use an NLI checkpoint, or give the input format that it was trained on "
-            "(paper, nli or authors)."
-        )
+    if are_two_class_names(names):
+        if saved == ["0", "1"]:  # as MiniCheck's are
+            return "minicheck"
+        if saved[0] == _UNNAMED:
+            message = f"{config.name_or_path} records no input format, so it is read as nli"
+            warnings.warn(f"{message}: give the input format if it is minicheck or authors.", stacklevel=2)
+        return "nli"
+    if saved[0] == _UNNAMED and names[0] != _UNNAMED:
+        return "authors"
+    remedy = _remedy(names)
+    raise InputError(f"{config.name_or_path} has the labels {', '.join(names)} and records no input format. {remedy}")
+
+
+def _remedy(names: list[str]) -> str:
+    if are_two_numbers(names):
+        by_authors = " If the paper's code saved it, give its labels alone (--labels false,true)."
+        return (
+            'If it is a MiniCheck model, add --input-format minicheck, or input_format="minicheck". For another '
+            "verifier, name its classes in id order too, as in --input-format nli --labels entailment,not_entailment."
+        ) + (by_authors if names[0] == _UNNAMED else "")
+    formats = "(paper, nli, authors or minicheck)"
     if names[0] == _UNNAMED:
-        raise InputError(
-            f"{config.name_or_path} has the labels {', '.join(names)} and records no input format. If the paper's "
-            "code saved it, name its labels in id order (--labels false,half,true, or labels=[...]). Otherwise "
-            "give the input format that it was trained on too (paper, nli or authors)."
+        return (
+            "If the paper's code saved it, name its labels in id order (--labels false,half,true, or labels=[...]). "
+            f"Otherwise give the input format that it was trained on too {formats}."
         )
-    return "authors"
+    return f"Use an NLI checkpoint, or give the input format that it was trained on {formats}."

@@ -10,7 +10,7 @@ from .sentences import unwrap
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
-INPUT_FORMATS = ("paper", "nli", "authors")
+INPUT_FORMATS = ("paper", "nli", "authors", "minicheck")
 MAX_TOKENS = 512
 # No tokenizer comes near this, so text beyond it could never reach the window and is not tokenized.
 _MAX_CHARS_PER_TOKEN = 200
@@ -19,9 +19,13 @@ _MAX_CHARS_PER_TOKEN = 200
 class InputFormat:
     """Lays out a claim, always whole, and as much of its evidence as the window holds.
 
-    paper    [CLS] claim [SEP] e1 [SEP] e2 [SEP]
-    nli      [CLS] e1 e2 [SEP] claim [SEP]
-    authors  [CLS] claim: claim [SEP] evidence: e1 e2 [SEP]
+    paper      [CLS] claim [SEP] e1 [SEP] e2 [SEP]
+    nli        [CLS] e1 e2 [SEP] claim [SEP]
+    authors    [CLS] claim: claim [SEP] evidence: e1 e2 [SEP]
+    minicheck  [CLS] e1 e2 [EOS] claim [SEP]
+
+    The last two are one text to the tokenizer, not a pair: they have one token type, and RoBERTa has one separator
+    in their middle where its pairs have two.
     """
 
     def __init__(self, name: str, tokenizer: "PreTrainedTokenizerBase", window: int = MAX_TOKENS) -> None:
@@ -37,8 +41,13 @@ class InputFormat:
         last = len(ids) - special[::-1].index(0)  # where "b" ends
         self._opening, self._closing = ids[:first], ids[last:]
         self._between = [token for token, flag in zip(ids[first:last], special[first:last], strict=True) if flag]
-        self._second_type = pair["token_type_ids"][last - 1]
+        self._second_type = 0 if name in ("authors", "minicheck") else pair["token_type_ids"][last - 1]
         self._separator = self._closing[-1:] or self._ids(" |")
+        if name == "authors":
+            self._between = self._separator + self._ids(" evidence:")
+        elif name == "minicheck":
+            self._between = self._separator if tokenizer.eos_token_id is None else [tokenizer.eos_token_id]
+        self._evidence_first = name in ("nli", "minicheck")
         # DeBERTa's vocabulary matches "[SEP]" even with split_special_tokens, so its id is replaced by its spelling.
         self._spelled = {
             token_id: self._ids(f"{token[0]} {token[1:]}")
@@ -59,16 +68,14 @@ class InputFormat:
 
     def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
         claim_ids = self.claim_ids(claim)
-        between = self._separator + self._ids(" evidence:") if self.name == "authors" else self._between
-        room = self.window - len(self._opening + claim_ids + between + self._closing)
+        room = self.window - len(self._opening + claim_ids + self._between + self._closing)
         evidence_ids, read = self._evidence_ids(evidence, room)
-        first, second = (evidence_ids, claim_ids) if self.name == "nli" else (claim_ids, evidence_ids)
+        first, second = (evidence_ids, claim_ids) if self._evidence_first else (claim_ids, evidence_ids)
         if self.name == "paper" and not evidence_ids:
             first, second = self._opening + first + self._closing, []
         else:
-            first, second = self._opening + first + between, second + self._closing
-        second_type = 0 if self.name == "authors" else self._second_type
-        return ClassifierInput(first + second, [0] * len(first) + [second_type] * len(second), read)
+            first, second = self._opening + first + self._between, second + self._closing
+        return ClassifierInput(first + second, [0] * len(first) + [self._second_type] * len(second), read)
 
     def _evidence_ids(self, evidence: Sequence[str], room: int) -> tuple[list[int], int]:
         """As many ids as there is room for, and how many sentences they hold whole."""
@@ -76,7 +83,7 @@ class InputFormat:
         for position, sentence in enumerate(evidence):
             text = unwrap(sentence)
             limit = room * _MAX_CHARS_PER_TOKEN
-            joined = self.name == "authors" or (self.name == "nli" and position > 0)
+            joined = self.name == "authors" or (self._evidence_first and position > 0)
             sentence_ids = self._text_ids((" " if joined else "") + text[:limit])
             if self.name == "paper" and position > 0:
                 if len(ids) + len(self._separator) >= room:

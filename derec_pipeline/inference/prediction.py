@@ -10,7 +10,15 @@ from .comparison import Comparison
 from .comparison_english import EnglishComparison
 from .comparison_multilingual import MultilingualComparison
 from .interfaces import Finding, Result, Scorer, Scores, Verdict
-from .labels import BELOW_THRESHOLD, NO_RELEVANT_EVIDENCE, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
+from .labels import (
+    BELOW_THRESHOLD,
+    NO_RELEVANT_EVIDENCE,
+    NOT_ENOUGH_EVIDENCE,
+    REFUTED,
+    SUPPORTED,
+    is_passing,
+    is_refuting,
+)
 from .languages import ENGLISH
 from .reading import read_best_first, read_in_context
 from .settings import Settings, has_evidence
@@ -100,9 +108,19 @@ def _overruled(logits: dict[str, float], comparison: Comparison, two_sided: bool
 
 def _named(probabilities: Sequence[float], claim: Claim, settings: Settings) -> Scores:
     scores = dict(zip(settings.labels, probabilities, strict=True))
-    if claim.denies and settings.is_nli:
-        scores[SUPPORTED], scores[REFUTED] = scores[REFUTED], scores[SUPPORTED]
-    return scores
+    return _of_denial(scores) if claim.denies else scores
+
+
+def _of_denial(scores: Scores) -> Scores:
+    """The scores of a "No", from those of what it denies. A model that cannot refute cannot bear one out."""
+    passing = next(filter(is_passing, scores), None)
+    if passing is None:
+        return scores
+    refuting = max(filter(is_refuting, scores), key=scores.__getitem__, default=None)
+    if refuting is not None:
+        return scores | {passing: scores[refuting], refuting: scores[passing]}
+    other = max((label for label in scores if label != passing), key=scores.__getitem__)
+    return scores | {passing: 0.0, other: min(1.0, scores[other] + scores[passing])}
 
 
 def _is_near(claim: Claim) -> bool:

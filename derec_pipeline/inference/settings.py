@@ -11,7 +11,7 @@ from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError, require_known, require_positive, require_share
 from .filters import FilterOptions, as_filter
 from .interfaces import Evidence
-from .labels import NLI_LABELS
+from .labels import NLI_LABELS, TWO_CLASS_LABELS
 from .languages import ENGLISH
 from .presets import DEFAULT_RERANKER
 from .sentences import has_words
@@ -46,6 +46,7 @@ class Settings:
     recorded_corpus: str | None = None
     least_similarity: float | None = None  # of relevant evidence, on the scale of `recorded_embedder`
     embedder_given: bool = False  # whether the caller chose an embedder
+    predates_two_classes: bool = False  # it keeps its results, even if its labels are a two-class verifier's
 
     top_k: int | None = None  # None if neither the caller nor the checkpoint states one
     explain: bool = False
@@ -75,9 +76,19 @@ class Settings:
         """Whether it reports our three labels. A model that keeps a dataset's SUPPORTS and REFUTES does not."""
         return sorted(self.labels) == sorted(NLI_LABELS)
 
+    @property
+    def is_two_class(self) -> bool:
+        """Whether it tells only `supported` from `not-enough-evidence`, which then covers what is refuted too."""
+        return sorted(self.labels) == sorted(TWO_CLASS_LABELS) and not self.predates_two_classes
+
+    @property
+    def reads_drafts_as_written(self) -> bool:
+        """Whether every sentence is a claim. That keeps the scores that checkpoints without a weighing have given."""
+        return self.weighing is None and not self.is_two_class
+
     def asks_classifier(self, evidence: Sequence[Evidence]) -> bool:
-        """An NLI model is never asked without evidence, because it would answer from what it believes."""
-        return has_evidence(evidence) or not self.is_nli
+        """An NLI or two-class model is never asked without evidence, because it would answer from what it believes."""
+        return has_evidence(evidence) or not (self.is_nli or self.is_two_class)
 
     def with_options(self, options: CallOptions) -> Self:
         changes: dict[str, Any] = dict(checked_options(options))
@@ -92,6 +103,7 @@ class Settings:
             **language_entry(self.language),
             "input_format": self.input_format,
             "labels": list(self.labels),
+            **({"two_class": True} if self.is_two_class else {}),
             "embedder": self.recorded_embedder,
             "top_k": self.top_k,
             "corpus": self.recorded_corpus,

@@ -77,7 +77,7 @@ def without_citations(text: Text) -> Text:
 
 
 def parse_draft(verifier: Verifier, text: str, question: str | None, documents: Documents) -> Text:
-    return _parsed(verifier, text, question, documents, as_written=verifier.settings.weighing is None)
+    return _parsed(verifier, text, question, documents, as_written=verifier.settings.reads_drafts_as_written)
 
 
 def review_draft(verifier: Verifier, draft: Text) -> list[SentenceResult]:

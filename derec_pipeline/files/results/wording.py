@@ -19,6 +19,7 @@ from ...inference.labels import (
     SPEAKER,
     SUPPORTED,
     WORDS,
+    are_two_class_names,
     is_passing,
 )
 from ...inference.sentences import unwrap
@@ -151,6 +152,8 @@ def effect_in_words(item: Evidence, result: Result) -> str:
     if abs(item["influence"]) < _LEAST_INFLUENCE:
         without = "This sentence has little influence on the verdict."
     verdict = _ALONE.get(alone["label"], f"gives “{alone['label']}”")
+    if alone["label"] == NOT_ENOUGH_EVIDENCE and are_two_class_names(result["scores"]):  # it may contradict the claim
+        verdict = "does not support the claim"
     return f"{without} On its own, it {verdict} ({percent(alone['score'])})."
 
 
