@@ -12,11 +12,39 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import yaml
+
 TOKEN = "hf_only_for_the_stand_in"
 
 
 def commit_of(files):
     return hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
+
+
+def header_errors(card, kind):
+    """The Hub's rules for the entries that our cards have, as its refusals give them. Its `\\w` is ASCII."""
+    header = yaml.safe_load(card.split("\n---")[0][4:]) if card.startswith("---\n") else {}
+    name = r"(?:[\w-]+/)?[\w.-]+"
+    patterns = {
+        "license": "apache-2.0|mit|cc0-1.0|cc-by-4.0|cc-by-nc-4.0|other|unknown",  # a few of its list
+        "license_name": "[a-z0-9.-]+",
+        "license_link": r"https://.+|LICENSE(\.md)?",
+        "language": "[a-z]{2,3}|code|multilingual",
+        "datasets": name,
+        "base_model": name,
+    }
+    if kind == "space":
+        patterns["sdk"] = "gradio|docker|static"
+    found = [(key, header[key], pattern) for key, pattern in patterns.items() if key in header]
+    for result in (result for model in header.get("model-index", []) for result in model["results"]):
+        found.append(("model-index dataset.type", result["dataset"].get("type"), name))
+        found.append(("model-index dataset.name", result["dataset"].get("name"), "(?s).+"))
+    return [
+        f'"{key}" with value "{value}" fails to match the required pattern: /^{pattern}$/'
+        for key, values, pattern in found
+        for value in (values if isinstance(values, list) else [values])
+        if not (isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII))
+    ]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -41,11 +69,14 @@ class Handler(BaseHTTPRequestHandler):
             hub.blobs[path[7:]] = body
             return self.reply({})
         if path == "/api/validate-yaml":
-            return self.reply({})
-        if self.command == "POST" and not known and "/paths-info/" not in path:
+            return self.validate(json.loads(body))
+        if self.command in ("POST", "DELETE") and not known and "/paths-info/" not in path:
             return self.reply({"error": "Invalid token"}, 401)
         if path == "/api/repos/create":
             return self.create(json.loads(body))
+        if path == "/api/repos/delete":
+            del hub.repositories[self.named(json.loads(body))]
+            return self.reply({})
         found = re.fullmatch(
             r"(?:/api)?(?:/(model|dataset|space)s)?/([\w-]+/[\w-]+)(?:\.git)?(?:/([\w-]+)/?(.*))?", path
         )
@@ -53,12 +84,27 @@ class Handler(BaseHTTPRequestHandler):
         if not repository or (repository["private"] and not known):
             return self.reply({}, 404, X_Error_Code="RepoNotFound")
         action = (found[3] or "revision").replace("-", "_")
+        if action in hub.refusals:
+            status, reason = hub.refusals[action]
+            return self.reply({"error": reason}, status)
+        if action in ("revision", "tree", "resolve", "paths_info"):
+            revision = (found[4] or "").partition("/")[0]
+            repository = repository | {"files": repository.get("revisions", {}).get(revision, repository["files"])}
         return getattr(self, action, self.missing)(repository, found[4] or "", body)
 
-    do_GET = do_HEAD = do_POST = do_PUT = handle_any
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = handle_any
+
+    def validate(self, asked):
+        errors = header_errors(asked["content"], asked["repoType"])
+        if self.headers.get("Accept") == "text/plain":
+            return self.reply("".join(f"- Error: {error}\n" for error in errors).encode(), 400 if errors else 200)
+        return self.reply({"errors": [{"message": error} for error in errors]}, 400 if errors else 200)
+
+    def named(self, asked):
+        return asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"
 
     def create(self, asked):
-        kind, name = asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"
+        kind, name = self.named(asked)
         private = bool(asked.get("private")) or asked.get("visibility") == "private"
         exists = (kind, name) in self.server.repositories
         self.server.repositories.setdefault((kind, name), {"id": name, "private": private, "files": {}})
@@ -71,9 +117,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def revision(self, repository, *_):
         files = repository["files"]
-        return self.reply(
-            repository | {"files": None, "sha": commit_of(files), "siblings": [{"rfilename": n} for n in files]}
-        )
+        about = {"id": repository["id"], "private": repository["private"], "sha": commit_of(files)}
+        stored = repository.get("stored", sum(map(len, files.values())))
+        return self.reply(about | {"usedStorage": stored, "siblings": [{"rfilename": n} for n in files]})
 
     def entries(self, files):
         entries = {}
@@ -119,6 +165,8 @@ class Handler(BaseHTTPRequestHandler):
     def info(self, _, __, body):
         """The LFS batch call."""
         objects = json.loads(body)["objects"]
+        if self.path.startswith("/spaces/") and sum(o["size"] for o in objects) > self.server.space_limit:
+            return self.reply({"error": "Repository storage limit reached (Max: 1 GB)"}, 403)
         return self.reply(
             {"objects": [o | {"actions": {"upload": {"href": f"{self.server.url}/blobs/{o['oid']}"}}} for o in objects]}
         )
@@ -140,10 +188,17 @@ class Handler(BaseHTTPRequestHandler):
         )
 
 
+def tag(repository, name):
+    """Keep the files as they are now, under this name and under their commit."""
+    files = dict(repository["files"])
+    repository.setdefault("revisions", {}).update({name: files, commit_of(files): files})
+
+
 @contextmanager
 def running_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
         hub.url, hub.repositories, hub.blobs, hub.refuse_blobs = f"http://127.0.0.1:{hub.server_port}", {}, {}, False
+        hub.refusals, hub.space_limit = {}, 10**9  # a refusal is an action's name, with a status and a reason
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         yield hub
         hub.shutdown()

@@ -193,6 +193,7 @@ def test_a_pipeline_pushes_itself_with_or_without_the_package(hub, publisher, st
     publisher(push, model=nli, documents=DOCUMENTS, embedder=embedder, name="me/pipe", options={})
     stranger(REMOTE + "verify.push_to_hub('me/copy')", model="me/pipe", claims=CLAIMS, options={})
     assert stranger(REMOTE, model="me/copy")[0] == approximately(verify(CLAIMS))
+    assert files(hub, "me/copy")["LICENSE-code"] == files(hub, "me/pipe")["LICENSE-code"]
     assert {"README.md", "handler.py", "requirements.txt"} <= files(hub, "me/pipe").keys()
     assert [hub.repositories["model", name]["private"] for name in ("me/pipe", "me/copy")] == [True, True]
     publisher(push, name="me/open", options={"private": False, "corpus": False})
@@ -219,7 +220,8 @@ def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
     assert there == before
     command(*push, "--public")
     command(*push, "--dry-run", tmp_path / "dry")
-    written = {p.relative_to(tmp_path / "dry").as_posix(): p.read_bytes() for p in (tmp_path / "dry").rglob("*.*")}
+    found = filter(Path.is_file, (tmp_path / "dry").rglob("*"))
+    written = {path.relative_to(tmp_path / "dry").as_posix(): path.read_bytes() for path in found}
     assert there == written | {"notes.txt": b"Mine.", "evaluation/notes.txt": b"Mine."}
     there["README.md"] = there["README.md"].replace(b"---\n", b"---\nlicense: mit\n", 1) + b"Added on the Hub."
     for _ in range(2):

@@ -12,9 +12,9 @@ import yaml
 
 from ..inference.batching import items_of
 from ..inference.errors import InputError, first_line
+from ..inference.hub import CARD_NAME as CARD_NAME
 from ..inference.languages import ENGLISH
 
-CARD_NAME = "README.md"
 OWN_NOTES = "<!-- DeReC writes the text above again each time. What you add below is kept. -->"
 _FRONT_MATTER = re.compile(r"---[^\S\n]*\n(.*?)\n---[^\S\n]*(?:\n|$)", re.DOTALL)
 
@@ -45,10 +45,10 @@ def earlier_cards(folder: Path | None, published: str) -> tuple[dict[str, Any], 
 
 
 def with_languages(header: Mapping[str, Any], languages: Iterable[str]) -> dict[str, Any]:
-    """The header, with these among its languages. English alone is only the default, and may not be true."""
+    """The header, with these among its languages. English is only the default, so it yields to what the header says."""
     chosen = list(languages)
     if set(chosen) <= {ENGLISH}:
-        return dict(header)
+        return {**header, "language": header.get("language") or [ENGLISH]}
     return {**header, "language": list(dict.fromkeys([*items_of(header.get("language") or []), *chosen]))}
 
 
@@ -70,7 +70,8 @@ def card_text(
 
 def _code(value: object) -> str:
     """Users' text as a code span on one line, which neither Markdown nor a table reads as markup."""
-    text = json.dumps(str(value), ensure_ascii=False)
+    # A file's name may hold bytes that are not UTF-8.
+    text = json.dumps(str(value), ensure_ascii=False).encode(errors="replace").decode()
     text = text if str(value) != str(value).strip() or value == "" else text[1:-1]
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " * (len(fence) > 1)

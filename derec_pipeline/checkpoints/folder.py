@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..inference.checkpoint import CONFIG_NAME
+from ..inference.checkpoint_calibration import CALIBRATION_NAME
 
 HISTORY_NAME = "training.json"
-CALIBRATION_NAME = "calibration.json"
 EVALUATIONS = "evaluation"
 
 

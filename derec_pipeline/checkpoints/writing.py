@@ -13,13 +13,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME, updated_record
+from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME, read_record, updated_record
+from ..inference.checkpoint_calibration import CALIBRATION_NAME, hide_claims
+from ..inference.checkpoint_licences import CODE_LICENCE, carry_licences
 from ..inference.corpus import is_on_hub, named_corpus
 from ..inference.presets import SETTINGS_NAME
 from ..storage import TEMPORARY_PREFIX, put, write_json, writing
 from ..storage.keeping import keep, keep_unless_ours
 from ..storage.written import remember
-from .folder import CALIBRATION_NAME, EVALUATIONS, HISTORY_NAME, is_finished, is_own_folder
+from .folder import EVALUATIONS, HISTORY_NAME, is_finished, is_own_folder
 from .identity import without_paths
 
 if TYPE_CHECKING:
@@ -112,8 +114,9 @@ def drop_remote_code_entries(config: PreTrainedConfig) -> None:
         vars(config).pop(key, None)
 
 
-def hide_paths(folder: Path) -> None:
-    """The record of training names local models by their paths, which must not be published."""
+def hide_private(folder: Path) -> None:
+    """What must not be published: the paths of local models, and the hashes of the claims of a calibration."""
+    hide_claims(folder)
     config = json.loads((folder / CONFIG_NAME).read_text())
     write_json(folder / CONFIG_NAME, without_paths(config))
 
@@ -137,8 +140,13 @@ def _copy_checkpoint(verifier: LoadedVerifier, staging: Path) -> None:
     from transformers import AutoModelForSequenceClassification
 
     origin = verifier.checkpoint
-    model = AutoModelForSequenceClassification.from_pretrained(origin, dtype="auto", trust_remote_code=False)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        origin, dtype="auto", trust_remote_code=False, **verifier.download
+    )
     drop_remote_code_entries(model.config)
+    record = read_record(model.config)
+    model.config.update({CONFIG_KEY: record | carry_licences(origin, record, verifier.download, staging)})
+    (staging / CODE_LICENCE).unlink(missing_ok=True)  # the copy has no code
     model.save_pretrained(staging)
     verifier.classifier.tokenizer.save_pretrained(staging)
     if not is_on_hub(origin) and Path(origin, HISTORY_NAME).is_file():

@@ -1,6 +1,7 @@
 """`derec push`"""
 
 import argparse
+import json
 import os
 import shutil
 import tempfile
@@ -10,10 +11,12 @@ from pathlib import Path
 from ..cards import CARD_NAME
 from ..data.folder import read_record
 from ..files.corpora import locate_corpora, read_corpora
+from ..hub.space_limit import require_room_for_weights
 from ..inference.checkpoint import CONFIG_NAME
 from ..inference.corpus import is_on_hub
 from ..inference.errors import IN_PROGRESS, InputError
-from ..inference.hub import Destination, look_up, upload
+from ..inference.hub import Destination, look_up
+from ..inference.hub_upload import require_valid_card, upload
 from ..inference.index import is_index
 from ..inference.index_store import FILE_NAME
 from ..storage import writing
@@ -31,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("repository", metavar="REPO_ID", help="such as my-name/my-model")
     add("--dry-run", type=Path, metavar="DIR", help="write the repository to this new folder, and upload nothing")
     add("--public", action="store_true", help="create a public repository, or push to one")
-    add("--license", metavar="ID", help="for the card, such as apache-2.0")
+    add("--license", metavar="ID", help="for the card, such as apache-2.0 (default: the base model's)")
     group = parser.add_argument_group("a checkpoint")
     add = group.add_argument
     add("--space", action="store_true", help="make REPO_ID a Gradio Space that serves it")
@@ -61,6 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{path} keeps the language that it was built with, so leave out --language.")
     if path.exists() and not is_data and not (path / CONFIG_NAME).exists() and not (path / IN_PROGRESS).exists():
         raise InputError(f"{path} is not a checkpoint, a dataset or an index: give a folder that DeReC wrote.")
+    if arguments.space and not arguments.dtype:
+        require_room_for_weights(path)
     repo_type = "dataset" if is_data else "space" if arguments.space else "model"
     destination = look_up(name, repo_type) if target is None else Destination(name)
     if destination.public and not arguments.public:
@@ -69,6 +74,9 @@ def run(arguments: argparse.Namespace) -> int:
         note(f"{name} exists and stays private: make it public in its settings on the Hub")
     if target is not None and target.exists() and (target.is_file() or os.listdir(target)):
         raise InputError(f"{target} is not empty: give --dry-run a new folder.")
+    if target is None and arguments.license:
+        card = f"---\nlicense: {json.dumps(arguments.license)}\n---\n"
+        require_valid_card(card, "model", "give --license one of the Hub's ids, such as apache-2.0")
 
     prepare_models(arguments.device)
     with tempfile.TemporaryDirectory() as temporary:

@@ -34,6 +34,12 @@ def count_warning(record: Row, config: str) -> str | None:
     return None
 
 
+def is_chosen_from_ruling(benchmark: str | None, counts: Row) -> bool:
+    """Whether these are the counts of a reduced set. It keeps a claim's `is_evidence` sentences as its one report."""
+    reports = sum(split.get("reports", 0) for split in counts.values())
+    return bool(benchmark) and 0 < reports <= sum(split.get("claims", 0) for split in counts.values())
+
+
 def render_card(record: Row, earlier: tuple[Row, str], repository: str | None = None) -> str:
     """The header's other keys, such as a licence, and the user's own notes are carried over from `earlier`."""
     header, body = earlier
@@ -58,6 +64,10 @@ def render_card(record: Row, earlier: tuple[Row, str], repository: str | None = 
         "repository": repository,
         "title": title,
         "warnings": warnings,
+        "from_ruling": any(is_chosen_from_ruling(record["benchmark"], c["counts"]) for c in record["configs"].values()),
+        "cites_benchmark": bool(record["benchmark"]),
+        # Only when published: a rebuild would take prose that follows the header for an edit of the user's.
+        "license": header.get("license") if repository else None,
         "paper": BENCHMARKS.get(record["benchmark"]),
     }
     return card_text(header, "dataset", context, body)

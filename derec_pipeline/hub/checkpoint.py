@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..checkpoints.writing import hide_paths
+from ..checkpoints.writing import hide_private
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.hub import Destination
 from .model_card import CardOptions, write_model_card
@@ -19,7 +19,7 @@ def complete_checkpoint(
     tags: Sequence[str] = (),
 ) -> None:
     """Add the card and the files of an Inference Endpoint to the pipeline that is saved in `folder`."""
-    hide_paths(folder)
+    hide_private(folder)
     shutil.copyfile(Path(__file__).with_name("handler.py"), folder / "handler.py")
     (folder / "requirements.txt").write_text("\n".join(inference_requirements()) + "\n")
     write_model_card(verifier, folder, destination, card or CardOptions(), tags)

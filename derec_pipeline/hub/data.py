@@ -1,4 +1,4 @@
-"""A dataset or an index as a repository. Only the files that they list are copied."""
+"""A dataset or an index as a repository. Only the files that they list are copied, and their licence files."""
 
 import shutil
 from contextlib import closing
@@ -9,6 +9,7 @@ from ..data.card import listed_files, render_card
 from ..data.folder import read_record
 from ..data.records import Row
 from ..inference.checkpoint_bundling import EMBEDDER_FOLDER, bundle_embedder, bundle_index
+from ..inference.checkpoint_licences import copy_licence_files
 from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
@@ -27,6 +28,8 @@ def write_index(path: Path, folder: Path, destination: Destination, card_header:
         language = index.language
     header, body = earlier_cards(path, destination.card)
     header = {"tags": ["fact-checking", "derec"], "viewer": False} | with_languages(header, [language]) | card_header
+    context["license"] = header.get("license")
+    copy_licence_files(path, folder)
     (folder / CARD_NAME).write_text(card_text(header, "index", context, body), encoding="utf-8")
 
 
@@ -48,6 +51,7 @@ def write_dataset(path: Path, folder: Path, destination: Destination, card_heade
         embedder = Embedder(named_embedder(config["embedder"], str(path)), "cpu")
         if bundle_embedder(embedder, folder / "embedders" / name).model.startswith("./"):
             config["embedder"]["model"] = f"./embedders/{name}/{EMBEDDER_FOLDER}"
+    copy_licence_files(path, folder)
     header, body = earlier_cards(path, destination.card)
     (folder / CARD_NAME).write_text(
         render_card(record, (header | card_header, body), destination.name), encoding="utf-8"

@@ -4,8 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from transformers import pipeline
+import transformers
+from packaging.version import Version
 
+_OLDEST_TRANSFORMERS = "5.27"
 _PARAMETERS = ("top_k", "explain", "threshold", "after", "before", "where")
 _USAGE = (
     'Send {"inputs": a claim, an answer as {"text": ...}, or a list of them}, '
@@ -15,8 +17,14 @@ _USAGE = (
 
 class EndpointHandler:
     def __init__(self, path: str = "") -> None:
+        if Version(transformers.__version__).release < Version(_OLDEST_TRANSFORMERS).release:
+            raise RuntimeError(
+                f"This model needs transformers {_OLDEST_TRANSFORMERS} or newer, and the container has "
+                f"{transformers.__version__}. The default container of Inference Endpoints cannot run it: choose the "
+                "hf-serve container, with MODEL_DIR=/repository, TASK=custom and TRUST_REMOTE_CODE=1."
+            )
         task = "derec-fact-verification"
-        self.verify = pipeline(task, model=path or ".", trust_remote_code=True)  # type: ignore[call-overload]
+        self.verify = transformers.pipeline(task, model=path or ".", trust_remote_code=True)  # type: ignore[call-overload]
 
     def __call__(self, data: dict[str, Any]) -> Any:
         """A claim gets a result, an answer a report, and a list of them a list. One that is unusable gets `error`.

@@ -10,10 +10,13 @@ from pathlib import Path
 from ..cards import CARD_NAME, card_text, earlier_cards, with_languages
 from ..checkpoints.folder import EVALUATIONS, read_history
 from ..checkpoints.identity import head_digest, public_name, without_paths
+from ..data.card import is_chosen_from_ruling
 from ..data.records import Row
 from ..evaluation.report import METRICS_NAME, PICTURE_NAME, with_interval
 from ..inference.batching import items_of
 from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME
+from ..inference.checkpoint_calibration import read_report
+from ..inference.checkpoint_licences import LICENCE_KEYS, weights_licence
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.corpus import is_on_hub
 from ..inference.errors import InputError
@@ -21,11 +24,11 @@ from ..inference.hub import Destination, explained_failure, fetch_folder
 from ..inference.interfaces import Result
 from ..inference.sentences import unwrap
 from ..storage import write_json
+from .card_header import listed_datasets, model_index
 from .requirements import inference_requirements
 
 _EVIDENCE = ["The harbour bridge opened to traffic in March 1932.", "Drivers pay a toll to cross it."]
 _CLAIMS = ["The harbour bridge opened in the 1930s.", "Crossing the harbour bridge is free."]
-_METRIC_NAMES = {"accuracy": "Accuracy", "precision": "Macro precision", "recall": "Macro recall", "f1": "Macro F1"}
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,11 @@ def write_model_card(
     evaluations = _evaluations(verifier, options.evaluations, record)
     history = read_history(origin)
     validation = _validation_scores(history)
-    base = training["model"] if training else public_name(verifier.checkpoint)
+    base = training["model"] if training else record.get("base_model") or public_name(verifier.checkpoint)
     examples = _examples(verifier, record["corpus"], options.examples)
 
-    header = {key: value for key, value in header.items() if key not in ("base_model", "model-index")}
+    listed = listed_datasets(header, training and training["dataset"])
+    header = {key: value for key, value in header.items() if key not in ("base_model", "datasets", "model-index")}
     header |= {
         "library_name": "transformers",
         "pipeline_tag": "text-classification",
@@ -58,23 +62,26 @@ def write_model_card(
         "widget": list(map(_widget, examples, verifier.verify(examples))),
     }
     header = with_languages(header, [verifier.settings.language])
-    if options.license:
-        header["license"] = options.license
+    header = _with_licence(header, options.license, record)
+    if listed:
+        header["datasets"] = listed
     if "/" in base and base != repository:
         header["base_model"] = base
-    results = [_result(found["dataset"], found["split"], found["scores"]["model"]) for found in evaluations.values()]
+    results = [(found["dataset"], found["split"], found["scores"]["model"]) for found in evaluations.values()]
     if not results and validation and training:
-        scores = {key: validation[f"validation_{key}"] for key in ("accuracy", "f1")}
-        results = [_result(training["dataset"], "validation", scores)]
+        scores = {
+            key: validation[f"validation_{key}"] for key in ("accuracy", "f1") if f"validation_{key}" in validation
+        }
+        results = [(training["dataset"], "validation", scores)]
     if results:
-        header["model-index"] = [{"name": repository.rpartition("/")[2], "results": results}]
+        header["model-index"] = model_index(repository, results)
 
     datasets = [metrics["dataset"] for metrics in evaluations.values()] + ([training["dataset"]] if training else [])
     context = record | {
         "repository": repository,
         "base": base,
         "training": training,
-        "train_claims": _train_claims(history, training),
+        "train_claims": _count_claims(history, training, "train"),
         "top_k": verifier.settings.effective_top_k,
         "warnings": list(dict.fromkeys(about["warning"] for about in datasets if about.get("warning"))),
         "requirements": inference_requirements(),
@@ -87,21 +94,41 @@ def write_model_card(
         "is_nli": verifier.settings.is_nli,
         "window": verifier.classifier.window,
         "license": header.get("license"),
+        "base_license": record.get("base_license", {}).get("license"),
+        "calibration_claims": read_report(folder).get("claims") or _validation_claims(history, record),
+        "from_ruling": any(is_chosen_from_ruling(d.get("benchmark"), d.get("counts", {})) for d in datasets),
+        "cites_benchmark": any(about.get("benchmark") for about in datasets),
     }
     (folder / CARD_NAME).write_text(card_text(header, "model", context, body), encoding="utf-8")
 
 
+def _with_licence(header: Row, given: str | None, record: Row) -> Row:
+    """The user's choice, else what an earlier card states, else what came with the weights."""
+    stated = {key: header[key] for key in LICENCE_KEYS if key in header}
+    terms = stated if header.get("license") else weights_licence(record)
+    if given and given != terms.get("license"):
+        terms = {"license": given}
+    return {key: value for key, value in header.items() if key in terms or key not in LICENCE_KEYS} | terms
+
+
 def _validation_scores(history: Row) -> Row | None:
     """Those of the weights that training kept."""
-    if not history:
-        return None
-    return dict(history.get("refitted_head") or history["epochs"][history["best_epoch"] - 1])
+    best = history.get("best_epoch")
+    return history.get("refitted_head") or (history["epochs"][best - 1] if best else None)
 
 
-def _train_claims(history: Row, training: Row | None) -> int | None:
+def _count_claims(history: Row, training: Row | None, split: str) -> int | None:
     """A checkpoint from the Hub has no history, but its record has the counts of its dataset."""
     counts = training["dataset"].get("counts", {}) if training else {}
-    return len(history.get("claims", {}).get("train", [])) or counts.get("train", {}).get("claims")
+    return len(history.get("claims", {}).get(split, [])) or counts.get(split, {}).get("claims")
+
+
+def _validation_claims(history: Row, record: Row) -> int | None:
+    """How many claims training fitted its temperature on. Only a later calibration aims at an accuracy."""
+    training = record.get("training")
+    if not training or (record.get("calibration") or {}).get("accuracy") is not None:
+        return None
+    return training.get("calibration_claims") or _count_claims(history, training, "validation")
 
 
 def _copy_evaluations(evaluations: dict[Path, Row], folder: Path) -> list[str | None]:
@@ -124,7 +151,7 @@ def _evaluations(verifier: LoadedVerifier, given: Sequence[Path], record: Row) -
     kept = Path(verifier.checkpoint, EVALUATIONS)
     if not given and "training" in record and is_on_hub(verifier.checkpoint):
         with explained_failure(f"fetch the evaluations of {verifier.checkpoint}"):
-            kept = fetch_folder(verifier.checkpoint, EVALUATIONS)
+            kept = fetch_folder(verifier.checkpoint, EVALUATIONS, **verifier.download)
     found = {}
     for folder in given or sorted(path.parent for path in kept.rglob(METRICS_NAME)):
         try:
@@ -163,20 +190,3 @@ def _widget(given: Row, result: Result) -> Row:
     ranked = sorted(result["scores"].items(), key=lambda pair: -pair[1])
     output = [{"label": label, "score": round(score, 6)} for label, score in ranked]
     return {"text": text, "example_title": given["claim"][:60], "output": output}
-
-
-def _result(about: Row, split: str, scores: Row) -> Row:
-    """A reduced set gets a name of its own, so that no leaderboard takes it for the benchmark."""
-    reduced = bool(about.get("warning"))
-    dataset = {
-        "name": about["name"] + (" (not the full benchmark)" if reduced else ""),
-        "type": about["name"].lower() + ("-reduced" if reduced else ""),
-        "split": split,
-    }
-    return {
-        "task": {"type": "text-classification", "name": "Fact verification"},
-        "dataset": dataset | ({"config": about["config"]} if about.get("config") else {}),
-        "metrics": [
-            {"type": key, "name": name, "value": scores[key]} for key, name in _METRIC_NAMES.items() if key in scores
-        ],
-    }

@@ -6,10 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..cards import CARD_NAME, card_text, earlier_cards
-from ..checkpoints.writing import hide_paths
+from ..checkpoints.writing import hide_private
 from ..data.records import Row
 from ..files.results.report import describe
 from ..inference.checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
+from ..inference.checkpoint_licences import write_code_licence
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.checkpoint_saving import save_verifier
 from ..inference.corpus import is_on_hub
@@ -17,6 +18,7 @@ from ..inference.hub import Destination
 from ..inference.languages import ENGLISH
 from ..storage import write_json
 from .requirements import package_requirements
+from .space_limit import require_room
 
 SPACE_FILES = ("derec_pipeline/*", "model/*", f"{CORPUS_FOLDER}/*", f"{EMBEDDER_FOLDER}/*")
 _GRADIO_VERSION = "6.34.0"
@@ -35,6 +37,7 @@ def write_space(
     write_json(folder / "derec.json", {"load": _bundle(verifier, folder, corpora, top_k), "about": about})
     package = Path(__file__).parent.parent
     shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    write_code_licence(folder / package.name / "LICENSE")
     shutil.copyfile(package / "web" / "space_app.py", folder / "app.py")
     (folder / "requirements.txt").write_text("\n".join(package_requirements()) + "\n")
     header, body = earlier_cards(None, destination.card)
@@ -42,6 +45,7 @@ def write_space(
     header |= {"python_version": "3.11", "app_file": "app.py"} | card_header
     context = {"repository": destination.name, "model": about["Model"]}
     (folder / CARD_NAME).write_text(card_text(header, "space", context, body), encoding="utf-8")
+    require_room(folder, destination.stored)
 
 
 def _bundle(verifier: LoadedVerifier, folder: Path, corpora: Sequence[str], top_k: int | None) -> Row:
@@ -60,7 +64,7 @@ def _bundle(verifier: LoadedVerifier, folder: Path, corpora: Sequence[str], top_
         arguments["language"] = settings.language
     if not is_on_hub(arguments["model"]):
         save_verifier(verifier, folder / "model", corpus=True)
-        hide_paths(folder / "model")
+        hide_private(folder / "model")
         arguments |= {"model": "model", "corpus": None}
     elif verifier.index is None:
         arguments["embedder"] = asdict(bundle_embedder(verifier.embedder, folder))

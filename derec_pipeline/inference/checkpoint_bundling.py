@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from .checkpoint_licences import copy_licence_files
 from .embedder import Embedder
 from .errors import InputError
 from .index import EvidenceIndex
@@ -38,6 +39,8 @@ def bundle_embedder(embedder: Embedder, folder: Path) -> EmbedderSettings:
         return embedder.settings
     with _replacing(folder / EMBEDDER_FOLDER) as fresh:
         embedder.model.save(str(fresh), create_model_card=False)
+        if os.path.isdir(embedder.settings.model):
+            copy_licence_files(Path(embedder.settings.model), fresh)
     return replace(embedder.settings, model=f"./{EMBEDDER_FOLDER}")
 
 

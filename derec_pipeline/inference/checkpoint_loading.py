@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from .classifier import Classifier
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
+from .hub import Download
 from .index import EvidenceIndex
 from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 
     from .corpus import Corpus
     from .embedder import EmbedderChoice
-    from .hub import Download
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class LoadedVerifier(Verifier):
     classifier: Classifier
     index: EvidenceIndex | JoinedIndex | None = None
     hub_corpus: HubCorpus | None = None
+    # How the checkpoint was fetched, so that its other files come from the same revision. It may hold a token.
+    download: Download = field(default_factory=Download, repr=False)
 
     @property
     def model(self) -> PreTrainedModel:
@@ -102,7 +104,7 @@ def load_verifier(
     reranker_name = choose_reranker(accurate, reranker, saved.reranker)
     is_own_corpus = corpus is None
     corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
-    corpus = located(corpus, local_files_only)
+    corpus = located(corpus, local_files_only, download.get("token"))
     if language is None:
         is_settled = is_own_corpus and (saved.weighing is not None or saved.language != ENGLISH)
         of_corpus = ENGLISH if is_settled else corpus_language(corpus)
@@ -141,6 +143,7 @@ def load_verifier(
         reranker=cross_encoder,
         classifier=classifier,
         hub_corpus=hub_corpus,
+        download=download,
         watch=watch,
     )
 

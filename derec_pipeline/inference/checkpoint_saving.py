@@ -10,7 +10,10 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from .checkpoint import CONFIG_KEY, read_record, updated_record
 from .checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
+from .checkpoint_calibration import CALIBRATION_NAME, carry_report
+from .checkpoint_licences import BASE_SUFFIX, CODE_LICENCE, carry_licences, write_code_licence
 from .checkpoint_loading import LoadedVerifier
+from .hub import LICENCE_PATTERNS
 from .presets import DEFAULT_MODEL, TASK, EmbedderSettings
 
 # What an earlier upload may have left, and a new one replaces.
@@ -18,6 +21,8 @@ CHECKPOINT_FILES = (
     f"{CORPUS_FOLDER}/*",
     f"{EMBEDDER_FOLDER}/*",
     "model*.safetensors*",
+    CALIBRATION_NAME,
+    *(f"{pattern}{BASE_SUFFIX}*" for pattern in LICENCE_PATTERNS),
     "evaluation/[0-9]*/metrics.json",
     "evaluation/[0-9]*/confusion-matrix.png",
 )
@@ -43,11 +48,14 @@ def save_verifier(verifier: LoadedVerifier, folder: Path, corpus: bool, **option
 
 @contextmanager
 def settings_in_config(verifier: LoadedVerifier, folder: Path, corpus: bool) -> Iterator[None]:
-    """Copy a local corpus and embedder into `folder`, and have the model's config name them while it is saved there."""
+    """Copy what travels with the weights into `folder`, and have the model's config name it while it is saved there."""
     folder.mkdir(parents=True, exist_ok=True)
     corpus_name, embedder = _bundle(verifier, folder, corpus)
     config = verifier.model.config
     record = updated_record(read_record(config), verifier.settings)
+    record |= carry_licences(verifier.checkpoint, record, verifier.download, folder)
+    write_code_licence(folder / CODE_LICENCE)
+    carry_report(verifier.checkpoint, verifier.settings.calibration, verifier.download, folder)
     config.update({CONFIG_KEY: record | {"embedder": asdict(embedder), "corpus": corpus_name}})
     try:
         yield

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
+from urllib.parse import unquote
 
 from .documents import DocumentFiles, Documents, as_documents, as_own_documents
 from .embedder import Embedder
@@ -33,16 +34,21 @@ Corpus = EvidenceIndex | os.PathLike[str] | Documents  # a lone string is a path
 def locate_corpus(
     path: str | os.PathLike[str], local_files_only: bool = False, token: bool | str | None = None
 ) -> Path:
-    """The file or folder itself, or else a downloaded index: a Hub dataset repository, or a folder in one."""
+    """The file or folder itself, or else a downloaded index: a Hub dataset repository, or a folder in one.
+
+    A revision follows the repository's name, as in "my-name/archive@v2" or "my-name/rawfc@v2/indexes/nomic/test".
+    """
     local = Path(os.path.expanduser(path))
     if os.fspath(path) and os.path.exists(local):
         return local.parent if local.name == FILE_NAME else local
     repository, inside = "/".join(local.parts[:2]), "/".join(local.parts[2:])
+    repository, _, revision = repository.partition("@")
     if not isinstance(path, str) or not is_repository_name(repository) or ".." in local.parts:
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
     from huggingface_hub import hf_hub_download
 
     download: Download = {"repo_type": "dataset", "local_files_only": local_files_only, "token": token}
+    download["revision"] = unquote(revision) or None
     try:
         # The index first, so that a repository without one is not fetched in vain.
         hf_hub_download(repository, FILE_NAME, subfolder=inside or None, **download)
@@ -54,8 +60,8 @@ def locate_corpus(
         ) from error
 
 
-def located(corpus: Corpus | None, local_files_only: bool) -> Corpus | None:
-    return locate_corpus(corpus, local_files_only) if isinstance(corpus, str | os.PathLike) else corpus
+def located(corpus: Corpus | None, local_files_only: bool, token: bool | str | None = None) -> Corpus | None:
+    return locate_corpus(corpus, local_files_only, token) if isinstance(corpus, str | os.PathLike) else corpus
 
 
 def corpus_language(corpus: Corpus | None, local_files_only: bool = False) -> str:

@@ -1,30 +1,23 @@
-"""Fetch a folder from a Hub repository, and upload one."""
+"""Look a repository up on the Hub, fetch files from it, and explain what goes wrong."""
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
-from .errors import InputError, first_line
+from .errors import InputError
 
-if TYPE_CHECKING:
-    from huggingface_hub import CommitInfo
-
+CARD_NAME = "README.md"
+LICENCE_PATTERNS = ("LICEN[SC]E*", "NOTICE*", "COPYING*")
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # Never code, and never a pickle.
 _DATA_FILES = ("*.sqlite", "*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.png")
-# Modules that the first release put beside a checkpoint, and that have other names now. One of them alone may be a
-# user's own file, so they are deleted only where all are found together.
-_RENAMED_MODULES = {
-    f"{name}.py"
-    for name in ("bundling", "compressed", "cores", "products", "reranker", "saving", "search", "store", "update")
-}
 
 
 class Download(TypedDict, total=False):
@@ -44,8 +37,31 @@ def is_repository_name(name: str) -> bool:
 def fetch_folder(repository: str, folder: str, **download: Unpack[Download]) -> Path:
     from huggingface_hub import snapshot_download
 
-    patterns = [f"{folder}/{pattern}".lstrip("/") for pattern in _DATA_FILES]
+    patterns = [f"{folder}/{pattern}".lstrip("/") for pattern in (*_DATA_FILES, *LICENCE_PATTERNS)]
     return Path(snapshot_download(repository, allow_patterns=patterns, **download), folder)
+
+
+def fetch_files(model: str, patterns: Sequence[str], **download: Unpack[Download]) -> Path:
+    """A model's own folder, or else a folder with those files of its repository that match."""
+    from huggingface_hub import snapshot_download
+
+    if os.path.isdir(model):
+        return Path(model)
+    if os.path.isabs(model):
+        raise InputError(f"{model} is no longer there: put it back.")
+    with explained_failure(f"fetch from {model}"):
+        return Path(snapshot_download(model, allow_patterns=list(patterns), **download))
+
+
+def asked_of_pipeline() -> Download:
+    """The revision and the token of the call of `transformers.pipeline` that is under way, if there is one.
+
+    It passes neither on, and the model keeps no trace of its commit, so they are read from that call's arguments.
+    """
+    frame = inspect.currentframe()
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != ("transformers.pipelines", "pipeline"):
+        frame = frame.f_back
+    return {"revision": frame.f_locals.get("revision"), "token": frame.f_locals.get("token")} if frame else {}
 
 
 def inside_checkpoint(checkpoint: str, name: str, **download: Unpack[Download]) -> Path:
@@ -66,6 +82,7 @@ class Destination:
     name: str  # with its owner
     public: bool | None = None  # None if it does not exist yet
     card: str = ""  # the text of its README.md
+    stored: int = 0  # bytes, those of earlier commits included
 
 
 def look_up(repo_id: str, repo_type: str, token: bool | str | None = None) -> Destination:
@@ -78,40 +95,11 @@ def look_up(repo_id: str, repo_type: str, token: bool | str | None = None) -> De
     with explained_failure(f"reach {repo_id}"):
         found = Destination(repo_id if "/" in repo_id else f"{api.whoami()['name']}/{repo_id}")
         with suppress(EntryNotFoundError, RepositoryNotFoundError):
-            found = replace(found, public=api.repo_info(found.name, repo_type=repo_type).private is False)
-            card = Path(api.hf_hub_download(found.name, "README.md", repo_type=repo_type))
+            info = api.repo_info(found.name, repo_type=repo_type)
+            found = replace(found, public=info.private is False, stored=getattr(info, "used_storage", None) or 0)
+            card = Path(api.hf_hub_download(found.name, CARD_NAME, repo_type=repo_type))
             found = replace(found, card=card.read_text(encoding="utf-8-sig", errors="replace"))
     return found
-
-
-def upload(
-    folder: Path,
-    repo_id: str,
-    repo_type: str,
-    private: bool,
-    replaces: Sequence[str],
-    token: bool | str | None = None,
-    **commit: Any,
-) -> CommitInfo:
-    """One commit, which also deletes the files that match `replaces` and that `folder` no longer has."""
-    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
-
-    api = HfApi(token=token)
-    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    with explained_failure(f"upload to {repo_id}"):
-        sdk = "gradio" if repo_type == "space" else None
-        repo_id = api.create_repo(repo_id, repo_type=repo_type, private=private, exist_ok=True, space_sdk=sdk).repo_id
-        if commit.get("revision") and not commit["revision"].startswith("refs/pr/"):
-            api.create_branch(repo_id, branch=commit["revision"], repo_type=repo_type, exist_ok=True)
-        existing = set(api.list_repo_files(repo_id, repo_type=repo_type, revision=commit.get("revision")))
-        ours = {name for name in existing if any(fnmatch(name, pattern) for pattern in replaces)}
-        if "pipeline.py" in files and existing >= _RENAMED_MODULES:
-            ours |= _RENAMED_MODULES
-        additions = [CommitOperationAdd(name, path) for name, path in files.items()]
-        deletions = [CommitOperationDelete(name) for name in sorted(ours - files.keys())]
-        commit["commit_message"] = commit.get("commit_message") or "Upload with DeReC"
-        made: CommitInfo = api.create_commit(repo_id, [*additions, *deletions], repo_type=repo_type, **commit)
-    return made
 
 
 @contextmanager
@@ -122,8 +110,27 @@ def explained_failure(action: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # the client raises its own errors, its HTTP library's, and RuntimeError for an upload
-        status = getattr(getattr(error, "response", None), "status_code", None)
+        status, reason = _refusal(error)
         remedy = "check the name and your connection, and try again"
-        if status in (401, 403):
+        if reason and status in (400, 402, 403, 413, 422):
+            remedy = "see to what the Hub says, and try again"
+        if status == 401 or (status == 403 and not re.search("storage|quota|limit", reason, re.IGNORECASE)):
             remedy = "run `hf auth login` with a token that has access to it"
-        raise InputError(f"Cannot {action}: {remedy} ({first_line(error):.300})") from error
+        detail = f"the Hub says: {reason}" if reason else one_line(error)
+        raise InputError(f"Cannot {action}: {remedy} ({detail})") from error
+
+
+def one_line(message: object) -> str:
+    """The client puts the Hub's reasons on later lines."""
+    return " ".join(str(message).split())[:1000] or type(message).__name__
+
+
+def _refusal(error: BaseException | None) -> tuple[int | None, str]:
+    """The status and the words of the Hub's reply, which the client may have wrapped in another error."""
+    while error is not None:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status:
+            reason = getattr(error, "server_message", None)
+            return status, one_line(reason) if reason else ""
+        error = error.__cause__
+    return None, ""

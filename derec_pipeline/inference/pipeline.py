@@ -20,7 +20,10 @@ from transformers.pipelines.base import Pipeline
 
 from .batching import is_single, items_of
 from .checking import VerifyBatch, as_draft, as_report, as_text, every_sentence
+from .checkpoint import read_record
 from .checkpoint_bundling import CORPUS_FOLDER
+from .checkpoint_calibration import hide_claims
+from .checkpoint_licences import weights_licence
 from .checkpoint_loading import LoadedVerifier, load_classifier, load_verifier
 from .checkpoint_saving import CHECKPOINT_FILES, save_verifier, settings_in_config
 from .claims import Claim, Refusal
@@ -29,7 +32,8 @@ from .corpus import admit_index, corpus_language
 from .documents import CheckedDocument, as_own_documents
 from .errors import InputError
 from .filters import FilterOptions
-from .hub import look_up, upload
+from .hub import CARD_NAME, asked_of_pipeline, look_up
+from .hub_upload import upload
 from .index import EvidenceIndex, is_index
 from .labels import require_passing_label
 from .languages import ENGLISH, as_language
@@ -96,11 +100,12 @@ class FactVerificationPipeline(Pipeline):
         fast: bool = True,
         dtype: str | torch.dtype | None = None,
         local_files_only: bool = False,
-        download: Download | None = None,  # the revision and the token, which pipeline() does not pass on
+        download: Download | None = None,  # the revision and the token, if not those that pipeline() was given
         model_chosen: bool = False,  # from load(): pipeline() does not say whether the default model was asked for
         **options: Any,
     ) -> None:
         language = None if language is None else as_language(language)
+        download = download or asked_of_pipeline()
         if model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
             language = language or corpus_language(corpus, local_files_only)
             require_accurate_fits(accurate, language)
@@ -108,6 +113,8 @@ class FactVerificationPipeline(Pipeline):
                 model, tokenizer = load_classifier(ACCURATE_MODEL, model.dtype, local_files_only)
             elif language != ENGLISH and not model_chosen:
                 model, tokenizer = load_classifier(MULTILINGUAL_MODEL, model.dtype, local_files_only)
+            if model.name_or_path != DEFAULT_MODEL:
+                download = {**download, "revision": None}
         super().__init__(model=model, tokenizer=tokenizer, **options)  # type: ignore[arg-type]
         device = options.get("device")
         if torch.distributed.is_available() and torch.distributed.is_initialized() and device not in (None, -1):
@@ -127,7 +134,7 @@ class FactVerificationPipeline(Pipeline):
             reranker=reranker,
             fast=fast,
             device=self.device,
-            download={"local_files_only": local_files_only, **(download or {})},
+            download={"local_files_only": local_files_only, **download},
             index_class=_registered_class().index_class,
         )
 
@@ -312,6 +319,7 @@ class FactVerificationPipeline(Pipeline):
     def save_pretrained(self, save_directory: str | os.PathLike[str], corpus: bool = True, **options: Any) -> None:
         """Save the classifier with this code, a record of how to use it, and a copy of the corpus, text included.
 
+        The licences and the report of a calibration go with it.
         A corpus or an embedder from the Hub is only named. `corpus=False` leaves the corpus out.
         """
         folder = Path(save_directory)
@@ -345,12 +353,22 @@ class FactVerificationPipeline(Pipeline):
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             self._save(folder, corpus, max_shard_size=max_shard_size)
+            hide_claims(folder)
+            if is_index(folder / CORPUS_FOLDER):
+                warnings.warn(
+                    f"{target.name} gets the full text of the corpus: corpus=False leaves it out.", stacklevel=2
+                )
             _registered_class().add_hub_files(self.verifier, folder, target, tags or [])
             return upload(folder, target.name, "model", private is not False, CHECKPOINT_FILES, token, **commit)
 
     @staticmethod
     def add_hub_files(verifier: LoadedVerifier, folder: Path, destination: Destination, tags: Sequence[str]) -> None:
-        """Only the package's pipeline has a card and a handler to add: a checkpoint does not carry their templates."""
+        """A checkpoint does not carry the templates of a card and a handler, so this only states the licence."""
+        from huggingface_hub import ModelCardData
+
+        terms = weights_licence(read_record(verifier.model.config))
+        if terms and not destination.card:
+            (folder / CARD_NAME).write_text(f"---\n{ModelCardData(**terms).to_yaml()}\n---\n", encoding="utf-8")
 
     def _save(self, folder: Path, corpus: bool, **options: Any) -> None:
         is_ours = type(self).__module__.partition(".")[0] == __name__.partition(".")[0]
