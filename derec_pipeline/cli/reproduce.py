@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recipe", choices=RECIPES, default="nomic", help="the paper's two, or small models (default: nomic)")
     add("--benchmark", choices=BENCHMARKS, help="what the source must hold (default: told by its layout)")
     add("--seeds", type=_seeds, default=[0], metavar="0,1,2", help="train once with each (default: 0)")
-    add("--as-authors", action="store_true", help="the input format, no prompts and the repeats of the authors' code")
+    add("--as-authors", action="store_true", help="read, embed and retrieve as the authors' code does")
     add("--embedder", help="in place of the recipe's")
     add_training_options(parser, None)
 

@@ -20,7 +20,7 @@ from .cpu_cores import across_cores
 from .errors import InputError, Stopped, loading
 from .interfaces import Span
 from .languages import ENGLISH
-from .presets import EmbedderSettings, as_settings
+from .presets import PRESETS, EmbedderSettings, as_settings
 from .sentences import split_evenly, unwrap
 
 if TYPE_CHECKING:
@@ -305,8 +305,9 @@ def _configure(model: SentenceTransformer, settings: EmbedderSettings) -> None:
     for module in modules:
         if settings.pooling and hasattr(module, "pooling_mode"):
             module.pooling_mode = settings.pooling
-    if settings.bidirectional:
-        cast("PreTrainedModel", model.transformers_model).config.is_causal = False
+    # Early revisions of the qwen preset's model say in their config that it is not causal, though its own code is.
+    if settings.bidirectional or settings.model == PRESETS["qwen"].model:
+        cast("PreTrainedModel", model.transformers_model).config.is_causal = not settings.bidirectional
     if settings.pooling == "lasttoken":
         model.tokenizer.add_eos_token = True
         modules[0].modality_config.pop("message", None)  # or the text is wrapped in the tokenizer's chat template

@@ -17,7 +17,7 @@ from ..data.retrieval import Retrieval
 from ..evaluation.report import METRICS_NAME, write_report
 from ..inference.errors import InputError
 from ..inference.index import folder_lock
-from ..inference.presets import as_settings
+from ..inference.presets import PRESETS, as_settings
 from ..storage import digest, json_bytes, write_json
 from ..storage.keeping import replace_files
 from ..training.settings import RunOptions, TrainingSettings
@@ -138,6 +138,8 @@ def _dataset(
     scope = getattr(experiment.recipe, "scope", "split")
     retrieval = Retrieval(scope=scope, keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
     embedder = as_settings(experiment.recipe.embedder)
+    if experiment.as_authors and embedder.model == PRESETS["qwen"].model:
+        embedder = replace(embedder, bidirectional=False)  # they run the model's own code, which is causal
     bf16 = accelerator.mixed_precision == "bf16"
     key = [
         asdict(embedder),
@@ -153,7 +155,7 @@ def _dataset(
             report(f"Reusing the dataset {folder}")
         else:
             options: Row = {"embedding": True, "device": str(accelerator.device), "bf16": bf16}
-            built = build_dataset(source, folder, experiment.recipe.embedder, retrieval, **options)
+            built = build_dataset(source, folder, asdict(embedder), retrieval, **options)
             measured = {"seconds": built.seconds, "cached": built.cached, "memory": peak_memory(accelerator.device)}
             write_json(stage, {"config": built.config, **measured})
     return folder, json.loads(stage.read_text())
