@@ -1,10 +1,14 @@
 """Tune the embedder so that a claim lies nearer to its gold sentences than to those of other claims."""
 
+from __future__ import annotations
+
 import os
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..checkpoints.writing import save_embedder
 from ..data.gold import gold_sentences, titles_of
@@ -15,6 +19,10 @@ from ..inference.languages import ENGLISH
 from ..inference.presets import EmbedderSettings
 from ..inference.sentences import unwrap
 from ..storage import is_vacant
+
+if TYPE_CHECKING:
+    import torch
+    from sentence_transformers import SentenceTransformerTrainer
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,6 @@ def train_retriever(
 ) -> EmbedderSettings:
     """The text is what retrieval would embed: the same prompts, titles and spelling of special tokens."""
     from datasets import Dataset
-    from sentence_transformers import SentenceTransformerTrainer, SentenceTransformerTrainingArguments
     from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
     from transformers import PrinterCallback
 
@@ -60,9 +67,10 @@ def train_retriever(
         "query": [embedder.as_plain_text(unwrap(claim)) for claim, _, _ in pairs],
         "document": [embedder.as_plain_text(embedder.heading(title) + unwrap(text)) for _, title, text in pairs],
     }
+    trainer_class = _trainer_for(model.device)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
-        arguments = SentenceTransformerTrainingArguments(
+        arguments = trainer_class.training_args_class(
             name,
             num_train_epochs=settings.epochs,
             per_device_train_batch_size=settings.batch_size,
@@ -78,7 +86,7 @@ def train_retriever(
             disable_tqdm=not os.isatty(2),
         )
         loss = MultipleNegativesRankingLoss(model)
-        trainer = SentenceTransformerTrainer(model, arguments, Dataset.from_dict(columns), loss=loss)
+        trainer = trainer_class(model, arguments, Dataset.from_dict(columns), loss=loss)
         trainer.remove_callback(PrinterCallback)
         trainer.train()
         if not all(weight.isfinite().all() for weight in model.parameters()):
@@ -86,3 +94,29 @@ def train_retriever(
     model.prompts = dict(prompts)
     save_embedder(embedder, folder)
     return replace(embedder.settings, model=os.path.abspath(folder), revision=None)
+
+
+def _trainer_for(device: torch.device) -> type[SentenceTransformerTrainer]:
+    """The trainer has no option for a device. It takes the first GPU, and spreads a larger batch over all of them."""
+    import torch
+    from accelerate.state import PartialState
+    from accelerate.utils import patch_environment
+    from sentence_transformers import SentenceTransformerTrainer, SentenceTransformerTrainingArguments
+
+    if device.type != "cuda" or "LOCAL_RANK" in os.environ:  # a launcher gives each process its GPU
+        return SentenceTransformerTrainer
+
+    class Arguments(SentenceTransformerTrainingArguments):
+        @cached_property
+        def _setup_devices(self) -> torch.device:
+            torch.cuda.set_device(device)
+            with patch_environment(accelerate_torch_device=str(device)):
+                self.distributed_state = PartialState()
+            self.distributed_state.device = device  # in case Accelerate was started earlier in this process
+            self._n_gpu = 1
+            return device
+
+    class Trainer(SentenceTransformerTrainer):
+        training_args_class = Arguments  # it makes a second set of its own, which would select the first GPU again
+
+    return Trainer
