@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -32,15 +33,25 @@ def test_a_recipe_prints_its_figures_beside_the_papers_and_reuses_finished_stage
         "Baseline: claim-only",
         "33.13",
         "224:27",
+        "FactLLaMA with knowledge",
+        "32.46",
+        "1692:23",
+        "GB on the host.",
         "not the full LIAR-RAW",
     ):
         assert text in table
+    shuffled = sum(50 * run["shuffled"]["f1"] for run in results["runs"])
+    assert re.search(rf"Mean with shuffled evidence .* {shuffled:.1f} \(sd [\d.]+\)\n", table)
     assert "not the paper's models" in table
     assert "not the recipe's: epochs 1." in table
     assert "DeReC-nomic" not in table
     with monkeypatch.context() as patch:
         patch.delattr(Learner, "step")
-        assert reproduce("--recipe", "qwen", "--seeds", "3,4")[2] == results
+        assert reproduce("--recipe", "qwen", "--seeds", "3,4")[::2] == (table, results)
+        Path("reproduction", results["runs"][1]["checkpoint"], ".stage.json").unlink()  # as the first release left it
+        table, _, again = reproduce("--recipe", "qwen", "--seeds", "3,4")
+        assert again["runs"][1]["shuffled"] == results["runs"][1]["shuffled"]
+        assert "memory was not recorded" in table
     assert [
         line.split()[2] for line in reproduce("--recipe", "qwen", "--seeds", "4,5")[1].splitlines() if "Reusing" in line
     ] == ["dataset", "checkpoint"]

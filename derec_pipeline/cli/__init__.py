@@ -21,6 +21,7 @@ _COMMANDS = {
     "train": "fine-tune a classifier on a dataset with evidence",
     "train-retriever": "fine-tune the embedder on gold sentences, and retrieve again",
     "evaluate": "score a model on labelled claims, beside baselines",
+    "ablate": "score a model with more, less, other or no evidence",
     "calibrate": "fit probabilities and a threshold to your labelled claims",
     "reproduce": "run the paper's experiment from the raw download",
     "push": "publish a checkpoint, a dataset, an index or a Space",

@@ -7,7 +7,7 @@ from statistics import mean
 
 from ..cards import CARD_NAME
 from ..data.folder import read_record
-from ..data.gold import finds_gold, gold_sentences
+from ..data.gold import finds_gold, gold_sentences, marks_everything
 from ..data.own_claims import ClaimsOptions
 from ..data.records import VALIDATION, Row
 from ..data.retrieval import Retrieval
@@ -56,7 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     language = config.get("language", ENGLISH)
     with open_source(str(folder), None, ClaimsOptions()) as source:
         pairs = gold_pairs(source, settings.gold_column, language)
-        gold = [gold_sentences(claim, settings.gold_column, language) for claim in source.splits.get(VALIDATION, [])]
+        held_out = list(source.splits.get(VALIDATION, []))
+    gold = [gold_sentences(claim, settings.gold_column, language) for claim in held_out]
     prepare_models(arguments.device)
     from ..data.build import build_dataset, config_name
 
@@ -74,6 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
         before, after = (_recall(folder, built_as, gold) for built_as in (config, built.record["configs"][name]))
         claims = f"{sum(map(bool, gold)):,} validation claims"
         say(f"A gold sentence is in the top {retrieval.top_k} for {after:.1%} of {claims}, and was for {before:.1%}")
+        if marks_everything(held_out, settings.gold_column):
+            note("Every sentence is marked as evidence, so that only says how often a claim's own reports are found")
     note(f"Train the classifier on the new evidence with `derec train {folder} --config {name} --output DIR`")
     return 0
 

@@ -157,13 +157,7 @@ class _Builder:
         """Write the splits that search this part's reports, then yield their index while it is still open."""
         cache = cache_folder(*self._cache_key, key, *language_entry(self._language).items())
         self.cached |= cache.exists()
-        wanted = ["source", "title", "text", "sentences", "keep_whole", "flagged", *OPTIONAL_REPORT_COLUMNS]
-        rows = read_table(part.reports, wanted)
-        documents = [
-            replace(as_document(row), page_starts=tuple(row.get("page_starts") or ()))
-            for row in rows
-            if not (row["flagged"] and self._retrieval.drop_fact_checks)
-        ]
+        documents = searched_documents(part.reports, self._retrieval)
         with ExitStack() as stack:
             with self._timed("embed"):
                 if index is None and not documents:
@@ -211,6 +205,16 @@ class _Builder:
         start = time.perf_counter()
         yield
         self.seconds[stage] += time.perf_counter() - start
+
+
+def searched_documents(reports: Path | None, retrieval: Retrieval) -> list[CheckedDocument]:
+    """From a table of reports. Their evidence marks are never read."""
+    wanted = ["source", "title", "text", "sentences", "keep_whole", "flagged", *OPTIONAL_REPORT_COLUMNS]
+    return [
+        replace(as_document(row), page_starts=tuple(row.get("page_starts") or ()))
+        for row in read_table(reports, wanted)
+        if not (row["flagged"] and retrieval.drop_fact_checks)
+    ]
 
 
 def _read(source: Source, folder: Path) -> dict[str, _Part]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import compress
 
 from ..files.claims.rows import ClaimRow
@@ -29,6 +30,13 @@ def gold_sentences(claim: LabelledClaim, column: str | None = None, language: st
     for report in claim.reports:
         marked += compress(report["sentences"] or [], report["is_evidence"] or [])
     return list(filter(has_words, marked))
+
+
+def marks_everything(claims: Sequence[LabelledClaim], column: str | None = None) -> bool:
+    """Whether the gold sentences are marks that leave out no sentence, so that any of a claim's own would count."""
+    marks = [mark for claim in claims for report in claim.reports for mark in report["is_evidence"] or []]
+    in_a_column = any(gold_sentences(replace(claim, reports=[]), column) for claim in claims)
+    return bool(marks) and all(marks) and not in_a_column
 
 
 def titles_of(sentences: Iterable[str], reports: Iterable[Row], language: str = ENGLISH) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""What a score owes to retrieval: the same claims are scored again with other evidence."""
