@@ -93,8 +93,8 @@ def write_model_card(
         "is_weighed": verifier.settings.weighing is not None,
         "is_nli": verifier.settings.is_nli,
         "window": verifier.classifier.window,
-        "license": header.get("license"),
-        "base_license": record.get("base_license", {}).get("license"),
+        "license": _licence_name(header),
+        "base_license": _licence_name(record.get("base_license", {})),
         "calibration_claims": read_report(folder).get("claims") or _validation_claims(history, record),
         "from_ruling": any(is_chosen_from_ruling(d.get("benchmark"), d.get("counts", {})) for d in datasets),
         "cites_benchmark": any(about.get("benchmark") for about in datasets),
@@ -109,6 +109,11 @@ def _with_licence(header: Row, given: str | None, record: Row) -> Row:
     if given and given != terms.get("license"):
         terms = {"license": given}
     return {key: value for key, value in header.items() if key in terms or key not in LICENCE_KEYS} | terms
+
+
+def _licence_name(terms: Row) -> object:
+    """One that is not on the Hub's list has the id "other", and a name beside it."""
+    return terms.get("license_name") or terms.get("license")
 
 
 def _validation_scores(history: Row) -> Row | None:
