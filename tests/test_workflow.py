@@ -13,7 +13,6 @@ import pytest
 import tiny
 import torch
 from accelerate import Accelerator
-from datasets import load_dataset
 from huggingface_hub import constants, hf_api
 from released.record import command_parser
 from stand_in_hub import TOKEN
@@ -168,13 +167,17 @@ def test_it_is_said_when_less_is_read_than_was_asked_for(unweighed, embedder):
     assert set(expected) <= {str(warning.message) for warning in caught}
 
 
-def test_a_datasets_evidence_is_weighed_on_its_embedders_scale(configs, nli, embedder):
-    rows = load_dataset(str(configs[1]), configs[1].config)["test"]
-    scores = [result["scores"] for result in load(nli, embedder=embedder)(rows)]
-    assert [result["scores"] for result in load(nli)(rows)] != tiny.approximately(scores)
-    assert [row["scores"] for row in evaluate(configs[1], model=nli).predictions] == tiny.approximately(scores)
-    record = json.loads(Path(calibrate(configs[1], "out", model=nli), "config.json").read_text())["derec"]
-    assert record["least_similarity"] == load(nli, embedder=embedder).verifier.embedder.least_similarity
+def test_a_dataset_gets_the_scores_that_its_corpus_gives_to_users(nli, embedder):
+    """Every second sentence needs the one before it, which only the corpus has."""
+    Path("articles.txt").write_text("The bridge opened. It is long.\n\nThe library moved. It is open.")
+    options = {"corpus": "articles.txt", "embedder": embedder, "top_k": 1}
+    dataset = build_dataset(CLAIMS, "data", shares=[2, 1, 1], **options)
+    found, verify = evaluate(dataset, model=nli).predictions, load(nli, **options)
+    assert any(row["evidence"][0]["text"].startswith("It") for row in found)
+    expected = [result["scores"] for result in verify([row["claim"] for row in found])]
+    assert [row["scores"] for row in found] == tiny.approximately(expected)
+    record = json.loads(Path(calibrate(dataset, "out", model=nli), "config.json").read_text())["derec"]
+    assert record["least_similarity"] == verify.verifier.embedder.least_similarity
 
 
 @pytest.mark.parametrize("function", [evaluate, calibrate])

@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..cards import CARD_NAME
@@ -16,11 +16,12 @@ from ..inference.hub import is_repository_name
 from ..inference.languages import ENGLISH
 from ..inference.presets import as_settings
 from ..storage import digest, writing
-from .card import count_warning
+from .card import REPORTS, count_warning
 from .folder import read_record
+from .kept_reports import KeptReports
 from .labels import label_key, label_names, spelled
 from .own_claims import ClaimsOptions, read_own_claims
-from .records import SPLIT_NAMES, Row
+from .records import CORPUS, SPLIT_NAMES, Row
 
 _COLUMNS = ("id", "claim", "label", "evidence", "embedding")  # and never `explain`
 _RETRIEVED_WITH = ("data", "embedder", "language", "scope", "drop_fact_checks", "keep_repeats", "prompts")
@@ -33,6 +34,8 @@ class EvidenceDataset:
     labels: list[str]
     splits: dict[str, list[Row]]
     about: Row  # its name, its config and how that was built, as checkpoints and metrics record them
+    location: str = ""  # its folder or its repository
+    report_tables: dict[str, str] = field(default_factory=dict)  # the files there, by split or as "corpus"
 
     def require_split(self, split: str) -> None:
         if not self.splits.get(split):
@@ -45,6 +48,13 @@ class EvidenceDataset:
         embedder: Row | None = self.about.get("embedder")
         is_transfer = language != ENGLISH and "language" not in self.about
         return None if embedder and is_transfer and as_settings(embedder).is_english_only else embedder
+
+    def reports_for(self, split: str) -> KeptReports:
+        """What this split's evidence was retrieved from. A claim's own reports count as a few sentences."""
+        counts = self.about.get("counts", {})
+        searched = counts.get(CORPUS if CORPUS in counts else split, {}).get("sentences", 0)
+        tables = [self.report_tables[key] for key in sorted(self.report_tables, key=lambda key: key != split)]
+        return KeptReports(self.location, tables, 0 if self.about.get("scope") == "claim" else searched)
 
     def digest(self, *splits: str) -> str:
         rows = (row for split in splits for row in self.splits.get(split, []))
@@ -72,8 +82,8 @@ def load_evidence_dataset(
     configs = record.get("configs", {})
     if configs and config is None:
         in_language = (name for name in configs if configs[name].get("language", ENGLISH) == language)
-        config = next(name for name in (preferred(), *in_language, *configs) if name in configs)
-        config = _deep_enough(configs, config, top_k or 0)
+        first_choice = next(name for name in (preferred(), *in_language, *configs) if name and name in configs)
+        config = _deep_enough(configs, first_choice, top_k or 0)
     if configs and config not in configs:
         raise InputError(f"{location} has no config {config!r} with evidence: choose from {', '.join(configs)}.")
     if configs and top_k and configs[config]["top_k"] < top_k:
@@ -109,7 +119,8 @@ def load_evidence_dataset(
         about |= {key: value for key, value in configs[config].items() if key not in ("files", "indexes", "labels")}
         about["embedder"] = named_embedder(about["embedder"], path, repo_type="dataset")
         about |= {"benchmark": record["benchmark"], "warning": count_warning(record, str(config))}
-    return EvidenceDataset(labels, splits, about)
+    is_current = configs and configs[config]["data"] == record["data"]
+    return EvidenceDataset(labels, splits, about, path, record[REPORTS] if is_current else {})
 
 
 def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, Corpora | None]:

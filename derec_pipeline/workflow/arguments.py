@@ -38,7 +38,7 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
         except TypeError as error:
             raise TypeError(f"{function.__name__}() {error}: it takes {', '.join(checks)}.") from None
         given = {name: value for name, value in bound.arguments.items() if value is not None or name in required}
-        bound.arguments = {name: checks[name](value, name) for name, value in given.items()}  # type: ignore[assignment]
+        bound.arguments = {name: checks[name](value, name) for name, value in given.items()}
         return function(*bound.args, **bound.kwargs)
 
     return call

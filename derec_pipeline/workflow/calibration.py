@@ -93,7 +93,7 @@ def _fit_and_save(dataset: EvidenceDataset, split: str, corpora: Corpora | None,
     from ..evaluation.caveats import reading_caveats, sampled_evidence
     from ..evaluation.evaluate import usable_claims
 
-    verifier = open_verifier_for(dataset, corpora, given, device)
+    verifier = open_verifier_for(dataset, corpora, given, device, split)
     dataset = usable_claims(verifier, dataset, split, given["skip_malformed"])
     for caveat in reading_caveats(verifier, dataset, split, sampled_evidence(verifier, dataset.splits[split])):
         warnings.warn(caveat, stacklevel=2)

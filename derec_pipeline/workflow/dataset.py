@@ -85,7 +85,7 @@ def build_dataset(
             built = build_config(
                 claims,
                 Path(output),
-                embedder and os.fspath(embedder),
+                None if embedder is None else os.fspath(embedder),
                 retrieval,
                 language=language,
                 name=name,

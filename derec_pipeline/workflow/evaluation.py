@@ -87,7 +87,7 @@ def evaluate(
         from ..evaluation.evaluate import evaluate as run_evaluation
 
         accelerator = start_accelerator(device, "no")
-        verifier = open_verifier_for(dataset, corpora, given, str(accelerator.device))
+        verifier = open_verifier_for(dataset, corpora, given, str(accelerator.device), split)
         found = run_evaluation(verifier, dataset, split, accelerator, label_map, skip_malformed)
         scores = found.metrics["scores"][MODEL]
         written = folder and folder.absolute()

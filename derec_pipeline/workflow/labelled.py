@@ -6,10 +6,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_dataset
 from ..data.own_claims import ClaimsOptions, claim_files
+from ..data.records import TEST
 from ..files.corpora import Corpora
 from ..inference.checkpoint import CONFIG_KEY
 from ..inference.embedder import Embedder
@@ -42,8 +43,10 @@ def labelled_data(given: Given) -> tuple[EvidenceDataset, Corpora | None]:
     return load_evidence_dataset(os.fspath(data), given["config"], preferred, given["language"], given["top_k"]), None
 
 
-def open_verifier_for(dataset: EvidenceDataset, corpus: Corpora | None, given: Given, device: str) -> LoadedVerifier:
-    """A dataset's evidence is judged by the embedder that found it: on its scale and, outside English, its tokens."""
+def open_verifier_for(
+    dataset: EvidenceDataset, corpus: Corpora | None, given: Given, device: str, split: str = TEST
+) -> LoadedVerifier:
+    """A dataset's evidence is judged as a search's is: by the embedder that found it, and within its documents."""
     options = {name: given[name] for name in PIPELINE_OPTIONS}
     options |= {"device": device, "language": given["language"] or dataset.about.get("language")}
     verifier = open_pipeline(given["model"], corpus, options).verifier
@@ -51,11 +54,14 @@ def open_verifier_for(dataset: EvidenceDataset, corpus: Corpora | None, given: G
     if found_by is None:
         return verifier
     embedder = Embedder(found_by, verifier.model.device)
-    return replace(
-        verifier,
-        settings=replace(verifier.settings, least_similarity=dataset.about.get("least_similarity")),
-        embedder=verifier.embedder if verifier.embedder.settings == embedder.settings else embedder,
-    )
+    if verifier.embedder.settings == embedder.settings:
+        embedder = verifier.embedder
+    least_similarity = dataset.about.get("least_similarity")
+    if least_similarity is not None:
+        embedder.least_similarity = least_similarity  # so that it is not loaded only to measure that again
+    settings = replace(verifier.settings, least_similarity=least_similarity)
+    index = verifier.index if settings.weighing is None else cast(Any, dataset.reports_for(split))
+    return replace(verifier, settings=settings, embedder=embedder, index=index)
 
 
 def _trained_on(model: str | None) -> str | None:
