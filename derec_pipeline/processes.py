@@ -77,22 +77,39 @@ def shared_map(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], a
     return [shares[position % count][position // count] for position in range(len(items))]
 
 
-def with_helpers(run: Callable[[str | None, EmbedLists], None], device: str | None) -> None:
+def in_main_process(work: Callable[[], R], accelerator: Accelerator) -> R:
+    """The others wait for it, and get what it returns or raises, so that a launched script can go on to a next step."""
+    return shared_map(lambda share: [work() for _ in share], [None], accelerator)[0]
+
+
+def is_launched() -> bool:
+    """Whether this is one of several processes."""
+    return "LOCAL_RANK" in os.environ and int(os.environ.get("WORLD_SIZE", "1")) > 1
+
+
+def with_helpers(run: Callable[[str | None, EmbedLists], R], device: str | None) -> R:
     """The main process alone calls `run`, with its device and a way to embed that any other processes help with.
 
-    They need no shared folder.
+    They need no shared folder, and each gets the result.
     """
-    if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", "1")) < 2:
-        return run(device, embed_here)
-    accelerator = start_accelerator(device, "no")
-    if accelerator.is_main_process:
-        _lead(run, accelerator)
-    else:
+    return with_others_embedding(run, start_accelerator(device, "no")) if is_launched() else run(device, embed_here)
+
+
+def with_others_embedding(run: Callable[[str | None, EmbedLists], R], accelerator: Accelerator) -> R:
+    """`with_helpers`, where Accelerate has been started."""
+    if accelerator.num_processes == 1:
+        return run(str(accelerator.device), embed_here)
+
+    def work(_: Sequence[None]) -> list[R]:
+        if accelerator.is_main_process:
+            return [_lead(run, accelerator)]
         _help(accelerator)
-    accelerator.end_training()
+        return []
+
+    return shared_map(work, [None], accelerator)[0]
 
 
-def _lead(run: Callable[[str | None, EmbedLists], None], accelerator: Accelerator) -> None:
+def _lead(run: Callable[[str | None, EmbedLists], R], accelerator: Accelerator) -> R:
     """Broadcast a request for each round of lists, and None when there are no more."""
     from accelerate.utils import broadcast_object_list
 
@@ -103,11 +120,12 @@ def _lead(run: Callable[[str | None, EmbedLists], None], accelerator: Accelerato
             yield from shared_map(partial(_embed_share, embedder, embedder.fingerprint), one_round, accelerator)
 
     try:
-        run(str(accelerator.device), embed_together)
+        result = run(str(accelerator.device), embed_together)
     except (InputError, OSError):  # any other failure may have come in the middle of an exchange
         broadcast_object_list([None])
         raise
     broadcast_object_list([None])
+    return result
 
 
 def _help(accelerator: Accelerator) -> None:

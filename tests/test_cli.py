@@ -192,4 +192,4 @@ for command in cli._COMMANDS:
         cli.main([command, "--help"])
 sys.exit("torch" in sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).count("usage: derec") == 10
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).count("usage: derec") == 11

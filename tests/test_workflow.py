@@ -105,7 +105,7 @@ def test_every_setting_of_training_is_a_keyword():
 @pytest.mark.parametrize(
     ("name", "keyword", "value"),
     [
-        ("train", "epochs", 0),
+        ("train", "epochs", -1),
         ("train", "epochs", "2"),
         ("train", "learning_rate", float("nan")),
         ("train", "warmup", 1),

@@ -20,6 +20,12 @@ def read_history(folder: Path) -> dict[str, Any]:
     return json.loads((folder / HISTORY_NAME).read_text()) if is_finished(folder) else {}
 
 
+def validation_scores(history: dict[str, Any]) -> dict[str, Any]:
+    """Those of the weights that training kept, if the history has any."""
+    best = history.get("best_epoch")
+    return history.get("probe") or history.get("refitted_head") or (history["epochs"][best - 1] if best else {})
+
+
 def calibrated_on(folder: Path) -> list[str]:
     """The hashes of the claims that its calibration was fitted on."""
     path = folder / CALIBRATION_NAME

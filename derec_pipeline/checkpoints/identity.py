@@ -8,13 +8,14 @@ from ..inference.checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER
 from ..storage import digest
 
 if TYPE_CHECKING:
-    from transformers import PreTrainedModel
+    from ..inference.classifier import Classifier
 
 
-def head_digest(model: "PreTrainedModel") -> str:
+def head_digest(classifier: "Classifier") -> str:
     """Tells these weights from others, whatever precision they were loaded in. Evaluations store it."""
-    matrices = [weight for weight in model.parameters() if weight.ndim == 2]
-    return digest(matrices[-1].detach().bfloat16().tolist())
+    matrices = [weight for weight in classifier.model.parameters() if weight.ndim == 2]
+    head = classifier.probe.weight if classifier.probe else matrices[-1]
+    return digest(head.detach().bfloat16().tolist())
 
 
 def public_name(name: str) -> str:

@@ -18,6 +18,7 @@ from ..inference.checkpoint_calibration import CALIBRATION_NAME, hide_claims
 from ..inference.checkpoint_licences import CODE_LICENCE, carry_licences
 from ..inference.corpus import is_on_hub, named_corpus
 from ..inference.presets import SETTINGS_NAME
+from ..inference.probe import PROBE_NAME
 from ..storage import TEMPORARY_PREFIX, put, write_json, writing
 from ..storage.keeping import keep, keep_unless_ours
 from ..storage.written import remember
@@ -70,6 +71,7 @@ def save_trained(classifier: Classifier, history: Mapping[str, object], folder: 
         # The old config goes first, so that a mix of old and new files never loads.
         (folder / CONFIG_NAME).unlink(missing_ok=True)
         (folder / CALIBRATION_NAME).unlink(missing_ok=True)
+        (folder / PROBE_NAME).unlink(missing_ok=True)
         if (folder / EVALUATIONS).exists():  # of the weights that are being replaced
             (folder / EVALUATIONS).rename(folder / f"earlier-evaluation-{time.time_ns()}")
 
@@ -102,6 +104,8 @@ def save_calibrated(
 def save_embedder(embedder: Embedder, folder: Path) -> None:
     """The model, and those of our settings that sentence-transformers does not save."""
     with staged(folder) as staging:
+        prompts = {"query": embedder.settings.query_prompt, "document": embedder.settings.document_prompt}
+        embedder.model.prompts = {name: prompt or "" for name, prompt in prompts.items()}
         embedder.model.save(str(staging), create_model_card=False)
         settings = {key: getattr(embedder.settings, key) for key in ("titles", "pooling", "bidirectional")}
         write_json(staging / SETTINGS_NAME, settings)
@@ -149,6 +153,8 @@ def _copy_checkpoint(verifier: LoadedVerifier, staging: Path) -> None:
     (staging / CODE_LICENCE).unlink(missing_ok=True)  # the copy has no code
     model.save_pretrained(staging)
     verifier.classifier.tokenizer.save_pretrained(staging)
+    if verifier.classifier.probe:
+        verifier.classifier.probe.save(staging)
     if not is_on_hub(origin) and Path(origin, HISTORY_NAME).is_file():
         shutil.copyfile(Path(origin, HISTORY_NAME), staging / HISTORY_NAME)
     # File by file: copying a folder would copy its mode, and nothing can be moved out of a read-only one.

@@ -75,7 +75,8 @@ class LocalChecker:
         model, index = self.verifier.model, self.verifier.index
         corpus: list[object] = [] if index is None else [asdict(index.recorded_embedder), index.digests()]
         corpus += [] if index is None else index.other_languages
-        return [__version__, head_digest(model), str(model.dtype), self.verifier.settings.as_record(), *corpus]
+        head = head_digest(self.verifier.classifier)
+        return [__version__, head, str(model.dtype), self.verifier.settings.as_record(), *corpus]
 
     def verify(self, inputs: Iterable[object]) -> Iterator[Result]:
         return self.verifier.verify(inputs)

@@ -7,20 +7,16 @@ import csv
 import math
 import sys
 from contextlib import suppress
-from copy import copy
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
-from .. import EvidenceIndex, load
 from ..files.corpora import Corpora
 from ..inference.classifier_input import INPUT_FORMATS
-from ..inference.corpus import corpus_language, open_corpus
 from ..inference.dates import iso_date
-from ..inference.errors import InputError, first_line, loading
-from ..inference.index_joined import JoinedIndex
-from ..inference.languages import ENGLISH, MULTILINGUAL, as_language
+from ..inference.errors import InputError, first_line
+from ..inference.languages import as_language
 from ..inference.settings import CPU_BATCH_SIZE, DEFAULT_TOP_K, GPU_BATCH_SIZE, RERANKED_TOP_K, RERANKER_CANDIDATES
+from ..workflow import opening
 from .terminal import printable
 
 if TYPE_CHECKING:
@@ -43,19 +39,12 @@ _NEWER_FLAGS = (
     "--where",
     "--server",
     "--language",
-)
-_PIPELINE_OPTIONS = (
-    "language",
-    "embedder",
-    "input_format",
-    "labels",
-    "device",
-    "dtype",
-    "top_k",
-    "batch_size",
-    "accurate",
-    "reranker",
-    "threshold",
+    "--probe",
+    "--no-probe",
+    "--joint",
+    "--no-joint",
+    "--retriever-learning-rate",
+    "--refresh-every",
 )
 
 Arguments = argparse._ActionsContainer  # noqa: SLF001 (a parser or one of its groups, which argparse gives no public name)
@@ -184,32 +173,8 @@ def add_corpus_option(parser: Arguments, about: str) -> None:
 
 def open_pipeline(arguments: argparse.Namespace, corpus: Corpus | Corpora | None) -> FactVerificationPipeline:
     """With what was given of the options of `add_pipeline_options`."""
-    if isinstance(corpus, Corpora):
-        return _open_with_all(arguments, corpus)
-    options = {name: getattr(arguments, name) for name in _PIPELINE_OPTIONS}
-    given = {name: value for name, value in options.items() if value is not None}
-    with loading(arguments.model or "the default model"):
-        return load(arguments.model, corpus=corpus, **given)
-
-
-def _open_with_all(arguments: argparse.Namespace, corpora: Corpora) -> FactVerificationPipeline:
-    """The first stored index brings the embedder, which the others must share."""
-    first, *others = corpora.parts
-    if others and arguments.language is None:
-        remembered = set(map(corpus_language, corpora.indexes)) - {ENGLISH}
-        arguments = copy(arguments)
-        arguments.language = MULTILINGUAL if len(remembered) > 1 else next(iter(remembered), None)
-    pipeline = open_pipeline(arguments, first)
-    if others and pipeline.index is not None:
-        verifier = pipeline.verifier
-        in_rows = verifier.settings.weighing is not None
-        chosen, watch = verifier.settings.language, verifier.watch
-        opened = [
-            open_corpus(part, verifier.embedder, True, EvidenceIndex, pipeline.device, False, in_rows, chosen, watch)
-            for part in others
-        ]
-        pipeline.verifier = replace(verifier, index=JoinedIndex([pipeline.index, *opened]))
-    return pipeline
+    options = {name: getattr(arguments, name) for name in opening.PIPELINE_OPTIONS}
+    return opening.open_pipeline(arguments.model, corpus, options)
 
 
 def open_verifier(arguments: argparse.Namespace, corpus: Corpus | Corpora | None) -> LoadedVerifier:

@@ -41,7 +41,7 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
         parser.add_argument(flag, help=f"{about} (default: {default or 'none'})", **options)
 
     add("--model", "any model with a sequence-classification form")
-    add("--epochs", "passes over the train split", type=positive, metavar="N")
+    add("--epochs", "passes over the train split, or 0 to fit only a head", type=whole, metavar="N")
     add("--batch-size", "claims in a step, over all processes", type=positive, metavar="N")
     add("--gradient-accumulation", "batches that make up one step", type=positive, metavar="N")
     add("--learning-rate", "AdamW's, at its peak", type=amount, metavar="RATE")
@@ -51,6 +51,10 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     add("--freeze", "freeze the embeddings and this many lower layers", type=whole, metavar="LAYERS")
     add("--balance-classes", "give rare labels more weight in the loss", action=argparse.BooleanOptionalAction)
     add("--refit-head", "at the end, fit the last layer exactly", action=argparse.BooleanOptionalAction)
+    add("--probe", "at the end, fit a head on the states of all the layers", action=argparse.BooleanOptionalAction)
+    add("--joint", "tune the embedder too, by the verdict's loss", action=argparse.BooleanOptionalAction)
+    add("--retriever-learning-rate", "the embedder's, with --joint", type=amount, metavar="RATE")
+    add("--refresh-every", "with --joint, also retrieve again within an epoch", type=positive, metavar="STEPS")
     add("--patience", "stop after this many epochs without a better one", type=positive, metavar="N")
     other = parser.add_argument
     other("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")
@@ -67,7 +71,8 @@ def with_given(defaults: Defaults, arguments: argparse.Namespace) -> Defaults:
 
 def run(arguments: argparse.Namespace) -> int:
     trained = train(**keywords(arguments), progress=note)
-    note(f"Saved epoch {trained.best_epoch} in {arguments.output}. Score it with `derec evaluate`.")
+    saved = f"epoch {trained.best_epoch}" if trained.best_epoch else "the model"
+    note(f"Saved {saved} in {arguments.output}. Score it with `derec evaluate`.")
     return 0
 
 

@@ -59,7 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
         held_out = list(source.splits.get(VALIDATION, []))
     gold = [gold_sentences(claim, settings.gold_column, language) for claim in held_out]
     prepare_models(arguments.device)
-    from ..data.build import build_dataset, config_name
+    from ..data.build import config_name
+    from ..data.variant import add_config
 
     embedder = Embedder(named_embedder(config["embedder"], str(folder)), arguments.device)
     retrieval = Retrieval(**{field.name: config[field.name] for field in fields(Retrieval)})
@@ -68,9 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     note(f"Training on {len(pairs):,} pairs of a claim and a gold sentence")
     tuned = train_retriever(pairs, embedder, arguments.output, settings)
     note(f"Saved the embedder in {arguments.output}")
-    with open_source(str(folder), None, ClaimsOptions()) as source:
-        options: Row = {"name": name, "embedding": config["embedding"], "device": arguments.device}
-        built = build_dataset(source, folder, vars(tuned), retrieval, language=language, **options)
+    built = add_config(folder, start, tuned, name, arguments.device)
     if any(gold) and config["data"] == record["data"]:
         before, after = (_recall(folder, built_as, gold) for built_as in (config, built.record["configs"][name]))
         claims = f"{sum(map(bool, gold)):,} validation claims"

@@ -115,6 +115,8 @@ def load_evidence_dataset(
     labels = _labels(splits, getattr(first.features["label"], "names", None))
 
     about: Row = {"name": record.get("name") or Path(os.path.abspath(path)).name, "config": config}
+    if not os.path.isdir(path):
+        about["repository"] = location
     if configs:
         about |= {key: value for key, value in configs[config].items() if key not in ("files", "indexes", "labels")}
         about["embedder"] = named_embedder(about["embedder"], path, repo_type="dataset")

@@ -32,7 +32,7 @@ def caveats(
     never = [label for number, label in enumerate(dataset.labels) if number not in predictable]
     if never:
         found.append(f"The model has no class for {', '.join(never)}, so it gets those claims wrong (see --label-map).")
-    changed = _retrieval_changes(about, (training or {}).get("dataset", {}))
+    changed = training and _retrieval_changes(about, training.get("dataset", {}), training.get("joint", False))
     if changed:
         found.append(f"The model was trained on evidence that was retrieved with another {', '.join(changed)}.")
     counts = _claims_seen(Path(verifier.checkpoint), dataset, split, was_trained=training is not None)
@@ -75,13 +75,15 @@ def sampled_evidence(verifier: LoadedVerifier, rows: Sequence[Row]) -> list[tupl
     return [(claim.text, claim.evidence) for claim in claims]
 
 
-def _retrieval_changes(about: Row, trained_on: Row) -> list[str]:
+def _retrieval_changes(about: Row, trained_on: Row, is_joint: bool) -> list[str]:
     """The settings in which this dataset's retrieval differs from that of the dataset that the model learnt from."""
     if "embedder" not in about or "embedder" not in trained_on:
         return []
     keys = ("top_k", "scope", "drop_fact_checks", "keep_repeats")
     changed = [key for key in keys if about[key] != trained_on.get(key)]
-    if as_settings(about["embedder"]).contradicts(as_settings(trained_on["embedder"])):
+    ours, theirs = as_settings(about["embedder"]), as_settings(trained_on["embedder"])
+    # An embedder that was tuned with the model is known by its folder, which is named after its weights.
+    if ours.contradicts(theirs) or (is_joint and Path(ours.model).name != Path(theirs.model).name):
         changed.append("embedder")
     return changed
 

@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from tqdm.auto import tqdm
 
 from ..checkpoints.identity import head_digest
-from ..data.labels import label_key, meanings, single_classes
+from ..data.labels import label_key, meanings, negatives_as_one, single_classes
 from ..data.loading import EvidenceDataset
 from ..data.records import Row, skip_or_refuse
 from ..inference.checkpoint_loading import LoadedVerifier
@@ -47,7 +47,7 @@ def evaluate(
     settings = verifier.settings
     meanings(dataset.labels, settings.labels, label_map or {})  # refuses a mistake in the map
     dataset = usable_claims(verifier, dataset, split, skip_malformed)
-    dataset, label_map = _merged(dataset, label_map or {})
+    dataset, label_map = _merged(dataset, negatives_as_one(dataset.labels, settings.labels, label_map or {}))
     rows, labels = dataset.splits[split], dataset.labels
     id_of = _label_ids(labels, settings.labels, label_map)
     names = labels + [label for label, number in id_of.items() if number >= len(labels)]
@@ -72,7 +72,7 @@ def evaluate(
     }
     metrics = {
         "model": verifier.checkpoint,
-        "head": head_digest(verifier.model),
+        "head": head_digest(verifier.classifier),
         "run_with": {
             **language_entry(settings.language),
             "input_format": settings.input_format,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..cards import CARD_NAME, card_text, earlier_cards, with_languages
-from ..checkpoints.folder import EVALUATIONS, read_history
+from ..checkpoints.folder import EVALUATIONS, read_history, validation_scores
 from ..checkpoints.identity import head_digest, public_name, without_paths
 from ..data.card import is_chosen_from_ruling
 from ..data.records import Row
@@ -49,7 +49,7 @@ def write_model_card(
     header, body = earlier_cards(origin, destination.card)
     evaluations = _evaluations(verifier, options.evaluations, record)
     history = read_history(origin)
-    validation = _validation_scores(history)
+    validation = validation_scores(history)
     base = training["model"] if training else record.get("base_model") or public_name(verifier.checkpoint)
     examples = _examples(verifier, record["corpus"], options.examples)
 
@@ -81,6 +81,7 @@ def write_model_card(
         "repository": repository,
         "base": base,
         "training": training,
+        "training_settings": _settings_that_counted(training or {}),
         "train_claims": _count_claims(history, training, "train"),
         "top_k": verifier.settings.effective_top_k,
         "warnings": list(dict.fromkeys(about["warning"] for about in datasets if about.get("warning"))),
@@ -102,6 +103,16 @@ def write_model_card(
     (folder / CARD_NAME).write_text(card_text(header, "model", context, body), encoding="utf-8")
 
 
+def _settings_that_counted(training: Row) -> Row:
+    unused = ["model", "dataset", "data", "input_format"] + (
+        [] if training.get("joint") else ["retriever_learning_rate"]
+    )
+    counted = {key: value for key, value in training.items() if key not in unused and value not in (None, {})}
+    if training.get("epochs") == 0:
+        return {key: value for key, value in counted.items() if key in ("revision", "epochs", "refit_head", "probe")}
+    return counted
+
+
 def _with_licence(header: Row, given: str | None, record: Row) -> Row:
     """The user's choice, else what an earlier card states, else what came with the weights."""
     stated = {key: header[key] for key in LICENCE_KEYS if key in header}
@@ -116,12 +127,6 @@ def _licence_name(terms: Row) -> object:
     return terms.get("license_name") or terms.get("license")
 
 
-def _validation_scores(history: Row) -> Row | None:
-    """Those of the weights that training kept."""
-    best = history.get("best_epoch")
-    return history.get("refitted_head") or (history["epochs"][best - 1] if best else None)
-
-
 def _count_claims(history: Row, training: Row | None, split: str) -> int | None:
     """A checkpoint from the Hub has no history, but its record has the counts of its dataset."""
     counts = training["dataset"].get("counts", {}) if training else {}
@@ -133,7 +138,7 @@ def _validation_claims(history: Row, record: Row) -> int | None:
     training = record.get("training")
     if not training or (record.get("calibration") or {}).get("accuracy") is not None:
         return None
-    return training.get("calibration_claims") or _count_claims(history, training, "validation")
+    return _count_claims(history, training, "validation")
 
 
 def _copy_evaluations(evaluations: dict[Path, Row], folder: Path) -> list[str | None]:
@@ -162,7 +167,8 @@ def _evaluations(verifier: LoadedVerifier, given: Sequence[Path], record: Row) -
         try:
             metrics = json.loads((folder / METRICS_NAME).read_text())
             run = metrics["run_with"]
-            same = (metrics["head"], run["input_format"]) == (head_digest(verifier.model), record["input_format"])
+            same = metrics["head"] == head_digest(verifier.classifier)
+            same &= run["input_format"] == record["input_format"]
             same &= run["most_sentences"] <= (record["top_k"] or run["most_sentences"])
             same &= run.get("reranker") == record["reranker"]
             same &= ("language" in run) == ("language" in record)

@@ -16,12 +16,13 @@ from .classifier import Classifier
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
-from .hub import Download
+from .hub import Download, fetch_files
 from .index import EvidenceIndex
 from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
 from .languages import ENGLISH
 from .presets import DEFAULT_RERANKER, EmbedderSettings, as_settings, default_embedder, require_accurate_fits
+from .probe import PROBE_NAME, Probe
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
 from .verifier import Verifier
 
@@ -112,6 +113,8 @@ def load_verifier(
     require_accurate_fits(accurate, language)
     saved = replace(saved, weighing=weighing_for(language, saved, model.config))
     classifier = Classifier(model, tokenizer, saved.input_format, fast)
+    if read_record(model.config).get("probe"):
+        classifier.probe = Probe.read(fetch_files(checkpoint, [PROBE_NAME], **download), checkpoint)
     cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None
 
     embedder_given = embedder is not None

@@ -15,12 +15,14 @@ from .checkpoint_licences import BASE_SUFFIX, CODE_LICENCE, carry_licences, writ
 from .checkpoint_loading import LoadedVerifier
 from .hub import LICENCE_PATTERNS
 from .presets import DEFAULT_MODEL, TASK, EmbedderSettings
+from .probe import PROBE_NAME
 
 # What an earlier upload may have left, and a new one replaces.
 CHECKPOINT_FILES = (
     f"{CORPUS_FOLDER}/*",
     f"{EMBEDDER_FOLDER}/*",
     "model*.safetensors*",
+    PROBE_NAME,
     CALIBRATION_NAME,
     *(f"{pattern}{BASE_SUFFIX}*" for pattern in LICENCE_PATTERNS),
     "evaluation/[0-9]*/metrics.json",

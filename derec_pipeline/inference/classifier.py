@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .cpu_linear import fast_linear_layers
 from .errors import InputError, require_known
 from .fast_deberta import FastDeberta, aligned, covers
 from .interfaces import ClassifierInput
+from .probe import Probe
 
 _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 # Training projects the relative positions again in each pass, and a larger batch spreads that cost.
@@ -37,6 +39,7 @@ class Classifier(torch.nn.Module):
         self.classes = model.config.num_labels or 0
         self.window = _window(model, tokenizer)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
+        self.probe: Probe | None = None  # where there is one, it gives the logits
         self._format = InputFormat(input_format, tokenizer, self.window)
 
     def require_fits(self, claim: str) -> None:
@@ -46,36 +49,52 @@ class Classifier(torch.nn.Module):
         return self._format.encode(claim, evidence)
 
     def forward(self, should_stop: Callable[[], bool] | None = None, **tensors: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = (
-            self.fast(**tensors, should_stop=should_stop) if self.fast else self.model(**tensors).logits
-        )
+        logits: torch.Tensor
+        if self.probe:
+            logits = self.probe(self._first_tokens(should_stop, **tensors))
+        elif self.fast:
+            logits = self.fast(**tensors, should_stop=should_stop, first_tokens=None)
+        else:
+            logits = self.model(**tensors).logits
         return logits
 
-    @torch.inference_mode()
+    def _first_tokens(self, should_stop: Callable[[], bool] | None = None, **tensors: torch.Tensor) -> torch.Tensor:
+        states: list[torch.Tensor] = []
+        if self.fast:
+            self.fast(**tensors, should_stop=should_stop, first_tokens=states)
+        else:
+            states = [layer[:, 0] for layer in self.model(**tensors, output_hidden_states=True).hidden_states[1:]]
+        return torch.stack(states, 1)
+
     def logits(self, inputs: Sequence[ClassifierInput], should_stop: Callable[[], bool] | None = None) -> torch.Tensor:
         """One float32 row for each input, in their order, on the CPU.
 
         The fast path asks `should_stop` before each layer, and raises `Stopped` if it says so.
         """
+        return self._in_batches(partial(self, should_stop), inputs) if inputs else torch.empty(0, self.classes)
+
+    def first_tokens(self, inputs: Sequence[ClassifierInput]) -> torch.Tensor:
+        """What a probe reads, as [input, layer, feature]."""
+        return self._in_batches(self._first_tokens, inputs) if inputs else torch.empty(0)
+
+    @torch.inference_mode()
+    def _in_batches(self, one_pass: Callable[..., torch.Tensor], inputs: Sequence[ClassifierInput]) -> torch.Tensor:
         model = self.model.eval()
         batches = self.batches(inputs)
 
         def run(batch: list[int]) -> torch.Tensor:
             with nullcontext() if self.fast else fast_linear_layers(model.device):
-                logits: torch.Tensor = self(should_stop, **self.pad([inputs[position] for position in batch]))
-                return logits
+                return one_pass(**self.pad([inputs[position] for position in batch]))
 
         # Threads share the model, which is safe only where we know that its forward pass keeps no state.
         stateless = self.fast or (model.config.model_type == "bert" and not hasattr(model, "_hf_hook"))
         with torch.cuda.device(model.device) if model.device.type == "cuda" else nullcontext():
             outputs = across_cores(run, batches, model.device) if stateless else list(map(run, batches))
-        logits = torch.empty(len(inputs), self.classes)
-        if outputs:
-            positions = [position for batch in batches for position in batch]
-            logits[positions] = torch.cat(outputs).float().cpu()
-        if not logits.isfinite().all():
+        positions = torch.tensor([position for batch in batches for position in batch])
+        rows = torch.cat(outputs).float().cpu()[positions.argsort()]
+        if not rows.isfinite().all():
             raise InputError(f"The classifier gave scores that are not numbers in {model.dtype}: try dtype float32.")
-        return logits
+        return rows
 
     def batches(self, inputs: Sequence[ClassifierInput]) -> list[list[int]]:
         """The positions of the inputs that go through the model together."""
@@ -107,9 +126,11 @@ class Classifier(torch.nn.Module):
         return tensors
 
     def save(self, folder: Path, **options: Any) -> None:
-        """Write the model and the tokenizer in their stock form."""
+        """Write the model and the tokenizer in their stock form, and a probe beside them."""
         self.model.save_pretrained(folder, **options)
         self.tokenizer.save_pretrained(folder, **options)
+        if self.probe:
+            self.probe.save(folder)
 
 
 def cast_weights(model: PreTrainedModel, dtype: str | torch.dtype | None, device: torch.device) -> None:

@@ -177,6 +177,13 @@ class Embedder:
         """Space out "[SEP]" and its kind, so that the tokenizer reads them as words."""
         return self._special_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
+    def as_inputs(self, texts: Sequence[str]) -> list[Any]:
+        """As the model is to be given them."""
+        plain = [self.as_plain_text(text) for text in texts]
+        if {"image", "audio", "video"} & set(self.model.modalities):
+            return [{"text": text} for text in plain]  # or a string that looks like a picture's address is fetched
+        return plain
+
     def token_counts(self, texts: Sequence[str]) -> list[int]:
         if self._tokenizer is None:
             return [len(text.split()) for text in texts]
@@ -212,9 +219,7 @@ class Embedder:
 
         device = self.model.device
         budget = _CPU_TOKEN_BUDGET if device.type == "cpu" else _GPU_TOKEN_BUDGET
-        inputs: list[Any] = [self.as_plain_text(text) for text in texts]
-        if {"image", "audio", "video"} & set(self.model.modalities):
-            inputs = [{"text": text} for text in inputs]  # or a string that looks like a picture's address is fetched
+        inputs = self.as_inputs(texts)
         # Vectors stay on the device until the end, so that a GPU works on one batch while the next is tokenized.
         options = {"prompt": prompt, "convert_to_tensor": True, "show_progress_bar": False}
         batches = list(batches_by_length(self.token_counts(texts), budget))

@@ -67,7 +67,9 @@ class FastDeberta:
         token_type_ids: Tensor | None = None,
         *,
         should_stop: Callable[[], bool] | None = None,
+        first_tokens: list[Tensor] | None = None,
     ) -> Tensor:
+        """A list that is given as `first_tokens` gains that token's state after each layer."""
         model, device = self._model, input_ids.device.type
         encoder = model.deberta.encoder
         hidden = model.deberta.embeddings(input_ids=input_ids, token_type_ids=token_type_ids, mask=attention_mask)
@@ -90,6 +92,8 @@ class FastDeberta:
                 hidden = checkpoint(_run_layer, *arguments, use_reentrant=False)
             else:
                 hidden = _run_layer(*arguments)
+            if first_tokens is not None:
+                first_tokens.append(hidden[:, 0].clone())
         logits: Tensor = model.classifier(model.dropout(model.pooler(hidden)))
         return logits
 

@@ -63,7 +63,7 @@ class FactVerificationPipeline(Pipeline):
         language: A code such as "de", or "multilingual". It chooses the default classifier and embedder, the rules
             for sentences, and the weighing. It defaults to the index's or the checkpoint's, and else to "en".
         embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
-        input_format: "paper", "nli" or "authors", in place of what the checkpoint records.
+        input_format: "paper", "nli", "authors" or "minicheck", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
         accurate: Rerank the nearest sentences and read the best with their titles, by a large classifier in place of
             the default one. For English only.

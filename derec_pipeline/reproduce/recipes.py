@@ -10,6 +10,7 @@ from ..training.settings import RunOptions, TrainingSettings
 class Recipe:
     embedder: str
     training: TrainingSettings
+    scope: str = "split"
 
 
 # The paper names the model. The rest is what its authors' code and later work use.
@@ -21,14 +22,9 @@ RECIPES = {
     "qwen": Recipe("qwen", PAPER_TRAINING),
     "cpu": Recipe(
         "minilm",
-        TrainingSettings(
-            "cross-encoder/nli-deberta-v3-small",
-            input_format="paper",
-            epochs=1,
-            learning_rate=5e-5,
-            freeze=4,
-            balance_classes=True,
-        ),
+        # It tunes nothing. The last three settings are for a user who asks for epochs.
+        TrainingSettings(epochs=0, probe=True, learning_rate=5e-5, freeze=4, balance_classes=True),
+        scope="claim",
     ),
 }
 

@@ -135,7 +135,7 @@ def _dataset(
     """Of several processes, the first to get here builds it and the others find it finished."""
     from ..data.build import build_dataset
 
-    scope = getattr(experiment.recipe, "scope", "split")
+    scope = "split" if experiment.as_authors else experiment.recipe.scope
     retrieval = Retrieval(scope=scope, keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
     embedder = as_settings(experiment.recipe.embedder)
     if experiment.as_authors and embedder.model == PRESETS["qwen"].model:

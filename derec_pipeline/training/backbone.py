@@ -22,7 +22,7 @@ from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
 from ..inference.checkpoint import CONFIG_NAME, class_names, read_record
 from ..inference.errors import InputError, loading
-from ..inference.labels import NLI_LABELS, nli_label
+from ..inference.labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_names, are_two_numbers
 from ..storage import digest
 from .settings import TrainingSettings
 
@@ -57,6 +57,8 @@ def load_backbone(
     config = model.config
     record = read_record(config)
     known = record.get("labels") or class_names(config)
+    if settings.input_format == "minicheck" and are_two_numbers(known) and known != labels:
+        known = list(TWO_CLASS_LABELS)
     name, old = find_head(model)
     if old.out_features != len(known):
         raise InputError(f"Cannot find the head of {settings.model}: its last linear layer does not give its classes.")
@@ -64,7 +66,7 @@ def load_backbone(
     has_head = f"{name}.weight" not in info["missing_keys"]
     keep = has_head and sum(map(bool, shares)) >= 2
     model.set_submodule(name, _head(old, shares if keep else None, len(labels)))
-    if has_head:
+    if has_head and settings.epochs:
         warnings.warn(_describe_head(labels, known, shares, keep), stacklevel=2)
 
     config.id2label = dict(enumerate(labels))
@@ -76,9 +78,9 @@ def load_backbone(
         tokenizer.pad_token = tokenizer.eos_token
     if getattr(config, "pad_token_id", None) is None:
         config.pad_token_id = tokenizer.pad_token_id
-    if settings.freeze is not None:
+    if settings.freeze is not None and settings.epochs:
         _freeze(model, settings.freeze)
-    own_format = record.get("input_format") or ("nli" if set(map(nli_label, known)) == set(NLI_LABELS) else None)
+    own_format = record.get("input_format") or ("nli" if are_nli_names(known) or are_two_class_names(known) else None)
     default_format = own_format if keep and own_format else "paper"
     return model, tokenizer, settings.input_format or default_format
 

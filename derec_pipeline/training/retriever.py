@@ -91,7 +91,6 @@ def train_retriever(
         trainer.train()
         if not all(weight.isfinite().all() for weight in model.parameters()):
             raise InputError("The weights are no longer numbers, so nothing was saved: lower --learning-rate.")
-    model.prompts = dict(prompts)
     save_embedder(embedder, folder)
     return replace(embedder.settings, model=os.path.abspath(folder), revision=None)
 

@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from ..checkpoints.writing import save_trained
 from ..data.records import Row
 from ..inference.errors import IN_PROGRESS, InputError, first_line
 from ..storage import TEMPORARY_PREFIX, is_hidden, is_vacant, put, writing
+from .settings import TrainingSettings
 
 if TYPE_CHECKING:
     from ..inference.classifier import Classifier
@@ -45,6 +47,14 @@ def _was_started(folder: Path) -> bool:
     return progress.is_dir() and all(name == _PARTIAL_NAME or is_hidden(name) for name in os.listdir(progress))
 
 
+def require_same_run(place: int) -> None:
+    """`place` is where this process is about to resume."""
+    from accelerate.utils import gather_object
+
+    if len(set(gather_object([place]))) > 1:
+        raise InputError("The processes found different runs to resume: give an output folder that they all share.")
+
+
 class RunFolder:
     """`identity` is everything that decides the result. Every process reads, and the main one writes."""
 
@@ -63,6 +73,7 @@ class RunFolder:
             return None
         try:
             state: Row = torch.load(self._state, map_location="cpu", weights_only=True)
+            state["identity"] = asdict(TrainingSettings()) | state["identity"]  # it may predate a setting
             changed = [key for key, value in self._identity.items() if state["identity"].get(key) != value]
         except (EOFError, KeyError, OSError, RuntimeError, pickle.UnpicklingError) as error:
             problem = f"whose saved state is damaged ({first_line(error):.100}):"

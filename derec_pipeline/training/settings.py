@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ..inference.errors import InputError
 from ..inference.presets import DEFAULT_MODEL
 
 
@@ -27,6 +28,17 @@ class TrainingSettings:
     patience: int | None = None
     seed: int = 0
     mixed_precision: str | None = None
+    probe: bool = False
+    joint: bool = False
+    retriever_learning_rate: float = 2e-5
+    refresh_every: int | None = None  # steps. The index is always refreshed after an epoch
+
+    def __post_init__(self) -> None:
+        if not self.epochs and (self.joint or not (self.probe or self.refit_head)):
+            raise InputError("With epochs 0 only a head can be fitted: give --probe or --refit-head, and no --joint.")
+        tunes_embedder = self.refresh_every or self.retriever_learning_rate != TrainingSettings.retriever_learning_rate
+        if tunes_embedder and not self.joint:
+            raise InputError("--retriever-learning-rate and --refresh-every are for joint tuning: give --joint too.")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a dataset to a checkpoint that records how to use it and how it was made."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict, replace
@@ -9,13 +10,12 @@ import numpy as np
 from accelerate import Accelerator
 from transformers import PreTrainedModel
 
-from ..data.labels import claim_hash, stratified_split
-from ..data.loading import EvidenceDataset, evidence_texts
+from ..checkpoints.folder import validation_scores
+from ..data.labels import claim_hash
+from ..data.loading import EvidenceDataset
 from ..data.records import TRAIN, VALIDATION, Row
 from ..evaluation.calibration import fit_calibration
-from ..inference.calibration import Calibration
 from ..inference.checkpoint import CONFIG_KEY
-from ..inference.claims import require_claim
 from ..inference.classifier import Classifier
 from ..inference.corpus import is_on_hub, locate_corpus
 from ..inference.errors import InputError
@@ -27,11 +27,16 @@ from ..inference.languages import ENGLISH
 from ..inference.settings import Settings
 from ..processes import shared_map, start_accelerator
 from .backbone import load_backbone, pinned
+from .claim_only import warn_if_claim_only_wins
+from .examples import Examples, training_splits
 from .head import refit_head
-from .learner import Example
+from .joint_search import JointSearch, require_joint_fits
 from .loop import Loop
+from .probing import Probing, obstacle_to_probe
 from .run_folder import RunFolder, require_run_place
 from .settings import RunOptions, TrainingSettings
+
+_HEAD_STAYS = "The head stays as training left it"
 
 
 def train(
@@ -44,57 +49,112 @@ def train(
 ) -> Row:
     """Train, or resume an unfinished run of the same settings and data. Return the run's history."""
     require_run_place(output, options.overwrite)
-    train_rows, validation_rows = _splits(dataset, report)
+    rows = training_splits(dataset)
+    if not dataset.splits.get(VALIDATION):
+        report(f"There is no validation split, so {len(rows[VALIDATION]):,} claims of train are held out as one")
+    if settings.joint:
+        require_joint_fits(dataset, options.corpus)
     corpus = options.corpus and _corpus_name(options.corpus, language)
-    LanguageWatch().look(language, [[row["claim"] for row in train_rows]])
+    LanguageWatch().look(language, [[row["claim"] for row in rows[TRAIN]]])
     accelerator = _accelerator(output, settings, options)
-    settings = pinned(settings)
-    model, tokenizer, input_format = load_backbone(settings, dataset.labels)
-    if options.gradient_checkpointing:
-        _enable_checkpointing(model)
-    classifier = Classifier(model, tokenizer, input_format)
-    examples = [_example(row, classifier) for row in train_rows]
-    validation = [_example(row, classifier) for row in validation_rows]
+    classifier, settings = _classifier(dataset.labels, pinned(settings), options, accelerator)
+    examples = Examples.of(dataset, classifier)
+    obstacle = settings.probe and obstacle_to_probe(classifier, dataset.labels, examples)
+    if obstacle and not settings.epochs:
+        raise InputError(obstacle)
+    if obstacle:
+        report(f"There will be no probe. {obstacle}")
+        settings = replace(settings, probe=False)
+    search = JointSearch(dataset, accelerator) if settings.joint else None
+    loop = Loop(classifier, examples, search, settings, accelerator, report) if settings.epochs else None
 
-    settings = replace(settings, input_format=input_format, mixed_precision=accelerator.mixed_precision)
     identity = asdict(settings) | {"data": dataset.digest(TRAIN, VALIDATION)}
-    trained_bytes = sum(weight.nbytes for weight in model.parameters() if weight.requires_grad)
-    folder = RunFolder(output, identity, options.save_every, trained_bytes)
-    loop = Loop(classifier, examples, validation, settings, accelerator, report)
+    resumed_by = identity | ({"search": search.identity} if search else {})
+    folder = RunFolder(output, resumed_by, options.save_every, loop.trained_bytes if loop else 0)
     with folder.claimed() if accelerator.is_main_process else nullcontext():
-        loop.resume(folder.load_state(options.overwrite))
-        with _tracking(accelerator, identity):
-            progress = loop.run(folder)
-        history: Row = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
-        if settings.refit_head:
-            so_far = progress.epochs[progress.best_epoch - 1]["validation_f1"]
-            refitted = refit_head(classifier, examples, validation, so_far, accelerator)
-            history["refitted_head"] = refitted
-            if refitted:
-                report(f"Refitted the head: validation macro-F1 {refitted['validation_f1']:.1%}")
-            else:
-                report("The head stays as training left it")
-        history["claims"] = {
-            TRAIN: [claim_hash(row["claim"]) for row in train_rows],
-            VALIDATION: [claim_hash(row["claim"]) for row in validation_rows],
-        }
+        state = folder.load_state(options.overwrite)
+        history: Row = {"best_epoch": 0, "epochs": [], "seconds": 0.0}
+        if loop:
+            loop.resume(state)
+            with _tracking(accelerator, identity):
+                progress = loop.run(folder)
+            history = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
+        started = time.perf_counter()
         embedder = dataset.embedder_for(language)
+        if search:
+            dataset, inside = search.publish(output)
+            embedder = dataset.about["embedder"] | {"model": f"./{inside}"}
+            examples = Examples.of(dataset, classifier)
+            report(f"The tuned embedder's evidence is in the dataset, as the config {dataset.about['config']}")
+        probing = Probing(classifier, examples, accelerator, folder, state, loop.state if loop else dict)
+        logits = _fit_heads(classifier, examples, settings, probing, history, accelerator, report)
+        history["seconds"] += probing.earlier_seconds + time.perf_counter() - started
+        history["claims"] = {split: [claim_hash(row["claim"]) for row in own] for split, own in rows.items()}
+
         usage = Settings(
-            input_format=input_format,
+            input_format=str(settings.input_format),
             labels=dataset.labels,
             language=language,
-            calibration=_calibration(classifier, validation, dataset.labels, accelerator),
+            calibration=fit_calibration(logits, np.array([row["label"] for row in rows[VALIDATION]]), dataset.labels),
             recorded_embedder=embedder,
             recorded_corpus=corpus,
             least_similarity=dataset.about.get("least_similarity") if embedder else None,
             top_k=dataset.about.get("top_k"),
         )
-        training = identity | {"dataset": dataset.about, "best_epoch": progress.best_epoch}
-        setattr(model.config, CONFIG_KEY, usage.as_record() | {"training": training})
+        training = identity | {"dataset": dataset.about, "best_epoch": history["best_epoch"]}
+        record = usage.as_record() | ({"probe": True} if classifier.probe else {})
+        setattr(classifier.model.config, CONFIG_KEY, record | {"training": training})
         if accelerator.is_main_process:
             folder.finish(classifier, history)
     accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        warn_if_claim_only_wins(validation_scores(history), dataset, rows, language, accelerator.device)
     return history
+
+
+def _classifier(
+    labels: list[str], settings: TrainingSettings, options: RunOptions, accelerator: Accelerator
+) -> tuple[Classifier, TrainingSettings]:
+    """The one to start from, and the settings with what was left open filled in."""
+    model, tokenizer, input_format = load_backbone(settings, labels)
+    if options.gradient_checkpointing:
+        _enable_checkpointing(model)
+    classifier = Classifier(model, tokenizer, input_format).to(accelerator.device)
+    return classifier, replace(settings, input_format=input_format, mixed_precision=accelerator.mixed_precision)
+
+
+def _fit_heads(
+    classifier: Classifier,
+    examples: Examples,
+    settings: TrainingSettings,
+    probing: Probing,
+    history: Row,
+    accelerator: Accelerator,
+    report: Callable[[str], None],
+) -> np.ndarray:
+    """Each is kept only if it does better on validation than what there is. Return the logits of those claims."""
+
+    def to_beat() -> float:
+        return float(validation_scores(history).get("validation_f1", -1))
+
+    def keep(key: str, done: str, scores: Row | None) -> None:
+        history[key] = scores
+        report(f"{done}: validation macro-F1 {scores['validation_f1']:.1%}" if scores else _HEAD_STAYS)
+
+    if settings.refit_head:
+        refitted = refit_head(classifier, examples.train, examples.validation, to_beat(), accelerator)
+        keep("refitted_head", "Refitted the head", refitted)
+    if settings.probe:
+        probe, logits, scores = probing.fit()
+        is_better = scores["validation_f1"] > to_beat()
+        keep("probe", "Fitted a probe", scores if is_better else None)
+        if is_better:
+            classifier.probe = probe
+            return logits
+    if not validation_scores(history):
+        raise InputError("No head could be fitted, and there was no epoch: give --epochs 1 or more.")
+    inputs = [item for item, _ in examples.validation]
+    return np.array(shared_map(lambda share: classifier.logits(share).tolist(), inputs, accelerator))
 
 
 def _enable_checkpointing(model: PreTrainedModel) -> None:
@@ -112,35 +172,6 @@ def _tracking(accelerator: Accelerator, identity: Row) -> Iterator[None]:
     finally:
         for tracker in accelerator.trackers:
             tracker.finish()
-
-
-def _calibration(
-    classifier: Classifier, validation: list[Example], labels: list[str], accelerator: Accelerator
-) -> Calibration:
-    inputs, targets = zip(*validation, strict=True)
-    logits = shared_map(lambda share: classifier.logits(share).tolist(), inputs, accelerator)
-    return fit_calibration(np.array(logits), np.array(targets), labels)
-
-
-def _splits(dataset: EvidenceDataset, report: Callable[[str], None]) -> tuple[list[Row], list[Row]]:
-    rows, held = dataset.splits.get(TRAIN, []), dataset.splits.get(VALIDATION, [])
-    if len({row["label"] for row in rows}) < 2:
-        raise InputError(f"Training needs a train split with two or more labels, and {dataset.about['name']} has none.")
-    if not held:
-        places = stratified_split([row["claim"] for row in rows], [row["label"] for row in rows], (9, 1, 0), seed=0)
-        held = [row for row, place in zip(rows, places, strict=True) if place == VALIDATION]
-        rows = [row for row, place in zip(rows, places, strict=True) if place == TRAIN]
-        if not held:
-            raise InputError("There are too few claims to hold any out for validation: add more.")
-        report(f"There is no validation split, so {len(held):,} claims of train are held out as one")
-    return rows, held
-
-
-def _example(row: Row, classifier: Classifier) -> Example:
-    try:
-        return classifier.encode(require_claim(row["claim"]), evidence_texts(row)), row["label"]
-    except InputError as error:
-        raise InputError(f"Cannot train on the claim {row['id']}: {error}.") from None
 
 
 def _corpus_name(corpus: str, language: str) -> str:

@@ -11,7 +11,7 @@ from ..evaluation.calibrate import calibrate as run_calibration
 from ..evaluation.calibrate import require_calibration_place
 from ..files.corpora import Corpora
 from ..inference.errors import InputError
-from ..processes import start_accelerator
+from ..processes import in_main_process, start_accelerator
 from .arguments import (
     Count,
     Data,
@@ -31,7 +31,6 @@ from .arguments import (
 from .environment import ready_for_models
 from .labelled import Given, labelled_data, open_verifier_for
 from .results import CalibratedModel
-from .sharing import in_main_process
 
 
 @checked

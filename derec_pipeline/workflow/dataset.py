@@ -13,6 +13,7 @@ from ..data.retrieval import SCOPES, Retrieval
 from ..data.sources import open_source
 from ..inference.index_update import EmbedLists
 from ..inference.settings import DEFAULT_TOP_K
+from ..processes import is_launched, with_helpers
 from .arguments import (
     Count,
     Device,
@@ -31,7 +32,6 @@ from .arguments import (
 )
 from .environment import ready_for_models
 from .results import BuiltDataset
-from .sharing import embedding_together, is_launched
 
 Benchmark = Annotated[str, one_of(BENCHMARKS)]
 Scope = Annotated[str, one_of(SCOPES)]
@@ -111,4 +111,4 @@ def build_dataset(
     with ExitStack() as stack:
         if is_launched():  # several need torch to find each other
             stack.enter_context(ready_for_models(device))
-        return embedding_together(build, device)
+        return with_helpers(build, device)

@@ -10,7 +10,7 @@ from ..data.loading import EvidenceDataset
 from ..data.records import SPLIT_NAMES, TEST
 from ..evaluation.report import require_report_place, write_report
 from ..inference.errors import StorageError, first_line
-from ..processes import start_accelerator
+from ..processes import in_main_process, start_accelerator
 from .arguments import (
     Count,
     Data,
@@ -30,7 +30,6 @@ from .arguments import (
 from .environment import ready_for_models
 from .labelled import labelled_data, open_verifier_for
 from .results import EvaluationResult
-from .sharing import in_main_process
 
 
 class UnsavedEvaluation(StorageError):

@@ -8,6 +8,7 @@ from typing import cast
 
 from tqdm import tqdm
 
+from ..checkpoints.folder import validation_scores
 from ..data.loading import load_evidence_dataset
 from ..inference.errors import InputError
 from ..inference.languages import ENGLISH
@@ -48,7 +49,7 @@ def train(
     model: Location | None = None,
     input_format: InputFormat | None = None,
     label_map: LabelMap | None = None,
-    epochs: Count = TrainingSettings.epochs,
+    epochs: Whole = TrainingSettings.epochs,
     batch_size: Count = TrainingSettings.batch_size,
     gradient_accumulation: Count = TrainingSettings.gradient_accumulation,
     learning_rate: Amount = TrainingSettings.learning_rate,
@@ -58,6 +59,10 @@ def train(
     freeze: Whole | None = TrainingSettings.freeze,
     balance_classes: Flag = TrainingSettings.balance_classes,
     refit_head: Flag = TrainingSettings.refit_head,
+    probe: Flag = TrainingSettings.probe,
+    joint: Flag = TrainingSettings.joint,
+    retriever_learning_rate: Amount = TrainingSettings.retriever_learning_rate,
+    refresh_every: Count | None = TrainingSettings.refresh_every,
     patience: Count | None = TrainingSettings.patience,
     seed: Whole = TrainingSettings.seed,
     mixed_precision: Precision | None = None,
@@ -93,7 +98,7 @@ def train(
         history = run_training(claims, Path(output), settings, options, progress or _to_stderr, language)
     if claims.about.get("warning"):
         warnings.warn(claims.about["warning"], stacklevel=3)
-    kept = history.get("refitted_head") or history["epochs"][history["best_epoch"] - 1]
+    kept = validation_scores(history)
     return TrainedModel(Path(output).absolute(), history["best_epoch"], kept["validation_f1"], history)
 
 

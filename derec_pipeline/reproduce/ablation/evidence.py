@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...data.kept import Kept
 from ...data.loading import EvidenceDataset
 from ...data.records import Row
 from ...data.retrieval import claim_vectors, find_evidence, with_repeats
@@ -16,7 +17,6 @@ from ...inference.errors import InputError
 from ...inference.index import EvidenceIndex
 from ...inference.interfaces import Evidence
 from ..shuffling import with_shuffled_evidence
-from .kept import Kept
 from .searches import Searches
 from .variants import BM25, DIMENSIONS, NONE, OWN, SHUFFLED, TOP_K, Variant, default_variants
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import mean
 
 from ...data.gold import gold_sentences, holds_gold, marks_everything
+from ...data.kept import Kept
 from ...data.loading import evidence_texts
 from ...data.records import Row
 from ...inference.errors import InputError
-from .kept import Kept
 
 
 @dataclass(frozen=True)

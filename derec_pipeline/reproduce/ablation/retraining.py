@@ -21,6 +21,8 @@ def recorded_settings(training: Row, checkpoint: str) -> TrainingSettings:
     """`training` is that part of the checkpoint's record. A setting that is newer than it has its default."""
     if "model" not in training:
         raise InputError(f"{checkpoint} does not say how it was trained: give --train a --model from `derec train`.")
+    if training.get("joint"):
+        raise InputError(f"{checkpoint} was tuned jointly, which finds its own evidence: leave out --train.")
     known = (field.name for field in fields(TrainingSettings))
     recorded = TrainingSettings(**{name: training[name] for name in known if name in training})
     settings = pinned(recorded)

@@ -6,19 +6,19 @@ from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
-from ...cards import CARD_NAME
-from ...data.build import searched_documents
-from ...data.card import REPORTS
-from ...data.folder import read_record
-from ...data.records import CORPUS, LabelledClaim, Row
-from ...data.retrieval import Retrieval
-from ...data.tables import read_table
-from ...inference.corpus import cache_folder, cached_index, locate_corpus
-from ...inference.documents import CheckedDocument
-from ...inference.embedder import Embedder
-from ...inference.errors import InputError, first_line
-from ...inference.index import EvidenceIndex
-from ...inference.languages import ENGLISH
+from ..cards import CARD_NAME
+from ..inference.corpus import cache_folder, cached_index, locate_corpus
+from ..inference.documents import CheckedDocument
+from ..inference.embedder import Embedder
+from ..inference.errors import InputError, first_line
+from ..inference.index import EvidenceIndex
+from ..inference.languages import ENGLISH
+from .build import searched_documents
+from .card import REPORTS
+from .folder import read_record
+from .records import CORPUS, LabelledClaim, Row
+from .retrieval import Retrieval
+from .tables import read_table
 
 
 class Kept:
@@ -32,6 +32,7 @@ class Kept:
         self._reports: dict[str, str] = record[REPORTS] if self._config["data"] == record["data"] else {}
         self.retrieval = Retrieval(**{field.name: self._config[field.name] for field in fields(Retrieval)})
         self.language: str = self._config.get("language", ENGLISH)
+        self.has_claim_vectors: bool = self._config["embedding"]
 
     def part(self, split: str) -> str:
         """Whose reports the split's claims search: its own, or the corpus that all splits share."""
