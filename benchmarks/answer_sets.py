@@ -11,6 +11,7 @@ from typing import Any
 from labelled_sets import PARTS
 
 from derec_pipeline.inference.interfaces import Span
+from derec_pipeline.inference.sentences import split_sentences
 
 ANSWER_SETS = ("ragtruth-qa", "aggrefact", "ragtruth-summary", "ragtruth-data2txt")
 MEMERAG_LANGUAGES = ("de", "es", "fr", "hi", "en")
@@ -66,6 +67,19 @@ def summedits(data: Path) -> list[Answer]:
     for number, line in enumerate(_lines(data / "summedits/summedits.jsonl.gz")):
         by_label = {summary["supported"]: summary["text"] for summary in sorted(line["summaries"], key=_digest)}
         found += [Answer(text, [line["document"]], None, label, None, number) for label, text in by_label.items()]
+    return found
+
+
+def summedits_sentences(data: Path, most: int) -> list[Answer]:
+    """For each document, at most so many sentences of faithful summaries, and as many that alone spoil a summary."""
+    found = []
+    for number, line in enumerate(_lines(data / "summedits/summedits.jsonl.gz")):
+        split = [({s["text"][a:b] for a, b in split_sentences(s["text"])}, s["supported"]) for s in line["summaries"]]
+        right = {text for own, supported in split if supported for text in own}
+        wrong = {text for own, supported in split if not supported and len(own - right) == 1 for text in own - right}
+        for texts, label in ((right, True), (wrong, False)):
+            chosen = sorted(texts, key=_digest)[:most]
+            found += [Answer(text, [line["document"]], None, label, None, number) for text in chosen]
     return found
 
 
