@@ -58,9 +58,19 @@ def test_two_classes_are_known_by_their_names_or_an_option_and_then_recorded(nam
     assert settings_of(names, found.as_record()) == found
 
 
-def test_naming_an_unnamed_verifiers_classes_does_not_choose_the_authors_format():
+def test_an_unnamed_model_whose_classes_are_called_entailment_is_not_read_in_the_authors_format():
     with pytest.warns(UserWarning, match="read as nli"):
-        assert settings_of(UNNAMED, labels=[NO, YES]).input_format == "nli"
+        found = settings_of(UNNAMED, labels=["not_entailment", "entailment"])
+    assert (found.input_format, found.labels, found.is_two_class) == ("nli", [NO, YES], True)
+
+
+@pytest.mark.parametrize("labels", [["unsupported", "supported"], [NO, YES], ["SUPPORTS", "NEI"]])
+def test_a_model_of_the_papers_code_keeps_its_format_and_labels_whatever_they_say_of_support(labels):
+    with pytest.warns(UserWarning, match="read as authors"):
+        first = settings_of(UNNAMED, labels=labels)
+    stated = settings_of(UNNAMED, labels=labels, input_format="authors")
+    for found in (first, stated, settings_of(UNNAMED, first.as_record())):
+        assert (found.input_format, found.labels, found.is_two_class) == ("authors", labels, False)
 
 
 @pytest.mark.parametrize("names", [["0", "1"], UNNAMED])

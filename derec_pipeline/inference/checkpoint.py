@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 CONFIG_NAME = "config.json"
 CONFIG_KEY = "derec"
 _UNNAMED = "LABEL_0"  # what transformers calls the first class of a model that names none
+_TRAINED_FORMATS = ("paper", "authors")  # no published two-class verifier reads these
 
 
 def read_record(config: PreTrainedConfig) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def read_settings(
     """The settings that a checkpoint was saved with. `input_format` and `labels` are the caller's, and come first.
 
     A checkpoint without a record is taken for an NLI or two-class model only if its label names say so. One without
-    label names is taken for the work of the paper's code, once `labels` gives it others than those.
+    label names is taken for the work of the paper's code, once `labels` names them, unless they speak of entailment.
     """
     record = read_record(config)
     names = class_names(config)
@@ -56,16 +57,19 @@ def read_settings(
         if not isinstance(labels, list | tuple) or [type(label) for label in labels] != [str] * len(names):
             raise InputError(f"{config.name_or_path} has {len(names)} classes: name each, in id order, not {labels!r}.")
         names = list(labels)
+        if not input_format and not record.get("input_format"):
+            input_format = _format_of_unnamed(config, names)
     reported = _reported_labels(names, record, input_format, renamed=labels is not None)
     if len(names) < 2 or len(set(reported)) != len(reported) or len(reported) != len(names):
         raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {reported}.")
     top_k = record.get("top_k")
     input_format = input_format or record.get("input_format") or _implied_format(config, names)
     knows_two_classes = record.get("two_class") or input_format == "minicheck"
+    has_own_labels = reported == record.get("labels") or input_format in _TRAINED_FORMATS
     settings = Settings(
         input_format=input_format,
         labels=reported,
-        predates_two_classes=reported == record.get("labels") and not knows_two_classes,
+        predates_two_classes=has_own_labels and not knows_two_classes,
         language=as_language(record.get("language") or ENGLISH),
         top_k=None if top_k is None else require_positive(top_k, "The checkpoint's top_k"),
         calibration=Calibration.read(record["calibration"]) if record.get("calibration") else UNCALIBRATED,
@@ -111,25 +115,30 @@ def _reported_labels(names: list[str], record: Mapping[str, Any], input_format: 
         return recorded
     has_own_format = "input_format" in record and not record.get("two_class")
     trained_on_own_labels = has_own_format and "entailment" not in map(str.lower, names)
-    if (are_nli_names(names) or are_two_class_names(names)) and not trained_on_own_labels:
+    may_be_verifier = record.get("two_class") or (input_format or record.get("input_format")) not in _TRAINED_FORMATS
+    if (are_nli_names(names) or (are_two_class_names(names) and may_be_verifier)) and not trained_on_own_labels:
         return list(map(two_class_label, names))
     return names
 
 
+def _format_of_unnamed(config: PreTrainedConfig, labels: list[str]) -> str | None:
+    """For a checkpoint whose classes only the caller has named. None if it is not such a one."""
+    if class_names(config)[0] != _UNNAMED or labels[0] == _UNNAMED or are_nli_names(labels):
+        return None
+    if not are_two_class_names(labels):
+        return "authors"
+    assumed = "nli" if "entail" in "".join(labels).lower() else "authors"
+    message = f"{config.name_or_path} records no input format, so it is read as {assumed}"
+    warnings.warn(f"{message}: give the one that it was trained on (nli, minicheck or authors).", stacklevel=2)
+    return assumed
+
+
 def _implied_format(config: PreTrainedConfig, names: list[str]) -> str:
     """`names` are the caller's, or else the checkpoint's."""
-    saved = class_names(config)
     if are_nli_names(names):
         return "nli"
     if are_two_class_names(names):
-        if saved == ["0", "1"]:  # as MiniCheck's are
-            return "minicheck"
-        if saved[0] == _UNNAMED:
-            message = f"{config.name_or_path} records no input format, so it is read as nli"
-            warnings.warn(f"{message}: give the input format if it is minicheck or authors.", stacklevel=2)
-        return "nli"
-    if saved[0] == _UNNAMED and names[0] != _UNNAMED:
-        return "authors"
+        return "minicheck" if class_names(config) == ["0", "1"] else "nli"  # MiniCheck's classes are named so
     remedy = _remedy(names)
     raise InputError(f"{config.name_or_path} has the labels {', '.join(names)} and records no input format. {remedy}")
 
