@@ -3,12 +3,12 @@
 import json
 import re
 import shutil
-from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
 import huggingface_hub
 import pytest
 import raw
+import torch
 import transformers
 from huggingface_hub import HfApi, constants
 from hypothesis import example, given, settings
@@ -19,12 +19,14 @@ from tiny import DOCUMENTS
 from derec_pipeline import EvidenceIndex, load
 from derec_pipeline.cards import split_card
 from derec_pipeline.data.card import is_chosen_from_ruling
-from derec_pipeline.hub import handler, space_limit
+from derec_pipeline.data.folder import _is_carried_over
+from derec_pipeline.hub import handler, requirements, space, space_limit
 from derec_pipeline.hub.card_header import dataset_id, listed_datasets
 from derec_pipeline.hub.requirements import inference_requirements
 from derec_pipeline.inference import checkpoint_licences, hub_upload, pipeline
 from derec_pipeline.inference.errors import InputError
 from derec_pipeline.inference.presets import TASK
+from derec_pipeline.inference.probe import PROBE_NAME, Probe
 
 REPORT = {"temperature": 2.0, "threshold": 0.5, "accuracy": 0.9, "claims": 123, "claim_hashes": ["private"]}
 
@@ -110,10 +112,7 @@ def test_a_trained_models_card_passes_the_hub_and_its_licences_and_calibration_t
     assert (saved / "LICENSE").read_text() == "Mine."
 
     # As a checkpoint's own copy of the code publishes it, with no package, and with the base model gone.
-    def not_installed(name):
-        raise PackageNotFoundError(name)
-
-    monkeypatch.setattr(checkpoint_licences, "distribution", not_installed)
+    monkeypatch.setattr(checkpoint_licences, "distributions", lambda name: [])
     monkeypatch.setattr(pipeline, "_registered_class", lambda: pipeline.FactVerificationPipeline)
     del server.repositories["model", "them/base"]
     load("me/model").push_to_hub("me/copy", corpus=False)
@@ -124,6 +123,55 @@ def test_a_trained_models_card_passes_the_hub_and_its_licences_and_calibration_t
 
     load(nli, embedder=embedder).save_pretrained(saved)
     assert not (saved / "calibration.json").exists()
+
+
+def test_a_licence_that_is_out_of_reach_is_said_to_be_left_out_and_the_next_save_finds_it(
+    server, nli, tmp_path, monkeypatch
+):
+    put(server, "them/base", nli)["files"]["README.md"] = b"---\nlicense: mit\n---\n"
+    huggingface_hub.hf_hub_download("them/base", "config.json")  # as loading it does
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match="licence of them/base is left out"):
+        patch.setattr(constants, "HF_HUB_OFFLINE", True)
+        entries = checkpoint_licences.carry_licences("them/base", {}, {}, tmp_path)
+    saved = checkpoint(nli, tmp_path / "saved", **entries)
+    assert checkpoint_licences.carry_licences(str(saved), entries, {}, tmp_path) == {"base_license": {"license": "mit"}}
+    run = checkpoint(nli, tmp_path / "run", training={"model": str(tmp_path / "gone")})
+    with pytest.warns(UserWarning, match="gone is left out"):
+        checkpoint_licences.carry_licences(str(run), {}, {}, tmp_path)
+
+
+def test_the_codes_licence_is_found_from_a_clone_that_a_build_left_an_egg_info_in(tmp_path, monkeypatch):
+    (tmp_path / "derec_pipeline.egg-info").mkdir()
+    (tmp_path / "derec_pipeline.egg-info/PKG-INFO").write_text("Name: derec-pipeline\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    checkpoint_licences.write_code_licence(tmp_path / "copy")
+    assert "Apache License" in (tmp_path / "copy").read_text()
+
+
+def test_a_repository_requires_only_what_applies_on_the_hubs_machines(monkeypatch):
+    stated = ["a>=1", 'b>=1; extra == "cpu"', 'b>=2; sys_platform == "win32" and extra == "cpu"', 'c; extra == "dev"']
+    monkeypatch.setattr(requirements, "requires", lambda name: stated)
+    assert requirements.package_requirements() == ["a>=1", "b>=1"]
+
+
+def test_a_probe_and_a_tuned_embedder_are_read_from_the_hub_and_a_space_copies_neither(
+    server, nli, embedder, tmp_path, monkeypatch
+):
+    run = checkpoint(nli, tmp_path / "run", probe=True, embedder={"model": "./derec-embedder-1"})
+    shutil.copytree(embedder, run / "derec-embedder-1")
+    Probe(torch.zeros(2, 32), torch.ones(2, 32), torch.zeros(3, 64), torch.tensor([1.0, 2, 5]).log()).save(run)
+    load(run).push_to_hub("me/model")
+
+    class Subclass(pipeline.FactVerificationPipeline):
+        pass
+
+    verify = transformers.pipeline(TASK, model="me/model", pipeline_class=Subclass)
+    scores = verify({"claim": "It is grey.", "evidence": ["It is."]})["scores"]
+    assert sorted(scores.values()) == pytest.approx([1 / 8, 2 / 8, 5 / 8])
+    assert "embedder" not in space._bundle(verify.verifier, tmp_path / "space", [], None)
+    assert not (tmp_path / "space").exists()
+    verify.save_pretrained(tmp_path / "saved")
+    assert (tmp_path / "saved" / PROBE_NAME).read_bytes() == (run / PROBE_NAME).read_bytes()
 
 
 def test_a_corpus_is_read_at_the_revision_asked_for(server, nli, embedder, tmp_path):
@@ -216,6 +264,14 @@ def test_a_reduced_sets_card_says_where_its_reports_came_from(server, derec, bui
     for said in ("chosen from the ruling", "@inproceedings{qazi", "@inproceedings{yang", "published under `mit`"):
         assert said in text
     assert not is_chosen_from_ruling("rawfc", {"train": {"claims": 10, "reports": 210}})
+
+    # As the first release wrote it: a rebuild must not take the differences for a user's edits.
+    card = Path("out/README.md").read_text().replace("language:\n- en\n", "").replace("Licence and credit", "Credit")
+    card = re.sub(r"(?s)> \*\*The reports.*?\n\n|```bibtex.*?```", "", card)
+    card = card.replace("They chose the sentences that the reports hold.", "They had no part in retrieval.")
+    record = split_card(card)[0]["derec"]
+    assert _is_carried_over(card, record)
+    assert not _is_carried_over(card.replace("## Credit", "## Credit, mine"), record)
 
 
 def test_a_space_past_its_limit_is_refused_before_anything_is_uploaded(server, derec, nli, embedder, monkeypatch):

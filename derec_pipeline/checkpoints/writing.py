@@ -135,7 +135,8 @@ def _settings_in(folder: Path, verifier: LoadedVerifier, embedder: Mapping[str, 
         settings = replace(settings, recorded_embedder=embedder)
     corpus = settings.recorded_corpus
     if corpus and not in_place and (corpus.startswith("./") or Path(origin, corpus).exists()):
-        settings = replace(settings, recorded_corpus=str(named_corpus(corpus, origin).absolute()))
+        path = named_corpus(corpus, origin, **verifier.download)
+        settings = replace(settings, recorded_corpus=str(path.absolute()))
     return settings
 
 

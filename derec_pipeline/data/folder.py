@@ -18,6 +18,11 @@ from .card import FORMAT_VERSION, RECORD_KEY, UNFINISHED_CARD, listed_files, ren
 from .records import Row
 
 _WORK = ".derec"  # load_dataset passes over hidden folders
+# Lines of the first release's cards that today's may lack. They are ours, not a user's edit.
+_FORMER_LINES = {
+    "## Credit",
+    "Its `is_evidence` marks were derived from the fact-checker's ruling. They had no part in retrieval.",
+}
 
 
 def read_record(card: Path) -> Row | None:
@@ -89,5 +94,6 @@ def _is_carried_over(card: str, before: Row) -> bool:
     """Whether all that was added to the card is where a new one keeps it: in the header, or among the notes."""
     if not before:
         return card == UNFINISHED_CARD
-    parts = split_card(card)
-    return split_card(render_card(before, parts)) == parts
+    header, body = split_card(card)
+    new_header, new_body = split_card(render_card(before, (header, body)))
+    return header.items() <= new_header.items() and set(body.splitlines()) <= {*new_body.splitlines(), *_FORMER_LINES}

@@ -3,6 +3,8 @@
 import re
 from importlib.metadata import requires
 
+from packaging.markers import Marker
+
 # What the code that travels with a checkpoint imports, and what its tokenizer needs.
 _INFERENCE = {
     "babel",
@@ -18,14 +20,17 @@ _INFERENCE = {
     "transformers",
     "unicode-rbnf",
 }
+_HUB_MACHINE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
 
 
 def package_requirements() -> list[str]:
-    """Those of a plain install, with FAISS and the reader of PDFs."""
-    stated = requires("derec-pipeline") or []
-    return [
-        line.partition(";")[0].strip() for line in stated if "extra" not in line or re.search('"(cpu|documents)"', line)
-    ]
+    """Those of a plain install, with FAISS and the reader of PDFs, on the machines that the Hub runs."""
+    stated = [line.partition(";") for line in requires("derec-pipeline") or []]
+    return [requirement.strip() for requirement, _, marker in stated if not marker or _applies(Marker(marker))]
+
+
+def _applies(marker: Marker) -> bool:
+    return any(marker.evaluate(_HUB_MACHINE | {"extra": extra}) for extra in ("cpu", "documents"))
 
 
 def inference_requirements() -> list[str]:

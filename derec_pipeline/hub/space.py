@@ -1,7 +1,8 @@
 """A Gradio Space for a pipeline. It carries this package, which is not on PyPI."""
 
+import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ..inference.checkpoint_saving import save_verifier
 from ..inference.corpus import is_on_hub
 from ..inference.hub import Destination
 from ..inference.languages import ENGLISH
+from ..inference.settings import Settings
 from ..storage import write_json
 from .requirements import package_requirements
 from .space_limit import require_room
@@ -67,8 +69,16 @@ def _bundle(verifier: LoadedVerifier, folder: Path, corpora: Sequence[str], top_
         hide_private(folder / "model")
         arguments |= {"model": "model", "corpus": None}
     elif verifier.index is None:
-        arguments["embedder"] = asdict(bundle_embedder(verifier.embedder, folder))
+        if not _brings_embedder(settings):
+            arguments["embedder"] = asdict(bundle_embedder(verifier.embedder, folder))
     elif not all(map(is_on_hub, corpora)):
         bundle_index(verifier.index, folder / CORPUS_FOLDER)
         arguments["corpus"] = CORPUS_FOLDER
     return arguments
+
+
+def _brings_embedder(settings: Settings) -> bool:
+    """Whether the Space will find it through the checkpoint. A copy could make private weights public."""
+    recorded = settings.recorded_embedder
+    name = recorded.get("model") if isinstance(recorded, Mapping) else recorded
+    return bool(name) and not os.path.isabs(str(name)) and not settings.embedder_given

@@ -7,7 +7,7 @@ import shutil
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, distribution
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,10 @@ def carry_licences(checkpoint: str, record: Mapping[str, Any], download: Downloa
         stored = _stored_record(source)
         is_base = generation > 0 or not stored
         terms = _stated_terms(source) or dict(stored.get("license") or {})
+        # Offline, the client gives whatever its cache holds, and loading a model never puts the card there.
+        if is_base and not terms and not os.path.isdir(name) and not (source / CARD_NAME).exists():
+            reason = "its card was not found: if you are offline, save or publish again when you are not"
+            warnings.warn(f"The licence of {name} is left out, since {reason}", stacklevel=2)
         copy_licence_files(source, folder, BASE_SUFFIX if is_base else "")
         if is_base:
             terms = _with_outside_link(terms, name)
@@ -70,10 +74,10 @@ def copy_licence_files(source: Path, folder: Path, suffix: str = "") -> None:
 
 def write_code_licence(path: Path) -> None:
     """Without the package there is no text to write, so remote code relies on the copy from its own checkpoint."""
-    text = None
-    with suppress(PackageNotFoundError):
-        package = distribution("derec-pipeline")
-        text = package.read_text("licenses/LICENSE") or package.read_text("LICENSE")
+    # In a clone, the first to be found may be the egg-info that a build left there, which has no licence.
+    packages = distributions(name="derec-pipeline")
+    texts = (package.read_text(name) for package in packages for name in ("licenses/LICENSE", "LICENSE"))
+    text = next(filter(None, texts), None)
     if text:
         path.write_text(text, encoding="utf-8")
     elif not path.exists():
@@ -81,7 +85,7 @@ def write_code_licence(path: Path) -> None:
 
 
 def _lineage(name: str, download: Download) -> Iterator[tuple[str, Path]]:
-    """The name and folder of a checkpoint, then those of the model which it was trained from, and so on."""
+    """The name and folder of a checkpoint, then those of the model which it was made from, and so on."""
     for _ in range(_MOST_ANCESTORS if name else 0):
         try:
             folder = fetch_files(name, [CONFIG_NAME, CARD_NAME, *LICENCE_PATTERNS], **download)
@@ -89,9 +93,10 @@ def _lineage(name: str, download: Download) -> Iterator[tuple[str, Path]]:
             warnings.warn(f"The licence of {name} is left out, since it cannot be read ({error})", stacklevel=2)
             return
         yield name, folder
-        training = _stored_record(folder).get("training") or {}
-        base = str(training.get("model"))
-        is_local_run = os.path.isdir(name) and os.path.isabs(base) and os.path.isdir(base)
+        stored = _stored_record(folder)
+        training = stored.get("training") or {}
+        base = str(training.get("model") or stored.get("base_model"))
+        is_local_run = os.path.isdir(name) and os.path.isabs(base)
         if not is_local_run and not is_repository_name(base):
             return
         name, download = base, {**download, "revision": training.get("revision")}

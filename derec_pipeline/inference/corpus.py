@@ -64,9 +64,9 @@ def located(corpus: Corpus | None, local_files_only: bool, token: bool | str | N
     return locate_corpus(corpus, local_files_only, token) if isinstance(corpus, str | os.PathLike) else corpus
 
 
-def corpus_language(corpus: Corpus | None, local_files_only: bool = False) -> str:
+def corpus_language(corpus: Corpus | None, local_files_only: bool = False, token: bool | str | None = None) -> str:
     """What an index remembers, learnt without loading any model. Loose documents remember nothing, which is English."""
-    corpus = located(corpus, local_files_only)
+    corpus = located(corpus, local_files_only, token)
     if isinstance(corpus, Path) and is_index(corpus):
         with closing(Store(corpus)) as store:
             return store.language

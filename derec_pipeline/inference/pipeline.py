@@ -107,7 +107,7 @@ class FactVerificationPipeline(Pipeline):
         language = None if language is None else as_language(language)
         download = download or asked_of_pipeline()
         if model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
-            language = language or corpus_language(corpus, local_files_only)
+            language = language or corpus_language(corpus, local_files_only, download.get("token"))
             require_accurate_fits(accurate, language)
             if accurate is True:
                 model, tokenizer = load_classifier(ACCURATE_MODEL, model.dtype, local_files_only)
@@ -377,6 +377,8 @@ class FactVerificationPipeline(Pipeline):
             return
         with settings_in_config(self.verifier, folder, corpus):  # someone's subclass is saved with its own code
             super().save_pretrained(folder, **options)
+        if self.verifier.classifier.probe:
+            self.verifier.classifier.probe.save(folder)
         custom_object_save(self, folder)  # transformers leaves the code out when it was itself loaded as code
 
 
