@@ -146,7 +146,7 @@ def test_each_row_trains_with_the_recorded_settings_and_is_reused(derec, train, 
     assert (deeper["top_k"], deeper["training"]["seed"]) == (1, 7)
     assert deeper["training"]["data"] != own["training"]["data"]
     assert contents(learnable) == before
-    monkeypatch.delattr(Learner, "step")
+    monkeypatch.setattr(Learner, "step", None)
     assert derec(*command)[1] == out
 
 

@@ -16,6 +16,7 @@ from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.training import joint_search, learner
 from derec_pipeline.training.joint_loss import EvidenceScores, RetrieverLearner
 from derec_pipeline.training.settings import TrainingSettings
+from derec_pipeline.workflow.results import BuiltDataset
 
 JOINT = ["--joint", "--epochs", 2, "--batch-size", 4, "--retriever-learning-rate", 0.003, "--refresh-every", 2]
 
@@ -78,6 +79,8 @@ def test_the_scores_that_learn_are_those_of_the_search(dataset):
     assert any(item["title"] for row in rows for item in row["evidence"])
     scores = torch.cat(EvidenceScores(Embedder(loaded.about["embedder"]))(rows)).tolist()
     assert scores == pytest.approx([item["score"] for row in rows for item in row["evidence"]], abs=1e-4)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert EvidenceScores(Embedder(loaded.about["embedder"]))(rows[:1])[0].dtype == torch.float32
 
 
 def test_a_joint_run_refreshes_resumes_and_is_scored_on_its_own_evidence(train, dataset, folder, embedder, monkeypatch):
@@ -99,16 +102,23 @@ def test_a_joint_run_refreshes_resumes_and_is_scored_on_its_own_evidence(train, 
 
     monkeypatch.setattr(learner.Learner, "step", stopping)
     assert train(*JOINT, "--save-every", 0, data=dataset, output="stopped")[0] == 130
+    (saved,) = Path("run").glob("derec-embedder-*")
+    shutil.copytree(saved, Path("stopped", saved.name))  # as a run that was stopped later would have left it
     assert "Resuming after step 2" in train(*JOINT, data=dataset, output="stopped")[2]
     torch.testing.assert_close(weights("stopped"), weights("run"), rtol=0, atol=0)
+    assert not list(Path("stopped").rglob("*.kept-*"))
 
-    scored = derec_pipeline.evaluate(dataset, model="run")
-    shutil.copytree("run", "moved")
+    first = load_evidence_dataset(dataset).about["config"]
+    built = BuiltDataset(Path(dataset).absolute(), first, {}, {}, {}, "split")
+    Path("run").rename("moved")
+    Path("stopped").rename("moved-too")  # it has the same embedder, so the config names that copy
+    derec_pipeline.load("moved").save_pretrained("published")
+    scored = derec_pipeline.evaluate(built, model="published")
+    assert scored.metrics["dataset"]["config"].startswith("joint-")
     served = derec_pipeline.load("moved", corpus=folder)([row["claim"] for row in scored.predictions])
     assert [row["scores"] for row in served] == tiny.approximately([row["scores"] for row in scored.predictions])
     assert not any("another embedder" in line for line in scored.metrics["warnings"])
-    first = load_evidence_dataset(dataset).about["config"]
-    assert "another embedder" in str(derec_pipeline.evaluate(dataset, model="run", config=first))
+    assert "another embedder" in str(derec_pipeline.evaluate(dataset, model="moved", config=first))
 
 
 def test_what_joint_tuning_cannot_use_is_refused_before_it_starts(train, derec, dataset, folder, embedder):

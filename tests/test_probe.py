@@ -84,7 +84,7 @@ def test_what_cannot_be_probed_is_refused(train):
     assert derec_pipeline.load("run").verifier.classifier.probe is None
 
 
-def test_training_says_when_the_claims_alone_would_do_better(build, train):
+def test_training_says_when_the_claims_alone_would_do_better(build, train, monkeypatch):
     rows = [
         {"claim": f"{word} {'it ' * number}", "label": word, "evidence": ["It is."], "split": split}
         for word in ("bridge", "ferry", "library")
@@ -96,3 +96,9 @@ def test_training_says_when_the_claims_alone_would_do_better(build, train):
     assert code == 0
     assert "loses to a baseline that reads only the claim" in said
     assert "on 9 validation claims" in said
+    assert "--epochs 0 --probe" in said
+    monkeypatch.setattr(probing.Probe, "forward", lambda _, states: torch.zeros(len(states), 3))
+    said = train(*PROBE, data="out", output="probed")[2]
+    assert "loses to a baseline" in said
+    assert "--probe" not in said
+    assert "without that" in train(*PROBE, data="out", model="probed", output="again")[2]

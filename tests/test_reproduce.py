@@ -46,7 +46,7 @@ def test_a_recipe_prints_its_figures_beside_the_papers_and_reuses_finished_stage
     assert "not the recipe's: epochs 1." in table
     assert "DeReC-nomic" not in table
     with monkeypatch.context() as patch:
-        patch.delattr(Learner, "step")
+        patch.setattr(Learner, "step", None)
         assert reproduce("--recipe", "qwen", "--seeds", "3,4")[::2] == (table, results)
         Path("reproduction", results["runs"][1]["checkpoint"], ".stage.json").unlink()  # as the first release left it
         table, _, again = reproduce("--recipe", "qwen", "--seeds", "3,4")
@@ -77,6 +77,13 @@ def test_as_authors_switches_the_format_the_prompts_and_the_repeats(reproduce):
         found.append((results["as_authors"], record["input_format"], record["embedder"]["query_prompt"], repeats))
         assert "64.61" in table
     assert found == [(False, "paper", "boat ", 1), (True, "authors", "", 2)]
+
+
+def test_a_joint_run_is_scored_on_the_evidence_of_its_tuned_embedder(reproduce):
+    raw.write_rawfc(raw.records())
+    table, _, results = reproduce("--recipe", "cpu", "--joint", "--no-probe", "--freeze", 1)
+    assert results["runs"][0]["metrics"]["dataset"]["config"].startswith("joint-")
+    assert "input format nli" in table
 
 
 def test_a_wrong_model_is_found_before_anything_is_built(derec):

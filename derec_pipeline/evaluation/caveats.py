@@ -82,8 +82,9 @@ def _retrieval_changes(about: Row, trained_on: Row, is_joint: bool) -> list[str]
     keys = ("top_k", "scope", "drop_fact_checks", "keep_repeats")
     changed = [key for key in keys if about[key] != trained_on.get(key)]
     ours, theirs = as_settings(about["embedder"]), as_settings(trained_on["embedder"])
-    # An embedder that was tuned with the model is known by its folder, which is named after its weights.
-    if ours.contradicts(theirs) or (is_joint and Path(ours.model).name != Path(theirs.model).name):
+    # An embedder that was tuned with the model is known by its config or its folder: both are named after its weights.
+    is_known = about["config"] == trained_on.get("config") or Path(ours.model).name == Path(theirs.model).name
+    if ours.contradicts(theirs) or (is_joint and not is_known):
         changed.append("embedder")
     return changed
 

@@ -92,6 +92,7 @@ def _run(
     from .. import load
     from ..evaluation.evaluate import MODEL, evaluate
     from ..training.train import train
+    from ..workflow.labelled import dataset_for
 
     stage_path, metrics_path = folder / _STAGE_NAME, folder / EVALUATIONS / METRICS_NAME
     stage = json.loads(stage_path.read_text()) if stage_path.exists() else {"memory": {}}
@@ -110,6 +111,8 @@ def _run(
     evaluated = metrics_path.exists()
     accelerator.wait_for_everyone()
     if not evaluated or "shuffled" not in stage:
+        if settings.joint:  # it is scored on what its own embedder finds
+            dataset = dataset_for(str(folder), dataset.location)
         verifier = load(folder, device=accelerator.device).verifier
         if not evaluated:
             evaluation = evaluate(verifier, dataset, TEST, accelerator)

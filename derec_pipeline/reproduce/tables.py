@@ -38,9 +38,10 @@ def render_results(results: Row) -> list[str]:
     published = _PUBLISHED[about["benchmark"]]
     compared = {name: figures for name, figures in published.items() if results["recipe"] in (name, "cpu")}
     way = "as the authors' code does" if results["as_authors"] else "with prompts and without repeated sentences"
+    input_format = metrics["run_with"]["input_format"]  # a recipe may leave it to the model
     heading = (
         f"{about['name']}, {metrics['claims']:,} test claims, recipe {results['recipe']}: "
-        f"{about['embedder']['model']} and {training['model']}, input format {training['input_format']}, {way}."
+        f"{about['embedder']['model']} and {training['model']}, input format {input_format}, {way}."
     )
     quality = _quality_table(results["runs"], compared, _OTHERS_F1[about["benchmark"]])
     times = _time_table(results, compared)

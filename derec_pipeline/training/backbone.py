@@ -66,7 +66,10 @@ def load_backbone(
     has_head = f"{name}.weight" not in info["missing_keys"]
     keep = has_head and sum(map(bool, shares)) >= 2
     model.set_submodule(name, _head(old, shares if keep else None, len(labels)))
-    if has_head and settings.epochs:
+    if record.get("probe"):
+        message = f"{settings.model} gives its verdicts by a probe, and training starts from its weights without that"
+        warnings.warn(message, stacklevel=2)
+    elif has_head and settings.epochs:
         warnings.warn(_describe_head(labels, known, shares, keep), stacklevel=2)
 
     config.id2label = dict(enumerate(labels))

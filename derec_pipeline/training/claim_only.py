@@ -14,7 +14,12 @@ from ..inference.presets import default_embedder
 
 
 def warn_if_claim_only_wins(
-    kept: Row, dataset: EvidenceDataset, splits: dict[str, list[Row]], language: str, device: torch.device
+    kept: Row,
+    dataset: EvidenceDataset,
+    splits: dict[str, list[Row]],
+    language: str,
+    device: torch.device,
+    suggest_probe: bool,
 ) -> None:
     """`kept` has the model's validation scores. The baseline is the one that `derec evaluate` shows."""
     embedder = Embedder(dataset.about.get("embedder") or default_embedder(language), device)
@@ -26,9 +31,9 @@ def warn_if_claim_only_wins(
     held = splits[VALIDATION]
     baseline = float(scores([row["label"] for row in held], predicted["claim-only"], len(dataset.labels))["f1"])
     if kept["validation_f1"] < baseline:
+        advice = " With few claims, --epochs 0 --probe often does better." if suggest_probe else ""
         warnings.warn(
             f"The model loses to a baseline that reads only the claim: macro-F1 {kept['validation_f1']:.1%} against "
-            f"{baseline:.1%} on {len(held):,} validation claims. Read the dataset's evidence, and add claims. "
-            "With few claims, --epochs 0 --probe often does better than tuning.",
+            f"{baseline:.1%} on {len(held):,} validation claims. Read the dataset's evidence, and add claims.{advice}",
             stacklevel=2,
         )

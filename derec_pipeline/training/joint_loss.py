@@ -42,7 +42,8 @@ class EvidenceScores(torch.nn.Module):
         texts = [embedder.heading(item["title"]) + unwrap(item["text"]) for row in rows for item in row["evidence"]]
         sentences = self._vectors(texts, settings.document_prompt, "document") if texts else claims[:0]
         by_claim = sentences.split([len(row["evidence"]) for row in rows])
-        return [own @ claim for own, claim in zip(by_claim, claims, strict=True)]
+        with torch.autocast(claims.device.type, enabled=False):  # bf16 would round a cosine to steps of 0.004
+            return [own @ claim for own, claim in zip(by_claim, claims, strict=True)]
 
     def _vectors(self, texts: list[str], prompt: str | None, task: str) -> torch.Tensor:
         from sentence_transformers.util import batch_to_device

@@ -16,6 +16,7 @@ from ..data.records import TRAIN, VALIDATION, Row
 from ..data.retrieval import find_evidence, with_repeats
 from ..data.variant import add_config
 from ..inference.batching import chunks
+from ..inference.checkpoint import CONFIG_NAME
 from ..inference.checkpoint_bundling import EMBEDDER_FOLDER
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
@@ -94,7 +95,9 @@ class JointSearch:
         def save() -> str:
             claims = [row["claim"] for row in self._dataset.splits[TRAIN][:2]]
             mark = digest([start, self.embedder.embed_claims(claims).tolist()])[:8]
-            save_embedder(self.embedder, output / f"{EMBEDDER_FOLDER}-{mark}")
+            place = output / f"{EMBEDDER_FOLDER}-{mark}"
+            if not (place / CONFIG_NAME).exists():  # written last. A resumed or repeated run ends with the same weights
+                save_embedder(self.embedder, place)
             return mark
 
         mark = in_main_process(save, self._accelerator)
@@ -105,4 +108,6 @@ class JointSearch:
             add_config(Path(location), start, tuned, config, device, embed_lists)
 
         with_others_embedding(add, self._accelerator)
-        return load_evidence_dataset(location, config), folder
+        dataset = load_evidence_dataset(location, config)
+        dataset.about["tuned_from"] = start
+        return dataset, folder

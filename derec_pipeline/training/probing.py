@@ -48,23 +48,21 @@ class Probing:
     def __init__(
         self,
         classifier: Classifier,
-        examples: Examples,
         accelerator: Accelerator,
         folder: RunFolder,
         saved: Row | None,
         other_state: Callable[[], Row],
     ) -> None:
         self._classifier = classifier
-        self._examples = examples
         self._accelerator = accelerator
         self._folder = folder
         self._other_state = other_state
         self._rounds: list[torch.Tensor] = (saved or {}).get("read", [])
         self.earlier_seconds: float = (saved or {}).get("seconds_reading", 0.0)
 
-    def fit(self) -> tuple[Probe, np.ndarray, Row]:
+    def fit(self, examples: Examples) -> tuple[Probe, np.ndarray, Row]:
         """The probe, its logits for the validation claims, and its scores on them."""
-        train, validation = self._examples.train, self._examples.validation
+        train, validation = examples.train, examples.validation
         states = self._read([item for item, _ in train + validation])
         probe = fit_probe(states[: len(train)], [label for _, label in train])
         logits = probe(states[len(train) :]).numpy()

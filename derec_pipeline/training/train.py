@@ -37,6 +37,7 @@ from .run_folder import RunFolder, require_run_place
 from .settings import RunOptions, TrainingSettings
 
 _HEAD_STAYS = "The head stays as training left it"
+_NO_PROBE = "The probe did no better on validation, so it is not kept"
 
 
 def train(
@@ -73,9 +74,12 @@ def train(
     folder = RunFolder(output, resumed_by, options.save_every, loop.trained_bytes if loop else 0)
     with folder.claimed() if accelerator.is_main_process else nullcontext():
         state = folder.load_state(options.overwrite)
-        history: Row = {"best_epoch": 0, "epochs": [], "seconds": 0.0}
+        probing = Probing(classifier, accelerator, folder, state, loop.state if loop else dict)
         if loop:
             loop.resume(state)
+        del state  # it is several times the size of the weights
+        history: Row = {"best_epoch": 0, "epochs": [], "seconds": 0.0}
+        if loop:
             with _tracking(accelerator, identity):
                 progress = loop.run(folder)
             history = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}
@@ -86,7 +90,6 @@ def train(
             embedder = dataset.about["embedder"] | {"model": f"./{inside}"}
             examples = Examples.of(dataset, classifier)
             report(f"The tuned embedder's evidence is in the dataset, as the config {dataset.about['config']}")
-        probing = Probing(classifier, examples, accelerator, folder, state, loop.state if loop else dict)
         logits = _fit_heads(classifier, examples, settings, probing, history, accelerator, report)
         history["seconds"] += probing.earlier_seconds + time.perf_counter() - started
         history["claims"] = {split: [claim_hash(row["claim"]) for row in own] for split, own in rows.items()}
@@ -108,7 +111,9 @@ def train(
             folder.finish(classifier, history)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        warn_if_claim_only_wins(validation_scores(history), dataset, rows, language, accelerator.device)
+        was_only_a_probe = settings.probe and not settings.epochs
+        suggest_probe = not (was_only_a_probe or obstacle)
+        warn_if_claim_only_wins(validation_scores(history), dataset, rows, language, accelerator.device, suggest_probe)
     return history
 
 
@@ -137,17 +142,17 @@ def _fit_heads(
     def to_beat() -> float:
         return float(validation_scores(history).get("validation_f1", -1))
 
-    def keep(key: str, done: str, scores: Row | None) -> None:
+    def keep(key: str, scores: Row | None, done: str, otherwise: str) -> None:
         history[key] = scores
-        report(f"{done}: validation macro-F1 {scores['validation_f1']:.1%}" if scores else _HEAD_STAYS)
+        report(f"{done}: validation macro-F1 {scores['validation_f1']:.1%}" if scores else otherwise)
 
     if settings.refit_head:
         refitted = refit_head(classifier, examples.train, examples.validation, to_beat(), accelerator)
-        keep("refitted_head", "Refitted the head", refitted)
+        keep("refitted_head", refitted, "Refitted the head", _HEAD_STAYS)
     if settings.probe:
-        probe, logits, scores = probing.fit()
+        probe, logits, scores = probing.fit(examples)
         is_better = scores["validation_f1"] > to_beat()
-        keep("probe", "Fitted a probe", scores if is_better else None)
+        keep("probe", scores if is_better else None, "Fitted a probe", _NO_PROBE)
         if is_better:
             classifier.probe = probe
             return logits

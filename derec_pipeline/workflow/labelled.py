@@ -5,17 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from ..cards import CARD_NAME
+from ..data.folder import read_record as read_dataset_record
 from ..data.loading import EvidenceDataset, load_claims_file, load_evidence_dataset
 from ..data.own_claims import ClaimsOptions, claim_files
-from ..data.records import TEST
+from ..data.records import Row
 from ..files.corpora import Corpora
-from ..inference.checkpoint import CONFIG_KEY
+from ..inference.checkpoint import read_record
+from ..inference.checkpoint_bundling import EMBEDDER_FOLDER
+from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError, loading
-from ..inference.presets import DEFAULT_MODEL
 from .arguments import with_values
 from .opening import PIPELINE_OPTIONS, open_pipeline
 from .results import BuiltDataset
@@ -36,15 +40,31 @@ def labelled_data(given: Given) -> tuple[EvidenceDataset, Corpora | None]:
     for name in ("corpus", "embedder", "claim_column", "label_column"):
         if given[name]:
             raise InputError(f"--{name.replace('_', '-')} is for a file of claims: a dataset has its evidence already.")
+    return dataset_for(given["model"], data, given["config"], given["language"], given["top_k"]), None
 
-    def preferred() -> str | None:
-        return data.config if isinstance(data, BuiltDataset) else _trained_on(given["model"])
 
-    return load_evidence_dataset(os.fspath(data), given["config"], preferred, given["language"], given["top_k"]), None
+def dataset_for(
+    model: str | None,
+    data: str | BuiltDataset,
+    config: str | None = None,
+    language: str | None = None,
+    top_k: int | None = None,
+) -> EvidenceDataset:
+    """Without `config`, it is the one that `build_dataset` returned, or else the one that the model was trained on."""
+    preferred = partial(_preferred_config, model, data)
+    dataset = load_evidence_dataset(os.fspath(data), config, preferred, language, top_k)
+    if not model or not _is_bundled(dataset.about):
+        return dataset
+    # The config names the embedder where training left it, and the checkpoint may have been moved or published since.
+    record = model_record(model)
+    training = record.get("training", {})
+    if _is_bundled(record) and training.get("joint") and training["dataset"]["config"] == dataset.about["config"]:
+        dataset.about["embedder"] = named_embedder(record["embedder"], model)
+    return dataset
 
 
 def open_verifier_for(
-    dataset: EvidenceDataset, corpus: Corpora | None, given: Given, device: str, split: str = TEST
+    dataset: EvidenceDataset, corpus: Corpora | None, given: Given, device: str, split: str
 ) -> LoadedVerifier:
     """A dataset's evidence is judged as a search's is: by the embedder that found it, and within its documents."""
     options = {name: given[name] for name in PIPELINE_OPTIONS}
@@ -64,9 +84,27 @@ def open_verifier_for(
     return replace(verifier, settings=settings, embedder=embedder, index=index)
 
 
-def _trained_on(model: str | None) -> str | None:
+def model_record(model: str | None) -> Row:
+    """What a checkpoint's config says about it, without loading the weights."""
+    if not model:
+        return {}
     from transformers import AutoConfig
 
-    with loading(model or DEFAULT_MODEL):
-        record = model and getattr(AutoConfig.from_pretrained(model, trust_remote_code=False), CONFIG_KEY, None)
-    return record.get("training", {}).get("dataset", {}).get("config") if isinstance(record, dict) else None
+    with loading(model):
+        return read_record(AutoConfig.from_pretrained(os.path.expanduser(model), trust_remote_code=False))
+
+
+def _is_bundled(record: Row) -> bool:
+    """Whether its embedder lies inside a checkpoint or a dataset."""
+    embedder = record.get("embedder")
+    return isinstance(embedder, dict) and Path(embedder["model"]).name.startswith(EMBEDDER_FOLDER)
+
+
+def _preferred_config(model: str | None, data: str | BuiltDataset) -> str | None:
+    trained_on = model_record(model).get("training", {}).get("dataset", {})
+    config: str | None = trained_on.get("config")
+    if not isinstance(data, BuiltDataset):
+        return config
+    # A joint run that started from this config has replaced its evidence.
+    configs = (read_dataset_record(data.path / CARD_NAME) or {}).get("configs", {})
+    return config if trained_on.get("tuned_from") == data.config and config in configs else data.config

@@ -21,7 +21,10 @@ class _Folder(os.PathLike[str]):
 
 @dataclass(frozen=True)
 class BuiltDataset(_Folder):
-    """One config of a dataset. `train`, `evaluate` and `calibrate` use that config, and not the folder's first."""
+    """One config of a dataset. `train`, `evaluate` and `calibrate` use that config, and not the folder's first.
+
+    For a model that was tuned jointly on it, the last two use the config that its run added.
+    """
 
     config: str
     labels: dict[str, int]  # in id order, each with its number of claims

@@ -1,20 +1,15 @@
 """From a request to its results: open the dataset and the model, and score the rows."""
 
-import os
 from collections.abc import Callable
 from functools import cache, partial
 
-from transformers import AutoConfig
-
-from ...data.loading import EvidenceDataset, load_evidence_dataset
+from ...data.loading import EvidenceDataset
 from ...data.records import TRAIN, VALIDATION, Row
-from ...inference.checkpoint import read_record
 from ...inference.checkpoint_loading import LoadedVerifier
-from ...inference.errors import loading
 from ...inference.languages import ENGLISH
 from ...processes import start_accelerator
 from ...training.settings import RunOptions
-from ...workflow.labelled import open_verifier_for
+from ...workflow.labelled import dataset_for, model_record, open_verifier_for
 from ...workflow.opening import PIPELINE_OPTIONS
 from .evidence import VariedEvidence
 from .recall import read_gold
@@ -25,9 +20,8 @@ from .variants import Variant
 
 
 def run_ablation(request: Request, report: Callable[[str], None]) -> Row:
-    record = _record(request.model)
-    trained_on = record.get("training", {}).get("dataset", {}).get("config")
-    dataset = load_evidence_dataset(request.dataset, request.config, lambda: trained_on, request.language)
+    record = model_record(request.model)
+    dataset = dataset_for(request.model, request.dataset, request.config, request.language)
     dataset.require_split(request.split)
     retraining = _retraining(request, record, dataset, report)
     accelerator = start_accelerator(request.device, retraining.settings.mixed_precision if retraining else "no")
@@ -35,7 +29,7 @@ def run_ablation(request: Request, report: Callable[[str], None]) -> Row:
 
     def open_model(model: str | None) -> LoadedVerifier:
         options = {name: getattr(request, name, None) for name in PIPELINE_OPTIONS}
-        return open_verifier_for(dataset, None, options | {"model": model}, device)
+        return open_verifier_for(dataset, None, options | {"model": model}, device, request.split)
 
     fixed = cache(partial(open_model, request.model))
 
@@ -50,13 +44,6 @@ def run_ablation(request: Request, report: Callable[[str], None]) -> Row:
         results = ablate(evidence, evidence.variants(request.rows), gold, scoring, report)
     model = request.model if retraining else fixed().checkpoint
     return {"model": model, "trained": request.train, "seed": request.seed, **results}
-
-
-def _record(model: str | None) -> Row:
-    if model is None:
-        return {}
-    with loading(model):
-        return read_record(AutoConfig.from_pretrained(os.path.expanduser(model), trust_remote_code=False))
 
 
 def _retraining(
