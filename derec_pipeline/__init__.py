@@ -56,7 +56,8 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
         options["language"] = as_language(options["language"])
     if model is None:
         if options.get("language") is None:
-            options["language"] = corpus_language(options.get("corpus"), options.get("local_files_only", False))
+            offline = options.get("local_files_only", False)
+            options["language"] = corpus_language(options.get("corpus"), offline, options.get("token"))
         model = default_model(options["language"], options.get("accurate"))
     elif isinstance(model, os.PathLike):
         model = os.fspath(model)

@@ -20,7 +20,7 @@ from .backbone import start_training
 from .examples import Examples
 from .joint_loss import RetrieverLearner
 from .joint_search import JointSearch
-from .learner import Learner, Example
+from .learner import Example, Learner
 from .run_folder import RunFolder, require_same_run
 from .schedule import epoch_steps, learning_rate
 from .settings import TrainingSettings
