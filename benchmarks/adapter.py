@@ -1,7 +1,7 @@
 """Tune a LoRA adapter for the default classifier, and measure what it adds to the checking of answers.
 
 It learns from the parts of FoolMeTwice, WiCE and InfoTabs that are there to choose on, and from SummEdits, each read as
-the verifier reads. It is then judged on the answer sets' choosing parts, which it has not seen. A weighing suits only
+the verifier reads. It is then judged on a sample of the answer sets' choosing parts. A weighing suits only
 the classifier that it was fitted for, so each classifier gets its own, fitted on the other folds of RAGTruth.
 """
 
@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from accelerate import Accelerator
-from answer_sets import ANSWER_SETS, Answer, answers, infotabs, summedits_sentences
+from answer_sets import ANSWER_SETS, Answer, answers, infotabs, sampled, summedits_sentences
 from fit_weighing import UNSUPPORTED, Sample, Texts, fit, unweighted
 from intervals import resampled, shown
 from labelled_sets import fm2, wice, with_search
@@ -47,6 +47,7 @@ TRAINING = TrainingSettings(epochs=1, batch_size=16, learning_rate=3e-4)
 LORA = LoraConfig(r=16, lora_alpha=32, target_modules=r".*layer\.(6|7|8|9|10|11)\..*(_proj|dense)")
 WEIGHTS_NAME = "adapter_model.safetensors"
 _FOLDS = 3
+_MOST = {name: 140 for name in ANSWER_SETS if name != "aggrefact"}  # RAGTruth's texts are long, and most are right
 _LEAST_SHARE_READ = 0.6  # of a summary's words. Below it, the sentences that bear it out were probably not found
 _TELLING_WORDS = 3
 
@@ -153,7 +154,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not (arguments.output / WEIGHTS_NAME).exists():
         tune(arguments.data, arguments.output)
-    sets = {name: answers(arguments.data, name, "choose") for name in ANSWER_SETS}
+    sets = {name: sampled(answers(arguments.data, name, "choose"), _MOST.get(name)) for name in ANSWER_SETS}
     found = [cross_validated(verifier, sets) for verifier in (load_remembering(), with_adapter(arguments.output))]
 
     size = (arguments.output / WEIGHTS_NAME).stat().st_size
