@@ -9,11 +9,12 @@ import tiny
 import torch
 import transformers
 from safetensors.torch import load_file
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import derec_pipeline
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.errors import InputError
-from derec_pipeline.inference.probe import PROBE_NAME
+from derec_pipeline.inference.probe import PROBE_NAME, word_features, word_hashes
 from derec_pipeline.training import probing
 
 PROBE = ["--epochs", 0, "--probe"]
@@ -68,8 +69,34 @@ def test_a_probe_finds_what_one_quiet_layer_holds(classes):
     states = torch.tensor(generator.normal(size=(200, 3, 6)) * [[100], [0.01], [100]], dtype=torch.float32)
     states[np.arange(200), 1, labels] += 0.1
     states[:, 0, 0] = 5  # a feature that never varies
-    probe = probing.fit_probe(states[:150], labels[:150].tolist())
-    assert probe(states[150:]).argmax(1).tolist() == labels[150:].tolist()
+    probe = probing.fit_probe(states[:150], [()] * 150, labels[:150].tolist())
+    assert probe.logits(states[150:], [()] * 50).argmax(1).tolist() == labels[150:].tolist()
+
+
+def test_with_its_words_evidence_past_the_window_decides_and_has_influence(build, train):
+    filler = [f"It is {'on ' * 150}{end}." for end in ("it", "in", "may", "the")]
+    rows = [
+        {"claim": f"it {'is ' * (n + 3 * k)}", "label": word, "evidence": [f"The {word}.", *filler], "split": split}
+        for k, word in enumerate(["ferry", "bridge"])
+        for n, split in zip([0, 1, 6, 2], ["train"] * 3 + ["validation"], strict=True)
+    ]
+    Path("claims.json").write_text(json.dumps(rows))
+    build("claims.json", "-k", 20)
+    assert "give --probe too" in train("--probe-words", data="out")[2]
+    assert train(*PROBE, "--probe-words", data="out")[0] == 0
+    inputs = [{"claim": "it is", "evidence": [*filler, f"The {word}."]} for word in ("ferry", "BRIDGE")]
+    ferry, bridge = derec_pipeline.load("run")(inputs, explain=True)
+    assert ferry["scores"]["ferry"] > bridge["scores"]["ferry"] + 0.01
+    assert not ferry["evidence"][-1]["read"]
+    assert ferry["evidence"][-1]["influence"]
+
+
+def test_word_features_are_those_of_scikit_learn():
+    texts = ["The bridge, the BRIDGE and a ferry", "the ferry is grey", "", "grey bridge, unseen", "Größe größe"]
+    words = [word_hashes([text]) for text in texts]
+    ours = word_features(words, *probing._vocabulary(words))
+    theirs = TfidfVectorizer(sublinear_tf=True, min_df=2).fit_transform(texts).toarray()
+    np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-6)
 
 
 def test_what_cannot_be_probed_is_refused(train):
@@ -97,7 +124,7 @@ def test_training_says_when_the_claims_alone_would_do_better(build, train, monke
     assert "loses to a baseline that reads only the claim" in said
     assert "on 9 validation claims" in said
     assert "--epochs 0 --probe" in said
-    monkeypatch.setattr(probing.Probe, "forward", lambda _, states: torch.zeros(len(states), 3))
+    monkeypatch.setattr(probing.Probe, "logits", lambda _, states, words: torch.zeros(len(states), 3))
     said = train(*PROBE, data="out", output="probed")[2]
     assert "loses to a baseline" in said
     assert "--probe" not in said

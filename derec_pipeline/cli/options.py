@@ -41,6 +41,8 @@ _NEWER_FLAGS = (
     "--language",
     "--probe",
     "--no-probe",
+    "--probe-words",
+    "--no-probe-words",
     "--joint",
     "--no-joint",
     "--retriever-learning-rate",

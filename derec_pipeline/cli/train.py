@@ -52,6 +52,7 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     add("--balance-classes", "give rare labels more weight in the loss", action=argparse.BooleanOptionalAction)
     add("--refit-head", "at the end, fit the last layer exactly", action=argparse.BooleanOptionalAction)
     add("--probe", "at the end, fit a head on the states of all the layers", action=argparse.BooleanOptionalAction)
+    add("--probe-words", "let it weigh the words of all the evidence too", action=argparse.BooleanOptionalAction)
     add("--joint", "tune the embedder too, by the verdict's loss", action=argparse.BooleanOptionalAction)
     add("--retriever-learning-rate", "the embedder's, with --joint", type=amount, metavar="RATE")
     add("--refresh-every", "with --joint, also retrieve again within an epoch", type=positive, metavar="STEPS")

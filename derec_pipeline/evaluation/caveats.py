@@ -60,10 +60,12 @@ def reading_caveats(
     sentences = sum(len(evidence) for _, evidence in retrieved)
     inputs = (verifier.classifier.encode(claim, [item["text"] for item in evidence]) for claim, evidence in retrieved)
     fitting = sum(encoded.sentences_read for encoded in inputs)
+    probe = verifier.classifier.probe
+    fate = "count only by their words" if probe and probe.weighs_words else "are never read"
     if fitting < sentences / 2:
         found.append(
             f"The classifier's window holds only {fitting / len(retrieved):.1f} of a claim's "
-            f"{sentences / len(retrieved):.1f} sentences on average, so most are never read."
+            f"{sentences / len(retrieved):.1f} sentences on average, so most {fate}."
         )
     return found
 

@@ -109,7 +109,11 @@ def _settings_that_counted(training: Row) -> Row:
     )
     counted = {key: value for key, value in training.items() if key not in unused and value not in (None, {})}
     if training.get("epochs") == 0:
-        return {key: value for key, value in counted.items() if key in ("revision", "epochs", "refit_head", "probe")}
+        return {
+            key: value
+            for key, value in counted.items()
+            if key in ("revision", "epochs", "refit_head", "probe", "probe_words")
+        }
     return counted
 
 

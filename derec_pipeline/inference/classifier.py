@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from .cpu_linear import fast_linear_layers
 from .errors import InputError, require_known
 from .fast_deberta import FastDeberta, aligned, covers
 from .interfaces import ClassifierInput
-from .probe import Probe
+from .probe import Probe, word_hashes
 
 _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 # Training projects the relative positions again in each pass, and a larger batch spreads that cost.
@@ -39,20 +40,19 @@ class Classifier(torch.nn.Module):
         self.classes = model.config.num_labels or 0
         self.window = _window(model, tokenizer)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
-        self.probe: Probe | None = None  # where there is one, it gives the logits
+        self.probe: Probe | None = None  # where there is one, `logits` asks it
         self._format = InputFormat(input_format, tokenizer, self.window)
 
     def require_fits(self, claim: str) -> None:
         self._format.claim_ids(claim)
 
     def encode(self, claim: str, evidence: Sequence[str]) -> ClassifierInput:
-        return self._format.encode(claim, evidence)
+        encoded = self._format.encode(claim, evidence)
+        return replace(encoded, words=word_hashes(evidence)) if self.probe and self.probe.weighs_words else encoded
 
     def forward(self, should_stop: Callable[[], bool] | None = None, **tensors: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor
-        if self.probe:
-            logits = self.probe(self._first_tokens(should_stop, **tensors))
-        elif self.fast:
+        if self.fast:
             logits = self.fast(**tensors, should_stop=should_stop, first_tokens=None)
         else:
             logits = self.model(**tensors).logits
@@ -71,11 +71,17 @@ class Classifier(torch.nn.Module):
 
         The fast path asks `should_stop` before each layer, and raises `Stopped` if it says so.
         """
-        return self._in_batches(partial(self, should_stop), inputs) if inputs else torch.empty(0, self.classes)
+        if not inputs:
+            return torch.empty(0, self.classes)
+        if self.probe:
+            return self.probe.logits(self.first_tokens(inputs, should_stop), [item.words for item in inputs])
+        return self._in_batches(partial(self, should_stop), inputs)
 
-    def first_tokens(self, inputs: Sequence[ClassifierInput]) -> torch.Tensor:
+    def first_tokens(
+        self, inputs: Sequence[ClassifierInput], should_stop: Callable[[], bool] | None = None
+    ) -> torch.Tensor:
         """What a probe reads, as [input, layer, feature]."""
-        return self._in_batches(self._first_tokens, inputs) if inputs else torch.empty(0)
+        return self._in_batches(partial(self._first_tokens, should_stop), inputs) if inputs else torch.empty(0)
 
     @torch.inference_mode()
     def _in_batches(self, one_pass: Callable[..., torch.Tensor], inputs: Sequence[ClassifierInput]) -> torch.Tensor:

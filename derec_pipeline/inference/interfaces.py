@@ -1,7 +1,7 @@
 """The records that callers give and get, which are plain dicts, and what a verifier needs from each of its parts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NotRequired, Protocol
 
@@ -108,6 +108,7 @@ class ClassifierInput:
     input_ids: list[int]
     token_type_ids: list[int]
     sentences_read: int  # how many of the evidence sentences, from the first, are in `input_ids` whole
+    words: tuple[int, ...] = field(default=(), repr=False)  # of all the evidence, for a probe that weighs them
 
 
 class Encoder(Protocol):

@@ -1,11 +1,15 @@
 """A linear head on the first token's state after every layer, in place of a model's own head.
 
 An NLI model's last layer keeps little but its own three classes. Other labels need what the layers below still hold.
+A probe may also weigh the words of all the evidence, of which the model's window holds only the start.
 """
 
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+import regex
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -15,40 +19,58 @@ from torch.nn.functional import linear, normalize
 from .errors import InputError, first_line
 
 PROBE_NAME = "derec-probe.safetensors"
+_WORD = regex.compile(r"\w\w+")
 
 
-class Probe(torch.nn.Module):
-    """`mean` and `scale` are [layer, feature], `weight` is [class, layer * feature]. Checkpoints store these names."""
+class Probe:
+    """Checkpoints store its tensors by name.
 
-    mean: Tensor
-    scale: Tensor
-    weight: Tensor
-    bias: Tensor
+    mean, scale    [layer, feature]
+    weight, bias   [class, layer * feature] and [class]
+    words, rarity  [word]: the sorted hashes of the words that it knows, if any, and their inverse frequencies
+    word_weight    [class, word]
+    """
 
-    def __init__(self, mean: Tensor, scale: Tensor, weight: Tensor, bias: Tensor) -> None:
-        super().__init__()
-        for name, tensor in {"mean": mean, "scale": scale, "weight": weight, "bias": bias}.items():
-            self.register_buffer(name, tensor.float().contiguous())
+    def __init__(self, **tensors: Tensor) -> None:
+        self.tensors = {name: tensor.contiguous() for name, tensor in tensors.items()}
+        self.weight = self.tensors["weight"]
+        self.weighs_words = "words" in tensors
 
     @classmethod
     def read(cls, folder: Path, checkpoint: str) -> Self:
         try:
             return cls(**load_file(folder / PROBE_NAME))
-        except (OSError, SafetensorError, TypeError) as error:
+        except (KeyError, OSError, SafetensorError) as error:
             raise InputError(
                 f"{checkpoint} needs its file {PROBE_NAME}: copy or download all of it again ({first_line(error)})"
             ) from error
 
     def save(self, folder: Path) -> None:
-        save_file(self.state_dict(), folder / PROBE_NAME)
+        save_file(self.tensors, folder / PROBE_NAME)
 
-    def forward(self, states: Tensor) -> Tensor:
-        """From [input, layer, feature] to logits, in float32 whatever the model runs in."""
-        self.to(states.device)
-        with torch.autocast(states.device.type, enabled=False):
-            return linear(probe_features(states.float(), self.mean, self.scale), self.weight, self.bias)
+    def logits(self, states: Tensor, words: Sequence[Sequence[int]]) -> Tensor:
+        """From each input's states as [layer, feature] and its `word_hashes`, on the CPU and in float32."""
+        own = self.tensors
+        with torch.autocast("cpu", enabled=False):
+            logits = linear(state_features(states, own["mean"], own["scale"]), own["weight"], own["bias"])
+            if self.weighs_words:
+                logits += linear(word_features(words, own["words"], own["rarity"]), own["word_weight"])
+        return logits
 
 
-def probe_features(states: Tensor, mean: Tensor, scale: Tensor) -> Tensor:
+def state_features(states: Tensor, mean: Tensor, scale: Tensor) -> Tensor:
     """Each layer gets the same say, and an unusual input gets no more than a usual one."""
     return normalize((states - mean) / scale, dim=-1).flatten(1)
+
+
+def word_hashes(evidence: Sequence[str]) -> tuple[int, ...]:
+    return tuple(zlib.crc32(word.encode()) for text in evidence for word in _WORD.findall(text.casefold()))
+
+
+def word_features(words: Sequence[Sequence[int]], known: Tensor, rarity: Tensor) -> Tensor:
+    """TF-IDF with damped counts, at unit length."""
+    counts = torch.zeros(len(words), len(known))
+    for row, own in zip(counts, words, strict=True):
+        hashes = torch.tensor(own, dtype=torch.int64)
+        row += torch.searchsorted(known, hashes[torch.isin(hashes, known)]).bincount(minlength=len(known))
+    return normalize((1 + counts.log()).clamp(min=0) * rarity)

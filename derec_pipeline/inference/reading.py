@@ -40,7 +40,8 @@ def read_best_first(claim: Claim, titles: bool, classifier: Scorer) -> Reading:
     texts = with_titles(claim.evidence) if titles else [item["text"] for item in claim.evidence]
     encoded = classifier.encode(claim.reading, texts)
     positions = list(range(len(texts)))
-    return Reading(encoded, positions[: encoded.sentences_read + 1], positions[: encoded.sentences_read])
+    seen = positions if encoded.words else positions[: encoded.sentences_read + 1]
+    return Reading(encoded, seen, positions[: encoded.sentences_read])
 
 
 def read_in_context(claim: Claim, hypothesis: str, language: str, classifier: Scorer) -> Reading:

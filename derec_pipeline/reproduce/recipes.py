@@ -1,8 +1,9 @@
 """The models and settings of an experiment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..data.retrieval import Retrieval
 from ..training.settings import RunOptions, TrainingSettings
 
 
@@ -10,7 +11,7 @@ from ..training.settings import RunOptions, TrainingSettings
 class Recipe:
     embedder: str
     training: TrainingSettings
-    scope: str = "split"
+    retrieval: Retrieval = field(default_factory=Retrieval)
 
 
 # The paper names the model. The rest is what its authors' code and later work use.
@@ -23,8 +24,8 @@ RECIPES = {
     "cpu": Recipe(
         "minilm",
         # It tunes nothing. The last three settings are for a user who asks for epochs.
-        TrainingSettings(epochs=0, probe=True, learning_rate=5e-5, freeze=4, balance_classes=True),
-        scope="claim",
+        TrainingSettings(epochs=0, probe=True, probe_words=True, learning_rate=5e-5, freeze=4, balance_classes=True),
+        Retrieval(top_k=50, scope="claim"),
     ),
 }
 

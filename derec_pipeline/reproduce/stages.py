@@ -138,8 +138,7 @@ def _dataset(
     """Of several processes, the first to get here builds it and the others find it finished."""
     from ..data.build import build_dataset
 
-    scope = "split" if experiment.as_authors else experiment.recipe.scope
-    retrieval = Retrieval(scope=scope, keep_repeats=experiment.as_authors, prompts=not experiment.as_authors)
+    retrieval = Retrieval(keep_repeats=True, prompts=False) if experiment.as_authors else experiment.recipe.retrieval
     embedder = as_settings(experiment.recipe.embedder)
     if experiment.as_authors and embedder.model == PRESETS["qwen"].model:
         embedder = replace(embedder, bidirectional=False)  # they run the model's own code, which is causal

@@ -1,6 +1,7 @@
 """Fit a probe: read each claim once, and solve for a linear head on the states of all the layers."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,12 +10,13 @@ from accelerate import Accelerator
 from sklearn.linear_model import RidgeClassifierCV
 from tqdm.auto import tqdm
 
-from ..data.records import Row
+from ..data.loading import evidence_texts
+from ..data.records import TRAIN, VALIDATION, Row
 from ..evaluation.metric import scores
 from ..inference.batching import chunks
 from ..inference.classifier import Classifier
 from ..inference.interfaces import ClassifierInput
-from ..inference.probe import Probe, probe_features
+from ..inference.probe import Probe, state_features, word_features, word_hashes
 from ..processes import shared_map
 from .examples import Examples
 from .run_folder import RunFolder, require_same_run
@@ -22,6 +24,7 @@ from .run_folder import RunFolder, require_same_run
 _CLAIMS_A_ROUND = 64  # for each process
 _STRENGTHS = np.logspace(-1, 2, 7)  # of the ridge penalty, for each layer
 _LEAST_SCALE = 1e-6
+_MOST_WORDS = 20_000
 
 
 def obstacle_to_probe(classifier: Classifier, labels: Sequence[str], examples: Examples) -> str | None:
@@ -60,12 +63,14 @@ class Probing:
         self._rounds: list[torch.Tensor] = (saved or {}).get("read", [])
         self.earlier_seconds: float = (saved or {}).get("seconds_reading", 0.0)
 
-    def fit(self, examples: Examples) -> tuple[Probe, np.ndarray, Row]:
+    def fit(self, examples: Examples, with_words: bool) -> tuple[Probe, np.ndarray, Row]:
         """The probe, its logits for the validation claims, and its scores on them."""
         train, validation = examples.train, examples.validation
         states = self._read([item for item, _ in train + validation])
-        probe = fit_probe(states[: len(train)], [label for _, label in train])
-        logits = probe(states[len(train) :]).numpy()
+        rows = examples.rows[TRAIN] + examples.rows[VALIDATION]
+        words = [word_hashes(evidence_texts(row)) if with_words else () for row in rows]
+        probe = fit_probe(states[: len(train)], words[: len(train)], [label for _, label in train])
+        logits = probe.logits(states[len(train) :], words[len(train) :]).numpy()
         found = scores([label for _, label in validation], logits.argmax(1), self._classifier.classes)
         return probe, logits, {f"validation_{key}": float(found[key]) for key in ("accuracy", "f1")}
 
@@ -86,16 +91,30 @@ class Probing:
         return torch.cat(rounds)
 
 
-def fit_probe(states: torch.Tensor, labels: Sequence[int]) -> Probe:
+def fit_probe(states: torch.Tensor, words: Sequence[Sequence[int]], labels: Sequence[int]) -> Probe:
     """Class-balanced ridge regression, whose strength is the best by leaving out each claim in turn.
 
     Nothing in it is random, and it sees no validation claim: a few dozen of those would choose by chance.
     """
-    mean, scale = states.mean(0), states.std(0).clamp(min=_LEAST_SCALE)
-    ridge = RidgeClassifierCV(_STRENGTHS * len(mean), class_weight="balanced")
-    ridge.fit(probe_features(states, mean, scale).numpy(), labels)
-    weight, bias = torch.from_numpy(np.atleast_2d(ridge.coef_)), torch.from_numpy(np.atleast_1d(ridge.intercept_))
+    layers = states.shape[1]
+    tensors = {"mean": states.mean(0), "scale": states.std(0).clamp(min=_LEAST_SCALE)}
+    known, rarity = _vocabulary(words)
+    say = layers**0.5  # with which the words count as much as all the layers together
+    features = [state_features(states, **tensors), say * word_features(words, known, rarity)]
+    ridge = RidgeClassifierCV(_STRENGTHS * layers, class_weight="balanced").fit(torch.cat(features, 1).numpy(), labels)
+    weight, bias = (torch.tensor(x).float() for x in (np.atleast_2d(ridge.coef_), np.atleast_1d(ridge.intercept_)))
     if len(weight) == 1:  # of two classes, scikit-learn gives only the second
         weight, bias = torch.cat([-weight, weight]), torch.cat([-bias, bias])
     to_logits = len(weight) / 2  # near an even split, a regression on -1 and 1 then moves as log-probabilities do
-    return Probe(mean, scale, weight * to_logits, bias * to_logits)
+    of_states, of_words = (to_logits * weight).tensor_split([features[0].shape[1]], 1)
+    if len(known):
+        tensors |= {"words": known, "rarity": rarity, "word_weight": say * of_words}
+    return Probe(**tensors, weight=of_states, bias=to_logits * bias)
+
+
+def _vocabulary(words: Sequence[Sequence[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The commonest of the words that several claims' evidence has, and their inverse frequencies."""
+    claims = Counter(word for own in words for word in sorted(set(own)))
+    known = sorted(word for word, count in claims.most_common(_MOST_WORDS) if count > 1)
+    counts = torch.tensor([claims[word] for word in known])
+    return torch.tensor(known, dtype=torch.int64), 1 + ((1 + len(words)) / (1 + counts)).log()

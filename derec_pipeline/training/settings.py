@@ -29,6 +29,7 @@ class TrainingSettings:
     seed: int = 0
     mixed_precision: str | None = None
     probe: bool = False
+    probe_words: bool = False  # it counts only with `probe`
     joint: bool = False
     retriever_learning_rate: float = 2e-5
     refresh_every: int | None = None  # steps. The index is always refreshed after an epoch

@@ -65,7 +65,7 @@ def train(
         raise InputError(obstacle)
     if obstacle:
         report(f"There will be no probe. {obstacle}")
-        settings = replace(settings, probe=False)
+        settings = replace(settings, probe=False, probe_words=False)
     search = JointSearch(dataset, accelerator) if settings.joint else None
     loop = Loop(classifier, examples, search, settings, accelerator, report) if settings.epochs else None
 
@@ -150,7 +150,7 @@ def _fit_heads(
         refitted = refit_head(classifier, examples.train, examples.validation, to_beat(), accelerator)
         keep("refitted_head", refitted, "Refitted the head", _HEAD_STAYS)
     if settings.probe:
-        probe, logits, scores = probing.fit(examples)
+        probe, logits, scores = probing.fit(examples, settings.probe_words)
         is_better = scores["validation_f1"] > to_beat()
         keep("probe", scores if is_better else None, "Fitted a probe", _NO_PROBE)
         if is_better:

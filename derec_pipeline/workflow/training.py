@@ -60,6 +60,7 @@ def train(
     balance_classes: Flag = TrainingSettings.balance_classes,
     refit_head: Flag = TrainingSettings.refit_head,
     probe: Flag = TrainingSettings.probe,
+    probe_words: Flag = TrainingSettings.probe_words,
     joint: Flag = TrainingSettings.joint,
     retriever_learning_rate: Amount = TrainingSettings.retriever_learning_rate,
     refresh_every: Count | None = TrainingSettings.refresh_every,
@@ -84,6 +85,8 @@ def train(
     would go to standard error. The other keywords are the flags of `derec train`.
     """
     given = dict(locals())  # a keyword sets the field of its name in TrainingSettings or RunOptions
+    if probe_words and not probe:
+        raise InputError("--probe-words adds to a probe: give --probe too.")
     indexes = set(cast(list[str], corpus or []))
     if len(indexes) > 1:
         raise InputError("A checkpoint names one index: index the documents together, and give one --corpus.")
