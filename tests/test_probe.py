@@ -12,9 +12,10 @@ from safetensors.torch import load_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import derec_pipeline
+from derec_pipeline.inference.checkpoint import PROBE_NAME
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.errors import InputError
-from derec_pipeline.inference.probe import PROBE_NAME, word_features, word_hashes
+from derec_pipeline.inference.probe import word_features, word_hashes
 from derec_pipeline.training import probing
 
 PROBE = ["--epochs", 0, "--probe"]

@@ -24,9 +24,10 @@ from derec_pipeline.hub import handler, requirements, space, space_limit
 from derec_pipeline.hub.card_header import dataset_id, listed_datasets
 from derec_pipeline.hub.requirements import inference_requirements
 from derec_pipeline.inference import checkpoint_licences, hub_upload, pipeline
+from derec_pipeline.inference.checkpoint import PROBE_NAME
 from derec_pipeline.inference.errors import InputError
 from derec_pipeline.inference.presets import TASK
-from derec_pipeline.inference.probe import PROBE_NAME, Probe
+from derec_pipeline.inference.probe import Probe
 
 REPORT = {"temperature": 2.0, "threshold": 0.5, "accuracy": 0.9, "claims": 123, "claim_hashes": ["private"]}
 

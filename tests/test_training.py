@@ -175,7 +175,8 @@ def test_a_nan_stops_training_and_no_checkpoint_is_called_best(train, monkeypatc
     ("device", "precision"),
     [("cpu", "bf16"), *(pytest.param("cuda", p, marks=tiny.NEEDS_GPU) for p in ("bf16", "fp16"))],
 )
-def test_mixed_precision_computes_in_half_and_keeps_float32_weights(train, device, precision):
+def test_mixed_precision_computes_in_half_and_keeps_float32_weights(train, monkeypatch, device, precision):
+    monkeypatch.setattr("derec_pipeline.training.train.warn_if_claim_only_wins", lambda *_: None)  # in float32
     seen = set()
     with torch.nn.modules.module.register_module_forward_hook(
         lambda module, _, output: seen.add(output.dtype) if isinstance(module, torch.nn.Linear) else None

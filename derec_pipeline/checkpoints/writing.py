@@ -13,12 +13,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME, read_record, updated_record
+from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME, PROBE_NAME, read_record, updated_record
 from ..inference.checkpoint_calibration import CALIBRATION_NAME, hide_claims
 from ..inference.checkpoint_licences import CODE_LICENCE, carry_licences
 from ..inference.corpus import is_on_hub, named_corpus
 from ..inference.presets import SETTINGS_NAME
-from ..inference.probe import PROBE_NAME
 from ..storage import TEMPORARY_PREFIX, put, write_json, writing
 from ..storage.keeping import keep, keep_unless_ours
 from ..storage.written import remember

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 CONFIG_NAME = "config.json"
 CONFIG_KEY = "derec"
+PROBE_NAME = "derec-probe.safetensors"
 _UNNAMED = "LABEL_0"  # what transformers calls the first class of a model that names none
 _TRAINED_FORMATS = ("paper", "authors")  # no published two-class verifier reads these
 

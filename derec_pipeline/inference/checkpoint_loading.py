@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from .checkpoint import read_record, read_settings, weighing_for
+from .checkpoint import PROBE_NAME, read_record, read_settings, weighing_for
 from .classifier import Classifier
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
@@ -22,7 +22,7 @@ from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
 from .languages import ENGLISH
 from .presets import DEFAULT_RERANKER, EmbedderSettings, as_settings, default_embedder, require_accurate_fits
-from .probe import PROBE_NAME, Probe
+from .probe import Probe
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
 from .verifier import Verifier
 

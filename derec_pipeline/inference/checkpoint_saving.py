@@ -8,14 +8,13 @@ from pathlib import Path
 
 from transformers.dynamic_module_utils import get_relative_import_files
 
-from .checkpoint import CONFIG_KEY, read_record, updated_record
+from .checkpoint import CONFIG_KEY, PROBE_NAME, read_record, updated_record
 from .checkpoint_bundling import CORPUS_FOLDER, EMBEDDER_FOLDER, bundle_embedder, bundle_index
 from .checkpoint_calibration import CALIBRATION_NAME, carry_report
 from .checkpoint_licences import BASE_SUFFIX, CODE_LICENCE, carry_licences, write_code_licence
 from .checkpoint_loading import LoadedVerifier
 from .hub import LICENCE_PATTERNS
 from .presets import DEFAULT_MODEL, TASK, EmbedderSettings
-from .probe import PROBE_NAME
 
 # What an earlier upload may have left, and a new one replaces.
 CHECKPOINT_FILES = (

@@ -16,9 +16,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import linear, normalize
 
+from .checkpoint import PROBE_NAME
 from .errors import InputError, first_line
 
-PROBE_NAME = "derec-probe.safetensors"
 _WORD = regex.compile(r"\w\w+")
 
 
