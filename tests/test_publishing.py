@@ -160,7 +160,8 @@ def test_a_probe_and_a_tuned_embedder_are_read_from_the_hub_and_a_space_copies_n
 ):
     run = checkpoint(nli, tmp_path / "run", probe=True, embedder={"model": "./derec-embedder-1"})
     shutil.copytree(embedder, run / "derec-embedder-1")
-    Probe(torch.zeros(2, 32), torch.ones(2, 32), torch.zeros(3, 64), torch.tensor([1.0, 2, 5]).log()).save(run)
+    bias = torch.tensor([1.0, 2, 5]).log()
+    Probe(mean=torch.zeros(2, 32), scale=torch.ones(2, 32), weight=torch.zeros(3, 64), bias=bias).save(run)
     load(run).push_to_hub("me/model")
 
     class Subclass(pipeline.FactVerificationPipeline):
