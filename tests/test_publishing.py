@@ -155,14 +155,21 @@ def test_a_repository_requires_only_what_applies_on_the_hubs_machines(monkeypatc
     assert requirements.package_requirements() == ["a>=1", "b>=1"]
 
 
+@pytest.mark.parametrize("has_words", [False, True])
 def test_a_probe_and_a_tuned_embedder_are_read_from_the_hub_and_a_space_copies_neither(
-    server, nli, embedder, tmp_path, monkeypatch
+    server, nli, embedder, tmp_path, has_words
 ):
     run = checkpoint(nli, tmp_path / "run", probe=True, embedder={"model": "./derec-embedder-1"})
     shutil.copytree(embedder, run / "derec-embedder-1")
     bias = torch.tensor([1.0, 2, 5]).log()
-    Probe(mean=torch.zeros(2, 32), scale=torch.ones(2, 32), weight=torch.zeros(3, 64), bias=bias).save(run)
+    tensors = {"mean": torch.zeros(2, 32), "scale": torch.ones(2, 32), "weight": torch.zeros(3, 64), "bias": bias}
+    if has_words:
+        tensors |= {"words": torch.tensor([7]), "rarity": torch.ones(1), "word_weight": torch.zeros(3, 1)}
+    Probe(**tensors).save(run)
     load(run).push_to_hub("me/model")
+    card = server.repositories["model", "me/model"]["files"]["README.md"].decode()
+    assert "a linear probe on all the layers" in card
+    assert ("the words of all the evidence" in card) == ("counts only by its words" in card) == has_words
 
     class Subclass(pipeline.FactVerificationPipeline):
         pass

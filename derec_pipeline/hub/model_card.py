@@ -93,6 +93,7 @@ def write_model_card(
         "validation": validation,
         "is_weighed": verifier.settings.weighing is not None,
         "is_nli": verifier.settings.is_nli,
+        "probe": verifier.classifier.probe,
         "window": verifier.classifier.window,
         "license": _licence_name(header),
         "base_license": _licence_name(record.get("base_license", {})),
