@@ -1,5 +1,7 @@
 """Take one input or many, group them into batches, and show how many are done."""
 
+import heapq
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Never, TypeVar
@@ -38,6 +40,18 @@ def batches_by_length(lengths: Sequence[int], token_budget: int) -> Iterator[lis
         size = max(1, token_budget // max(1, lengths[order[start]]))
         yield order[start : start + size]
         start += size
+
+
+def even_batches(lengths: Sequence[int], workers: int, token_budget: int) -> list[list[int]]:
+    """Positions, in batches of about equal length in all and about `token_budget` at most, as many for each worker."""
+    count = min(len(lengths), workers * math.ceil(sum(lengths) / (workers * token_budget)))
+    batches: list[list[int]] = [[] for _ in range(count)]
+    lightest = [(0, number) for number in range(count)]
+    for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
+        tokens, number = lightest[0]
+        batches[number].append(position)
+        heapq.heapreplace(lightest, (tokens + lengths[position], number))
+    return batches
 
 
 def progress(description: str, total: int, unit: str) -> "tqdm[Never]":

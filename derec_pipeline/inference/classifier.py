@@ -5,23 +5,30 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from .batching import batches_by_length
 from .classifier_input import MAX_TOKENS, InputFormat
-from .cpu_cores import across_cores
+from .cpu_cores import across_cores, packed_across_cores
+from .cpu_int8 import SAMPLE, in_int8, largest_weight
+from .cpu_layers import Products, are_plain
 from .cpu_linear import fast_linear_layers
 from .errors import InputError, require_known
-from .fast_deberta import FastDeberta, aligned, covers
+from .fast_deberta import FastDeberta, aligned, covers, state_of
+from .fast_deberta_packed import PackedDeberta
 from .interfaces import ClassifierInput
 from .probe import Probe, word_hashes
+
+if TYPE_CHECKING:
+    from transformers import DebertaV2ForSequenceClassification
 
 _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 # Training projects the relative positions again in each pass, and a larger batch spreads that cost.
 _CPU_TRAINING_TOKEN_BUDGET = 1_024
+_PACKED_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 16_384
 
 
@@ -29,8 +36,14 @@ class Classifier(torch.nn.Module):
     """Calling it is one pass over a padded batch, for training. `logits` batches any number of inputs."""
 
     def __init__(
-        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, input_format: str, fast: bool = True
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        input_format: str,
+        fast: bool = True,
+        int8: bool = False,
     ) -> None:
+        """`int8` applies to `logits`, where the fast path runs in float32 on a processor with fast integer products."""
         super().__init__()
         # From a folder without tokenizer files, transformers makes one that reads every word as unknown.
         if len(tokenizer) < len(tokenizer.all_special_ids) + 5:
@@ -42,6 +55,8 @@ class Classifier(torch.nn.Module):
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
         self.probe: Probe | None = None  # where there is one, `logits` asks it
         self._format = InputFormat(input_format, tokenizer, self.window)
+        self._int8 = int8
+        self._rounded: tuple[object, list[Products]] | None = None  # with the state of the weights that were rounded
 
     def require_fits(self, claim: str) -> None:
         self._format.claim_ids(claim)
@@ -75,13 +90,45 @@ class Classifier(torch.nn.Module):
             return torch.empty(0, self.classes)
         if self.probe:
             return self.probe.logits(self.first_tokens(inputs, should_stop), [item.words for item in inputs])
+        if packed := self._packed(self._int8):
+            return self._end_to_end(partial(packed.logits, should_stop=should_stop), inputs)
         return self._in_batches(partial(self, should_stop), inputs)
 
     def first_tokens(
         self, inputs: Sequence[ClassifierInput], should_stop: Callable[[], bool] | None = None
     ) -> torch.Tensor:
         """What a probe reads, as [input, layer, feature]."""
-        return self._in_batches(partial(self._first_tokens, should_stop), inputs) if inputs else torch.empty(0)
+        if not inputs:
+            return torch.empty(0)
+        if packed := self._packed(int8=False):
+            return self._end_to_end(partial(packed.first_tokens, should_stop=should_stop), inputs)
+        return self._in_batches(partial(self._first_tokens, should_stop), inputs)
+
+    @torch.inference_mode()
+    def _packed(self, int8: bool) -> PackedDeberta | None:
+        """The fastest way on a CPU, if the model as it now is can take it."""
+        if not self.fast:
+            return None
+        model = cast("DebertaV2ForSequenceClassification", self.model.eval())
+        layers = list(model.deberta.encoder.layer)
+        if not are_plain(layers, model.config.hidden_act):
+            return None
+        tables = list(self.fast.tables(self.window, torch.float32))
+        has_token_types = "token_type_ids" in self.tokenizer.model_input_names
+        exact = PackedDeberta(model, tables, list(map(Products.exact, layers[:-1])), has_token_types)
+        if not int8 or not largest_weight():
+            return exact
+        state = state_of(model.parameters())
+        if self._rounded is None or self._rounded[0] != state:
+            sample = [self._format.encode(claim, [evidence]) for claim, evidence in SAMPLE]
+            self._rounded = state, in_int8(layers[:-1], lambda own: replace(exact, products=own).logits(sample))
+        return replace(exact, products=self._rounded[1])
+
+    def _end_to_end(
+        self, one_pass: Callable[[list[ClassifierInput]], torch.Tensor], inputs: Sequence[ClassifierInput]
+    ) -> torch.Tensor:
+        lengths = [len(item.input_ids) for item in inputs]
+        return self._finite(packed_across_cores(one_pass, inputs, lengths, _PACKED_TOKEN_BUDGET))
 
     @torch.inference_mode()
     def _in_batches(self, one_pass: Callable[..., torch.Tensor], inputs: Sequence[ClassifierInput]) -> torch.Tensor:
@@ -97,9 +144,12 @@ class Classifier(torch.nn.Module):
         with torch.cuda.device(model.device) if model.device.type == "cuda" else nullcontext():
             outputs = across_cores(run, batches, model.device) if stateless else list(map(run, batches))
         positions = torch.tensor([position for batch in batches for position in batch])
-        rows = torch.cat(outputs).float().cpu()[positions.argsort()]
+        return self._finite(torch.cat(outputs).float().cpu()[positions.argsort()])
+
+    def _finite(self, rows: torch.Tensor) -> torch.Tensor:
         if not rows.isfinite().all():
-            raise InputError(f"The classifier gave scores that are not numbers in {model.dtype}: try dtype float32.")
+            dtype = self.model.dtype
+            raise InputError(f"The classifier gave scores that are not numbers in {dtype}: try dtype float32.")
         return rows
 
     def batches(self, inputs: Sequence[ClassifierInput]) -> list[list[int]]:

@@ -5,6 +5,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
+
+from .batching import even_batches
+
 if TYPE_CHECKING:
     import torch
 
@@ -15,18 +19,43 @@ _MAX_WORKERS = 8  # more would queue for the interpreter, and each holds a batch
 _RESIZING = threading.Lock()
 
 
+def packed_across_cores(
+    run: Callable[[list[T]], "torch.Tensor"], inputs: Sequence[T], lengths: Sequence[int], token_budget: int
+) -> "torch.Tensor":
+    """A row for each input, from a `run` that pads nothing and so can be given inputs of any lengths together."""
+    import torch
+
+    workers = _workers(len(inputs), _threads())
+    batches = even_batches(lengths, workers, token_budget)
+    rows = _in_workers(run, [[inputs[position] for position in batch] for batch in batches], workers)
+    return torch.cat(rows)[np.argsort(np.concatenate(batches))]
+
+
 def across_cores(run: Callable[[T], R], batches: Sequence[T], device: "torch.device") -> list[R]:
     """`run` each batch without gradients, in as many threads in all as torch is set to use."""
+    # These batches are not equally long, so a worker needs at least two.
+    return _in_workers(run, batches, _workers(len(batches) // 2, _threads()) if device.type == "cpu" else 1)
+
+
+def _threads() -> int:
     import torch
 
     with _RESIZING:
-        threads = torch.get_num_threads()
-    # Each worker gets an equal share of the threads, and at least two batches.
-    most = min(_MAX_WORKERS, max(1, len(batches) // 2))
-    workers = max(count for count in range(1, most + 1) if threads % count == 0)
+        return torch.get_num_threads()
+
+
+def _workers(most: int, threads: int) -> int:
+    """Each gets an equal share of the threads."""
+    return max(count for count in range(1, min(_MAX_WORKERS, max(1, most)) + 1) if threads % count == 0)
+
+
+def _in_workers(run: Callable[[T], R], batches: Sequence[T], workers: int) -> list[R]:
+    import torch
+
+    threads = _threads()
     # Only OpenMP lets each thread have a count of its own, and no pool starts once the main thread has ended.
     possible = torch.backends.openmp.is_available() and threading.main_thread().is_alive()
-    if workers == 1 or device.type != "cpu" or not possible:
+    if workers == 1 or not possible:
         with torch.inference_mode():
             return list(map(run, batches))
     precision, mixed = torch.get_autocast_dtype("cpu"), torch.is_autocast_enabled("cpu")

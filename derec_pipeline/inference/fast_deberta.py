@@ -8,7 +8,7 @@ product, and their sum is the bias of fused attention. The last layer computes o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeGuard, cast
 
 import torch
@@ -78,14 +78,10 @@ class FastDeberta:
         if device != "cpu" or not attention_mask.all():  # asking would make the host wait for a GPU
             # Half of the least value, so that adding scores to it cannot overflow.
             padding = (1 - attention_mask.to(dtype))[:, None, None, :] * (torch.finfo(dtype).min / 2)
-        with torch.inference_mode(False):  # or a later training step could not use them
-            self._rows = self._rows.to(input_ids.device)
-        offsets = encoder.get_rel_embedding()
-        shared = [p for child in encoder.children() if child is not encoder.layer for p in child.parameters()]
-        for layer in cast("Iterable[DebertaV2Layer]", encoder.layer):
+        layers = cast("Iterable[DebertaV2Layer]", encoder.layer)
+        for layer, tables in zip(layers, self.tables(hidden.shape[1], dtype), strict=True):
             if should_stop and should_stop():
                 raise Stopped
-            tables = self._tables(layer.attention.self, offsets, shared, hidden.shape[1], dtype)
             wanted = hidden[:, :1] if layer is encoder.layer[-1] else hidden
             arguments = (layer, wanted, hidden, tables, padding)
             if encoder.gradient_checkpointing and layer.training:
@@ -96,6 +92,16 @@ class FastDeberta:
                 first_tokens.append(hidden[:, 0].clone())
         logits: Tensor = model.classifier(model.dropout(model.pooler(hidden)))
         return logits
+
+    def tables(self, length: int, dtype: torch.dtype) -> Iterator[Tables]:
+        """Each layer's offsets, for inputs of up to `length` tokens."""
+        encoder = self._model.deberta.encoder
+        offsets = encoder.get_rel_embedding()
+        with torch.inference_mode(False):  # or a later training step could not use them
+            self._rows = self._rows.to(offsets.device)
+        shared = [p for child in encoder.children() if child is not encoder.layer for p in child.parameters()]
+        for layer in cast("Iterable[DebertaV2Layer]", encoder.layer):
+            yield self._tables(layer.attention.self, offsets, shared, length, dtype)
 
     def _tables(
         self,
@@ -111,17 +117,22 @@ class FastDeberta:
             self._kept.pop(attention, None)  # a fused optimiser changes weights without changing their version
             unused = len(self._rows) // 2 - length - _ALIGNMENT + 1
             return _project(attention, offsets, self._rows[unused : len(self._rows) - unused])
-        state = [dtype, *((p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights)]  # noqa: SLF001
+        state = dtype, state_of(weights)
         if attention not in self._kept or self._kept[attention][0] != state:
             self._kept[attention] = state, _project(attention, offsets, self._rows)
         return self._kept[attention][1]
 
 
+def state_of(weights: Iterable[Tensor]) -> list[tuple[int, int]]:
+    """It changes when the weights are loaded, moved, cast or changed in place."""
+    return [(p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights]  # noqa: SLF001
+
+
 def _project(attention: DisentangledSelfAttention, offsets: Tensor, rows: Tensor) -> Tables:
     """The scaled keys of the offsets from the largest down, and their queries from the other end."""
     offsets = attention.pos_dropout(offsets)
-    keys = (attention.key_proj(offsets) * _scale(attention)).index_select(0, rows)
-    queries = (attention.query_proj(offsets) * _scale(attention)).index_select(0, rows.flip(0))
+    keys = (attention.key_proj(offsets) * attention_scale(attention)).index_select(0, rows)
+    queries = (attention.query_proj(offsets) * attention_scale(attention)).index_select(0, rows.flip(0))
     return _split_heads(attention, keys[None])[0].contiguous(), _split_heads(attention, queries[None])[0].contiguous()
 
 
@@ -138,7 +149,7 @@ def _run_layer(layer: DebertaV2Layer, wanted: Tensor, hidden: Tensor, tables: Ta
         bias = _offset_scores(query, keys, key.shape[2]) + _offset_scores(key, queries, query.shape[2]).mT
         if padding is not None:
             bias += padding
-        contexts.append(_attend(query, key, value, bias, dropout, _scale(attention)).transpose(1, 2))
+        contexts.append(_attend(query, key, value, bias, dropout, attention_scale(attention)).transpose(1, 2))
     with fast_linear_layers(hidden.device):
         attended = layer.attention.output(_joined(contexts).flatten(2), wanted)
         states: Tensor = layer.output(layer.intermediate(attended), attended)
@@ -180,5 +191,5 @@ def _split_heads(attention: DisentangledSelfAttention, states: Tensor) -> Tensor
     return torch.unflatten(states, -1, (attention.num_attention_heads, -1)).transpose(1, 2)
 
 
-def _scale(attention: DisentangledSelfAttention) -> float:
+def attention_scale(attention: DisentangledSelfAttention) -> float:
     return float((3 * attention.attention_head_size) ** -0.5)

@@ -1,7 +1,8 @@
 """Stage three: one pass over a claim and its evidence gives the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
@@ -20,13 +21,14 @@ from .labels import (
     is_refuting,
 )
 from .languages import ENGLISH
-from .reading import read_best_first, read_in_context
+from .reading import Reading, glance_at, read_best_first, read_in_context
 from .settings import Settings, has_evidence
 from .signals import signals_of
 from .signals_multilingual import multilingual_signals_of
 from .weighing import Weighing
 
 _OVERRULING_MARGIN = 3  # in logits, which leaves the overruled label at most 5%
+_CLEAR_MARGIN = 0.5  # in logits. With less, the quick setting reads the rest of the evidence too
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,18 @@ class Prediction:
     is_relevant: bool
     findings: list[Finding] = field(default_factory=list)
     signals: dict[str, float] = field(default_factory=dict)  # what was weighed, if anything was
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    reading: Reading
+    signals: dict[str, float]
+    logits: dict[str, float]
+
+    @property
+    def is_clearly_supported(self) -> bool:
+        """A few sentences can bear a claim out, but only all of them can show that it lacks support."""
+        return self.logits[SUPPORTED] - max(self.logits[REFUTED], self.logits[NOT_ENOUGH_EVIDENCE]) > _CLEAR_MARGIN
 
 
 def predict(claims: Sequence[Claim], settings: Settings, classifier: Scorer) -> list[Prediction]:
@@ -75,26 +89,49 @@ def _by_weighing(
         for row, comparison in comparisons.items()
         if _is_near(claims[row]) or comparison.is_about_the_evidence
     }
-    outputs = np.asarray(classifier.logits([reading.input for reading in readings.values()])).tolist()
+
+    def weighed(asked: Mapping[int, Reading]) -> dict[int, _Weighed]:
+        outputs = np.asarray(classifier.logits([reading.input for reading in asked.values()])).tolist()
+        found = {}
+        for row, output in zip(asked, outputs, strict=True):
+            # The other signals cost nothing, so they always see the whole reading.
+            said = dict(zip(settings.labels, output, strict=True))
+            signals = _signals(claims[row], said, readings[row], comparisons[row])
+            logits = _overruled(weighing.logits(signals), comparisons[row], settings.calibration.two_sided)
+            found[row] = _Weighed(asked[row], signals, logits)
+        return found
+
+    glances = {}
+    if settings.quick and settings.language == ENGLISH:
+        for row, reading in readings.items():
+            if glance := glance_at(claims[row], comparisons[row].hypothesis, reading, classifier):
+                glances[row] = glance
+    verdicts = weighed(readings | glances)
+    if doubtful := [row for row in glances if not verdicts[row].is_clearly_supported]:
+        verdicts |= weighed({row: readings[row] for row in doubtful})
 
     predictions = [Prediction(claim, undecided(settings), [], [], is_relevant=False) for claim in claims]
     for row in comparisons.keys() - readings.keys():
         predictions[row] = replace(predictions[row], findings=comparisons[row].findings())
-    for (row, reading), output in zip(readings.items(), outputs, strict=True):
-        claim, comparison = claims[row], comparisons[row]
-        said = dict(zip(settings.labels, output, strict=True))
-        if isinstance(comparison, EnglishComparison):
-            signals = signals_of(claim, said, reading, comparison)
-        else:
-            signals = multilingual_signals_of(claim, said, reading, comparison)
-        logits = _overruled(weighing.logits(signals), comparison, settings.calibration.two_sided)
-        in_order = np.array([[logits[label] for label in settings.labels]])
-        scores = _named(settings.calibration.probabilities(in_order, settings.labels)[0].tolist(), claim, settings)
-        label = likeliest(scores)["label"]
-        findings = [] if label == SUPPORTED else comparison.findings()
-        is_relevant = _is_near(claim) or label != NOT_ENOUGH_EVIDENCE
-        predictions[row] = Prediction(claim, scores, reading.seen, reading.whole, is_relevant, findings, signals)
+    for row, verdict in verdicts.items():
+        predictions[row] = _as_prediction(claims[row], comparisons[row], verdict, settings)
     return predictions
+
+
+def _signals(claim: Claim, said: Mapping[str, float], reading: Reading, comparison: Comparison) -> dict[str, float]:
+    if isinstance(comparison, EnglishComparison):
+        return signals_of(claim, said, reading, comparison)
+    return multilingual_signals_of(claim, said, reading, cast(MultilingualComparison, comparison))
+
+
+def _as_prediction(claim: Claim, comparison: Comparison, verdict: _Weighed, settings: Settings) -> Prediction:
+    in_order = np.array([[verdict.logits[label] for label in settings.labels]])
+    scores = _named(settings.calibration.probabilities(in_order, settings.labels)[0].tolist(), claim, settings)
+    label = likeliest(scores)["label"]
+    findings = [] if label == SUPPORTED else comparison.findings()
+    is_relevant = _is_near(claim) or label != NOT_ENOUGH_EVIDENCE
+    reading = verdict.reading
+    return Prediction(claim, scores, reading.seen, reading.whole, is_relevant, findings, verdict.signals)
 
 
 def _overruled(logits: dict[str, float], comparison: Comparison, two_sided: bool) -> dict[str, float]:

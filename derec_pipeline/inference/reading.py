@@ -17,6 +17,7 @@ from .words_multilingual import MULTILINGUAL_LEXICON
 
 # More than this costs time, and gives the classifier more to mistake for a contradiction.
 _WORDS_TO_READ = 150
+_WORDS_AT_A_GLANCE = 45
 _MANY_SENTENCES = 50
 _USUAL_SENTENCES = 10  # a caller who asks for more gets more read
 _COVERAGE_WEIGHT = 0.5  # what a sentence gains in similarity if it has all of the claim's words that are still missing
@@ -46,14 +47,28 @@ def read_best_first(claim: Claim, titles: bool, classifier: Scorer) -> Reading:
 
 def read_in_context(claim: Claim, hypothesis: str, language: str, classifier: Scorer) -> Reading:
     rule = _ByWords(claim) if language == ENGLISH else _ByMeaning(claim)
-    chosen = _chosen(claim, rule)
+    return _read(claim, hypothesis, _chosen(claim, rule), rule.lexicon, classifier)
+
+
+def glance_at(claim: Claim, hypothesis: str, reading: Reading, classifier: Scorer) -> Reading | None:
+    """The most needed few sentences of an English reading, if that is less than all of it."""
+    if _is_chosen_already(claim):
+        return None
+    for count in range(1, len(reading.seen)):
+        lines = in_document_order([claim.excerpts[position] for position in reading.seen[: count + 1]], ENGLISH_LEXICON)
+        if sum(map(ENGLISH_LEXICON.count, lines)) > _WORDS_AT_A_GLANCE:
+            return _read(claim, hypothesis, reading.seen[:count], ENGLISH_LEXICON, classifier)
+    return None
+
+
+def _read(claim: Claim, hypothesis: str, chosen: list[int], lexicon: Lexicon, classifier: Scorer) -> Reading:
     try:
         classifier.require_fits(hypothesis)
     except InputError:  # rewording has taken it past the limit
         hypothesis = claim.reading
 
     def encode(positions: list[int]) -> tuple[ClassifierInput, bool]:
-        lines = in_document_order([claim.excerpts[position] for position in positions], rule.lexicon)
+        lines = in_document_order([claim.excerpts[position] for position in positions], lexicon)
         encoded = classifier.encode(hypothesis, lines)
         return encoded, encoded.sentences_read == len(lines)
 
@@ -127,11 +142,10 @@ class _ByMeaning:
 
 def _chosen(claim: Claim, rule: _ByWords | _ByMeaning) -> list[int]:
     """Positions, most needed first: near the claim, or with a part of it that those before lack."""
-    positions = list(range(len(claim.evidence)))
-    similarities = [item["score"] for item in claim.evidence if item["score"] is not None]
-    if len(similarities) < len(positions) or any("rerank_score" in item for item in claim.evidence):
-        return positions  # the caller or a reranker has chosen already
+    if _is_chosen_already(claim):
+        return list(range(len(claim.evidence)))
 
+    similarities = [item["score"] or 0.0 for item in claim.evidence]
     positions = _without_other_rows(claim)
     chosen: list[int] = []
     while positions:
@@ -143,6 +157,11 @@ def _chosen(claim: Claim, rule: _ByWords | _ByMeaning) -> list[int]:
             break
         chosen.append(best)
     return chosen
+
+
+def _is_chosen_already(claim: Claim) -> bool:
+    """By the caller, or by a reranker."""
+    return any(item["score"] is None or "rerank_score" in item for item in claim.evidence)
 
 
 def _without_other_rows(claim: Claim) -> list[int]:

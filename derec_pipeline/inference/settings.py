@@ -45,6 +45,7 @@ class Settings:
     recorded_embedder: str | Mapping[str, object] | None = None
     recorded_corpus: str | None = None
     least_similarity: float | None = None  # of relevant evidence, on the scale of `recorded_embedder`
+    quick: bool = False  # it is the caller's choice, and no checkpoint records it
     embedder_given: bool = False  # whether the caller chose an embedder
     predates_two_classes: bool = False  # it keeps its results, even if its labels are a two-class verifier's
 
@@ -130,7 +131,7 @@ def checked_options(options: Mapping[str, object]) -> CallOptions:
         raise TypeError(
             f"Unknown option {', '.join(map(repr, unknown))}: a call takes top_k, explain, threshold, batch_size, "
             "on_error, after, before and where, and creating the pipeline also takes corpus, embedder, "
-            "language, accurate, reranker, input_format, labels, fast, device and dtype."
+            "language, quick, accurate, reranker, input_format, labels, fast, device and dtype."
         )
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     require_known([given.get("on_error", "raise")], ["raise", "report"], "on_error")
