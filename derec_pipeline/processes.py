@@ -6,16 +6,17 @@ import atexit
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .inference.batching import chunks
 from .inference.embedder import Embedder
-from .inference.errors import InputError
+from .inference.errors import InputError, first_line
 from .inference.index_update import EmbedLists, embed_here
 
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SECONDS_FOR_GLOO = 0.2
+
+
+class LostProcessError(RuntimeError):
+    """An exchange with the other processes failed, as it does when one of them is killed."""
 
 
 def is_main_process() -> bool:
@@ -70,7 +75,8 @@ def shared_map(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], a
         outcome = work(items[accelerator.process_index :: count])
     except (InputError, OSError) as error:  # raised in all, or the others would wait for this one
         outcome = error
-    shares = gather_object([outcome])
+    with _exchanging():
+        shares = gather_object([outcome])
     for share in shares:
         if isinstance(share, Exception):
             raise share
@@ -99,43 +105,84 @@ def with_others_embedding(run: Callable[[str | None, EmbedLists], R], accelerato
     """`with_helpers`, where Accelerate has been started."""
     if accelerator.num_processes == 1:
         return run(str(accelerator.device), embed_here)
+    embedder_for = cache(lambda settings, bf16: Embedder(settings, accelerator.device, bf16=bf16))
+
+    def serve(request: Any, lists: Sequence[list[str]]) -> list[np.ndarray]:
+        fingerprint, settings, bf16 = request
+        return _embed_share(embedder_for(settings, bf16), fingerprint, lists)
+
+    return with_team(lambda team: run(str(accelerator.device), partial(_embed_together, team)), serve, accelerator)
+
+
+@dataclass(frozen=True)
+class Team:
+    """How the main process sets all processes to work."""
+
+    accelerator: Accelerator
+
+    @property
+    def size(self) -> int:
+        return int(self.accelerator.num_processes)
+
+    def share(self, work: Callable[[Sequence[T]], Sequence[R]], request: object, items: Sequence[T]) -> list[R]:
+        """`shared_map`, in which the others serve `request` on their shares while this process calls `work`."""
+        _broadcast((request, items))
+        return shared_map(work, items, self.accelerator)
+
+
+def with_team(
+    run: Callable[[Team], R], serve: Callable[[Any, Sequence[Any]], Sequence[object]], accelerator: Accelerator
+) -> R:
+    """The main process alone calls `run`, and the others `serve` its requests. Each gets what it returns or raises."""
 
     def work(_: Sequence[None]) -> list[R]:
         if accelerator.is_main_process:
             return [_lead(run, accelerator)]
-        _help(accelerator)
+        _help(serve, accelerator)
         return []
 
     return shared_map(work, [None], accelerator)[0]
 
 
-def _lead(run: Callable[[str | None, EmbedLists], R], accelerator: Accelerator) -> R:
-    """Broadcast a request for each round of lists, and None when there are no more."""
-    from accelerate.utils import broadcast_object_list
-
-    def embed_together(embedder: Embedder, lists: list[list[str]]) -> Iterator[np.ndarray]:
-        """Each process gets whole lists, so that they are batched as one process would batch them."""
-        for one_round in chunks(lists, accelerator.num_processes):
-            broadcast_object_list([(embedder.fingerprint, embedder.settings, embedder.bf16, one_round)])
-            yield from shared_map(partial(_embed_share, embedder, embedder.fingerprint), one_round, accelerator)
-
+def _lead(run: Callable[[Team], R], accelerator: Accelerator) -> R:
+    """None tells the others that there are no more requests."""
     try:
-        result = run(str(accelerator.device), embed_together)
+        result = run(Team(accelerator))
     except (InputError, OSError):  # any other failure may have come in the middle of an exchange
-        broadcast_object_list([None])
+        _broadcast(None)
         raise
-    broadcast_object_list([None])
+    _broadcast(None)
     return result
 
 
-def _help(accelerator: Accelerator) -> None:
+def _help(serve: Callable[[Any, Sequence[Any]], Sequence[object]], accelerator: Accelerator) -> None:
+    while message := _broadcast(None):
+        request, items = message
+        with suppress(InputError, OSError):  # the main process reports it
+            shared_map(partial(serve, request), items, accelerator)
+
+
+def _broadcast(message: object) -> Any:
+    """The main process's message."""
     from accelerate.utils import broadcast_object_list
 
-    embedder_for = cache(lambda settings, bf16: Embedder(settings, accelerator.device, bf16=bf16))
-    while request := broadcast_object_list([None])[0]:
-        fingerprint, settings, bf16, lists = request
-        with suppress(InputError, OSError):  # the main process reports it
-            shared_map(partial(_embed_share, embedder_for(settings, bf16), fingerprint), lists, accelerator)
+    with _exchanging():
+        return broadcast_object_list([message])[0]
+
+
+@contextmanager
+def _exchanging() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise LostProcessError(first_line(error)) from error
+
+
+def _embed_together(team: Team, embedder: Embedder, lists: list[list[str]]) -> Iterator[np.ndarray]:
+    """Each process gets whole lists, so that they are batched as one process would batch them."""
+    for one_round in chunks(lists, team.size):
+        request = (embedder.fingerprint, embedder.settings, embedder.bf16)
+        yield from team.share(partial(_embed_share, embedder, embedder.fingerprint), request, one_round)
 
 
 def _embed_share(embedder: Embedder, fingerprint: np.ndarray, lists: Sequence[list[str]]) -> list[np.ndarray]:

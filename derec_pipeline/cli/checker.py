@@ -1,11 +1,14 @@
 """What `derec verify` needs from whoever does the work: models in this process, or a running service."""
 
+import argparse
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from ..files.results.searched import Origin
+from ..inference.filters import FilterOptions
 from ..inference.interfaces import Report, Result, Span
 from .terminal import note
 
@@ -39,6 +42,10 @@ class Checker(Protocol):
         """Raise InputError for an answer of which it is known beforehand that it cannot be checked."""
 
     def check(self, answers: Iterable[object]) -> Iterator[Report]: ...
+
+
+# From the arguments, the corpora, the files that are no evidence, and the filter.
+OpenChecker = Callable[[argparse.Namespace, Sequence[Path], Sequence[os.stat_result], FilterOptions], Checker]
 
 
 def noting_in(remarks: list[str], corpora: Sequence[Path]) -> Callable[[str], None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from .. import __version__
-from ..checkpoints.identity import head_digest
+from ..checkpoints.identity import folder_digest, head_digest
 from ..files.corpora import read_corpora
 from ..files.results.paragraphs import with_paragraphs
 from ..files.results.report import describe
@@ -72,11 +73,13 @@ class LocalChecker:
         return Origin(describe(self.verifier, self.corpus_names), self.searched)
 
     def identity(self) -> list[object]:
-        model, index = self.verifier.model, self.verifier.index
+        verifier, index = self.verifier, self.verifier.index
         corpus: list[object] = [] if index is None else [asdict(index.recorded_embedder), index.digests()]
         corpus += [] if index is None else index.other_languages
-        head = head_digest(self.verifier.classifier)
-        return [__version__, head, str(model.dtype), self.verifier.settings.as_record(), *corpus]
+        names = (verifier.checkpoint, verifier.embedder.settings.model, verifier.settings.reranker or "")
+        models = [head_digest(verifier.classifier), str(verifier.model.dtype), *map(folder_digest, names)]
+        settings = json.dumps(asdict(verifier.settings) | {"batch_size": None}, default=str)
+        return [__version__, settings, *models, *corpus]
 
     def verify(self, inputs: Iterable[object]) -> Iterator[Result]:
         return self.verifier.verify(inputs)

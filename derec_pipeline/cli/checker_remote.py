@@ -19,22 +19,14 @@ from ..inference.errors import InputError
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Document, Report, Result
 from ..inference.language_warning import OPENING, LanguageWatch
+from ..workflow.opening import PIPELINE_OPTIONS
 from .checker import DraftJob, noting_in, unchecked
 from .connection import Connection, Refused
 from .terminal import note
 
 _CLAIMS_IN_A_REQUEST = 16  # so that results show as they come, and a stopped run loses little
-_THE_SERVICES_CHOICES = (
-    "model",
-    "embedder",
-    "input_format",
-    "labels",
-    "device",
-    "dtype",
-    "accurate",
-    "reranker",
-    "language",
-)
+_THE_CALLERS_CHOICES = ("top_k", "threshold", "batch_size")
+_THE_SERVICES_CHOICES = ("model", *(name for name in PIPELINE_OPTIONS if name not in _THE_CALLERS_CHOICES))
 
 
 @dataclass(frozen=True)

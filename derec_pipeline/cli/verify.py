@@ -24,8 +24,11 @@ from ..files.text import decode, read_stream, read_within
 from ..inference.errors import InputError
 from ..inference.interfaces import Result
 from ..inference.labels import NOT_A_CLAIM
+from ..processes import is_launched, is_main_process
 from . import verify_answers
-from .checker import Checker
+from .checker import Checker, OpenChecker
+from .checker_local import LocalChecker
+from .checker_remote import RemoteChecker
 from .options import add_corpus_option, add_pipeline_options, address, day, key_and_value, positive
 from .terminal import note, render_verdict, say
 from .verify_run import FAILED, GATES, breaks_gate, journal_for, may_have_corpus, open_for_run
@@ -74,6 +77,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Exit with 3 if --fail-on is met, and otherwise with 1 if any claim got no verdict."""
+    if is_launched() and _has_rows_to_share(arguments):
+        from .verify_shared import run_shared  # it imports torch
+
+        return run_shared(_verify, arguments)
+    if not is_main_process():
+        return 0
+    return _verify(arguments, LocalChecker.open if arguments.server is None else RemoteChecker.open)
+
+
+def _has_rows_to_share(arguments: argparse.Namespace) -> bool:
+    is_typed = bool(arguments.claim) and "-" not in arguments.claim and arguments.claims is None
+    return not is_typed and arguments.text is None and arguments.server is None
+
+
+def _verify(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     given = [f"--{name}" for name in ("text", "answers") if getattr(arguments, name) is not None]
     if len(given) + bool(arguments.claim or arguments.claims) > 1:
         raise InputError(
@@ -82,11 +100,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.question is not None and arguments.text is None:
         raise InputError("--question goes with --text. In a file of answers, the questions are a column.")
     if arguments.answers is not None:
-        return verify_answers.run(arguments)
-    return _verify_claims(arguments) if arguments.text is None else _verify_text(arguments)
+        return verify_answers.run(arguments, opener)
+    return _verify_claims(arguments, opener) if arguments.text is None else _verify_text(arguments, opener)
 
 
-def _verify_claims(arguments: argparse.Namespace) -> int:
+def _verify_claims(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     table, file = _claims(arguments)
     if all(row.error for row in table.rows):
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
@@ -97,20 +115,20 @@ def _verify_claims(arguments: argparse.Namespace) -> int:
     all_need_corpus = bool(inputs) and all(len(value) == 1 for value in inputs)
     if all_need_corpus and not may_have_corpus(arguments):
         raise InputError(_NOTHING_TO_SEARCH)
-    checker = open_for_run(arguments, corpora, file)
+    checker = open_for_run(opener, arguments, corpora, file)
     if all_need_corpus and arguments.server and not checker.has_corpus:
         raise InputError(_NOTHING_TO_SEARCH)
     return _report(table, inputs, checker.verify, iter, checker, arguments)
 
 
-def _verify_text(arguments: argparse.Namespace) -> int:
+def _verify_text(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     draft, name, file = _draft(arguments.text)
     corpora = locate_corpora(arguments.corpus)
     if arguments.output:
         check_output(arguments.output, file, corpora, ClaimTable(draft=draft))
     if not may_have_corpus(arguments):
         raise InputError(_NOTHING_TO_SEARCH)
-    checker = open_for_run(arguments, corpora, file)
+    checker = open_for_run(opener, arguments, corpora, file)
     if not checker.has_corpus:
         raise InputError(_NOTHING_TO_SEARCH)
     job = checker.draft(draft.text, arguments.question)

@@ -15,12 +15,12 @@ from ..files.corpora import locate_corpora
 from ..files.results.writing import check_output, reports_file
 from ..inference.errors import InputError
 from ..inference.labels import require_passing_label
-from .checker import Checker, unchecked
+from .checker import Checker, OpenChecker, unchecked
 from .terminal import note, render_answer, say
 from .verify_run import FAILED, breaks_gate, journal_for, may_have_corpus, open_for_run
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     file = Path(arguments.answers)
     table = read_answers(file, arguments.claim_column)
     readable = [(row, value) for row in table.rows if (value := _input(row))]
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         check_output(arguments.output, file.stat(), corpora, table)
     if not may_have_corpus(arguments) and all(value["documents"] is None for _, value in readable):
         raise InputError("There is nothing to check the answers against: add a column 'contexts', or give --corpus.")
-    checker = open_for_run(arguments, corpora, file.stat())
+    checker = open_for_run(opener, arguments, corpora, file.stat())
     require_passing_label(checker.labels)
     inputs = [value for row, value in readable if _is_usable(row, value, checker)]
 

@@ -11,13 +11,13 @@ from ..inference.errors import InputError
 from ..inference.filters import FilterOptions
 from ..inference.interfaces import Result
 from ..inference.labels import REFUTED, is_refuting, require_passing_label
-from .checker import Checker
-from .checker_local import LocalChecker
-from .checker_remote import RemoteChecker
+from ..workflow.opening import PIPELINE_OPTIONS
+from .checker import Checker, OpenChecker
 from .terminal import note
 
 GATES = ("unsupported", REFUTED)
 FAILED = 3  # the exit status when --fail-on is met
+_FREE_TO_CHANGE = ("device", "batch_size")  # between a stopped run and the one that carries on
 
 
 def may_have_corpus(arguments: argparse.Namespace) -> bool:
@@ -25,14 +25,15 @@ def may_have_corpus(arguments: argparse.Namespace) -> bool:
     return bool(arguments.corpus) or arguments.model is not None or arguments.server is not None
 
 
-def open_for_run(arguments: argparse.Namespace, corpora: Sequence[Path], claims: os.stat_result | None) -> Checker:
+def open_for_run(
+    opener: OpenChecker, arguments: argparse.Namespace, corpora: Sequence[Path], claims: os.stat_result | None
+) -> Checker:
     """`claims` is the file that is being checked, which is no evidence for itself."""
     where: dict[str, list[str]] = {}
     for key, value in arguments.where or []:
         where.setdefault(key, []).append(value)
     narrowing = FilterOptions(after=arguments.after, before=arguments.before, where=where)
-    opener = LocalChecker.open if arguments.server is None else RemoteChecker.open
-    checker: Checker = opener(arguments, corpora, [claims] if claims else [], narrowing)
+    checker = opener(arguments, corpora, [claims] if claims else [], narrowing)
     if arguments.fail_on:
         require_passing_label(checker.labels)
     if arguments.fail_on == REFUTED and not any(map(is_refuting, checker.labels)):
@@ -42,7 +43,8 @@ def open_for_run(arguments: argparse.Namespace, corpora: Sequence[Path], claims:
 
 
 def journal_for(checker: Checker, arguments: argparse.Namespace, inputs: Sequence[object], unit: str) -> Journal:
-    options = ("embedder", "top_k", "threshold", "explain", "after", "before", "where")
+    deciding = (name for name in PIPELINE_OPTIONS if name not in _FREE_TO_CHANGE)
+    options = ("model", *deciding, "explain", *FilterOptions.__annotations__)
     journal = Journal(arguments.output, [*checker.identity(), *(getattr(arguments, name) for name in options)])
     finished = journal.count(inputs)
     if finished:
