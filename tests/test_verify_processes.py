@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from forked import exit_code, free_port, start_derec
+from forked import free_port, launcher
 from safetensors.torch import load_file, save_file
 from tiny import DOCUMENTS, approximately
 
@@ -44,8 +44,14 @@ Verifier.verify_batch, Embedder.embed_passages = verifying, embedding
 """
 
 
+@pytest.fixture(scope="module")
+def start(nli, embedder):
+    with launcher(nli, embedder) as start:
+        yield start
+
+
 @pytest.fixture
-def launch(derec, nli, embedder, folder, monkeypatch):
+def launch(derec, start, nli, embedder, folder, monkeypatch):
     """`check`, in several processes."""
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
 
@@ -61,9 +67,8 @@ def launch(derec, nli, embedder, folder, monkeypatch):
         group = {"WORLD_SIZE": str(count), "LOCAL_WORLD_SIZE": str(count), "OMP_NUM_THREADS": "1"}
         group |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
         script, ranks = WATCHED.replace("FAULT", fault) + before, list(map(str, range(count)))
-        processes = [start_derec(command, script, f"printed-{n}", RANK=n, LOCAL_RANK=n, **group) for n in ranks]
         return SimpleNamespace(
-            codes=list(map(exit_code, processes)),
+            codes=start(command, script, [group | {"RANK": rank, "LOCAL_RANK": rank} for rank in ranks]),
             printed="".join(take("printed", ranks)),
             said="".join(take("said", ranks)),
             verified=[text.splitlines() for text in take("verified", ranks)],
@@ -153,15 +158,14 @@ def test_a_machine_with_other_documents_is_refused_before_anything_is_written(la
     shutil.copytree(folder, "there/more")
     Path("there/more/ferry.txt").write_text("It sank.")
     command = ["--claims", Path("claims.txt").absolute(), "--corpus", "more", "-o", Path("out.csv").absolute()]
-    elsewhere = "import derec_pipeline.cli.verify; log = lambda *_: None; os.chdir(['here', 'there'][rank])"
+    elsewhere = "log = lambda *_: None; os.chdir(['here', 'there'][rank])"
     two = launch(*command, before=elsewhere)
     assert (two.codes, two.said.count("\n"), "differ from the main process's" in two.said) == ([2, 2], 1, True)
     assert not Path("out.csv").exists()
 
 
-@pytest.mark.parametrize("what", [[CLAIMS[0]], ["--text", "-"], ["--claims", "-", "--server", "127.0.0.1:PORT"]])
+@pytest.mark.parametrize("what", [[CLAIMS[0]], ["--text", "-"]])
 def test_what_cannot_be_shared_is_left_to_the_main_process(check, monkeypatch, what):
-    what = [word.replace("PORT", str(free_port())) for word in what]
     alone = check(*what, stdin=CLAIMS[0])
     monkeypatch.setenv("WORLD_SIZE", "2")
     for rank, expected in (("0", alone), ("1", (0, "", ""))):

@@ -56,6 +56,17 @@ def alike(derec, remote, nli, embedder, corpus):
     return run
 
 
+def test_under_a_launcher_only_the_main_process_asks_the_service(remote, monkeypatch):
+    Path("claims.txt").write_text("\n".join(CLAIMS))
+    alone = remote("--claims", "claims.txt")
+    assert alone[0] == 0
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    for rank, expected in (("0", alone), ("1", (0, "", ""))):
+        monkeypatch.setenv("RANK", rank)
+        monkeypatch.setenv("LOCAL_RANK", rank)
+        assert remote("--claims", "claims.txt") == expected
+
+
 def test_claims_past_one_request_keep_their_order_and_their_errors(alike):
     Path("claims.txt").write_text("\n".join([*(f"It is {number}." for number in range(40)), "it " * 600, *CLAIMS]))
     results = alike("--claims", "claims.txt", "--top-k", 3, "--threshold", 0.9, "--after", 2021, "--fail-on", "refuted")
