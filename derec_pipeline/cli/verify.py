@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
         from .verify_shared import run_shared  # it imports torch
 
         return run_shared(_verify, arguments)
-    if not is_main_process():
+    if is_launched() and not is_main_process():
         return 0
     return _verify(arguments, LocalChecker.open if arguments.server is None else RemoteChecker.open)
 
