@@ -1,12 +1,13 @@
 """Workbooks of results, and runs that carry on."""
 
 import json
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import docx
 import openpyxl
 import pytest
+from pyarrow import Table, parquet
 from tiny import CLAIMS, approximately
 
 from derec_pipeline.inference.classifier import Classifier
@@ -83,6 +84,13 @@ def test_results_of_other_documents_or_options_are_not_reused(check, stopping, f
         (folder / "new.txt").write_text("It sank.")
     check(*command, *["--top-k", 2] * (change == "option"))
     assert stopping[2:] == [3, 1]
+
+
+def test_answers_whose_contexts_hold_dates_are_written(check):
+    row = {"answer": "The bridge is grey.", "contexts": [{"text": "It is grey.", "date": date(2020, 1, 2)}]}
+    parquet.write_table(Table.from_pylist([row]), "answers.parquet")
+    assert check("--answers", "answers.parquet", "-o", "out.jsonl")[0] == 0
+    assert json.loads(Path("out.jsonl").read_text())["derec_sentences"][0]["evidence"][0]["date"] == "2020-01-02"
 
 
 def test_a_table_of_documents_is_not_overwritten(check, derec, embedder, folder):

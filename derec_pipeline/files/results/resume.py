@@ -54,7 +54,7 @@ class Journal:
             append(self._path, line.encode())
 
     def _key(self, value: object) -> str:
-        return digest([self._run, value])
+        return digest([self._run, json.dumps(value, default=repr)])  # a Parquet file's contexts may hold dates
 
 
 def _journal_path(output: Path) -> Path:
