@@ -168,6 +168,8 @@ def check_answers(folder: Path, data: Path) -> None:
     checks = {
         "stock forward pass, float32": derec_pipeline.load(**options, fast=False, dtype="float32").check,
         "DeReC, as it loads": derec_pipeline.load(**options).check,
+        # Random weights bear out few claims, so that most are read twice. With real ones, most are not.
+        "DeReC, quick, at its worst": derec_pipeline.load(**options, quick=True).check,
     }
     for check in checks.values():  # to warm up
         reports = check(texts)

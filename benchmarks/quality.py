@@ -1,4 +1,4 @@
-"""Verdicts on public sets of answers and of claims, beside release d075930's, or with the accurate setting.
+"""Verdicts on public sets of answers and of claims, beside release d075930's, or with another setting.
 
 DATA holds grounding/, infotabs/, fm2/, climate-fever/, healthver/ and wice/. Everything is reported on the part of each
 set that nothing was fitted or chosen on. The release's verdicts come from the path that its checkpoints still take.
@@ -16,7 +16,7 @@ from intervals import Measure, compare, resampled, shown
 from labelled_sets import COUNTS_AS, SETS, Case, fm2, on_other_subjects, with_search
 from remembered import load_remembering
 
-from derec_pipeline import Result
+from derec_pipeline import Report, Result
 from derec_pipeline.data.gold import finds_gold
 from derec_pipeline.evaluation.calibration import calibration_error, fit_calibration, outcomes, reliability
 from derec_pipeline.evaluation.metric import scores
@@ -66,6 +66,7 @@ def on_claims(name: str, methods: Methods, data: Path, most: int | None, calibra
     cases = labelled.part("report")[:most]
     found = {method: outcome(verifier, cases) for method, verifier in methods.items()}
     compare(name, {method: own.measures() for method, own in found.items()}, len(cases))
+    report_agreement(*(own.shares.argmax(1).tolist() for own in found.values()))
     if calibrate:
         method = list(methods)[-1]
         print(f"  {method}, calibrated for 90% on {len(labelled.part('choose'))} other claims")
@@ -96,6 +97,19 @@ def on_answers(name: str, methods: Methods, data: Path, most: int | None) -> Non
 
     found = {method: measures(passes(verifier, given)) for method, verifier in methods.items()}
     compare(f"{name} ({(~right).sum()} wrong)", found, len(given), [answer.line for answer in given])
+    if all(verifier.settings.weighing for verifier in methods.values()):
+        by_method = ([s["label"] for r in reports(own, given) for s in r["sentences"]] for own in methods.values())
+        report_agreement(*by_method)
+
+
+def report_agreement(first: Sequence[object], second: Sequence[object]) -> None:
+    same = sum(ours == theirs for ours, theirs in zip(first, second, strict=True))
+    print(f"  {same:,} of {len(first):,} verdicts are the same, {same / len(first):.1%}", flush=True)
+
+
+def reports(verifier: LoadedVerifier, given: Sequence[Answer]) -> list[Report]:
+    texts = (as_text(answer.as_input(), verifier.settings, embedder=verifier.embedder) for answer in given)
+    return [as_report(*checked) for checked in verifier.check(texts)]
 
 
 def balanced_accuracy(passed: np.ndarray, right: np.ndarray) -> Measure:
@@ -104,8 +118,7 @@ def balanced_accuracy(passed: np.ndarray, right: np.ndarray) -> Measure:
 
 def passes(verifier: LoadedVerifier, given: Sequence[Answer]) -> np.ndarray:
     if verifier.settings.weighing is not None:
-        texts = (as_text(answer.as_input(), verifier.settings, embedder=verifier.embedder) for answer in given)
-        return np.array([as_report(*checked)["passed"] for checked in verifier.check(texts)])
+        return np.array([report["passed"] for report in reports(verifier, given)])
     # The release's `check_text` had to support every sentence. It is spared those after an answer's first failure.
     passed = np.ones(len(given), bool)
     sentences = [[answer.text[start:end] for start, end in sentences_as_written(answer.text)] for answer in given]
@@ -149,7 +162,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--sets", nargs="+", choices=EVERY_SET, default=EVERY_SET)
-    parser.add_argument("--accurate", action="store_true", help="compare the default with it, not with the release")
+    setting = parser.add_mutually_exclusive_group()
+    for flag in ("--accurate", "--quick"):
+        setting.add_argument(flag, action="store_true", help="compare the default with it, not with the release")
     parser.add_argument("--most", type=int, metavar="N", help="a sample of each set, of at most this size")
     parser.add_argument("--calibrate", action="store_true", help="also calibrate on each set of claims' other part")
     parser.add_argument("--dtype", default="float32")
@@ -157,6 +172,8 @@ def main() -> None:
     default = load_remembering(dtype=arguments.dtype)
     if arguments.accurate:
         methods = {"default": default, "accurate": load_remembering(accurate=True, dtype=arguments.dtype)}
+    elif arguments.quick:
+        methods = {"default": default, "quick": load_remembering(quick=True, dtype=arguments.dtype)}
     else:
         methods = {"release": replace(default, settings=replace(default.settings, weighing=None)), "default": default}
     for name in arguments.sets:

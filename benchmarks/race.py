@@ -88,7 +88,7 @@ def print_profile(title: str, run: Callable[[], object]) -> None:
         seconds, _ = timed(run)
     torch.set_num_threads(threads)
     print(f"\n{title}, by operator")
-    for event in sorted(profiler.key_averages(), key=lambda event: -event.self_cpu_time_total)[:6]:
+    for event in sorted(profiler.key_averages(), key=lambda event: -event.self_cpu_time_total)[:9]:
         print(f"  {event.key:<54}{event.self_cpu_time_total / 1e6 / seconds:4.0%}")
 
 

@@ -15,19 +15,24 @@ from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.inference.checkpoint_loading import LoadedVerifier
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.corpus import cache_folder
+from derec_pipeline.inference.cpu_int8 import largest_weight
 from derec_pipeline.inference.languages import ENGLISH
 from derec_pipeline.inference.presets import default_embedder
 
 T = TypeVar("T")
 
 
-def load_remembering(accurate: bool = False, dtype: str = "float32", language: str = ENGLISH) -> LoadedVerifier:
+def load_remembering(
+    accurate: bool = False, dtype: str = "float32", language: str = ENGLISH, quick: bool = False
+) -> LoadedVerifier:
     prepare_models(None)
     embedder = default_embedder(language)
-    verifier = derec_pipeline.load(accurate=accurate, embedder=embedder, dtype=dtype, language=language).verifier
+    options = {"accurate": accurate, "embedder": embedder, "dtype": dtype, "language": language, "quick": quick}
+    verifier = derec_pipeline.load(None, **options).verifier
+    precision = f"{dtype} in int8 up to {largest_weight()}" if quick else dtype
     for scorer in (verifier.classifier, verifier.reranker):
         if isinstance(scorer, Classifier):
-            logits = remembering(f"{scorer.model.name_or_path} {dtype}", scorer.logits)
+            logits = remembering(f"{scorer.model.name_or_path} {precision}", scorer.logits)
             patch.object(scorer, "logits", logits).start()
     for name in ("embed_passages", "embed_claims"):
         embed = remembering(f"{name} {verifier.embedder.settings.model}", getattr(verifier.embedder, name))

@@ -1,13 +1,9 @@
 """The other ways to do each stage, on stock libraries. All get the same models and the same text as DeReC."""
 
-import hashlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, cast
 
 import faiss
 import numpy as np
-import onnxruntime
 import sentencex
 import torch
 from race import timed
@@ -76,18 +72,18 @@ class Careful(Authors):
 
     def tune(self, texts: Sequence[str]) -> None:
         seconds = {}
-        for size in (4, 8, 16, 32):
+        for size in (1, 2, 4, 8, 16, 32):
             self.sentences_at_once = size
             seconds[size] = timed(self.embed, texts)[0]
         self.sentences_at_once = min(seconds, key=seconds.__getitem__)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         order = np.argsort([len(ids) for ids in self.embedder.tokenizer(list(texts), verbose=False)["input_ids"]])
-        vectors = [self.vectors([texts[i] for i in batch]) for batch in chunks(order, self.sentences_at_once)]
-        return np.concatenate(vectors)[np.argsort(order)]
+        batches = [[texts[i] for i in batch] for batch in chunks(order, self.sentences_at_once)]
+        return np.concatenate(self.vectors(batches))[np.argsort(order)]
 
-    def vectors(self, texts: list[str]) -> np.ndarray:
-        return self.embedder.encode(texts, batch_size=len(texts), normalize_embeddings=True)
+    def vectors(self, batches: list[list[str]]) -> list[np.ndarray]:
+        return [self.embedder.encode(texts, batch_size=len(texts), normalize_embeddings=True) for texts in batches]
 
     def search(self, index: faiss.Index, texts: Sequence[str], queries: np.ndarray) -> list[list[str]]:
         return [[texts[row] for row in rows] for rows in index.search(queries, 10)[1].tolist()]
@@ -116,53 +112,7 @@ class Careful(Authors):
         return step
 
 
-class Onnx(Careful):
-    """The careful way, with both models in ONNX Runtime: float32, and every graph optimisation."""
-
-    def __init__(
-        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, embedder: SentenceTransformer, cache: Path
-    ) -> None:
-        super().__init__(model, tokenizer, embedder)
-        self._classifier = _session(model, cache)
-        self._encoder = _session(cast(PreTrainedModel, embedder.transformers_model), cache)
-
-    def logits(self, tokens: BatchEncoding) -> torch.Tensor:
-        return torch.from_numpy(_run(self._classifier, tokens))
-
-    def vectors(self, texts: list[str]) -> np.ndarray:
-        tokens = self.embedder.tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
-        sums = (_run(self._encoder, tokens) * tokens["attention_mask"].numpy()[..., None].astype("float32")).sum(1)
-        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
-
-
 def flat_index(vectors: np.ndarray) -> faiss.Index:
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
     return index
-
-
-class _FirstOutput(torch.nn.Module):
-    def __init__(self, model: PreTrainedModel) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        first: torch.Tensor = self.model(input_ids=input_ids, attention_mask=attention_mask)[0]
-        return first
-
-
-def _session(model: PreTrainedModel, cache: Path) -> onnxruntime.InferenceSession:
-    path = cache / f"{hashlib.sha256(str(model.name_or_path).encode()).hexdigest()[:16]}.onnx"
-    if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        names, mask = ["input_ids", "attention_mask"], (torch.arange(20) < torch.tensor([[20], [9]])).long()
-        options: dict[str, Any] = {"dynamic_axes": {name: {0: "batch", 1: "tokens"} for name in names}, "dynamo": False}
-        torch.onnx.export(_FirstOutput(model).eval(), (mask * 5, mask), path, input_names=names, **options)
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = torch.get_num_threads()
-    return onnxruntime.InferenceSession(path, settings, providers=["CPUExecutionProvider"])
-
-
-def _run(session: onnxruntime.InferenceSession, tokens: BatchEncoding) -> np.ndarray:
-    inputs = {given.name: tokens[given.name].numpy() for given in session.get_inputs()}
-    return np.asarray(session.run(None, inputs)[0])

@@ -1,4 +1,4 @@
-"""Each stage and the whole job on a CPU, beside the authors' method, careful stock code and ONNX Runtime.
+"""Each stage and the whole job on a CPU, beside the authors' method, careful stock code, ONNX Runtime and OpenVINO.
 
 DATA holds RAWFC-reduced/, LIAR-RAW-reduced/ and fm2/. Samples are seeded. It needs Linux, the extra [benchmark] and
 20 GB of memory.
@@ -7,10 +7,7 @@ DATA holds RAWFC-reduced/, LIAR-RAW-reduced/ and fm2/. Samples are seeded. It ne
 import argparse
 import copy
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -24,7 +21,8 @@ import torch
 from generated import Numbered
 from labelled_sets import read_jsonl
 from race import memory_added, print_profile, race
-from rivals import LEARNING_RATE, Authors, Careful, Onnx, Pair, flat_index
+from rivals import LEARNING_RATE, Authors, Careful, Pair, flat_index
+from runtimes import ONNX, OPENVINO, Exported
 from transformers import PreTrainedConfig, PreTrainedModel
 
 import derec_pipeline
@@ -33,21 +31,15 @@ from derec_pipeline.cli.options import prepare_models
 from derec_pipeline.inference.batching import chunks
 from derec_pipeline.inference.claims import as_claim
 from derec_pipeline.inference.classifier import Classifier
-from derec_pipeline.inference.corpus import cache_folder
+from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings
 
 T = TypeVar("T")
 
-AUTHORS, CAREFUL, ONNX, OURS = "the authors' method", "careful stock", "ONNX Runtime", "DeReC"
-STAGES = ("embed", "retrieve", "classify", "job", "start", "train")
-LOAD_ONLY = """
-import sys, faiss, sentence_transformers, transformers
-transformers.AutoTokenizer.from_pretrained(sys.argv[1])
-transformers.AutoModelForSequenceClassification.from_pretrained(sys.argv[1], dtype="float32")
-sentence_transformers.SentenceTransformer(sys.argv[2])
-"""
+AUTHORS, CAREFUL, OURS = "the authors' method", "careful stock", "DeReC"
+STAGES = ("embed", "retrieve", "classify", "job", "train")
 
 
 class Benchmark:
@@ -59,18 +51,19 @@ class Benchmark:
         self.verify.verifier = replace(verifier, settings=replace(verifier.settings, weighing=None))
         self.embedder = self.verify.verifier.embedder
         self.classifier = self.verify.verifier.classifier
-        self.models = self.classifier.model, self.classifier.tokenizer, self.embedder.model
+        # Asking our own embedder for its model would make it use that.
+        self.models = self.classifier.model, self.classifier.tokenizer, Embedder(self.embedder.settings, "cpu").model
         self.rawfc = [json.loads(path.read_text()) for path in sorted(data.glob("RAWFC-reduced/test/*.json"))]
         self.sentences = [sentence for record in self.rawfc for sentence in sentences_of(record)]
         self.articles, self.claims = (read_jsonl(data / "fm2" / name) for name in ("articles.jsonl", "claims.jsonl"))
 
     @cached_property
     def rivals(self) -> dict[str, Any]:
-        careful, onnx = Careful(*self.models), Onnx(*self.models, cache_folder("onnx"))
-        for rival in (careful, onnx):
+        tuned = {CAREFUL: Careful(*self.models)} | {name: Exported(*self.models, name) for name in (ONNX, OPENVINO)}
+        for rival in tuned.values():
             rival.classify([("Warm up.", ["Warm up."])])
             rival.tune(sample(self.sentences, 192, seed=1))
-        return {AUTHORS: Authors(*self.models), CAREFUL: careful, ONNX: onnx}
+        return {AUTHORS: Authors(*self.models), **tuned}
 
     def rawfc_pairs(self, count: int) -> list[Pair]:
         """The nearest ten of each claim's own sentences, which spares embedding the whole set."""
@@ -93,7 +86,7 @@ class Benchmark:
         contestants = {name: rival.embed for name, rival in self.rivals.items()}
         found = race(contestants | {OURS: self.embedder.embed_passages}, rounds, limit=True)
         remarks = differences(found.results, "vectors")
-        for name in (CAREFUL, ONNX):
+        for name in (CAREFUL, ONNX, OPENVINO):
             remarks[name] += f", batches of {self.rivals[name].sentences_at_once}"
         texts = [text for own in rounds for text in own]
         found.report(f"Embed {len(texts):,} sentences of RAWFC-reduced", remarks, self._embedding_operations(texts))
@@ -129,9 +122,8 @@ class Benchmark:
                 )
 
     def classify(self) -> None:
-        contestants = {AUTHORS: self.rivals[AUTHORS].classify}
-        for name, size in ((CAREFUL, 1), (CAREFUL, 2), (CAREFUL, 4), (ONNX, 1), (ONNX, 2)):
-            contestants[f"{name}, batches of {size}"] = partial(self.rivals[name].classify, size=size)
+        contestants = {name: rival.classify for name, rival in self.rivals.items()}
+        contestants[f"{CAREFUL}, batches of 2"] = partial(self.rivals[CAREFUL].classify, size=2)
         self._logits([("Warm up.", ["Warm up."])])
         for title, pairs in (("RAWFC-reduced", self.rawfc_pairs(16)), ("fm2", self.fm2_pairs(24))):
             found = race(contestants | {OURS: self._logits}, list(chunks(pairs, 8)), limit=True)
@@ -152,9 +144,7 @@ class Benchmark:
 
     def profile(self) -> None:
         """Only on request: where DeReC's time goes."""
-        texts, pairs = sample(self.sentences, 512), self.fm2_pairs(12)
-        print_profile("Embed", partial(self.embedder.embed_passages, texts))
-        print_profile("Classify fm2", partial(self._logits, pairs))
+        print_profile("Classify RAWFC-reduced", partial(self._logits, self.rawfc_pairs(16)))
 
     def job(self) -> None:
         """A round is an article with all the claims about it, so that sentences and claims keep their proportion."""
@@ -172,22 +162,6 @@ class Benchmark:
         verdicts = {name: np.concatenate(own).tolist() for name, own in found.results.items()}
         title = f"The whole job on fm2: {len(rounds)} articles and {len(verdicts[OURS])} claims"
         found.report(title, agreement(verdicts, "verdicts"))
-
-    def start(self) -> None:
-        def command(*arguments: str) -> Callable[[None], Any]:
-            options: dict[str, Any] = {"env": os.environ | {"HF_HUB_OFFLINE": "1"}, "capture_output": True}
-            return lambda _: subprocess.run([sys.executable, *arguments], check=True, **options)
-
-        article = sample(self.articles, 1)[0]
-        claim = next(row["claim"] for row in self.claims if row["article"] == article["title"])
-        with tempfile.TemporaryDirectory() as folder:
-            EvidenceIndex.build([article], folder, self.embedder).close()
-            names = self.verify.verifier.checkpoint, self.embedder.settings.model
-            contestants = {
-                "import the libraries, load the models": command("-c", LOAD_ONLY, *names),
-                "derec verify": command("-m", "derec_pipeline", "verify", claim, "--corpus", folder),
-            }
-            race(contestants, [None] * 3).report("Start and verify one claim, three times")
 
     def train(self) -> None:
         vars(self).pop("rivals", None)  # their memory is needed
@@ -219,7 +193,7 @@ class Benchmark:
         return [len(self.classifier.encode(*pair).input_ids) for pair in pairs]
 
     def _embedding_operations(self, texts: Sequence[str]) -> float:
-        config = cast(PreTrainedModel, self.embedder.model.transformers_model).config
+        config = cast(PreTrainedModel, self.models[2].transformers_model).config
         lengths = np.minimum(self.embedder.token_counts(texts), self.embedder.window)
         layers: int = config.num_hidden_layers
         return layers * sum(layer_operations(config, n, n, products=2) for n in lengths.tolist())

@@ -9,6 +9,7 @@ from derec_pipeline import EvidenceIndex
 from derec_pipeline.cli import main
 from derec_pipeline.inference.classifier_input import INPUT_FORMATS, InputFormat
 from derec_pipeline.inference.fast_deberta import FastDeberta, covers
+from derec_pipeline.inference.interfaces import ClassifierInput
 
 pytestmark = pytest.mark.real
 
@@ -78,9 +79,12 @@ def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
     assert covers(default.model)
     assert default.model.dtype == torch.float32
     with torch.inference_mode():
-        difference = (FastDeberta(default.model, 512)(**inputs) - default.model(**inputs).logits).abs().max().item()
+        stock = default.model(**inputs).logits
+        difference = (FastDeberta(default.model, 512)(**inputs) - stock).abs().max().item()
     print(f"largest difference {difference:.1e}")
     assert difference < 1e-4
+    packed = default.verifier.classifier.logits([ClassifierInput(row.input_ids, row.token_type_ids, 0) for row in rows])
+    torch.testing.assert_close(packed, stock, atol=1e-4, rtol=0)
 
 
 def test_the_real_tokenizer_gives_the_stock_ids_in_each_format(default):

@@ -59,7 +59,7 @@ def are_plain(layers: Sequence[Any], activation: object) -> bool:
 
 
 def _is_plain(own: Linear) -> bool:
-    if type(own) is not Linear or type(own.weight) is not torch.nn.Parameter:
+    if type(own) is not Linear or type(own.weight) is not torch.nn.Parameter or own.bias is None:
         return False
     return own.weight.is_cpu and own.weight.dtype == torch.float32
 
