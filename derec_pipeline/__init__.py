@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 import wrapt
 
+from .collector import collector_paused
 from .files.index import EvidenceIndex
 from .inference.corpus import corpus_language
 from .inference.interfaces import Document, Evidence, Report, Result
 from .inference.languages import as_language
-from .inference.presets import TASK, default_model
+from .inference.presets import DEFAULT_MODELS, TASK, default_model
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
@@ -46,9 +47,11 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
     >>> verify("The bridge opened in 1950.")["label"]
     'refuted'
     """
-    from transformers import pipeline
+    with collector_paused():
+        from transformers import pipeline
 
-    from .task import FactVerificationPipeline
+        from .inference.checkpoint_loading import default_tokenizer
+        from .task import FactVerificationPipeline
 
     if options.pop("trust_remote_code", False):
         raise ValueError("load() never runs a checkpoint's code: use transformers.pipeline to trust remote code.")
@@ -61,9 +64,11 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
         model = default_model(options["language"], options.get("accurate"))
     elif isinstance(model, os.PathLike):
         model = os.fspath(model)
-    download = {name: options[name] for name in ("revision", "token") if name in options}
-    if download:
-        options["download"] = download
+    options["download"] = {name: options.get(name) for name in ("revision", "token")}
+    if model in DEFAULT_MODELS and not options.keys() & {"tokenizer", "use_fast", "config", "model_kwargs"}:
+        offline = options.get("local_files_only", False)
+        with collector_paused():
+            options |= default_tokenizer(str(model), local_files_only=offline, **options["download"])
     verify = pipeline(  # type: ignore[call-overload]  # its overloads list only the tasks of transformers
         TASK,
         model=model,

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import urlsplit
 
+from ..collector import collector_paused
 from ..files.corpora import Corpora
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.dates import iso_date
@@ -210,9 +211,10 @@ def add_claims_options(parser: Arguments) -> None:
 
 def prepare_models(device: str | None) -> None:
     """Check the device, and keep the libraries' chatter, but not their download bars, off the terminal."""
-    import huggingface_hub.utils
-    import torch
-    from transformers.utils import logging
+    with collector_paused():
+        import huggingface_hub.utils
+        import torch
+        from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+    from .embedder_plain import PlainEncoder
+
     Device = str | torch.device | None
     EmbedderChoice = str | os.PathLike[str] | Mapping[str, object] | EmbedderSettings | SentenceTransformer
 
@@ -53,6 +55,7 @@ _RELEVANT_SHARE = 0.45  # of the way from unrelated to equal text
 class Embedder:
     """A sentence-transformers model with its prompts. It loads on first use, and threads may share it.
 
+    A `PlainEncoder` runs the default models, until someone asks for `model`.
     With `bf16`, a corpus's passages are embedded in mixed precision. Claims and the fingerprint never are.
     """
 
@@ -64,6 +67,7 @@ class Embedder:
         self._local_files_only = local_files_only
         self._lock = threading.RLock()  # tokenizers keep padding and truncation as shared state
         self._model: SentenceTransformer | None = None
+        self._plain: PlainEncoder | None = None
         if _is_loaded_model(embedder):
             self._model = embedder
             name = getattr(embedder.transformers_model, "name_or_path", "")
@@ -74,10 +78,22 @@ class Embedder:
 
     @property
     def model(self) -> SentenceTransformer:
+        """From now on this does all the embedding, so a change to its weights shows in the vectors."""
         with self._lock:
             if self._model is None:
-                self._model = self._load()
+                self._model = self._load(self._resolved_settings())
+                self._plain = None
+                self.__dict__.pop("_tokenizer", None)
             return self._model
+
+    @property
+    def device(self) -> torch.device:
+        return self._encoder.device
+
+    @property
+    def _encoder(self) -> SentenceTransformer | PlainEncoder:
+        with self._lock:
+            return self._model if self._model is not None else self._plain or self._load_encoder()
 
     def heading(self, title: str | None) -> str:
         """What precedes each sentence of a document with this title: as much of it as leaves the sentence room."""
@@ -109,15 +125,15 @@ class Embedder:
         """`should_stop` is asked before each batch, and `Stopped` is raised if it says so."""
         import torch
 
-        with torch.autocast(self.model.device.type, torch.bfloat16) if self.bf16 else nullcontext():
-            return self._embed(passages, self.model.encode_document, self.settings.document_prompt, should_stop)
+        with torch.autocast(self.device.type, torch.bfloat16) if self.bf16 else nullcontext():
+            return self._embed(passages, self._encoder.encode_document, self.settings.document_prompt, should_stop)
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         """A claim longer than the model's window is the mean of its parts, so that none of it is ignored."""
         claims = [unwrap(claim) for claim in claims]
         spans_by_claim = self.fit(claims)
         parts = [claim[start:end] for claim, spans in zip(claims, spans_by_claim, strict=True) for start, end in spans]
-        vectors = self._embed(parts, self.model.encode_query, self.settings.query_prompt)
+        vectors = self._embed(parts, self._encoder.encode_query, self.settings.query_prompt)
         first_rows = np.cumsum([0, *map(len, spans_by_claim[:-1])])
         sums = np.add.reduceat(vectors, first_rows)
         sums /= np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
@@ -129,7 +145,7 @@ class Embedder:
             return list(self.embed_claims(texts)[:, None])
         spans_by_text = self.fit(texts)
         parts = [text[start:end] for text, spans in zip(texts, spans_by_text, strict=True) for start, end in spans]
-        batches, order = self._in_batches(parts, partial(_encode_tokens, self.model), "")
+        batches, order = self._in_batches(parts, partial(_encode_tokens, self._encoder), "")
         by_length = [tokens.cpu().numpy() for batch in batches for tokens in batch]
         # The first and the last are the tokenizer's own marks.
         own = (tokens[1:-1] if len(tokens) > 2 else tokens for tokens in map(by_length.__getitem__, order))
@@ -139,7 +155,7 @@ class Embedder:
     def fingerprint(self) -> np.ndarray:
         """A fixed sentence as a claim and as a passage. Unlike a name, it changes with weights, prompts and pooling."""
         as_claim = self.embed_claims([_PROBE])
-        as_passage = self._embed([_PROBE], self.model.encode_document, self.settings.document_prompt)
+        as_passage = self._embed([_PROBE], self._encoder.encode_document, self.settings.document_prompt)
         return np.concatenate([as_claim, as_passage])
 
     @cached_property
@@ -154,18 +170,18 @@ class Embedder:
 
     @property
     def window(self) -> int:
-        return int(min(self.model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS))
+        return int(min(self._encoder.max_seq_length or _MAX_TOKENS, _MAX_TOKENS))
 
     @cached_property
     def _prompt(self) -> str:
         """The longer prompt, which claims and passages both leave room for."""
-        settings = _with_own_prompts(self.settings, self.model)
+        settings = self.settings if self._encoder is self._plain else _with_own_prompts(self.settings, self.model)
         return max(settings.query_prompt or "", settings.document_prompt or "", key=len)
 
     @cached_property
     def _tokenizer(self) -> PreTrainedTokenizerBase | None:
         """None for a model without a transformers tokenizer, such as static embeddings."""
-        tokenizer = getattr(self.model, "tokenizer", None)
+        tokenizer = getattr(self._encoder, "tokenizer", None)
         return tokenizer if hasattr(tokenizer, "all_special_tokens") else None
 
     @cached_property
@@ -180,7 +196,7 @@ class Embedder:
     def as_inputs(self, texts: Sequence[str]) -> list[Any]:
         """As the model is to be given them."""
         plain = [self.as_plain_text(text) for text in texts]
-        if {"image", "audio", "video"} & set(self.model.modalities):
+        if {"image", "audio", "video"} & set(getattr(self._encoder, "modalities", ())):
             return [{"text": text} for text in plain]  # or a string that looks like a picture's address is fetched
         return plain
 
@@ -217,7 +233,7 @@ class Embedder:
         """What `encode` gives for each batch, and where each text is among all their rows."""
         from .cpu_linear import fast_linear_layers
 
-        device = self.model.device
+        device = self.device
         budget = _CPU_TOKEN_BUDGET if device.type == "cpu" else _GPU_TOKEN_BUDGET
         inputs = self.as_inputs(texts)
         # Vectors stay on the device until the end, so that a GPU works on one batch while the next is tokenized.
@@ -232,17 +248,15 @@ class Embedder:
 
         with self._lock:
             encoded = [run(batches[0])]  # this sets the tokenizer's padding and truncation, which the rest only read
-            offloaded = any(hasattr(module, "_hf_hook") for module in self.model.modules())
-            if self.model.backend == "torch" and not offloaded:
+            if self._model is None or _is_stateless(self._model):
                 encoded += across_cores(run, batches[1:], device)
             else:
                 encoded += map(run, batches[1:])
         return encoded, np.argsort(np.concatenate(batches))
 
-    def _load(self) -> SentenceTransformer:
-        import torch
+    def _resolved_settings(self) -> EmbedderSettings:
+        """With a commit as the revision, where the Hub or its cache knows one."""
         from huggingface_hub import resolve_revision
-        from sentence_transformers import SentenceTransformer
 
         settings = self.settings
         if not settings.model:
@@ -253,6 +267,26 @@ class Embedder:
                     settings.model, revision=settings.revision, local_files_only=self._local_files_only
                 )
                 settings = replace(settings, revision=commit.resolved)
+        return settings
+
+    def _load_encoder(self) -> SentenceTransformer | PlainEncoder:
+        from .embedder_plain import PlainEncoder
+
+        settings = self._resolved_settings()
+        with loading(f"the embedder {settings.model}"):
+            self._plain = PlainEncoder.load(settings, self._device, self._local_files_only)
+        if self._plain is None:
+            self._model = self._load(settings)
+            return self._model
+        self.settings = replace(
+            settings, query_prompt=settings.query_prompt or "", document_prompt=settings.document_prompt or ""
+        )
+        return self._plain
+
+    def _load(self, settings: EmbedderSettings) -> SentenceTransformer:
+        import torch
+        from sentence_transformers import SentenceTransformer
+
         with loading(f"the embedder {settings.model}"):
             model = SentenceTransformer(
                 settings.model,
@@ -268,14 +302,19 @@ class Embedder:
         return model
 
 
-def _encode_tokens(model: SentenceTransformer, inputs: list[Any], **_: object) -> list[torch.Tensor]:
+def _is_stateless(model: SentenceTransformer) -> bool:
+    """Whether threads may run it at once."""
+    return model.backend == "torch" and not any(hasattr(module, "_hf_hook") for module in model.modules())
+
+
+def _encode_tokens(model: SentenceTransformer | PlainEncoder, inputs: list[Any], **_: object) -> list[torch.Tensor]:
     import torch
     from torch.nn.functional import normalize
 
     features = model.preprocess(inputs)
     tensors = {name: features[name].to(model.device) for name in model.tokenizer.model_input_names}
     with torch.inference_mode():
-        outputs = cast("PreTrainedModel", model.eval().transformers_model)(**tensors, output_hidden_states=True)
+        outputs = cast("PreTrainedModel", model.transformers_model).eval()(**tensors, output_hidden_states=True)
     layers = outputs.get("hidden_states") or [outputs[0]]  # an exported model gives only its last
     states = normalize(layers[round(_TOKEN_DEPTH * (len(layers) - 1))].float(), dim=-1)
     return [own[mask] for own, mask in zip(states, tensors["attention_mask"].bool(), strict=True)]

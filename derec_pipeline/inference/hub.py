@@ -53,6 +53,19 @@ def fetch_files(model: str, patterns: Sequence[str], **download: Unpack[Download
         return Path(snapshot_download(model, allow_patterns=list(patterns), **download))
 
 
+def fetch_exactly(repository: str, files: Sequence[str], **download: Unpack[Download]) -> Path | None:
+    """A folder with all of `files`, or None. Given a commit, the Hub is asked only for those that are not here yet."""
+    from huggingface_hub import hf_hub_download
+
+    if os.path.isdir(repository):
+        return None
+    try:
+        paths = [hf_hub_download(repository, name, **download) for name in files]
+    except (OSError, ValueError):
+        return None
+    return Path(os.path.commonpath(paths))
+
+
 def asked_of_pipeline() -> Download:
     """The revision and the token of the call of `transformers.pipeline` that is under way, if there is one.
 

@@ -80,4 +80,4 @@ class Reader:
             remedy = "index its documents again to compress it" if import_faiss() else NO_FAISS
             warnings.warn(f"The index {store.name} is searched with all its vectors in memory: {remedy}.", stacklevel=2)
         ids, vectors = store.vectors()
-        return FlatSearch(vectors, embedder.model.device, ids)
+        return FlatSearch(vectors, embedder.device, ids)

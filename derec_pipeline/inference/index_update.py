@@ -177,7 +177,7 @@ def _without_vectors(store: Store, split: Split) -> list[str]:
 def _embed(
     store: Store, embedder: Embedder, passages: list[str], embed_lists: EmbedLists, advance: Callable[[int], object]
 ) -> None:
-    on_cpu = not passages or embedder.model.device.type == "cpu"
+    on_cpu = not passages or embedder.device.type == "cpu"
     lists = list(chunks(passages, _PASSAGES_PER_COMMIT if on_cpu else _GPU_PASSAGES_PER_COMMIT))
     rows: list[tuple[bytes, bytes]] = []
     due = 0.0

@@ -37,6 +37,7 @@ from .hub_upload import upload
 from .index import EvidenceIndex, is_index
 from .labels import require_passing_label
 from .languages import ENGLISH, as_language
+from .mapped_weights import map_as_float32
 from .presets import ACCURATE_MODEL, DEFAULT_MODEL, MULTILINGUAL_MODEL, TASK, require_accurate_fits
 from .settings import CallOptions, checked_options
 
@@ -120,6 +121,8 @@ class FactVerificationPipeline(Pipeline):
         if torch.distributed.is_available() and torch.distributed.is_initialized() and device not in (None, -1):
             self.device = model.to(device).device  # in a group of processes, transformers ignores `device`
         call_options = checked_options({name: options.get(name) for name in CallOptions.__annotations__})
+        if self.device.type == "cpu" and dtype in ("auto", "float32", torch.float32):
+            map_as_float32(model)
         cast_weights(model, dtype, self.device)
         self.verifier = load_verifier(
             model,
