@@ -32,10 +32,10 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
     arguments = _parser(words).parse_args(words)
-    if argv is None and arguments.command == "verify":
+    is_short_run = argv is None and arguments.command == "verify"
+    if is_short_run:
         # The libraries make millions of lasting objects, and searching them for garbage is much of a short run.
         gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
@@ -49,6 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         note("derec: interrupted")
         return 130
+    finally:
+        if is_short_run:
+            atexit.register(gc.freeze)  # registered last, it runs first, and leaves nothing for others to search
 
 
 def _parser(words: Sequence[str]) -> Parser:
