@@ -50,7 +50,7 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
     with collector_paused():
         from transformers import pipeline
 
-        from .inference.checkpoint_loading import default_tokenizer
+        from .inference.default_tokenizer import tokenizer_options
         from .task import FactVerificationPipeline
 
     if options.pop("trust_remote_code", False):
@@ -68,7 +68,7 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
     if model in DEFAULT_MODELS and not options.keys() & {"tokenizer", "use_fast", "config", "model_kwargs"}:
         offline = options.get("local_files_only", False)
         with collector_paused():
-            options |= default_tokenizer(str(model), local_files_only=offline, **options["download"])
+            options |= tokenizer_options(str(model), local_files_only=offline, **options["download"])
     verify = pipeline(  # type: ignore[call-overload]  # its overloads list only the tasks of transformers
         TASK,
         model=model,

@@ -6,10 +6,9 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 import torch
-from huggingface_hub import resolve_revision
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from .checkpoint import PROBE_NAME, read_record, read_settings, weighing_for
@@ -17,7 +16,7 @@ from .classifier import Classifier
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
-from .hub import Download, fetch_exactly, fetch_files
+from .hub import Download, fetch_files
 from .index import EvidenceIndex
 from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
@@ -34,8 +33,6 @@ if TYPE_CHECKING:
 
     from .corpus import Corpus
     from .embedder import EmbedderChoice
-
-_TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
 
 
 @dataclass(frozen=True)
@@ -163,21 +160,6 @@ def load_classifier(
         )
         tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only, trust_remote_code=False)
     return model, tokenizer
-
-
-def default_tokenizer(name: str, **download: Unpack[Download]) -> dict[str, object]:
-    """The `tokenizer` and `revision` of a default model, for `pipeline()`. Empty if that must fetch them or say why not.
-
-    Knowing the model's files saves five requests to the Hub at every start.
-    """
-    try:
-        revision = download["revision"] = resolve_revision(name, **download)
-    except (OSError, ValueError):
-        return {}
-    if fetch_exactly(name, _TOKENIZER_FILES, **download) is None:
-        return {}
-    tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, local_files_only=True, trust_remote_code=False)
-    return {"tokenizer": tokenizer, "revision": revision}
 
 
 def _load_reranker(

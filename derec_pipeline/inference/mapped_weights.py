@@ -7,6 +7,7 @@ weights take the process's memory only where they are read.
 from __future__ import annotations
 
 import mmap
+import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 _MIN_WEIGHTS = 50_000_000  # a smaller model saves too little
 # Linux caches a file in pieces as large as its writes, and reading one number maps a whole piece.
-_NUMBERS_PER_WRITE = 2**14
+_WORD_TABLE_WRITE = 2**14  # numbers
+_OTHER_WRITE = 2**18
+_ALIGNMENT = 2**16  # bytes
 
 
 def map_as_float32(model: PreTrainedModel) -> None:
@@ -32,7 +35,7 @@ def map_as_float32(model: PreTrainedModel) -> None:
     if sum(weight.numel() for weight in weights) < _MIN_WEIGHTS or not all(map(_is_plain_half, weights)):
         return
     with suppress(OSError):
-        mapping, offsets = _write(weights)
+        mapping, offsets = _write(weights, max(weights, key=torch.numel))
         for weight, offset in zip(weights, offsets, strict=True):
             numbers = torch.frombuffer(mapping, dtype=torch.float32, count=weight.numel(), offset=offset)
             weight.data = numbers.view(weight.shape)
@@ -44,15 +47,15 @@ def _is_plain_half(weight: torch.Tensor) -> bool:
     return is_half and type(weight) is torch.nn.Parameter and weight.is_cpu and weight.numel() > 0
 
 
-def _write(weights: list[torch.nn.Parameter]) -> tuple[mmap.mmap, list[int]]:
+def _write(weights: list[torch.nn.Parameter], word_table: torch.Tensor) -> tuple[mmap.mmap, list[int]]:
     """The mapped file, and where each weight starts in it."""
     folder = Path(constants.HF_ASSETS_CACHE)  # the system's temporary folder is often held in memory
     folder.mkdir(parents=True, exist_ok=True)
     offsets = []
     with tempfile.TemporaryFile(dir=folder) as file:
         for weight in weights:
-            offsets.append(file.seek(-file.tell() % (4 * _NUMBERS_PER_WRITE), 1))
-            for part in weight.detach().flatten().split(_NUMBERS_PER_WRITE):
+            offsets.append(file.seek(-file.tell() % _ALIGNMENT, os.SEEK_CUR))
+            for part in weight.detach().flatten().split(_WORD_TABLE_WRITE if weight is word_table else _OTHER_WRITE):
                 file.write(part.float().numpy().data)
         file.flush()
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY), offsets

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from ...inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document
@@ -10,14 +11,7 @@ from ..columns import RESULT_PREFIX
 from ..json_rows import JSON_SUFFIXES
 from ..text import opened, read_text
 from .article import Article, NoDocumentsError, find_title
-from .mail import read_mail
-from .markdown import read_markdown
-from .pdf import read_pdf
 from .rows import TEXT_COLUMNS, Report, read_rows, require_words, row_documents, with_details
-from .spreadsheet import read_spreadsheet
-from .subtitles import read_subtitles
-from .web_page import read_web_page
-from .word import read_word
 
 MAX_TEXT_BYTES = 4 * MAX_DOCUMENT_CHARS
 _RESULTS = re.compile(
@@ -30,14 +24,19 @@ def _plain(path: Path) -> Article:
     return Article(text, find_title(text))
 
 
+def _reader(module: str) -> Callable[[Path], Article]:
+    """The function `read_<module>`, imported with the first file of its format so that a start waits for no other."""
+    return lambda path: getattr(import_module(f".{module}", __package__), f"read_{module}")(path)
+
+
 ARTICLE_READERS: dict[str, Callable[[Path], Article]] = {
     ".txt": _plain,
-    **dict.fromkeys([".md", ".markdown"], read_markdown),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], read_web_page),
-    ".pdf": read_pdf,
-    ".docx": read_word,
-    ".eml": read_mail,
-    **dict.fromkeys([".srt", ".vtt"], read_subtitles),
+    **dict.fromkeys([".md", ".markdown"], _reader("markdown")),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], _reader("web_page")),
+    ".pdf": _reader("pdf"),
+    ".docx": _reader("word"),
+    ".eml": _reader("mail"),
+    **dict.fromkeys([".srt", ".vtt"], _reader("subtitles")),
 }
 SUFFIXES = (*ARTICLE_READERS, *JSON_SUFFIXES, ".csv", ".tsv", ".xlsx", ".parquet")
 FORMATS = "txt, Markdown, HTML, PDF, docx, eml, srt, vtt, JSON, JSONL, CSV, xlsx or Parquet"
@@ -67,6 +66,8 @@ def read_file(file: Path, name: str, report: Report) -> Iterator[tuple[str, Chec
 
 
 def _workbook_documents(file: Path, name: str, report: Report) -> Iterator[tuple[str, CheckedDocument]]:
+    from .spreadsheet import read_spreadsheet
+
     workbook = read_spreadsheet(file, TEXT_COLUMNS)
     yield from row_documents(workbook.rows, name, report)
     if workbook.article and workbook.article.text:
