@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import tiny
 import torch
+from huggingface_hub import constants
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import derec_pipeline
@@ -83,6 +84,16 @@ def test_the_model_that_was_asked_for_is_the_one_that_embeds(plain):
     before = embedder.embed_passages(tiny.CLAIMS)
     embedder.model.transformers_model.embeddings.word_embeddings.weight.data.neg_()
     assert np.abs(embedder.embed_passages(tiny.CLAIMS) - before).max() > 0.01
+
+
+@pytest.mark.parametrize("missing", ["classifier", "embedder"])
+def test_offline_a_default_model_that_was_never_fetched_is_named(derec, nli, folder, tmp_path, monkeypatch, missing):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    model = ["--model", nli] if missing == "embedder" else []
+    code, _, said = derec("verify", "It is grey.", "--corpus", folder, *model)
+    assert code == 2
+    assert f"Cannot load the {'embedder' if model else 'default model'}" in said
 
 
 @pytest.fixture

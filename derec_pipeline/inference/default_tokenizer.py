@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from huggingface_hub import resolve_revision
+from huggingface_hub.errors import RevisionResolutionError
 from transformers import DebertaV2Tokenizer
 
 from .errors import loading
@@ -22,7 +23,7 @@ def tokenizer_options(name: str, **download: Unpack[Download]) -> dict[str, obje
     """
     try:
         revision = download["revision"] = resolve_revision(name, **download)
-    except (OSError, ValueError):
+    except (OSError, RevisionResolutionError, ValueError):
         return {}
     folder = fetch_exactly(name, _FILES, **download)
     if folder is None:

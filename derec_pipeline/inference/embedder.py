@@ -257,12 +257,14 @@ class Embedder:
     def _resolved_settings(self) -> EmbedderSettings:
         """With a commit as the revision, where the Hub or its cache knows one."""
         from huggingface_hub import resolve_revision
+        from huggingface_hub.errors import RevisionResolutionError
 
         settings = self.settings
         if not settings.model:
             raise InputError("This embedder was never saved under a name: pass the same model as `embedder`.")
         if not os.path.isdir(settings.model):
-            with suppress(OSError, ValueError):  # a name that does not resolve is left for the loader to explain
+            # A name that does not resolve is left for the loader to explain.
+            with suppress(OSError, RevisionResolutionError, ValueError):
                 commit = resolve_revision(
                     settings.model, revision=settings.revision, local_files_only=self._local_files_only
                 )
