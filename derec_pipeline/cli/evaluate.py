@@ -10,7 +10,7 @@ from ..processes import is_main_process
 from ..workflow.evaluation import UnsavedEvaluation, evaluate
 from ..workflow.results import EvaluationResult
 from .calling import keywords
-from .options import add_claims_options, add_label_map_option, add_pipeline_options, add_skip_option
+from .options import add_claims_options, add_label_map_option, add_pipeline_options, add_quick_option, add_skip_option
 from .terminal import note, say_lines
 
 
@@ -36,6 +36,7 @@ def add_labelled_data(parser: argparse.ArgumentParser) -> None:
     add_label_map_option(parser)
     add_skip_option(parser)
     add_pipeline_options(parser)
+    add_quick_option(parser)
     add_claims_options(parser.add_argument_group("a file of claims"))
 
 

@@ -48,6 +48,7 @@ _NEWER_FLAGS = (
     "--no-joint",
     "--retriever-learning-rate",
     "--refresh-every",
+    "--quick",
 )
 
 Arguments = argparse._ActionsContainer  # noqa: SLF001 (a parser or one of its groups, which argparse gives no public name)
@@ -170,13 +171,18 @@ def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
     add("--batch-size", type=positive, metavar="N", help=about)
 
 
+def add_quick_option(parser: Arguments) -> None:
+    about = "read less and compute in int8: about twice as fast, and a few verdicts in a hundred change"
+    parser.add_argument("--quick", action="store_true", default=None, help=about)
+
+
 def add_corpus_option(parser: Arguments, about: str) -> None:
     parser.add_argument("--corpus", action="append", metavar="PATH", help=f"{about}. Repeat it for several")
 
 
 def open_pipeline(arguments: argparse.Namespace, corpus: Corpus | Corpora | None) -> FactVerificationPipeline:
     """With what was given of the options of `add_pipeline_options`."""
-    options = {name: getattr(arguments, name) for name in opening.PIPELINE_OPTIONS}
+    options = {name: getattr(arguments, name, None) for name in opening.PIPELINE_OPTIONS}
     return opening.open_pipeline(arguments.model, corpus, options)
 
 

@@ -9,7 +9,7 @@ from ..files.corpora import locate_corpora, read_corpora
 from ..files.results.report import describe
 from ..inference.errors import InputError
 from .checker import noting_in
-from .options import add_corpus_option, add_pipeline_options, open_pipeline, prepare_models, whole
+from .options import add_corpus_option, add_pipeline_options, add_quick_option, open_pipeline, prepare_models, whole
 from .terminal import say
 
 
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     add("--port", type=whole, default=7860, help="default: 7860")
     add_pipeline_options(parser)
+    add_quick_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

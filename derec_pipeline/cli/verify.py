@@ -29,7 +29,7 @@ from . import verify_answers
 from .checker import Checker, OpenChecker
 from .checker_local import LocalChecker
 from .checker_remote import RemoteChecker
-from .options import add_corpus_option, add_pipeline_options, address, day, key_and_value, positive
+from .options import add_corpus_option, add_pipeline_options, add_quick_option, address, day, key_and_value, positive
 from .terminal import note, render_verdict, say
 from .verify_run import FAILED, GATES, breaks_gate, journal_for, may_have_corpus, open_for_run
 
@@ -73,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--show", type=positive, default=3, metavar="N", help="sentences to print under a verdict (default: 3)")
     add("--server", type=address, metavar="URL", help="let a running `derec serve` do the work, and load no model here")
     add_pipeline_options(parser)
+    add_quick_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -88,6 +88,7 @@ def load_verifier(
     embedder: EmbedderChoice | None,
     input_format: str | None,
     labels: Sequence[str] | None,
+    quick: bool,
     accurate: bool | None,
     reranker: str | PathLike[str] | None,
     fast: bool,
@@ -111,8 +112,8 @@ def load_verifier(
         of_corpus = ENGLISH if is_settled else corpus_language(corpus)
         language = saved.language if of_corpus == ENGLISH else of_corpus
     require_accurate_fits(accurate, language)
-    saved = replace(saved, weighing=weighing_for(language, saved, model.config))
-    classifier = Classifier(model, tokenizer, saved.input_format, fast)
+    saved = replace(saved, weighing=weighing_for(language, saved, model.config), quick=quick)
+    classifier = Classifier(model, tokenizer, saved.input_format, fast, int8=quick)
     if read_record(model.config).get("probe"):
         classifier.probe = Probe.read(fetch_files(checkpoint, [PROBE_NAME], **download), checkpoint)
     cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None

@@ -217,8 +217,12 @@ class Embedder:
         import torch
         from torch.nn.functional import normalize
 
-        batches, order = self._in_batches(texts, encode, prompt, should_stop)
-        vectors: np.ndarray = normalize(torch.cat(batches).float()).cpu().numpy()[order]
+        with self._lock:
+            rows = self._plain and self._plain.encode_packed(self.as_inputs(texts), prompt, should_stop)
+        if rows is None:
+            batches, order = self._in_batches(texts, encode, prompt, should_stop)
+            rows = torch.cat(batches).float().cpu()[order]
+        vectors: np.ndarray = normalize(rows).numpy()
         if not np.isfinite(vectors).all():
             raise InputError(f"The embedder {self.settings} gave vectors that are not numbers: check its weights.")
         return vectors

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from .batching import chunks
+from .cpu_cores import packed_across_cores
+from .fast_bert_packed import mean_states, packs
 from .hub import fetch_exactly
 from .presets import PRESETS, EmbedderSettings
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from pathlib import Path
 
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 PLAIN_MODELS = (PRESETS["minilm"].model, PRESETS["multilingual"].model)
+_PACKED_TOKEN_BUDGET = 1_024
 # All that sentence-transformers needs too, so that it can take over without a connection.
 _FILES = (
     "modules.json",
@@ -70,6 +76,18 @@ class PlainEncoder:
         return self._pool(self.preprocess([(prompt or "") + text for text in texts]))
 
     encode_query = encode_document = encode
+
+    def encode_packed(
+        self, texts: list[str], prompt: str | None, should_stop: Callable[[], bool] | None
+    ) -> torch.Tensor | None:
+        """Like `encode`, for any number of texts and faster, if the model and its device allow that."""
+        model = self.transformers_model
+        if not packs(model):
+            return None
+        prompted = chunks(((prompt or "") + text for text in texts), 1_024)
+        ids = [row for some in prompted for row in self.tokenizer(some, truncation=True)["input_ids"]]
+        run = partial(mean_states, model, should_stop=should_stop)
+        return packed_across_cores(run, ids, list(map(len, ids)), _PACKED_TOKEN_BUDGET)
 
     def _pool(self, tokens: dict[str, torch.Tensor]) -> torch.Tensor:
         states: torch.Tensor = self.transformers_model(**tokens).last_hidden_state

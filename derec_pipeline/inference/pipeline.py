@@ -66,6 +66,8 @@ class FactVerificationPipeline(Pipeline):
         embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli", "authors" or "minicheck", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
+        quick: Trade a few verdicts in a hundred for speed: a claim that its nearest sentences clearly support is not
+            read further, and a CPU runs DeBERTa in int8.
         accurate: Rerank the nearest sentences and read the best with their titles, by a large classifier in place of
             the default one. For English only.
         reranker: A cross-encoder for that. Given alone, it leaves the classifier as it is.
@@ -96,6 +98,7 @@ class FactVerificationPipeline(Pipeline):
         embedder: EmbedderChoice | None = None,
         input_format: str | None = None,
         labels: Sequence[str] | None = None,
+        quick: bool | None = None,
         accurate: bool | None = None,
         reranker: str | os.PathLike[str] | None = None,
         fast: bool = True,
@@ -105,6 +108,8 @@ class FactVerificationPipeline(Pipeline):
         model_chosen: bool = False,  # from load(): pipeline() does not say whether the default model was asked for
         **options: Any,
     ) -> None:
+        if quick not in (None, True, False):
+            raise InputError(f"quick must be True or False, not {quick!r}.")
         language = None if language is None else as_language(language)
         download = download or asked_of_pipeline()
         if model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
@@ -133,6 +138,7 @@ class FactVerificationPipeline(Pipeline):
             embedder=embedder,
             input_format=input_format,
             labels=labels,
+            quick=bool(quick),
             accurate=accurate,
             reranker=reranker,
             fast=fast,

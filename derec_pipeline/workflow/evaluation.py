@@ -54,6 +54,7 @@ def evaluate(
     claim_column: Text | None = None,
     label_column: Text | None = None,
     top_k: Count | None = None,
+    quick: Flag | None = None,
     accurate: Flag | None = None,
     reranker: Location | None = None,
     threshold: Share | None = None,
@@ -72,13 +73,15 @@ def evaluate(
     ['model', 'majority', 'claim-only']
 
     `data` is what `build_dataset` returned, a dataset's folder or repository, or a file of claims. The files go to
-    `output`, or else into a checkpoint that was trained here. The keywords are the flags of `derec evaluate`.
+    `output`, or else, unless it is `quick`, into a checkpoint that was trained here. The keywords are the flags of
+    `derec evaluate`.
     """
     given = dict(locals())
     dataset, corpora = labelled_data(given)
     split = SPLIT_NAMES.get(split, split)
     dataset.require_split(split)
-    folder = Path(output) if output else _folder_in_checkpoint(given["model"], dataset, split)
+    own_folder = None if quick else _folder_in_checkpoint(given["model"], dataset, split)
+    folder = Path(output) if output else own_folder
     if folder:
         require_report_place(folder)
     with ready_for_models(device):

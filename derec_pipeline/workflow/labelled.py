@@ -67,7 +67,7 @@ def open_verifier_for(
     dataset: EvidenceDataset, corpus: Corpora | None, given: Given, device: str, split: str
 ) -> LoadedVerifier:
     """A dataset's evidence is judged as a search's is: by the embedder that found it, and within its documents."""
-    options = {name: given[name] for name in PIPELINE_OPTIONS}
+    options = {name: given.get(name) for name in PIPELINE_OPTIONS}
     options |= {"device": device, "language": given["language"] or dataset.about.get("language")}
     verifier = open_pipeline(given["model"], corpus, options).verifier
     found_by = dataset.embedder_for(verifier.settings.language)

@@ -26,6 +26,7 @@ PIPELINE_OPTIONS = (
     "dtype",
     "top_k",
     "batch_size",
+    "quick",
     "accurate",
     "reranker",
     "threshold",
