@@ -1,6 +1,7 @@
 """How long a whole answer and a first verdict take on a CPU, beside a release and beside other runtimes.
 
 DATA holds grounding/, and CHECKOUT is of release d075930. It needs Linux, the extra [benchmark] and 16 GB of memory.
+A start asks the Hub about the models, unless HF_HUB_OFFLINE=1 is set.
 """
 
 import argparse
@@ -43,8 +44,9 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 
 
 def running_in(checkout: Path, **variables: str) -> dict[str, Any]:
-    quiet = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-    return {"cwd": checkout, "env": os.environ | quiet | variables | {"PYTHONPATH": str(checkout)}, "text": True}
+    """With compiled modules, as an installed package has."""
+    usual = {"PYTHONDONTWRITEBYTECODE": "", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    return {"cwd": checkout, "env": os.environ | usual | variables | {"PYTHONPATH": str(checkout)}, "text": True}
 
 
 @contextmanager

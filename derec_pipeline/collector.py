@@ -5,10 +5,12 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import GeneratorType
 from typing import Any
 
-# Modules whose objects are alive after a verdict, and whose finalisers only give back memory or a connection.
-_HARMLESS_FINALISERS = ("builtins", "regex", "socket", "ssl")
+# Modules whose objects or unfinished generators are alive after a verdict, and only give back memory or a connection.
+_HARMLESS_FINALISERS = ("regex", "socket", "ssl")
+_HARMLESS_GENERATORS = ("importlib.resources._common", "numpy.f2py.symbolic", "transformers.initialization")
 _FILES = (io.FileIO, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.TextIOWrapper)
 _kept_to_the_end: list[object] = []
 
@@ -45,6 +47,8 @@ def _has_finaliser(kind: type) -> bool:
 
 
 def _may_hold_work(item: Any) -> bool:
+    if isinstance(item, GeneratorType):
+        return item.gi_frame is not None and item.gi_frame.f_globals.get("__name__") not in _HARMLESS_GENERATORS
     if type(item) not in _FILES:
         return True
     try:

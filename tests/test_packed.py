@@ -122,13 +122,14 @@ def test_batches_hold_each_input_once_and_are_even(workers, count):
     assert 0 < min(sizes) <= max(sizes) <= min(min(sizes), 1_024) + max(lengths)
 
 
-def test_two_inputs_get_a_core_each_and_come_back_in_order():
+@pytest.mark.parametrize(("lengths", "threads"), [([19, 20], 1), ([10, 20], 2)])
+def test_two_inputs_get_a_core_each_unless_one_core_would_wait(lengths, threads):
     before = torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         rows = packed_across_cores(
-            lambda batch: torch.tensor([[n, torch.get_num_threads()] for n in batch]), [5, 6], [10, 20], 1_024
+            lambda batch: torch.tensor([[n, torch.get_num_threads()] for n in batch]), [5, 6], lengths, 1_024
         )
     finally:
         torch.set_num_threads(before)
-    assert rows.tolist() == [[5, 1], [6, 1]]
+    assert rows.tolist() == [[5, threads], [6, threads]]

@@ -145,8 +145,10 @@ def test_the_collector_is_left_as_it_was_found(enabled):
         "class Log:\n file = open(path, 'w')\nLog.file.write('kept')",
         "class Log:\n def __del__(self, open=open):\n  with open(path, 'w') as file: file.write('kept')\n"
         "log = Log(); log.cycle = log",
+        "def rows(open=open):\n try: yield\n finally:\n  with open(path, 'w') as file: file.write('kept')\n"
+        "class Log:\n rows = rows()\nnext(Log.rows)",
     ],
-    ids=["open file", "finaliser"],
+    ids=["open file", "finaliser", "generator"],
 )
 def test_an_exit_still_does_what_a_program_left_to_it(program, tmp_path):
     start = "import atexit, gc, sys; from derec_pipeline import collector; path = sys.argv[1]\n"

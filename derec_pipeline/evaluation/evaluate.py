@@ -78,6 +78,7 @@ def evaluate(
             "input_format": settings.input_format,
             "most_sentences": max(len(result["evidence"]) for result in results),
             "dtype": str(verifier.model.dtype).removeprefix("torch."),
+            **({"quick": True} if settings.quick else {}),
             "reranker": settings.reranker,
             "two_sided": settings.calibration.two_sided,
             "labels": {label: names[number] for label, number in id_of.items()},

@@ -176,6 +176,7 @@ def _evaluations(verifier: LoadedVerifier, given: Sequence[Path], record: Row) -
             same &= run["input_format"] == record["input_format"]
             same &= run["most_sentences"] <= (record["top_k"] or run["most_sentences"])
             same &= run.get("reranker") == record["reranker"]
+            same &= not run.get("quick")
             same &= ("language" in run) == ("language" in record)
             same &= run.get("two_sided", False) == verifier.settings.calibration.two_sided
         except (KeyError, OSError, TypeError, ValueError):

@@ -16,6 +16,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_WORKERS = 8  # more would queue for the interpreter, and each holds a batch in memory
+_MOST_IDLE = 0.1  # where workers would wait longer for each other, it is faster to have fewer with more threads
 _RESIZING = threading.Lock()
 
 
@@ -25,8 +26,11 @@ def packed_across_cores(
     """A row for each input, from a `run` that pads nothing and so can be given inputs of any lengths together."""
     import torch
 
-    workers = _workers(len(inputs), _threads())
-    batches = even_batches(lengths, workers, token_budget)
+    for workers in reversed(_worker_counts(len(inputs))):
+        batches = even_batches(lengths, workers, token_budget)
+        longest = max(sum(lengths[position] for position in batch) for batch in batches)
+        if len(batches) > workers or longest <= (1 + _MOST_IDLE) * sum(lengths) / workers:
+            break
     rows = _in_workers(run, [[inputs[position] for position in batch] for batch in batches], workers)
     return torch.cat(rows)[np.argsort(np.concatenate(batches))]
 
@@ -34,7 +38,7 @@ def packed_across_cores(
 def across_cores(run: Callable[[T], R], batches: Sequence[T], device: "torch.device") -> list[R]:
     """`run` each batch without gradients, in as many threads in all as torch is set to use."""
     # These batches are not equally long, so a worker needs at least two.
-    return _in_workers(run, batches, _workers(len(batches) // 2, _threads()) if device.type == "cpu" else 1)
+    return _in_workers(run, batches, _worker_counts(len(batches) // 2)[-1] if device.type == "cpu" else 1)
 
 
 def _threads() -> int:
@@ -44,9 +48,10 @@ def _threads() -> int:
         return torch.get_num_threads()
 
 
-def _workers(most: int, threads: int) -> int:
-    """Each gets an equal share of the threads."""
-    return max(count for count in range(1, min(_MAX_WORKERS, max(1, most)) + 1) if threads % count == 0)
+def _worker_counts(most: int) -> list[int]:
+    """Those that give each worker an equal share of the threads, from 1 upwards."""
+    threads = _threads()
+    return [count for count in range(1, min(_MAX_WORKERS, max(1, most)) + 1) if threads % count == 0]
 
 
 def _in_workers(run: Callable[[T], R], batches: Sequence[T], workers: int) -> list[R]:

@@ -34,6 +34,8 @@ def describe(verifier: LoadedVerifier, corpora: Sequence[str] | None) -> dict[st
         about["Language"] = verifier.settings.language
     if verifier.settings.reranker:
         about["Reranker"] = public_name(verifier.settings.reranker)
+    if verifier.settings.quick:
+        about["Setting"] = "quick, which is approximate"
     if verifier.index is not None:
         about["Corpus"] = ", ".join([*map(public_name, corpora or []), f"{len(verifier.index):,} sentences"])
     return about | about_filter(as_filter(**verifier.settings.filter_options))
