@@ -4,16 +4,18 @@ It runs in a process of its own, so that its memory is its own, and so that it c
 """
 
 import json
+import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
-
-import psutil
 
 import derec_pipeline
 
 RELEASE, DEFAULT, QUICK = "release", "default", "quick"
+# As many as an answer's passages have, and as unequal in length.
+SENTENCES = [" ".join(["word"] * (5 + 7 * number % 45)) for number in range(24)]
 
 Check = Callable[[list[dict[str, Any]]], list[list[Any]]]
 
@@ -38,7 +40,8 @@ def current(name: str) -> Check:
 
         classifier, embedder = verify.verifier.classifier, verify.verifier.embedder
         rival = Exported(classifier.model, classifier.tokenizer, Embedder(embedder.settings, "cpu").model, name)
-        rival.sentences_at_once = 2  # an answer's few sentences differ much in length
+        rival.embed(SENTENCES)  # to warm up
+        rival.tune(SENTENCES)
         patch.object(classifier, "logits", lambda inputs: rival.logits_of([own.input_ids for own in inputs])).start()
         for method in ("embed_passages", "embed_claims"):
             patch.object(embedder, method, rival.embed).start()
@@ -49,7 +52,8 @@ def main() -> None:
     check = released() if sys.argv[1] == RELEASE else current(sys.argv[1])
     for line in sys.stdin:
         labels = [result["label"] for results in check(json.loads(line)) for result in results]
-        print(json.dumps({"labels": labels, "memory": psutil.Process().memory_info().rss}), flush=True)
+        (resident,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+        print(json.dumps({"labels": labels, "memory": 1_024 * int(resident)}), flush=True)
 
 
 if __name__ == "__main__":

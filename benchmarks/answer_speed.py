@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 from answer_checker import DEFAULT, QUICK, RELEASE
 from answer_sets import ANSWER_SETS, answers
+from huggingface_hub.constants import HF_HOME
 from race import race, timed
 from runtimes import ONNX, ONNX_INT8, OPENVINO
 
@@ -81,8 +82,9 @@ def check_answers(data: Path, release: Path, most: int) -> None:
     remarks = {}
     for name, own in alone.results.items():
         median, slow = np.percentile(seconds[name], [50, 95])
-        memory = max(reply["memory"] for _, reply in own)
-        remarks[name] = f"median {median:.2f} s, 95th percentile {slow:.2f} s, {memory / 1e9:.2f} GB"
+        remarks[name] = f"median {median:.2f} s, 95th percentile {slow:.2f} s"
+        if name in (RELEASE, DEFAULT, QUICK):  # the other runtimes' processes hold DeReC's models too
+            remarks[name] += f", peak {own[-1][1]['memory'] / 1e9:.2f} GB"
         if name != RELEASE:
             same = sum(ours == theirs for ours, theirs in zip(labels[DEFAULT], labels[name], strict=True))
             remarks[name] += f", {same} of {len(labels[name])} verdicts as the default's"
@@ -100,7 +102,7 @@ def start(release: Path) -> None:
     def first_verdict(arguments: list[str], options: dict[str, Any], _: None) -> int:
         return int(subprocess.check_output([sys.executable, "-c", _PEAK_OF_CHILD, *arguments], **options))
 
-    with tempfile.TemporaryDirectory() as caches:
+    with tempfile.TemporaryDirectory(dir=HF_HOME) as caches:
         places = {
             name: running_in(checkout, HF_ASSETS_CACHE=f"{caches}/{name}")
             for name, checkout in ((RELEASE, release), (DEFAULT, HERE.parent))

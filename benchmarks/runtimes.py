@@ -15,6 +15,7 @@ from sentence_transformers import SentenceTransformer
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from derec_pipeline.inference.corpus import cache_folder
+from derec_pipeline.inference.cpu_int8 import largest_weight
 
 ONNX, ONNX_INT8, OPENVINO = "ONNX Runtime", "ONNX Runtime, int8", "OpenVINO"
 _NAMES = ("input_ids", "attention_mask")
@@ -122,5 +123,7 @@ def _rounded(path: Path) -> Path:
     if not rounded.exists():
         from onnxruntime.quantization import quantize_dynamic
 
-        quantize_dynamic(path, rounded, op_types_to_quantize=["MatMul"], per_channel=True)
+        quantize_dynamic(
+            path, rounded, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=largest_weight() < 127
+        )
     return rounded

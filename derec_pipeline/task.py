@@ -1,13 +1,11 @@
 """The package's pipeline, registered as a task. It adds what a checkpoint's copy of the code lacks: files and cards."""
 
-import atexit
 from collections.abc import Sequence
 from pathlib import Path
 
 from transformers import AutoModelForSequenceClassification
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .collector import skip_last_collections
 from .files.index import EvidenceIndex
 from .inference.checkpoint_loading import LoadedVerifier
 from .inference.hub import Destination
@@ -34,4 +32,3 @@ PIPELINE_REGISTRY.register_pipeline(
     default={"model": (DEFAULT_MODEL, "main")},
     type="text",
 )
-atexit.register(skip_last_collections)

@@ -43,13 +43,23 @@ class Counting:
         return np.array([[self.support(item.input_ids[0]), -20, 0] for item in inputs]).reshape(-1, 3)
 
 
-def verdict(support, quick=True, sentences=SENTENCES, scored=True):
+def verdict(support, quick=True, sentences=SENTENCES, scored=True, last=None, explain=False):
     settings = Settings(
         "nli", list(NLI_LABELS), weighing=Weighing({"support": (1, -9), "constant": (0, -99)}), quick=quick
     )
     classifier = Counting(support)
-    evidence = [{"text": text, "score": 0.9 - n / 100 if scored else None} for n, text in enumerate(sentences)]
-    verifier = Verifier(settings=settings, embedder=None, classifier=classifier)
+    evidence = [
+        {
+            "text": text,
+            "score": 0.9 - n / 100 if scored else None,
+            "source": "port",
+            "start": 99 * n,
+            "end": 99 * n + 70,
+        }
+        for n, text in enumerate(sentences)
+    ]
+    evidence[-1] |= last or {}
+    verifier = Verifier(settings=settings, embedder=None, classifier=classifier).with_options(explain=explain)
     (result,) = verifier.verify([{"claim": "A boat leaves the harbour early.", "evidence": evidence}])
     return result, classifier.read
 
@@ -68,6 +78,15 @@ def test_any_other_claim_gets_the_result_of_the_default(at_a_glance, in_full):
 
     (result, read), (expected, read_by_default) = verdict(support), verdict(support, quick=False)
     assert (result, read, read_by_default) == (expected, [3, 8], [8])
+
+
+@pytest.mark.parametrize(("similarity", "read"), [(0.8, [8]), (0.7, [3])])
+def test_another_document_on_the_same_matter_is_always_read(similarity, read):
+    assert verdict(lambda _: 3, last={"source": "notice", "score": similarity})[1] == read
+
+
+def test_an_explanation_is_that_of_the_default():
+    assert verdict(float, explain=True)[0] == verdict(float, quick=False, explain=True)[0]
 
 
 def test_evidence_that_is_short_or_was_chosen_by_the_caller_is_read_once_and_whole():
@@ -98,14 +117,18 @@ def test_an_outlying_token_or_feature_costs_the_others_little(monkeypatch, large
 @NEEDS_INT8
 def test_int8_stays_near_ignores_the_batch_and_follows_the_weights():
     model, tokenizer = tiny.classifier(num_hidden_layers=3)
-    exact, quick = Classifier(with_biases(model), tokenizer, "nli"), Classifier(model, tokenizer, "nli", int8=True)
+    exact, quick = (
+        Classifier(with_biases(model), tokenizer, "nli", fast=False),
+        Classifier(model, tokenizer, "nli", int8=True),
+    )
     inputs = inputs_of([40, 9, 200, 77])
     for _ in range(2):
         found, expected = quick.logits(inputs), exact.logits(inputs)
         assert 1e-4 < (found - expected).abs().max() < 0.15
         torch.testing.assert_close(torch.cat([quick.logits([item]) for item in inputs]), found, atol=0.01, rtol=0)
-        torch.testing.assert_close(quick.first_tokens(inputs), exact.first_tokens(inputs))
-        model.deberta.encoder.layer[0].output.dense.weight.detach().neg_()
+        torch.testing.assert_close(quick.first_tokens(inputs), exact.first_tokens(inputs), atol=5e-5, rtol=0)
+        model(torch.tensor([inputs[0].input_ids])).logits.sum().backward()
+        torch.optim.AdamW(model.parameters(), 0.05, fused=True).step()  # it leaves the weights' versions as they were
         assert (exact.logits(inputs) - expected).abs().max() > 0.3
 
 
@@ -137,6 +160,14 @@ def test_it_is_refused_where_it_cannot_apply(nli, check, derec):
         load(nli)({"claim": "It is grey.", "evidence": ["It is grey."]}, quick=True)
     code, _, said = derec("verify", "It is grey.", "--quick", "--server", "127.0.0.1:1")
     assert (code, "--quick" in said) == (2, True)
+    code, _, said = derec("calibrate", "claims.csv", "--output", "calibrated", "--quick")
+    assert (code, "--quick" in said) == (2, True)
+
+
+def test_a_calibrated_model_warns_of_it(tmp_path):
+    record = {"input_format": "nli", "calibration": {"temperature": 1.0, "threshold": 0.8, "accuracy": 0.9}}
+    with pytest.warns(UserWarning, match="calibrated on exact verdicts"):
+        load(tiny.save_classifier(tmp_path, derec=record), quick=True)
 
 
 def test_an_evaluation_says_that_it_was_quick(learnable, trained):

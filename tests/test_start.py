@@ -139,25 +139,6 @@ def test_the_collector_is_left_as_it_was_found(enabled):
         gc.enable()
 
 
-@pytest.mark.parametrize(
-    "program",
-    [
-        "class Log:\n file = open(path, 'w')\nLog.file.write('kept')",
-        "class Log:\n def __del__(self, open=open):\n  with open(path, 'w') as file: file.write('kept')\n"
-        "log = Log(); log.cycle = log",
-        "def rows(open=open):\n try: yield\n finally:\n  with open(path, 'w') as file: file.write('kept')\n"
-        "class Log:\n rows = rows()\nnext(Log.rows)",
-    ],
-    ids=["open file", "finaliser", "generator"],
-)
-def test_an_exit_still_does_what_a_program_left_to_it(program, tmp_path):
-    start = "import atexit, gc, sys; from derec_pipeline import collector; path = sys.argv[1]\n"
-    end = "\natexit.register(lambda: print(gc.get_freeze_count())); atexit.register(collector.skip_last_collections)"
-    frozen = subprocess.check_output([sys.executable, "-c", start + program + end, tmp_path / "log"])
-    assert int(frozen) == 0
-    assert (tmp_path / "log").read_text() == "kept"
-
-
 @pytest.mark.real
 def test_the_default_embedder_gives_the_vectors_of_sentence_transformers():
     assert_embeds_as_sentence_transformers("minilm")
@@ -171,13 +152,12 @@ def test_the_default_tokenizer_is_the_one_that_transformers_makes():
 
 
 @pytest.mark.real
-def test_a_first_verdict_imports_nothing_for_training_and_exits_without_a_search():
+def test_a_first_verdict_imports_nothing_for_training():
     script = """
-import atexit, gc, json, sys, derec_pipeline
-atexit.register(lambda: print(json.dumps([label, gc.get_freeze_count(), list(sys.modules)])))
+import json, sys, derec_pipeline
 label = derec_pipeline.load(corpus=["The bridge opened in 1932."], device="cpu")("The bridge opened in 1950.")["label"]
+print(json.dumps([label, list(sys.modules)]))
 """
-    label, frozen, modules = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    label, modules = json.loads(subprocess.check_output([sys.executable, "-c", script]))
     assert label == "refuted"
-    assert frozen
     assert not {"sentence_transformers", "sklearn", "pandas", "datasets"} & set(modules)

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "intervals, and beside the majority and claim-only baselines."
     )
     add_labelled_data(parser)
+    add_quick_option(parser)
     add = parser.add_argument
     add("--split", default=TEST, help="default: test, which is all of a file that has no split column")
     add("--output", "-o", type=Path, metavar="DIR", help="write the metrics, predictions and confusion matrix here")
@@ -36,7 +37,6 @@ def add_labelled_data(parser: argparse.ArgumentParser) -> None:
     add_label_map_option(parser)
     add_skip_option(parser)
     add_pipeline_options(parser)
-    add_quick_option(parser)
     add_claims_options(parser.add_argument_group("a file of claims"))
 
 

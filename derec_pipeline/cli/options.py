@@ -172,7 +172,7 @@ def add_pipeline_options(parser: Arguments, model: bool = True) -> None:
 
 
 def add_quick_option(parser: Arguments) -> None:
-    about = "read less and compute in int8: about twice as fast, and a few verdicts in a hundred change"
+    about = "faster and approximate: read less evidence, and use int8 on an x86 processor"
     parser.add_argument("--quick", action="store_true", default=None, help=about)
 
 

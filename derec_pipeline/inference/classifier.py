@@ -14,7 +14,7 @@ from .batching import batches_by_length
 from .classifier_input import MAX_TOKENS, InputFormat
 from .cpu_cores import across_cores, packed_across_cores
 from .cpu_int8 import SAMPLE, in_int8, largest_weight
-from .cpu_layers import Products, are_plain
+from .cpu_layers import Products, are_plain, is_wrapped
 from .cpu_linear import fast_linear_layers
 from .errors import InputError, require_known
 from .fast_deberta import FastDeberta, aligned, covers, state_of
@@ -107,7 +107,7 @@ class Classifier(torch.nn.Module):
     @torch.inference_mode()
     def _packed(self, int8: bool) -> PackedDeberta | None:
         """The fastest way on a CPU, if the model as it now is can take it."""
-        if not self.fast:
+        if not self.fast or is_wrapped(self):
             return None
         model = cast("DebertaV2ForSequenceClassification", self.model.eval())
         layers = list(model.deberta.encoder.layer)
@@ -118,7 +118,7 @@ class Classifier(torch.nn.Module):
         exact = PackedDeberta(model, tables, list(map(Products.exact, layers[:-1])), has_token_types)
         if not int8 or not largest_weight():
             return exact
-        state = state_of(model.parameters())
+        state = state_of(model.deberta.encoder.parameters())
         if self._rounded is None or self._rounded[0] != state:
             sample = [self._format.encode(claim, [evidence]) for claim, evidence in SAMPLE]
             self._rounded = state, in_int8(layers[:-1], lambda own: replace(exact, products=own).logits(sample))

@@ -49,13 +49,17 @@ def linears_of(layer: Any) -> list[Linear]:
 
 def are_plain(layers: Sequence[Any], activation: object) -> bool:
     """Whether `Products` can stand in for the layers: no adapter, hook or other precision has a say in them."""
-    parts = [part for layer in layers for part in layer.modules()]
     return (
         activation == "gelu"
         and not torch.is_autocast_enabled("cpu")
-        and not any(part._forward_hooks or part._forward_pre_hooks or "forward" in vars(part) for part in parts)  # noqa: SLF001
+        and not any(is_wrapped(part) for layer in layers for part in layer.modules())
         and all(_is_plain(own) for layer in layers for own in linears_of(layer))
     )
+
+
+def is_wrapped(module: torch.nn.Module) -> bool:
+    """Whether calling it does more than its class's `forward`, as after Accelerate has set its precision."""
+    return bool(module._forward_hooks or module._forward_pre_hooks) or "forward" in vars(module)  # noqa: SLF001
 
 
 def _is_plain(own: Linear) -> bool:
@@ -65,20 +69,24 @@ def _is_plain(own: Linear) -> bool:
 
 
 def linear(own: Linear, states: Tensor) -> Tensor:
-    return _in_onednn(own, states, "none", [], "") if prefers_onednn() else torch.addmm(own.bias, states, own.weight.T)
+    return _in_onednn(own, states, "none", [], "") if _wants_onednn() else torch.addmm(own.bias, states, own.weight.T)
 
 
 def _with_gelu(own: Linear, states: Tensor) -> Tensor:
-    if prefers_onednn():
+    if _wants_onednn():
         return _in_onednn(own, states, "gelu", [], "none")
     activated: Tensor = torch.ops.aten.gelu_(linear(own, states))
     return activated
 
 
 def _added(own: Linear, states: Tensor, residual: Tensor) -> Tensor:
-    if prefers_onednn():
+    if _wants_onednn():
         return linear(own, states).add_(residual)
     return (residual + own.bias).addmm_(states, own.weight.T)
+
+
+def _wants_onednn() -> bool:
+    return prefers_onednn() and bool(torch.backends.mkldnn.enabled)
 
 
 def _in_onednn(own: Linear, states: Tensor, *following: object) -> Tensor:

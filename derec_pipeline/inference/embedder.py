@@ -218,7 +218,7 @@ class Embedder:
         from torch.nn.functional import normalize
 
         with self._lock:
-            rows = self._plain and self._plain.encode_packed(self.as_inputs(texts), prompt, should_stop)
+            rows = self._plain.encode_packed(self.as_inputs(texts), prompt, should_stop) if self._plain else None
         if rows is None:
             batches, order = self._in_batches(texts, encode, prompt, should_stop)
             rows = torch.cat(batches).float().cpu()[order]

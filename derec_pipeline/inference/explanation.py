@@ -6,12 +6,11 @@ from .claims import Claim
 from .interfaces import Evidence, Result, Scorer, Scores
 from .labels import CONFLICTING, NOT_ENOUGH_EVIDENCE
 from .prediction import Prediction, likeliest, predict
+from .reading import SAME_MATTER_GAP
 from .settings import Settings, has_evidence
 
 # From here, a sentence on its own takes a side. A classifier alone is far surer than it has reason to be.
 _FIRM_IF_WEIGHED, _FIRM_IF_NOT = 0.7, 0.9
-# A sentence that is further behind the nearest is often about something else, and is misread as a contradiction.
-_MAX_SIMILARITY_GAP = 0.15
 
 
 def explain(
@@ -41,12 +40,15 @@ def explain(
 
 
 def sides_taken(evidence: Sequence[Evidence], firm: float = _FIRM_IF_WEIGHED) -> dict[str, Evidence]:
-    """For each label that a near sentence firmly gives on its own, the first sentence that does."""
+    """For each label that a near sentence firmly gives on its own, the first sentence that does.
+
+    A sentence about something else is often misread as a contradiction.
+    """
     nearest = max((item["score"] for item in evidence if item["score"] is not None), default=0)
     sides: dict[str, Evidence] = {}
     for item in evidence:
         alone = item.get("alone")
-        is_near = item["score"] is None or item["score"] >= nearest - _MAX_SIMILARITY_GAP
+        is_near = item["score"] is None or item["score"] >= nearest - SAME_MATTER_GAP
         if is_near and alone and alone["score"] >= firm and alone["label"] != NOT_ENOUGH_EVIDENCE:
             sides.setdefault(alone["label"], item)
     return sides

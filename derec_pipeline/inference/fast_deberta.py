@@ -123,9 +123,15 @@ class FastDeberta:
         return self._kept[attention][1]
 
 
-def state_of(weights: Iterable[Tensor]) -> list[tuple[int, int]]:
-    """It changes when the weights are loaded, moved, cast or changed in place."""
-    return [(p.data_ptr(), 0 if p.is_inference() else p._version) for p in weights]  # noqa: SLF001
+def state_of(weights: Iterable[Tensor]) -> list[object]:
+    """It changes when the weights are loaded, moved, cast or changed in place.
+
+    A fused optimiser leaves their version as it was, so a few values count too, where reading them waits for no GPU.
+    """
+    return [
+        (p.data_ptr(), 0 if p.is_inference() else p._version, p.is_cpu and p.flatten()[:8].tolist())  # noqa: SLF001
+        for p in weights
+    ]
 
 
 def _project(attention: DisentangledSelfAttention, offsets: Tensor, rows: Tensor) -> Tables:

@@ -66,8 +66,8 @@ class FactVerificationPipeline(Pipeline):
         embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli", "authors" or "minicheck", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
-        quick: Trade a few verdicts in a hundred for speed: a claim that its nearest sentences clearly support is not
-            read further, and a CPU runs DeBERTa in int8.
+        quick: Faster and approximate: a claim that its nearest sentences clearly support is not
+            read further, and an x86 processor runs DeBERTa in int8.
         accurate: Rerank the nearest sentences and read the best with their titles, by a large classifier in place of
             the default one. For English only.
         reranker: A cross-encoder for that. Given alone, it leaves the classifier as it is.

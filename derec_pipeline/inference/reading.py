@@ -18,6 +18,8 @@ from .words_multilingual import MULTILINGUAL_LEXICON
 # More than this costs time, and gives the classifier more to mistake for a contradiction.
 _WORDS_TO_READ = 150
 _WORDS_AT_A_GLANCE = 45
+# A sentence that is further behind the nearest in similarity is often about something else.
+SAME_MATTER_GAP = 0.15
 _MANY_SENTENCES = 50
 _USUAL_SENTENCES = 10  # a caller who asks for more gets more read
 _COVERAGE_WEIGHT = 0.5  # what a sentence gains in similarity if it has all of the claim's words that are still missing
@@ -51,14 +53,24 @@ def read_in_context(claim: Claim, hypothesis: str, language: str, classifier: Sc
 
 
 def glance_at(claim: Claim, hypothesis: str, reading: Reading, classifier: Scorer) -> Reading | None:
-    """The most needed few sentences of an English reading, if that is less than all of it."""
+    """The most needed few sentences of an English reading, if that is less than all of it and may be enough."""
     if _is_chosen_already(claim):
         return None
     for count in range(1, len(reading.seen)):
         lines = in_document_order([claim.excerpts[position] for position in reading.seen[: count + 1]], ENGLISH_LEXICON)
         if sum(map(ENGLISH_LEXICON.count, lines)) > _WORDS_AT_A_GLANCE:
-            return _read(claim, hypothesis, reading.seen[:count], ENGLISH_LEXICON, classifier)
+            read, unread = reading.seen[:count], reading.seen[count:]
+            if not _leaves_out_a_source(claim, read, unread):
+                return _read(claim, hypothesis, read, ENGLISH_LEXICON, classifier)
+            break
     return None
+
+
+def _leaves_out_a_source(claim: Claim, read: list[int], unread: list[int]) -> bool:
+    """Whether another document speaks of the same matter, and so may say otherwise."""
+    similarities = [item["score"] or 0.0 for item in claim.evidence]
+    near = [position for position in unread if similarities[position] >= max(similarities) - SAME_MATTER_GAP]
+    return not {claim.excerpts[n].document for n in near} <= {claim.excerpts[n].document for n in read}
 
 
 def _read(claim: Claim, hypothesis: str, chosen: list[int], lexicon: Lexicon, classifier: Scorer) -> Reading:

@@ -188,6 +188,8 @@ def resolve_settings(
         "top k": settings.effective_top_k != defaults.effective_top_k,
         "input format": other_format,
     }
+    if saved.quick and saved.calibration.accuracy is not None:
+        warnings.warn("The model was calibrated on exact verdicts, so quick ones may miss its accuracy.", stacklevel=4)
     changed = ", ".join(name for name in differs if differs[name])
     if changed and saved.calibration.accuracy is not None:
         # The threshold goes on marking verdicts, but no longer stands for the accuracy that it was chosen for.

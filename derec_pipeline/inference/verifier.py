@@ -102,10 +102,14 @@ class Verifier:
         return predict(claims, self.settings, self.classifier)
 
     def report(self, predictions: Sequence[Prediction]) -> list[Result]:
-        results = [as_result(prediction, self.settings) for prediction in predictions]
-        doubt_outdated(predictions, results, self.settings, self.classifier)
-        if self.settings.explain:
-            explain(predictions, results, self.settings, self.classifier)
+        settings = self.settings
+        if settings.explain and settings.quick:  # an explanation must see every sentence that could conflict
+            settings = replace(settings, quick=False)
+            predictions = predict([prediction.claim for prediction in predictions], settings, self.classifier)
+        results = [as_result(prediction, settings) for prediction in predictions]
+        doubt_outdated(predictions, results, settings, self.classifier)
+        if settings.explain:
+            explain(predictions, results, settings, self.classifier)
         return results
 
     def in_batches(self, admitted: Iterable[Claim | Refusal], verify_batch: VerifyBatch) -> Iterator[Result]:
