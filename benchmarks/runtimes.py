@@ -18,7 +18,7 @@ from derec_pipeline.inference.corpus import cache_folder
 from derec_pipeline.inference.cpu_int8 import largest_weight
 
 ONNX, ONNX_INT8, OPENVINO = "ONNX Runtime", "ONNX Runtime, int8", "OpenVINO"
-_NAMES = ("input_ids", "attention_mask")
+_NAMES = ["input_ids", "attention_mask"]
 
 Feed = dict[str, np.ndarray]
 Run = Callable[[Feed], np.ndarray]
