@@ -139,7 +139,12 @@ def _project(attention: DisentangledSelfAttention, offsets: Tensor, rows: Tensor
     offsets = attention.pos_dropout(offsets)
     keys = (attention.key_proj(offsets) * attention_scale(attention)).index_select(0, rows)
     queries = (attention.query_proj(offsets) * attention_scale(attention)).index_select(0, rows.flip(0))
-    return _split_heads(attention, keys[None])[0].contiguous(), _split_heads(attention, queries[None])[0].contiguous()
+    return _laid_out(_split_heads(attention, keys[None])[0]), _laid_out(_split_heads(attention, queries[None])[0])
+
+
+def _laid_out(table: Tensor) -> Tensor:
+    """A CPU multiplies faster with the offsets innermost. A GPU needs the aligned rows that a head's size gives."""
+    return table.mT.contiguous().mT if table.is_cpu else table.contiguous()
 
 
 def _run_layer(layer: DebertaV2Layer, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor | None) -> Tensor:

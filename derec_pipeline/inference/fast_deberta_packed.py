@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from transformers import DebertaV2ForSequenceClassification
     from transformers.models.deberta_v2.modeling_deberta_v2 import DebertaV2Layer
 
-_ROWS = 100  # about so many tokens meet the table together, since a block of rows needs fewer offsets than all do
-_SCORES = 350_000  # as many heads go together as keep their scores within this, and so in a core's cache
+_ROWS = 128  # about so many tokens meet the table together, since a block of rows needs fewer offsets than all do
+_SCORES = 600_000  # as many heads go together as have at most this many scores: more leave the cache, fewer cost calls
 
 
 @dataclass(frozen=True)
