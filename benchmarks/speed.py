@@ -70,10 +70,10 @@ class Benchmark:
         records = sample(self.rawfc, count)
         return self._pairs([{"claim": r["claim"], "documents": [{"sentences": sentences_of(r)}]} for r in records])
 
-    def fm2_pairs(self, count: int, articles: int | None = None) -> list[Pair]:
-        titled = {article["title"]: article for article in self.articles[:articles]}
-        claims = [row for row in self.claims if row["article"] in titled]
-        return self._pairs([{"claim": r["claim"], "documents": [titled[r["article"]]]} for r in sample(claims, count)])
+    def fm2_pairs(self, count: int) -> list[Pair]:
+        titled = {article["title"]: article for article in self.articles}
+        claims = sample(self.claims, count)
+        return self._pairs([{"claim": row["claim"], "documents": [titled[row["article"]]]} for row in claims])
 
     def _pairs(self, inputs: list[dict[str, Any]]) -> list[Pair]:
         found = self.verify.verifier.retrieve(list(map(as_claim, inputs)))
@@ -131,16 +131,6 @@ class Benchmark:
             lengths = self._lengths(pairs)
             title = f"Classify {len(pairs)} claims of {title}, {np.mean(lengths):.0f} tokens on average"
             found.report(title, remarks, classifier_operations(self.verify.model.config, lengths))
-
-    def precision(self) -> None:
-        """Only on request, since it takes many claims to count changed verdicts, and a processor with bfloat16."""
-        reduced = derec_pipeline.load(device="cpu", dtype="bfloat16").verifier.classifier
-        inputs = [self.classifier.encode(*pair) for pair in self.fm2_pairs(192, articles=45)]
-        found = race({"float32": self.classifier.logits, "bfloat16": reduced.logits}, list(chunks(inputs, 32)))
-        exact, rough = (torch.cat(own).argmax(-1) for own in found.results.values())
-        found.report(
-            f"Classify {len(inputs)} claims of fm2", {"bfloat16": f"{(exact == rough).sum()} verdicts the same"}
-        )
 
     def profile(self) -> None:
         """Only on request: where DeReC's time goes."""
@@ -233,7 +223,7 @@ def sample(items: Sequence[T], count: int, seed: int = 0) -> list[T]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--only", nargs="+", choices=[*STAGES, "precision", "profile"], default=STAGES)
+    parser.add_argument("--only", nargs="+", choices=[*STAGES, "profile"], default=STAGES)
     arguments = parser.parse_args()
     start = time.perf_counter()
     prepare_models("cpu")
