@@ -129,7 +129,8 @@ def vocabulary_of(codes: tuple[str, ...]) -> Vocabulary:
     hour_words = [regex.sub("^H+|'", "", locale.datetime_skeletons["H"].pattern) for locale in locales]
     units = [pair for locale in locales for pair in _unit_patterns(locale)]
     months = [pair for locale in locales for pair in _calendar(locale.months, ("wide", "abbreviated"))]
-    symbols = [(name, unit) for name, unit in UNITS.items() if name not in ("w", "mi")]  # words in many languages
+    also_words = ("w", "mi", "cent", "cents", "cup", "bit", "pence")
+    symbols = [(name, unit) for name, unit in UNITS.items() if name not in also_words]
     symbols += [(_name(name), unit) for name, unit in _MORE_UNITS.items()]
     return Vocabulary(
         decimal_mark=get_decimal_symbol(locales[0]),
