@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from .task import FactVerificationPipeline
     from .workflow.calibration import calibrate
+    from .workflow.checker_training import train_checker
     from .workflow.dataset import build_dataset
     from .workflow.evaluation import evaluate
     from .workflow.training import train
@@ -34,10 +35,17 @@ __all__ = [
     "evaluate",
     "load",
     "train",
+    "train_checker",
 ]
 
 # These are imported when they are first used, so that verifying never waits for them.
-_WORKFLOW = {"build_dataset": "dataset", "train": "training", "evaluate": "evaluation", "calibrate": "calibration"}
+_WORKFLOW = {
+    "build_dataset": "dataset",
+    "train": "training",
+    "evaluate": "evaluation",
+    "calibrate": "calibration",
+    "train_checker": "checker_training",
+}
 
 
 def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **options: Any) -> "FactVerificationPipeline":

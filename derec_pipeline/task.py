@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from transformers import AutoModelForSequenceClassification
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .files.index import EvidenceIndex
-from .inference.checkpoint_loading import LoadedVerifier
+from .inference.checkpoint_loading import AutoVerdictModel, LoadedVerifier
 from .inference.hub import Destination
 from .inference.pipeline import FactVerificationPipeline as PortablePipeline
 from .inference.presets import DEFAULT_MODEL, TASK
@@ -28,7 +27,7 @@ class FactVerificationPipeline(PortablePipeline):
 PIPELINE_REGISTRY.register_pipeline(
     TASK,
     pipeline_class=FactVerificationPipeline,
-    pt_model=AutoModelForSequenceClassification,
+    pt_model=AutoVerdictModel,
     default={"model": (DEFAULT_MODEL, "main")},
     type="text",
 )

@@ -141,12 +141,13 @@ def _settings_in(folder: Path, verifier: LoadedVerifier, embedder: Mapping[str, 
 
 def _copy_checkpoint(verifier: LoadedVerifier, staging: Path) -> None:
     """The weights are loaded again, so that the copy has their stored precision, whatever they ran in."""
-    from transformers import AutoModelForSequenceClassification
+    from ..inference.checker_weights import shipped_checker
+    from ..inference.checkpoint_loading import AutoVerdictModel
 
     origin = verifier.checkpoint
-    model = AutoModelForSequenceClassification.from_pretrained(
-        origin, dtype="auto", trust_remote_code=False, **verifier.download
-    )
+    model = AutoVerdictModel.from_pretrained(origin, dtype="auto", trust_remote_code=False, **verifier.download)
+    if verifier.settings.is_checker:
+        model = shipped_checker(model) or model
     drop_remote_code_entries(model.config)
     record = read_record(model.config)
     model.config.update({CONFIG_KEY: record | carry_licences(origin, record, verifier.download, staging)})

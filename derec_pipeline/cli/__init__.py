@@ -19,6 +19,7 @@ _COMMANDS = {
     "index": "embed documents into an index to keep or share",
     "dataset": "build a dataset with evidence columns for load_dataset",
     "train": "fine-tune a classifier on a dataset with evidence",
+    "train-checker": "train the checker on your own marked answers or corrections",
     "train-retriever": "fine-tune the embedder on gold sentences, and retrieve again",
     "evaluate": "score a model on labelled claims, beside baselines",
     "ablate": "score a model with more, less, other or no evidence",

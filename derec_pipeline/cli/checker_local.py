@@ -18,6 +18,7 @@ from ..files.results.paragraphs import with_paragraphs
 from ..files.results.report import describe
 from ..files.results.searched import Origin, Searched, in_index, narrowed
 from ..inference.checking import as_draft, as_report, as_text, every_sentence
+from ..inference.claims import Claim
 from ..inference.filters import FilterOptions, as_filter
 from ..inference.interfaces import Report, Result
 from ..storage import digest
@@ -88,7 +89,7 @@ class LocalChecker:
         verifier = self.verifier
         draft = as_draft(text, verifier.settings, question=question, embedder=verifier.embedder)
         claims = draft.claims()
-        keys = [digest([claim.text, claim.readings, claim.denies, claim.question, claim.among]) for claim in claims]
+        keys = list(map(_key, claims))
         by_key = dict(zip(keys, claims, strict=True))
         return DraftJob(
             draft.sentences,
@@ -104,3 +105,9 @@ class LocalChecker:
     def check(self, answers: Iterable[object]) -> Iterator[Report]:
         texts = (as_text(answer, self.verifier.settings, embedder=self.verifier.embedder) for answer in answers)
         return (as_report(text, results) for text, results in self.verifier.check(texts))
+
+
+def _key(claim: Claim) -> str:
+    """Of all in a draft that decides a sentence's verdict."""
+    passage = claim.passage and [claim.position, claim.passage.lead_ups, [own.text for own in claim.passage.sentences]]
+    return digest([claim.text, claim.readings, claim.denies, claim.question, claim.among, passage])

@@ -1,23 +1,37 @@
 """A whole answer or draft: its claims go through the verifier, and their results make one report."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from .blocks import CODE, HEADING, blocks_between
 from .citations import against_cited_only, citation_findings
 from .claims import MAX_CLAIM_CHARS, Claim
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
-from .labels import CITATION, NOT_A_CLAIM, WORDS, are_two_class_names, is_passing, is_refuting
+from .labels import (
+    CITATION,
+    LEAD_IN,
+    LINK,
+    NOT_A_CLAIM,
+    QUESTION,
+    QUOTE,
+    WORDS,
+    are_two_class_names,
+    is_passing,
+    is_refuting,
+)
 from .languages import ENGLISH
+from .passages import passages_of, sentences_of
 from .prediction import Prediction, as_result, likeliest, undecided
 from .settings import Settings
-from .text_claims import statements_as_written, statements_in
+from .text_layout import sentences_as_written
+from .text_markup import citations_in, tidied, without_markup
 from .text_multilingual import statements_in_any_language
 from .text_multilingual_answers import asks_yes_or_no
 from .text_probe import Probe
 from .text_statement import Opening, Statement
+from .wording import written_out
 
 VerifyBatch = Callable[[list[Claim]], list[Result]]
 
@@ -30,7 +44,7 @@ class Text:
     question: str | None
     documents: list[CheckedDocument] | None
     statements: list[Statement]
-    asks_yes_or_no: bool = False  # of its question
+    asks_yes_or_no: bool = False  # of its question, outside English
 
     @property
     def sentences(self) -> list[Span]:
@@ -52,6 +66,9 @@ class Text:
                 citations=statement.citations,
                 question=question,
                 among=len(statements),
+                is_code=statement.role == CODE,
+                passage=statement.passage,
+                position=statement.position,
             )
             for statement in statements
         ]
@@ -68,15 +85,31 @@ def as_text(value: object, settings: Settings, as_written: bool = False, *, embe
     text = require_text(record["text"], "the text", MAX_DOCUMENT_CHARS)
     question, documents = record.get("question"), record.get("documents")
     question = None if question is None else require_text(question, "the question", MAX_CLAIM_CHARS)
-    documents = None if documents is None else as_own_documents(documents, in_rows=settings.weighing is not None)
-    language, probe = settings.language, Probe(embedder)
+    documents = None if documents is None else as_own_documents(documents, in_rows=settings.in_context)
     if as_written:
-        statements = statements_as_written(text, language)
-    elif language == ENGLISH:
-        statements = statements_in(text, question)
-    else:
-        statements = statements_in_any_language(text, question, language, probe)
-    return Text(text, question, documents, statements, asks_yes_or_no(question or "", language, probe))
+        spans = sentences_as_written(text, settings.language)
+        return Text(text, question, documents, [Statement(a, b, None, text[a:b], [text[a:b]]) for a, b in spans])
+    if settings.language == ENGLISH:
+        return Text(text, question, documents, _statements(text, question, for_checker=settings.checker is not None))
+    probe = Probe(embedder)
+    statements = statements_in_any_language(text, question, settings.language, probe)
+    return Text(text, question, documents, statements, asks_yes_or_no(question or "", settings.language, probe))
+
+
+def _statements(text: str, question: str | None, for_checker: bool) -> list[Statement]:
+    """None is skipped here. Only a checker can say that a sentence makes no claim."""
+    spans = sentences_of(text)
+    passages = passages_of(text, spans, question) if for_checker else []
+    places = iter((passage, position) for passage in passages for position in range(len(passage.sentences)))
+    statements = []
+    for start, end in spans:
+        sentence, role = text[start:end], blocks_between(text, start, end)[0].role
+        reading = tidied(without_markup(written_out(text, start, end).text)) or sentence
+        statement = Statement(start, end, None, without_markup(sentence), [reading], role=role)
+        statement.citations = [] if role == CODE else citations_in(sentence)
+        statement.passage, statement.position = next(places, (None, 0))
+        statements.append(statement)
+    return statements
 
 
 def as_draft(
@@ -93,18 +126,12 @@ def as_draft(
 
 
 def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:
-    """One pass for most claims. An unclear pronoun, an opening "Yes" or a citation can take another."""
+    """One pass for most claims. A citation can take another, and so can an opening "Yes" outside English."""
 
     def again(by_row: Mapping[int, Claim]) -> dict[int, Result]:
         return dict(zip(by_row, verify_batch(list(by_row.values())), strict=True)) if by_row else {}
 
     results = verify_batch(claims)
-    claims = list(claims)
-    while rows := [n for n, claim in enumerate(claims) if claim.readings[1:] and not _is_supported(results[n])]:
-        for row in rows:
-            claims[row] = replace(claims[row], readings=claims[row].readings[1:])
-        for row, result in again({row: claims[row] for row in rows}).items():
-            results[row] = result if _is_supported(result) else results[row]
 
     # The rest of the sentence is the writer's reason, so an opening that the evidence only leaves open may stand.
     openings = {n: claim.opening for n, claim in enumerate(claims) if claim.opening and _is_supported(results[n])}
@@ -121,7 +148,9 @@ def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Resul
     narrowed = again({n: cited for n, c in enumerate(claims) if supported[n] and (cited := against_cited_only(c))})
     for row, (claim, result) in enumerate(zip(claims, results, strict=True)):
         suffice = _is_supported(narrowed.get(row, result))
-        result["findings"] = result["findings"] + citation_findings(claim, result, supported[row], suffice)
+        if miscited := citation_findings(claim, result, supported[row], suffice):
+            result["findings"] = result["findings"] + miscited
+            result["doubts"] = [doubt for doubt in result["doubts"] if doubt != NOT_A_CLAIM]
     return results
 
 
@@ -136,13 +165,30 @@ def _reversed(result: Result) -> Result:
 
 
 def as_report(text: Text, results: Sequence[Result]) -> Report:
-    sentences = list(map(_placed, (statement for statement in text.statements if not statement.skipped), results))
+    """A text with no word in it fails."""
+    given = iter(results)
+    sentences: list[SentenceResult] = []
+    skipped: list[Skipped] = []
+    for statement in text.statements:
+        result = None if statement.skipped else next(given)
+        if result and NOT_A_CLAIM not in result["doubts"]:
+            sentences.append(_placed(statement, result))
+        else:
+            skipped.append(Skipped(start=statement.start, end=statement.end, reason=_reason(statement, text.text)))
+    has_words = bool(text.statements)
     return {
-        "passed": not any(fails(result) for result in sentences),
-        "score": math.prod((_probability_of_passing(result) for result in sentences), start=1.0),
+        "passed": has_words and not any(fails(result) for result in sentences),
+        "score": min(map(_probability_of_passing, sentences), default=float(has_words)),
         "sentences": sentences,
-        "skipped": [Skipped(start=s.start, end=s.end, reason=s.skipped) for s in text.statements if s.skipped],
+        "skipped": skipped,
     }
+
+
+def _reason(statement: Statement, text: str) -> str:
+    """A checker does not say why a sentence makes no claim, so this names what its layout shows."""
+    if statement.skipped or statement.role in (HEADING, CODE):
+        return statement.skipped or statement.role
+    return {"?": QUESTION, ":": LEAD_IN}.get(text[statement.start : statement.end].rstrip("*_")[-1:], NOT_A_CLAIM)
 
 
 def every_sentence(text: Text, results: Iterator[Result], settings: Settings) -> Iterator[SentenceResult]:
@@ -178,4 +224,6 @@ def _is_miscited(result: Result) -> bool:
 
 
 def _probability_of_passing(result: Result) -> float:
-    return 0.0 if _is_miscited(result) else sum(share for label, share in result["scores"].items() if is_passing(label))
+    if any(finding["kind"] in (CITATION, LINK, QUOTE) for finding in result["findings"]):
+        return 0.0
+    return sum(share for label, share in result["scores"].items() if is_passing(label))

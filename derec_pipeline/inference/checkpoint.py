@@ -8,11 +8,20 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .calibration import UNCALIBRATED, Calibration
+from .checker_calibration import CheckerCalibration
 from .errors import InputError, require_positive
-from .labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_names, are_two_numbers, two_class_label
+from .labels import (
+    NLI_LABELS,
+    TOKEN_CLASSES,
+    TWO_CLASS_LABELS,
+    are_nli_names,
+    are_two_class_names,
+    are_two_numbers,
+    two_class_label,
+)
 from .languages import ENGLISH, as_language
 from .settings import Settings
-from .weighing import SHIPPED, SHIPPED_MULTILINGUAL, Weighing
+from .weighing import SHIPPED_MULTILINGUAL, Weighing
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig
@@ -52,7 +61,11 @@ def read_settings(
     """
     record = read_record(config)
     names = class_names(config)
-    if names[0] == _UNNAMED and not record:
+    if is_checker(config):
+        if labels is not None or input_format not in (None, "nli"):
+            raise InputError(f"{config.name_or_path} is a checker, with its own labels and input: leave those out.")
+        names, input_format, record = list(NLI_LABELS), "nli", record | {"labels": NLI_LABELS}
+    elif marks_tokens(config) or (names[0] == _UNNAMED and not record):
         _require_classifier(config)
     if labels is not None:
         if not isinstance(labels, list | tuple) or [type(label) for label in labels] != [str] * len(names):
@@ -79,20 +92,38 @@ def read_settings(
         recorded_corpus=record.get("corpus"),
         least_similarity=record.get("least_similarity"),
     )
+    if is_checker(config):
+        calibration = CheckerCalibration.read(record.get("checker", {}))
+        settings = replace(settings, is_checker=True, checker=calibration, certain_findings=True)
     if not settings.is_nli or settings.input_format != "nli":
         return settings
-    if not read_record(config):
-        return replace(settings, weighing=SHIPPED)
-    weights = record.get("weighing")
-    return replace(settings, weighing=Weighing.read(weights, settings.language) if weights else None)
+    if has_english_weighing(record):  # its temperature and its accuracy were those of the weighing's scores
+        kept = replace(settings.calibration, temperature=1.0, accuracy=None)
+        return replace(settings, certain_findings=True, calibration=kept if record.get("calibration") else UNCALIBRATED)
+    if record.get("weighing"):
+        return replace(settings, weighing=Weighing.read(record["weighing"]))
+    return replace(settings, certain_findings=settings.is_checker or not record or bool(record.get("certain_findings")))
 
 
-def weighing_for(language: str, saved: Settings, config: PreTrainedConfig) -> Weighing | None:
-    """English and the other languages have different signals, so a weighing that is recorded serves only its own."""
-    if saved.weighing is None or (language == ENGLISH) == (saved.language == ENGLISH):
-        return saved.weighing
-    if not read_record(config):
-        return SHIPPED_MULTILINGUAL
+def is_checker(config: PreTrainedConfig) -> bool:
+    return tuple(class_names(config)) == TOKEN_CLASSES
+
+
+def marks_tokens(config: PreTrainedConfig) -> bool:
+    return any(name.endswith("ForTokenClassification") for name in config.architectures or ())
+
+
+def has_english_weighing(record: Mapping[str, Any]) -> bool:
+    """Whether an earlier release saved it with weights for signals that are gone."""
+    return bool(record.get("weighing")) and as_language(record.get("language") or ENGLISH) == ENGLISH
+
+
+def in_language(language: str, saved: Settings, config: PreTrainedConfig) -> Settings:
+    """A checker reads only English, and a weighing only the other languages."""
+    if (language == ENGLISH) == (saved.language == ENGLISH) or not saved.in_context:
+        return saved
+    if not read_record(config) and not saved.is_checker:
+        return replace(saved, weighing=SHIPPED_MULTILINGUAL, certain_findings=False)
     raise InputError(
         f"{config.name_or_path} was saved for the language {saved.language!r}, and cannot weigh evidence for "
         f"{language!r}: choose {saved.language!r} as the language, or leave out the model."

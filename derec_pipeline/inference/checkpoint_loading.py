@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoModelForTokenClassification, AutoTokenizer
 
-from .checkpoint import PROBE_NAME, read_record, read_settings, weighing_for
-from .classifier import Classifier
+from .checker import Checker
+from .checker_weights import is_accurate_model, shipped_checker
+from .checkpoint import PROBE_NAME, has_english_weighing, in_language, marks_tokens, read_record, read_settings
+from .classifier import Classifier, cast_weights
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
@@ -21,7 +24,14 @@ from .index import EvidenceIndex
 from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
 from .languages import ENGLISH
-from .presets import DEFAULT_RERANKER, EmbedderSettings, as_settings, default_embedder, require_accurate_fits
+from .presets import (
+    DEFAULT_MODEL,
+    DEFAULT_RERANKER,
+    EmbedderSettings,
+    as_settings,
+    default_embedder,
+    require_accurate_fits,
+)
 from .probe import Probe
 from .settings import CallOptions, Settings, choose_reranker, resolve_settings
 from .verifier import Verifier
@@ -33,6 +43,20 @@ if TYPE_CHECKING:
 
     from .corpus import Corpus
     from .embedder import EmbedderChoice
+
+_FETCHING = ("revision", "token", "cache_dir", "subfolder", "local_files_only", "trust_remote_code")
+
+
+class AutoVerdictModel:
+    """Loads a checkpoint with the head that it was saved with: a classifier's, or a checker's."""
+
+    @staticmethod
+    def from_pretrained(name: str, **options: Any) -> PreTrainedModel:
+        fetching = {key: options[key] for key in _FETCHING if key in options}
+        config = options.get("config") or AutoConfig.from_pretrained(name, **fetching)
+        kind = AutoModelForTokenClassification if marks_tokens(config) else AutoModelForSequenceClassification
+        model: PreTrainedModel = kind.from_pretrained(name, **options)
+        return model
 
 
 @dataclass(frozen=True)
@@ -50,6 +74,7 @@ class LoadedVerifier(Verifier):
 
     embedder: Embedder
     classifier: Classifier
+    checker: Checker | None = None
     index: EvidenceIndex | JoinedIndex | None = None
     hub_corpus: HubCorpus | None = None
     # How the checkpoint was fetched, so that its other files come from the same revision. It may hold a token.
@@ -108,12 +133,18 @@ def load_verifier(
     corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
     corpus = located(corpus, local_files_only, download.get("token"))
     if language is None:
-        is_settled = is_own_corpus and (saved.weighing is not None or saved.language != ENGLISH)
+        is_settled = is_own_corpus and (saved.in_context or saved.language != ENGLISH)
         of_corpus = ENGLISH if is_settled else corpus_language(corpus)
         language = saved.language if of_corpus == ENGLISH else of_corpus
     require_accurate_fits(accurate, language)
-    saved = replace(saved, weighing=weighing_for(language, saved, model.config), quick=quick)
-    classifier = Classifier(model, tokenizer, saved.input_format, fast, int8=quick)
+    saved = replace(in_language(language, saved, model.config), quick=quick)
+    if has_english_weighing(read_record(model.config)):
+        _warn_of_migration(checkpoint, saved)
+    checker = Checker(model, tokenizer, fast, quick) if saved.is_checker else None
+    classifier = checker or Classifier(model, tokenizer, saved.input_format, fast, int8=quick)
+    if saved.certain_findings and is_accurate_model(model):
+        checker = _default_checker(model, fast, quick, local_files_only)
+        saved = replace(saved, checker=checker and read_settings(checker.model.config).checker)
     if read_record(model.config).get("probe"):
         classifier.probe = Probe.read(fetch_files(checkpoint, [PROBE_NAME], **download), checkpoint)
     cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None
@@ -123,7 +154,7 @@ def load_verifier(
     index = hub_corpus = None
     watch = LanguageWatch()
     if corpus is not None:
-        in_rows = saved.weighing is not None
+        in_rows = saved.in_context
         index = open_corpus(
             corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows, language, watch
         )
@@ -146,6 +177,7 @@ def load_verifier(
         index=index,
         reranker=cross_encoder,
         classifier=classifier,
+        checker=checker,
         hub_corpus=hub_corpus,
         download=download,
         watch=watch,
@@ -161,6 +193,25 @@ def load_classifier(
         )
         tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only, trust_remote_code=False)
     return model, tokenizer
+
+
+def _default_checker(beside: PreTrainedModel, fast: bool, quick: bool, local_files_only: bool) -> Checker | None:
+    """The large classifier has no checker of its own, and cannot tell a claim from a greeting."""
+    base, tokenizer = load_classifier(DEFAULT_MODEL, "auto", local_files_only)
+    model = shipped_checker(base)
+    if model is None:
+        return None
+    cast_weights(model, beside.dtype, beside.device)
+    return Checker(model, tokenizer, fast, quick).to(beside.device)
+
+
+def _warn_of_migration(checkpoint: str, settings: Settings) -> None:
+    successor = "the checker gives its verdicts" if settings.is_checker else "its classifier decides alone"
+    warnings.warn(
+        f"{checkpoint} was saved with a weighing, which is gone: {successor}, with no temperature. To fit one again, "
+        f"run `derec calibrate DATA --model {checkpoint} --output DIR`.",
+        stacklevel=2,
+    )
 
 
 def _load_reranker(

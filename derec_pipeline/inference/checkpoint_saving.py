@@ -30,7 +30,6 @@ CHECKPOINT_FILES = (
 # The entry of the config by which transformers finds the code.
 _CUSTOM_PIPELINE = {
     "impl": "pipeline.FactVerificationPipeline",
-    "pt": ["AutoModelForSequenceClassification"],
     "default": {"model": [DEFAULT_MODEL, "main"]},
     "type": "text",
 }
@@ -41,8 +40,9 @@ def save_verifier(verifier: LoadedVerifier, folder: Path, corpus: bool, **option
 
     `corpus` False leaves the corpus out. `options` are for the `save_pretrained` of the model and the tokenizer.
     """
+    loader = "AutoModelForTokenClassification" if verifier.settings.is_checker else "AutoModelForSequenceClassification"
     with settings_in_config(verifier, folder, corpus):
-        verifier.model.config.update({"custom_pipelines": {TASK: _CUSTOM_PIPELINE}})
+        verifier.model.config.update({"custom_pipelines": {TASK: _CUSTOM_PIPELINE | {"pt": [loader]}}})
         _copy_code(folder)
         verifier.classifier.save(folder, **options)
 

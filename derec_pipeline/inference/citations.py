@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from .claims import Claim
-from .documents import CheckedDocument
+from .documents import LEFT_OUT, CheckedDocument
 from .interfaces import Finding, Result
 from .labels import CITATION
 from .languages import ENGLISH, identified, language_of
@@ -21,8 +21,9 @@ def against_cited_only(claim: Claim) -> Claim | None:
     """The claim with just the documents that it cites, if it has others that might be what supports it."""
     documents = claim.documents or []
     numbers = {number for citation in claim.citations for number in citation.numbers}
-    cited = [document for number, document in enumerate(documents, 1) if number in numbers]
-    return replace(claim, documents=cited) if 0 < len(cited) < len(documents) else None
+    cited = [document if number in numbers else LEFT_OUT for number, document in enumerate(documents, 1)]
+    left_out = sum(document is LEFT_OUT for document in cited)
+    return replace(claim.alone(), documents=cited) if 0 < left_out < len(documents) else None
 
 
 def citation_findings(claim: Claim, result: Result, is_supported: bool, cited_suffice: bool) -> list[Finding]:

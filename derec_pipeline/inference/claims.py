@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .batching import items_of
+from .checker_evidence import Place
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents, details_of
 from .errors import InputError, require_text
 from .excerpts import Excerpt
 from .extraction import Extraction
 from .interfaces import Evidence, Result
+from .passages import Passage
 from .text_markup import Citation
 from .text_statement import Opening
 
@@ -38,9 +40,14 @@ class Claim:
     citations: list[Citation] = field(default_factory=list)
     question: str | None = None  # whose words an answer may repeat. A yes-or-no question's are what is to be checked
     among: int = 1  # how many claims its text has
+    is_code: bool = False
+    passage: Passage | None = None  # what a checker reads with it
+    position: int = 0  # in that passage
 
     extraction: Extraction | None = None  # the documents that its call has embedded so far
     excerpts: list[Excerpt] = field(default_factory=list)  # for each piece of evidence, where it is read in context
+    rankings: list[list[Place]] = field(default_factory=list)  # the evidence of each sentence of its passage
+    is_narrowed: bool = False  # nothing of its documents is read but its evidence
     alignment: np.ndarray | None = None  # outside English: a row for each piece of evidence, see `alignment.py`
     from_many: bool = False  # its evidence is the nearest of so many sentences that some are near by chance
     least_similarity: float | None = None  # of relevant evidence, where the scale of its scores is known
@@ -69,7 +76,12 @@ class Claim:
         evidence = [self.evidence[position] for position in positions]
         excerpts = [self.excerpts[position] for position in positions] if self.excerpts else []
         alignment = None if self.alignment is None else self.alignment[list(positions)]
-        return replace(self, evidence=evidence, excerpts=excerpts, alignment=alignment)
+        return replace(self.alone(), evidence=evidence, excerpts=excerpts, alignment=alignment, is_narrowed=True)
+
+    def alone(self) -> "Claim":
+        """The same claim in a passage of its own, which keeps what leads up to it."""
+        passage = self.passage and self.passage.part(range(self.position, self.position + 1))
+        return replace(self, passage=passage, position=0, rankings=[])
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Classifier(torch.nn.Module):
         input_format: str,
         fast: bool = True,
         int8: bool = False,
+        window: int | None = None,
     ) -> None:
         """`int8` applies to `logits`, where the fast path runs in float32 on a processor with fast integer products."""
         super().__init__()
@@ -51,10 +52,10 @@ class Classifier(torch.nn.Module):
         self.model = model
         self.tokenizer = tokenizer
         self.classes = model.config.num_labels or 0
-        self.window = _window(model, tokenizer)
+        self.window = window or _window(model, tokenizer)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
         self.probe: Probe | None = None  # where there is one, `logits` asks it
-        self._format = InputFormat(input_format, tokenizer, self.window)
+        self._format = InputFormat(input_format, tokenizer, min(self.window, MAX_TOKENS))
         self._int8 = int8
         self._rounded: tuple[object, list[Products]] | None = None  # with the state of the weights that were rounded
 
@@ -121,7 +122,7 @@ class Classifier(torch.nn.Module):
         state = state_of(model.deberta.encoder.parameters())
         if self._rounded is None or self._rounded[0] != state:
             sample = [self._format.encode(claim, [evidence]) for claim, evidence in SAMPLE]
-            self._rounded = state, in_int8(layers[:-1], lambda own: replace(exact, products=own).logits(sample))
+            self._rounded = state, in_int8(layers[:-1], lambda own: replace(exact, products=own).first_tokens(sample))
         return replace(exact, products=self._rounded[1])
 
     def _end_to_end(
@@ -162,9 +163,10 @@ class Classifier(torch.nn.Module):
             budget = _CPU_TRAINING_TOKEN_BUDGET if torch.is_grad_enabled() else _CPU_TOKEN_BUDGET
         return list(batches_by_length([len(item.input_ids) for item in inputs], budget))
 
-    def pad(self, inputs: Sequence[ClassifierInput]) -> dict[str, torch.Tensor]:
+    def pad(self, inputs: Sequence[ClassifierInput], multiple: int = 1) -> dict[str, torch.Tensor]:
         device = self.model.device
         length = max(len(item.input_ids) for item in inputs)
+        length = min(length + -length % multiple, self.window)
         if self.fast and device.type == "cuda":
             length = min(aligned(length), self.window)
 

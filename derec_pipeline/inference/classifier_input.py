@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .errors import InputError, require_known
-from .interfaces import ClassifierInput
+from .interfaces import ClassifierInput, Span
 from .sentences import unwrap
 
 if TYPE_CHECKING:
@@ -54,6 +54,19 @@ class InputFormat:
             for token, token_id in zip(tokenizer.all_special_tokens, tokenizer.all_special_ids, strict=True)
             if token_id != tokenizer.unk_token_id
         }
+
+    @property
+    def frame(self) -> tuple[list[int], list[int], list[int]]:
+        """The ids before, between and after the two texts."""
+        return self._opening, self._between, self._closing
+
+    def located_ids(self, text: str) -> list[tuple[int, Span]]:
+        """Each id with the span of the text that it stands for."""
+        encoded = self._tokenizer(
+            text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True, verbose=False
+        )
+        tokens = zip(encoded["input_ids"], encoded["offset_mapping"], strict=True)
+        return [(piece, span) for token, span in tokens for piece in self._spelled.get(token, [token])]
 
     def claim_ids(self, claim: str) -> list[int]:
         ids = self._text_ids(f"claim: {unwrap(claim)}" if self.name == "authors" else unwrap(claim))

@@ -1,25 +1,25 @@
-"""A claim set against its evidence, word by word."""
+"""A claim set against its evidence in what code compares better than a model: figures, quotations and links."""
 
-from abc import ABC, abstractmethod
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar
 
 from .claims import Claim
-from .comparison_numbers import CLOSE_SHARE, Mismatch, Ranked, as_evidence_writes, mismatches_of
+from .comparison_numbers import Mismatch, Ranked, mismatches_of
 from .comparison_quotations import quotation_findings
-from .interfaces import Finding
-from .labels import NUMBER, WORDS
+from .comparison_speakers import speakers_in
+from .identifiers import is_link_given, links_in
+from .interfaces import Finding, Span
+from .labels import LINK, NUMBER, SPEAKER, WORDS
 from .quantities import quantities_in
-from .words import Lexicon, Word, blanked
+from .words import ENGLISH_LEXICON, Lexicon, blanked
 
-# A few documents were chosen for a claim, and are taken to be about it on less than a whole corpus is.
-_LEAST_OWN_SHARE, _LEAST_OWN_RELEVANCE = 0.3, -0.45
+_INLINE_CODE = re.compile(r"`[^`]+`")
 
 
-class Comparison(ABC):
-    """Numbers and quotations are compared here. English and the other languages each compare words in their own way."""
-
-    lexicon: ClassVar[Lexicon]
+class Comparison:
+    lexicon: ClassVar[Lexicon] = ENGLISH_LEXICON
 
     def __init__(self, claim: Claim, language: str) -> None:
         self._claim = claim
@@ -28,46 +28,53 @@ class Comparison(ABC):
         self.own_words = claim.own_words if self._has_own_words else claim.reading
         self._surroundings = list(dict.fromkeys(text for e in claim.excerpts for text in (e.surroundings, e.title)))
 
-    @property
-    def hypothesis(self) -> str:
-        return as_evidence_writes(self._claim.reading, self._closest_first, self._language)
-
-    @property
-    def is_about_the_evidence(self) -> bool:
-        """For a claim whose nearest sentence is far from it."""
-        if self._claim.from_many:
-            return max(self._shares) >= CLOSE_SHARE
-        return max(self._shares) >= _LEAST_OWN_SHARE or (self._claim.relevance or 0) > _LEAST_OWN_RELEVANCE
-
-    @property
-    @abstractmethod
-    def absent_words(self) -> list[Word]: ...
-
-    @property
-    def mixes_up_documents(self) -> bool:
-        return False
-
     @cached_property
     def mismatches(self) -> list[Mismatch]:
         return list(mismatches_of(self.own_words, self._closest_first, self._surroundings, self._language))
 
     @cached_property
-    def misquotations(self) -> list[Finding]:
-        texts = [*self._surroundings, self._claim.question or ""]
-        return quotation_findings(self.own_words, texts, bool(self._claim.readings), self._language)
-
-    @property
     def certain_faults(self) -> list[Finding]:
-        """What a classifier is blind to: a reworded quotation, and the right number in another unit."""
-        return self.misquotations + [_as_finding(number) for number in self.mismatches if number.is_of_unit]
-
-    def findings(self) -> list[Finding]:
-        """For a claim that is not supported. Words inside another finding are not named twice."""
-        if not self._has_own_words:
+        """A reworded quotation, the right number in another unit, and an invented link. Code may have placeholders."""
+        if self._claim.is_code:
             return []
-        found = self.misquotations + list(map(_as_finding, self.mismatches))
-        words = [run for run in self._absent_runs() if not any(_overlap(run, finding) for finding in found)]
-        return sorted([*found, *words], key=lambda finding: finding["start"])
+        prose = blanked(self.own_words, [found.span() for found in _INLINE_CODE.finditer(self._claim.text)])
+        texts = [*self._surroundings, self._claim.question or ""]
+        misquotations = quotation_findings(prose, texts, bool(self._claim.readings), self._language)
+        of_unit = [number_finding(number) for number in self.mismatches if number.is_of_unit]
+        return [*misquotations, *of_unit, *self._invented_links()]
+
+    def named(self, spans: Sequence[Span], is_contradicted: bool) -> list[Finding]:
+        """The certain faults, and the checker's spans, each under the most exact kind that fits it."""
+        found = list(self.certain_faults)
+        for number in self.mismatches:
+            finding = number_finding(number, is_contradicted)
+            if _overlaps(finding, spans) and not _overlaps(finding, _spans(found)):
+                found.append(finding)
+        speakers = (Finding(kind=SPEAKER, start=a, end=b, expected=None) for a, b in speakers_in(self.own_words))
+        found += [
+            finding for finding in speakers if _overlaps(finding, spans) and not _overlaps(finding, _spans(found))
+        ]
+        rest = blanked(self._claim.text, _spans(found))
+        for start, end in spans:
+            finding = Finding(kind=WORDS, start=start, end=end, expected=None)
+            if not _overlaps(finding, _spans(found)) or self.lexicon.stems(rest[start:end]):
+                found.append(finding)
+        return sorted(found, key=lambda finding: finding["start"])
+
+    def _invented_links(self) -> Iterator[Finding]:
+        claim = self._claim
+        for start, end in links_in(claim.text):
+            if not any(is_link_given(claim.text[start:end], text) for text in self._given()):
+                yield Finding(kind=LINK, start=start, end=end, expected=None)
+
+    def _given(self) -> Iterator[str]:
+        """Everything that the writer may have had a link from."""
+        claim = self._claim
+        yield claim.question or ""
+        yield from dict.fromkeys(excerpt.place.source.text for excerpt in claim.excerpts)
+        yield from (f"{item['source']} {item['title']} {item.get('metadata')}" for item in claim.evidence)
+        for document in claim.documents or []:
+            yield from (document.text, f"{document.source} {document.title} {document.metadata}")
 
     @cached_property
     def _shares(self) -> list[float]:
@@ -84,24 +91,15 @@ class Comparison(ABC):
     def _without_quantities(self, text: str) -> str:
         return blanked(text, [(quantity.start, quantity.end) for quantity in quantities_in(text, self._language)])
 
-    @abstractmethod
-    def _says_nothing(self, text: str) -> bool:
-        """Whether it has only small words."""
 
-    def _absent_runs(self) -> list[Finding]:
-        """Absent words with nothing but small words between them are one finding."""
-        findings: list[Finding] = []
-        for word in self.absent_words:
-            if findings and self._says_nothing(self.own_words[findings[-1]["end"] : word.start]):
-                findings[-1]["end"] = word.end
-            else:
-                findings.append(Finding(kind=WORDS, start=word.start, end=word.end, expected=None))
-        return findings
+def number_finding(number: Mismatch, is_contradicted: bool = True) -> Finding:
+    expected = number.expected if number.is_of_unit or (is_contradicted and number.is_same_quantity) else None
+    return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=expected)
 
 
-def _as_finding(number: Mismatch) -> Finding:
-    return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=number.expected)
+def _spans(findings: Sequence[Finding]) -> list[Span]:
+    return [(finding["start"], finding["end"]) for finding in findings]
 
 
-def _overlap(first: Finding, second: Finding) -> bool:
-    return first["start"] < second["end"] and second["start"] < first["end"]
+def _overlaps(finding: Finding, spans: Sequence[Span]) -> bool:
+    return any(start < finding["end"] and finding["start"] < end for start, end in spans)

@@ -5,9 +5,11 @@ from functools import cached_property
 import regex
 
 from .alignment import coverage
-from .comparison import Comparison
-from .comparison_numbers import Mismatch
+from .comparison import Comparison, number_finding
+from .comparison_numbers import CLOSE_SHARE, Mismatch, as_evidence_writes
 from .excerpts import Excerpt
+from .interfaces import Finding
+from .labels import WORDS
 from .languages import identified, may_be_in
 from .measures import AMOUNT
 from .quantities import quantities_in
@@ -17,10 +19,31 @@ from .words_multilingual import MULTILINGUAL_LEXICON, content_words, vocabulary
 _AS_NEAR = 0.1  # in similarity, from the nearest sentence
 _SMALL_WORDS = regex.compile(r"[-,'’\s]*+(?:\p{L}{1,3}+[-,'’\s]++)*+")
 _ROUNDING = 0.15
+# A few documents were chosen for a claim, and are taken to be about it on less than a whole corpus is.
+_LEAST_OWN_SHARE, _LEAST_OWN_RELEVANCE = 0.3, -0.45
 
 
 class MultilingualComparison(Comparison):
     lexicon = MULTILINGUAL_LEXICON
+
+    @property
+    def hypothesis(self) -> str:
+        return as_evidence_writes(self._claim.reading, self._closest_first, self._language)
+
+    @property
+    def is_about_the_evidence(self) -> bool:
+        """For a claim whose nearest sentence is far from it."""
+        if self._claim.from_many:
+            return max(self._shares) >= CLOSE_SHARE
+        return max(self._shares) >= _LEAST_OWN_SHARE or (self._claim.relevance or 0) > _LEAST_OWN_RELEVANCE
+
+    def findings(self) -> list[Finding]:
+        """For a claim that is not supported. Words inside another finding are not named twice."""
+        if not self._has_own_words:
+            return []
+        found = self.certain_faults + [number_finding(number) for number in self.mismatches if not number.is_of_unit]
+        words = [run for run in self._absent_runs() if not any(_overlap(run, finding) for finding in found)]
+        return sorted([*found, *words], key=lambda finding: finding["start"])
 
     @cached_property
     def is_translated(self) -> bool:
@@ -62,8 +85,19 @@ class MultilingualComparison(Comparison):
         rows = enumerate(zip(super()._shares, self._are_foreign, strict=True))
         return [max(share, coverage(self._claim, [row])) if foreign else share for row, (share, foreign) in rows]
 
-    def _says_nothing(self, text: str) -> bool:
-        return bool(_SMALL_WORDS.fullmatch(text))
+    def _absent_runs(self) -> list[Finding]:
+        """Absent words with nothing but small words between them are one finding."""
+        findings: list[Finding] = []
+        for word in self.absent_words:
+            if findings and _SMALL_WORDS.fullmatch(self.own_words[findings[-1]["end"] : word.start]):
+                findings[-1]["end"] = word.end
+            else:
+                findings.append(Finding(kind=WORDS, start=word.start, end=word.end, expected=None))
+        return findings
+
+
+def _overlap(first: Finding, second: Finding) -> bool:
+    return first["start"] < second["end"] and second["start"] < first["end"]
 
 
 def _language_of(excerpt: Excerpt) -> str:

@@ -23,6 +23,7 @@ class Mismatch:
     expected: str | None  # what a close sentence has in its place
     is_absent: bool  # nothing in the surroundings bears it out either
     is_of_unit: bool = False  # only its unit differs
+    is_same_quantity: bool = False  # `expected` is the only figure that could be meant
 
 
 def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str], language: str) -> Iterator[Mismatch]:
@@ -41,9 +42,9 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
         if best_share >= (CLOSE_SHARE if is_absent else max(_SURE_SHARE, share_with_it + _PLAIN_GAP)):
             nearest = [(text, other) for share, text, other in rivals if share == best_share]
             text, other = max(nearest, key=lambda rival: len(rival[1].counts & quantity.counts))
-            yield Mismatch(
-                quantity, text[other.start : other.end], is_absent, is_absent and quantity.differs_in_unit(other)
-            )
+            of_unit = is_absent and quantity.differs_in_unit(other)
+            is_same = _is_the_one(quantity, other, [rival for _, rival in nearest])
+            yield Mismatch(quantity, text[other.start : other.end], is_absent, of_unit, is_same)
         elif is_absent and not _may_be_implied(quantity, claim):
             yield Mismatch(quantity, None, is_absent)
 
@@ -71,6 +72,15 @@ def _counterparts(quantity: Quantity, theirs: Sequence[Quantity], ours: Sequence
     # In "9 cranes and 7 trucks", the 9 is not borne out by "9 trucks".
     is_of_another = all(other.counts and other not in comparable for other in fitting)
     return free if free and is_of_another else fitting
+
+
+def _is_the_one(quantity: Quantity, chosen: Quantity, rivals: Sequence[Quantity]) -> bool:
+    """Not "30 metres high" for "840 metres long", and not one of several that would do as well."""
+    shared = len(chosen.counts & quantity.counts)
+    if quantity.kind == AMOUNT and quantity.counts and chosen.counts and not shared:
+        return False
+    as_likely = (other for other in rivals if len(other.counts & quantity.counts) == shared)
+    return all(other is chosen or chosen.fits(other) for other in as_likely)
 
 
 def _may_be_implied(quantity: Quantity, claim: str) -> bool:

@@ -74,6 +74,9 @@ class CheckedDocument:
         return replace(self, by_rows=True) if table_rows(self.text) else self
 
 
+LEFT_OUT = CheckedDocument("", None, "")  # it holds a document's place, since a citation counts those of the others
+
+
 @dataclass(frozen=True)
 class Sentence:
     text: str

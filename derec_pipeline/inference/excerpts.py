@@ -4,23 +4,16 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
+from .checker_evidence import Place
 from .interfaces import Evidence
-from .languages import ENGLISH, language_of
 from .sentences import has_words, split_sentences, unwrap
 from .tables import table_rows
-from .text_references import Referents
 
 _MAX_TITLE_CHARS = 150
 _LOOK_BACK_CHARS = 1_000
 _BLOCK_CHARS = 2_000
-_REFERS_BACK = re.compile(
-    r"\W*(?:(?:But|And|Then|However|Also|Later|[\w ]{1,25},) )?(?:it|its|he|his|she|her|they|their|this|these|both)\b"
-    r"|.*[\"”’'] (?:he|she|they) \w+\W*$",
-    re.IGNORECASE,
-)
 _LIST_ITEM = re.compile(r"(?:[-*•+]|\d{1,3}[.)]) ")
 _FIELD = re.compile(r"[^:.\n]{1,60}: ")
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _LEAD_IN = re.compile(r"#{1,6} .*|.*:\**")
 
 
@@ -28,10 +21,11 @@ _LEAD_IN = re.compile(r"#{1,6} .*|.*:\**")
 class Excerpt:
     """One piece of evidence. Its lines are keyed by where they start in their document."""
 
+    place: Place
     document: object  # equal for excerpts of one document
     title: str
     lines: dict[int, str]  # the sentence, or the table's rows with their headers
-    neighbours: dict[int, str]  # what it refers back to
+    neighbours: dict[int, str]  # what leads in to it
     surroundings: str  # some pages of the document, in which a claim's words are looked for
     is_row: bool = False  # of a table or a record
     row_name: str = ""  # the first cell of a table's row
@@ -45,36 +39,29 @@ class Excerpt:
         return " ".join([self.title, *self.neighbours.values(), self.text])
 
 
-def excerpt_of(item: Evidence, document: str | None, key: object, rank: int, language: str) -> Excerpt:
-    """`document` is the text that `item` is from. Evidence that came without one stands alone, and keeps its `rank`."""
+def excerpt_of(item: Evidence, place: Place, key: object, rank: int, language: str) -> Excerpt:
+    """Evidence that came without its document stands alone, and keeps its `rank`."""
     title = title_to_read(item)
-    start = item["start"]
-    if document is not None and start is None:  # it came already split
-        start = document.find(item["text"])
-    if document is None or start is None or start < 0 or not document.startswith(item["text"], start):
+    document, start, end = place.source.text, place.start, place.end
+    if place.stands_alone:
         has_rows = any(row.reading for row in table_rows(item["text"]))
         text = _with_rows(item["text"]) if has_rows else unwrap(item["text"])
-        return Excerpt(key, title, {rank if start is None else start: text}, {}, text)
+        return Excerpt(place, key, title, {rank if item["start"] is None else item["start"]: text}, {}, text)
 
-    end = start + len(item["text"])
     # Whole blocks, so that near sentences share their surroundings, and the work on them.
     block = start // _BLOCK_CHARS * _BLOCK_CHARS
     surroundings = document[max(0, block - _BLOCK_CHARS) : max(end, block + 2 * _BLOCK_CHARS)]
     rows = _rows_between(document, start, end)
     if rows:
         first_cell = next(iter(rows.values())).partition("; ")[0].partition(": ")[2] if len(rows) == 1 else ""
-        return Excerpt(key, title, rows, {}, surroundings, is_row=True, row_name=first_cell)
+        return Excerpt(place, key, title, rows, {}, surroundings, is_row=True, row_name=first_cell)
     text = unwrap(item["text"])
     neighbours = {}
     if _LIST_ITEM.match(text):
         neighbours = _lead_in(_sentences_before(document, start, item["start"] is None, language))
-    elif _REFERS_BACK.match(text) and language_of(text, language) == ENGLISH:
-        earlier = _sentences_before(document, start, item["start"] is None, language)
-        neighbours = _referred_to(earlier)
-        in_paragraph = [line for offset, line in earlier if not _PARAGRAPH_BREAK.search(document, offset, start)]
-        text = _with_referent(text, in_paragraph)
     neighbours = {offset: line for offset, line in neighbours.items() if not is_title(line, title)}
-    return Excerpt(key, title, {start: text}, neighbours, surroundings, item["start"] is None and _is_record(document))
+    is_row = item["start"] is None and _is_record(document)
+    return Excerpt(place, key, title, {start: text}, neighbours, surroundings, is_row)
 
 
 def title_to_read(item: Evidence) -> str:
@@ -83,15 +70,6 @@ def title_to_read(item: Evidence) -> str:
 
 def is_title(text: str, title: str | None) -> bool:
     return bool(title) and unwrap(text).lstrip("# ") == unwrap(title or "")
-
-
-def _with_referent(sentence: str, before: list[str]) -> str:
-    """Beside another document's subject, a classifier takes "It is closed" to be about whatever the claim is."""
-    referents = Referents("")
-    for line in before:
-        referents.readings(line)
-    readings = referents.readings(sentence)
-    return readings[0] if len(readings) == 1 else sentence
 
 
 def _is_record(document: str) -> bool:
@@ -130,9 +108,3 @@ def _sentences_before(document: str, start: int, is_split: bool, language: str) 
 def _lead_in(earlier: list[tuple[int, str]]) -> dict[int, str]:
     above_list = [(offset, line) for offset, line in earlier if not _LIST_ITEM.match(line)]
     return {offset: line.lstrip("# ") for offset, line in above_list[-1:] if _LEAD_IN.fullmatch(line)}
-
-
-def _referred_to(earlier: list[tuple[int, str]]) -> dict[int, str]:
-    """The sentence before, and the last one that does not refer back itself. Those in between would only take room."""
-    standing_alone = [(offset, line) for offset, line in earlier if not _REFERS_BACK.match(line)]
-    return dict(standing_alone[-1:] + earlier[-1:])

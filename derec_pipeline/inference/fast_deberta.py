@@ -3,7 +3,7 @@
 DeBERTa adds two terms to each attention score: query i against the key of the offset i - j, and key j against the
 query of that offset. Stock code projects the whole offset table on every call, repeats it for each input, and gathers
 both terms. Here the table is projected once and laid out by offset, so that each term is a strided view of one matrix
-product, and their sum is the bias of fused attention. The last layer computes only the token that is classified.
+product, and their sum is the bias of fused attention. For a whole input's class, the last layer computes one token.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from torch.utils.checkpoint import checkpoint
 
 from .cpu_linear import fast_linear_layers
 from .errors import Stopped
+from .fast_deberta_gradients import FrozenOffsetAttention
 
 if TYPE_CHECKING:
     from transformers import DebertaV2ForSequenceClassification, PreTrainedModel
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 Tables = tuple[Tensor, Tensor]
 
+_STOCK = "transformers.models.deberta_v2.modeling_deberta_v2.DebertaV2For"
 _ALIGNMENT = 8  # a GPU's fast matrix kernels need sizes that are multiples of this
 # A CPU takes attention a few heads at a time: whole score matrices leave its cache, and each is fresh memory to map.
 _CPU_HEADS = 2
@@ -34,7 +36,7 @@ _CPU_ROWS = 128  # a block of rows needs fewer offsets than all the rows do
 def covers(model: PreTrainedModel) -> TypeGuard[DebertaV2ForSequenceClassification]:
     """Whether `FastDeberta` computes what this model's own forward pass does."""
     kind = f"{type(model).__module__}.{type(model).__name__}"
-    if kind != "transformers.models.deberta_v2.modeling_deberta_v2.DebertaV2ForSequenceClassification":
+    if kind not in (f"{_STOCK}SequenceClassification", f"{_STOCK}TokenClassification"):
         return False
     config = model.config
     deberta = cast("DebertaV2ForSequenceClassification", model).deberta
@@ -79,10 +81,11 @@ class FastDeberta:
             # Half of the least value, so that adding scores to it cannot overflow.
             padding = (1 - attention_mask.to(dtype))[:, None, None, :] * (torch.finfo(dtype).min / 2)
         layers = cast("Iterable[DebertaV2Layer]", encoder.layer)
+        pooler = getattr(model, "pooler", None)  # a token classifier has none
         for layer, tables in zip(layers, self.tables(hidden.shape[1], dtype), strict=True):
             if should_stop and should_stop():
                 raise Stopped
-            wanted = hidden[:, :1] if layer is encoder.layer[-1] else hidden
+            wanted = hidden[:, :1] if pooler and layer is encoder.layer[-1] else hidden
             arguments = (layer, wanted, hidden, tables, padding)
             if encoder.gradient_checkpointing and layer.training:
                 hidden = checkpoint(_run_layer, *arguments, use_reentrant=False)
@@ -90,7 +93,7 @@ class FastDeberta:
                 hidden = _run_layer(*arguments)
             if first_tokens is not None:
                 first_tokens.append(hidden[:, 0].clone())
-        logits: Tensor = model.classifier(model.dropout(model.pooler(hidden)))
+        logits: Tensor = model.classifier(model.dropout(pooler(hidden) if pooler else hidden))
         return logits
 
     def tables(self, length: int, dtype: torch.dtype) -> Iterator[Tables]:
@@ -112,14 +115,15 @@ class FastDeberta:
         dtype: torch.dtype,
     ) -> Tables:
         """A layer's tables are kept until its weights are trained, loaded, moved or cast."""
-        weights = [*shared, *attention.parameters()]
+        weights = [*shared, *attention.query_proj.parameters(), *attention.key_proj.parameters()]
         if attention.training or (torch.is_grad_enabled() and any(p.requires_grad for p in weights)):
             self._kept.pop(attention, None)  # a fused optimiser changes weights without changing their version
             unused = len(self._rows) // 2 - length - _ALIGNMENT + 1
             return _project(attention, offsets, self._rows[unused : len(self._rows) - unused])
         state = dtype, state_of(weights)
         if attention not in self._kept or self._kept[attention][0] != state:
-            self._kept[attention] = state, _project(attention, offsets, self._rows)
+            with torch.inference_mode(False), torch.no_grad():  # a later training step may use them
+                self._kept[attention] = state, _project(attention, offsets, self._rows)
         return self._kept[attention][1]
 
 
@@ -150,21 +154,39 @@ def _laid_out(table: Tensor) -> Tensor:
 def _run_layer(layer: DebertaV2Layer, wanted: Tensor, hidden: Tensor, tables: Tables, padding: Tensor | None) -> Tensor:
     """The new states of the leading tokens `wanted`, which attend to all of `hidden`."""
     attention = layer.attention.self
-    dropout = attention.dropout.p if attention.training else 0.0
-    heads = _CPU_HEADS if hidden.is_cpu else attention.num_attention_heads
     with fast_linear_layers(hidden.device):
         projected = attention.query_proj(wanted), attention.key_proj(hidden), attention.value_proj(hidden)
-    groups = [_split_heads(attention, projection).split(heads, 1) for projection in projected]
+    by_head = [_split_heads(attention, projection) for projection in projected]
+    dropout = attention.dropout.p if attention.training else 0.0
+    trains_below_tables = projected[0].requires_grad and not any(table.requires_grad for table in tables)
+    if trains_below_tables and hidden.is_cpu and wanted is hidden and not dropout:
+        contexts = _contexts_by_input(by_head, tables, padding, attention_scale(attention))
+    else:
+        contexts = _contexts(by_head, tables, padding, dropout, attention_scale(attention))
+    with fast_linear_layers(hidden.device):
+        attended = layer.attention.output(contexts.flatten(2), wanted)
+        states: Tensor = layer.output(layer.intermediate(attended), attended)
+        return states
+
+
+def _contexts(by_head: list[Tensor], tables: Tables, padding: Tensor | None, dropout: float, scale: float) -> Tensor:
+    heads = _CPU_HEADS if by_head[0].is_cpu else len(tables[0])
+    groups = [*(part.split(heads, 1) for part in by_head), *(table.split(heads) for table in tables)]
     contexts = []
-    for query, key, value, keys, queries in zip(*groups, *(table.split(heads) for table in tables), strict=True):
+    for query, key, value, keys, queries in zip(*groups, strict=True):
         bias = _offset_scores(query, keys, key.shape[2]) + _offset_scores(key, queries, query.shape[2]).mT
         if padding is not None:
             bias += padding
-        contexts.append(_attend(query, key, value, bias, dropout, attention_scale(attention)).transpose(1, 2))
-    with fast_linear_layers(hidden.device):
-        attended = layer.attention.output(_joined(contexts).flatten(2), wanted)
-        states: Tensor = layer.output(layer.intermediate(attended), attended)
-        return states
+        contexts.append(_attend(query, key, value, bias, dropout, scale).transpose(1, 2))
+    return _joined(contexts)
+
+
+def _contexts_by_input(by_head: list[Tensor], tables: Tables, padding: Tensor | None, scale: float) -> Tensor:
+    count, _, tokens, _ = by_head[0].shape
+    lengths = [tokens] * count if padding is None else (padding == 0).flatten(1).sum(1).tolist()
+    inputs = zip(*(part.contiguous() for part in by_head), lengths, strict=True)
+    contexts = [FrozenOffsetAttention.apply(*own, *tables, scale, length) for *own, length in inputs]
+    return torch.stack([context.transpose(0, 1) for context in contexts])
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, dropout: float, scale: float) -> Tensor:

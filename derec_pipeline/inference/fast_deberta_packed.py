@@ -29,7 +29,7 @@ _SCORES = 600_000  # as many heads go together as have at most this many scores:
 class PackedDeberta:
     model: DebertaV2ForSequenceClassification
     tables: list[Tables]  # for each layer
-    products: list[Products]  # for each layer but the last, which is small and always exact
+    products: list[Products]  # for each layer but the last, which is always exact
     has_token_types: bool
 
     def logits(self, inputs: Sequence[ClassifierInput], should_stop: Callable[[], bool] | None = None) -> Tensor:
@@ -47,6 +47,22 @@ class PackedDeberta:
             states = _run_layer(layer, products, states, lengths, tables)
             firsts.append(_first_rows(states, lengths))
         return torch.stack([*firsts, _run_last_layer(last, states, lengths, self.tables[-1])], 1)
+
+    def token_logits(
+        self, inputs: Sequence[ClassifierInput], width: int, should_stop: Callable[[], bool] | None = None
+    ) -> Tensor:
+        """[input, token, class] of a token classifier, with zeros after each input's tokens up to `width`."""
+        layers = cast("Sequence[DebertaV2Layer]", self.model.deberta.encoder.layer)
+        lengths = [len(item.input_ids) for item in inputs]
+        states = torch.cat([self._embedded(item) for item in inputs])
+        for layer, products, tables in zip(
+            layers, [*self.products, Products.exact(layers[-1])], self.tables, strict=True
+        ):
+            if should_stop and should_stop():
+                raise Stopped
+            states = _run_layer(layer, products, states, lengths, tables)
+        logits = self.model.classifier(states).split(lengths)
+        return torch.stack([torch.nn.functional.pad(own, (0, 0, 0, width - len(own))) for own in logits])
 
     def _embedded(self, item: ClassifierInput) -> Tensor:
         ids, types = torch.tensor([[item.input_ids], [item.token_type_ids]], device="cpu")

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, NotRequired, Protocol
+from typing import TYPE_CHECKING, Any, NotRequired, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 from typing_extensions import TypedDict  # before Python 3.12, the service can make a schema only of this one
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Scores = dict[str, float]  # a probability for each label
 Span = tuple[int, int]  # a start and an end, in code points
@@ -61,7 +64,7 @@ class Evidence(TypedDict):
 class Finding(TypedDict):
     """Words that the evidence does not bear out. The offsets count in the checked text, or else in the claim."""
 
-    kind: str  # "number", "quote", "speaker", "citation" or "words"
+    kind: str  # "number", "quote", "speaker", "citation", "link" or "words"
     start: int
     end: int
     expected: str | None  # what the evidence has in their place
@@ -162,3 +165,23 @@ class Scorer(Protocol):
 
     def logits(self, inputs: Sequence[ClassifierInput]) -> ArrayLike:
         """A row for each input, with a column for each label."""
+
+
+class Marker(Protocol):
+    """Stage three's part for whole texts: a checker, which gives each token a class."""
+
+    @property
+    def window(self) -> int: ...
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        """How many tokens `framed` adds in all, and how many of them follow the text."""
+
+    def tokens(self, text: str) -> list[tuple[int, Span]]:
+        """Each id with the span of the text that it stands for."""
+
+    def framed(self, evidence: Sequence[tuple[int, int]], text: Sequence[tuple[int, int]]) -> ClassifierInput:
+        """From each side's pairs of an id and a type."""
+
+    def token_logits(self, inputs: Sequence[ClassifierInput]) -> Sequence["Tensor"]:
+        """For each input, a row for each token, with a column for each of `labels.TOKEN_CLASSES`."""

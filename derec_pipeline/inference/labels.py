@@ -10,6 +10,7 @@ REFUTED = "refuted"
 NOT_ENOUGH_EVIDENCE = "not-enough-evidence"
 NLI_LABELS = (SUPPORTED, REFUTED, NOT_ENOUGH_EVIDENCE)
 TWO_CLASS_LABELS = (NOT_ENOUGH_EVIDENCE, SUPPORTED)  # in MiniCheck's order
+TOKEN_CLASSES = (SUPPORTED, "contradicted", "absent", "no-claim")  # a checker's, in id order
 
 NO_RELEVANT_EVIDENCE = "no-relevant-evidence"
 BELOW_THRESHOLD = "below-threshold"
@@ -17,7 +18,7 @@ CONFLICTING = "conflicting-evidence"
 LATER_SOURCE = "later-source-differs"
 NOT_A_CLAIM = "not-a-claim"
 
-NUMBER, QUOTE, SPEAKER, CITATION, WORDS = "number", "quote", "speaker", "citation", "words"
+NUMBER, QUOTE, SPEAKER, CITATION, LINK, WORDS = "number", "quote", "speaker", "citation", "link", "words"
 
 GREETING, QUESTION, REFUSAL, LEAD_IN, REFERENCE = "greeting", "question", "refusal", "lead-in", "reference"
 

@@ -8,11 +8,12 @@ from .alignment import coverage
 from .claims import Claim
 from .dates import is_later
 from .excerpts import Excerpt
-from .interfaces import Result, Scorer
+from .interfaces import Result
 from .labels import LATER_SOURCE, is_passing
 from .languages import ENGLISH
 from .measures import AMOUNT, DATE, WEEKDAY, YEAR, Quantity
-from .prediction import Prediction, likeliest, predict
+from .passages import Passage
+from .prediction import Predict, Prediction, likeliest
 from .quantities import quantities_in
 from .sentences import unwrap
 from .settings import Settings
@@ -51,17 +52,19 @@ class _Update:
 
 
 def doubt_outdated(
-    predictions: Sequence[Prediction], results: Sequence[Result], settings: Settings, classifier: Scorer
+    predictions: Sequence[Prediction], results: Sequence[Result], settings: Settings, predict: Predict
 ) -> None:
     """Add the doubt to each result, and `later_figure` to the evidence that raises it.
 
     "Eleven were evacuated" does not update "three were injured". So the later figure is put into the claim, and counts
     only if its sentence alone supports that. Without dates, nothing is asked.
     """
-    likeliest_updates = (_likeliest_updates(found.claim, settings.language) for found in predictions)
+    likeliest_updates = (
+        _likeliest_updates(own.claim, settings.language) if own.makes_claim else [] for own in predictions
+    )
     updates = [(row, update) for row, own in enumerate(likeliest_updates) for update in own]
     unsure = [_as_question(predictions[row].claim, update) for row, update in updates if not update.is_plain]
-    answers = iter(predict(unsure, settings, classifier) if unsure else [])
+    answers = iter(predict(unsure) if unsure else [])
     confirmed: dict[int, list[_Update]] = {}
     for row, update in updates:
         if update.is_plain or _is_supported(next(answers)):
@@ -120,7 +123,8 @@ def _with_lead_up(excerpt: Excerpt, sentence: str) -> Excerpt:
     before, found, _ = excerpt.surroundings.partition(sentence)
     if excerpt.is_row or not found or not before.strip():
         return excerpt
-    return replace(excerpt, neighbours={-1: unwrap(before[-_LEAD_UP_CHARS:])})
+    place = replace(excerpt.place, start=max(0, excerpt.place.start - _LEAD_UP_CHARS))
+    return replace(excerpt, place=place, neighbours={-1: unwrap(before[-_LEAD_UP_CHARS:])})
 
 
 def _is_figure(quantity: Quantity) -> bool:
@@ -139,7 +143,8 @@ def _is_same_kind(figure: Quantity, rival: Quantity) -> bool:
 def _as_question(claim: Claim, update: _Update) -> Claim:
     alone = claim.with_only([update.source.position])
     excerpts = [_with_lead_up(excerpt, alone.evidence[0]["text"]) for excerpt in alone.excerpts]
-    return replace(alone, text=update.updated_claim, readings=[], bare=None, excerpts=excerpts)
+    passage = alone.passage and replace(alone.passage, sentences=Passage.of_claim(update.updated_claim).sentences)
+    return replace(alone, text=update.updated_claim, readings=[], bare=None, excerpts=excerpts, passage=passage)
 
 
 def _is_supported(answer: Prediction) -> bool:

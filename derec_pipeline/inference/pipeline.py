@@ -19,8 +19,9 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.pipelines.base import Pipeline
 
 from .batching import is_single, items_of
+from .checker_weights import shipped_checker
 from .checking import VerifyBatch, as_draft, as_report, as_text, every_sentence
-from .checkpoint import read_record
+from .checkpoint import read_record, read_settings
 from .checkpoint_bundling import CORPUS_FOLDER
 from .checkpoint_calibration import hide_claims
 from .checkpoint_licences import weights_licence
@@ -62,12 +63,11 @@ class FactVerificationPipeline(Pipeline):
     Args:
         corpus: An index, a file or folder of documents, a list of documents, or a Hub repository holding an index.
         language: A code such as "de", or "multilingual". It chooses the default classifier and embedder, the rules
-            for sentences, and the weighing. It defaults to the index's or the checkpoint's, and else to "en".
+            for sentences, and the checker or the weighing. It defaults to the index's or the checkpoint's, and else to "en".
         embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli", "authors" or "minicheck", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
-        quick: Faster and approximate: a claim that its nearest sentences clearly support is not
-            read further, and an x86 processor runs DeBERTa in int8.
+        quick: Faster and approximate: an x86 processor runs DeBERTa in int8.
         accurate: Rerank the nearest sentences and read the best with their titles, by a large classifier in place of
             the default one. For English only.
         reranker: A cross-encoder for that. Given alone, it leaves the classifier as it is.
@@ -121,6 +121,10 @@ class FactVerificationPipeline(Pipeline):
                 model, tokenizer = load_classifier(MULTILINGUAL_MODEL, model.dtype, local_files_only)
             if model.name_or_path != DEFAULT_MODEL:
                 download = {**download, "revision": None}
+        if labels is None and _is_english_nli(model, input_format, language, corpus, local_files_only, download):
+            checker = shipped_checker(model)
+            dtype = model.dtype if checker and dtype is None else dtype  # which stands for that of a loaded model
+            model = checker or model
         super().__init__(model=model, tokenizer=tokenizer, **options)  # type: ignore[arg-type]
         device = options.get("device")
         if torch.distributed.is_available() and torch.distributed.is_initialized() and device not in (None, -1):
@@ -286,7 +290,7 @@ class FactVerificationPipeline(Pipeline):
 
     def _shared(self, documents: Documents | None) -> list[CheckedDocument] | None:
         """Checked once, however many texts use them."""
-        return None if documents is None else as_own_documents(documents, self.verifier.settings.weighing is not None)
+        return None if documents is None else as_own_documents(documents, self.verifier.settings.in_context)
 
     def _for_call(self, options: CallOptions) -> tuple[LoadedVerifier, VerifyBatch]:
         """The verifier that batches a call, and the way of one batch through the steps that a subclass may replace."""
@@ -389,6 +393,21 @@ class FactVerificationPipeline(Pipeline):
         if self.verifier.classifier.probe:
             self.verifier.classifier.probe.save(folder)
         custom_object_save(self, folder)  # transformers leaves the code out when it was itself loaded as code
+
+
+def _is_english_nli(
+    model: PreTrainedModel,
+    input_format: str | None,
+    language: str | None,
+    corpus: Corpus | None,
+    local_files_only: bool,
+    download: Download,
+) -> bool:
+    """Whether the model would be run as a plain NLI model on English, and so gives way to its checker if it has one."""
+    saved = read_settings(model.config, input_format)
+    if saved.is_checker or not saved.certain_findings:
+        return False
+    return (language or corpus_language(corpus, local_files_only, download.get("token"))) == ENGLISH
 
 
 def _registered_class() -> type[FactVerificationPipeline]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from .alignment import aligned
+from .checker_evidence import Place, place_of
 from .claims import Claim
-from .documents import CheckedDocument
+from .documents import LEFT_OUT
 from .excerpts import Excerpt, excerpt_of, is_title
 from .extraction import Extraction
 from .filters import Filter, as_filter
@@ -18,16 +19,48 @@ from .languages import ENGLISH
 from .reranking import rerank
 from .settings import RERANKER_CANDIDATES, Settings
 
-_SHUT_OUT = CheckedDocument("", None, "")
 _MANY_SENTENCES = 500
+_FOUND_BY_CONTEXT = 3
 _SPARE_FOR_TITLES = 2  # times as many sentences are fetched where titles are then left out
 
 
 def retrieve(
     claims: Sequence[Claim], settings: Settings, embedder: Encoder, index: Retriever | None, reranker: Scorer | None
 ) -> list[Claim]:
-    """The same claims, each with its evidence, best first."""
-    in_context = settings.weighing is not None
+    """The same claims, each with its evidence, best first. A sentence of a passage gets the others' too."""
+    passages = {key: _queries(claim) for key, claim in {id(own.passage): own for own in claims}.items()}
+    asked = [claim for claim in claims if not claim.passage]
+    queries = [query for sentences in passages.values() for own in sentences for query in own]
+    found = _with_evidence([*asked, *queries], settings, embedder, index, reranker)
+    lone, answers = iter(found), iter(found[len(asked) :])
+    searched = {key: [[next(answers) for _ in own] for own in sentences] for key, sentences in passages.items()}
+    rankings = {key: list(map(_ranking, sentences)) for key, sentences in searched.items()}
+
+    def in_passage(claim: Claim) -> Claim:
+        own = searched[id(claim.passage)][claim.position][0]
+        found = {"evidence": own.evidence, "excerpts": own.excerpts, "documents": own.documents}
+        return replace(claim, **found, rankings=rankings[id(claim.passage)])  # type: ignore[arg-type]
+
+    return [in_passage(claim) if claim.passage else next(lone) for claim in claims]
+
+
+def _queries(claim: Claim) -> list[list[Claim]]:
+    """For each sentence of the claim's passage."""
+    sentences = claim.passage.queries() if claim.passage else []
+    return [[replace(claim, readings=[query], passage=None) for query in own] for own in sentences]
+
+
+def _ranking(searches: Sequence[Claim]) -> list[Place]:
+    """A sentence's own nearest. The best that only its context finds come after the first few."""
+    own, *others = ([excerpt.place for excerpt in search.excerpts] for search in searches)
+    by_context = [place for places in others for place in places[:_FOUND_BY_CONTEXT]]
+    return list(dict.fromkeys([*own[:_FOUND_BY_CONTEXT], *by_context, *own]))
+
+
+def _with_evidence(
+    claims: Sequence[Claim], settings: Settings, embedder: Encoder, index: Retriever | None, reranker: Scorer | None
+) -> list[Claim]:
+    in_context = settings.in_context
     k = max(settings.effective_top_k, RERANKER_CANDIDATES) if reranker else settings.effective_top_k
     depth = k * _SPARE_FOR_TITLES if in_context else k
     wanted = as_filter(**settings.filter_options)
@@ -63,7 +96,7 @@ def retrieve(
         return all(item["score"] is not None for item in claim.evidence)  # someone else has searched for it
 
     found = [replace(c, excerpts=_excerpts(c, in_corpus, settings.language), from_many=is_from_many(c)) for c in found]
-    return found if settings.language == ENGLISH else list(aligned(found, embedder))
+    return list(aligned(found, embedder)) if settings.weighing else found
 
 
 def _in_language(claims: Sequence[Claim], language: str) -> Sequence[Claim]:
@@ -74,11 +107,10 @@ def _in_language(claims: Sequence[Claim], language: str) -> Sequence[Claim]:
 
 
 def _within(claim: Claim, wanted: Filter | None) -> Claim:
-    """A document that the filter shuts out is left empty, since a citation counts the places of the others."""
     if wanted is None or claim.documents is None:
         return claim
-    documents = [own if wanted.admits(own) else _SHUT_OUT for own in claim.documents]
-    if documents and all(own is _SHUT_OUT for own in documents):
+    documents = [own if wanted.admits(own) else LEFT_OUT for own in claim.documents]
+    if documents and all(own is LEFT_OUT for own in documents):
         warnings.warn(
             "No document matches the filter among those given with a claim, so it has no evidence", stacklevel=2
         )
@@ -118,7 +150,8 @@ def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None], language: st
             named = (document for document in claim.documents if document.source == item["source"])
             key = holder = next((document for document in named if document.holds(item["text"], item["start"])), None)
             text = holder.text if holder else None
-        excerpts.append(excerpt_of(item, text, rank if key is None else key, rank, language))
+        key = rank if key is None else key
+        excerpts.append(excerpt_of(item, place_of(item, key, text), key, rank, language))
     return excerpts
 
 

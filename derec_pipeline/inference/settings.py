@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any, Self, cast
 
 from .calibration import UNCALIBRATED, Calibration
+from .checker_calibration import CheckerCalibration
 from .errors import InputError, require_known, require_positive, require_share
 from .filters import FilterOptions, as_filter
 from .interfaces import Evidence
@@ -40,7 +41,10 @@ class Settings:
     labels: list[str]  # as reported, in id order
     language: str = ENGLISH  # a code, or "multilingual"
     calibration: Calibration = UNCALIBRATED
-    weighing: Weighing | None = None  # None: the evidence is read best first, and the classifier alone decides
+    weighing: Weighing | None = None  # only outside English
+    is_checker: bool = False  # the model gives each token a class
+    checker: CheckerCalibration | None = None  # of the checker that reads whole texts, if there is one
+    certain_findings: bool = False  # a misquotation, a wrong unit or an invented link overrules the classifier
     reranker: str | None = None
     recorded_embedder: str | Mapping[str, object] | None = None
     recorded_corpus: str | None = None
@@ -83,9 +87,14 @@ class Settings:
         return sorted(self.labels) == sorted(TWO_CLASS_LABELS) and not self.predates_two_classes
 
     @property
+    def in_context(self) -> bool:
+        """Whether evidence is taken with its place in its document, and tables and records row by row."""
+        return self.certain_findings or self.weighing is not None
+
+    @property
     def reads_drafts_as_written(self) -> bool:
-        """Whether every sentence is a claim. That keeps the scores that checkpoints without a weighing have given."""
-        return self.weighing is None and not self.is_two_class
+        """Whether markup stays, and headings and code go. That keeps the scores that trained classifiers have given."""
+        return not self.in_context and not self.is_two_class
 
     def asks_classifier(self, evidence: Sequence[Evidence]) -> bool:
         """An NLI or two-class model is never asked without evidence, because it would answer from what it believes."""
@@ -111,6 +120,7 @@ class Settings:
             "reranker": self.reranker,
             "calibration": calibration or None,
             "least_similarity": self.least_similarity,
+            **({"certain_findings": True} if self.certain_findings else {}),
             "weighing": self.weighing and self.weighing.as_record(),
         }
 

@@ -17,6 +17,7 @@ class Row:
     start: int
     end: int
     reading: str  # as in "Plan: Team; Seats: 15". It is empty for the headers and the rule under them
+    headers: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=16)
@@ -59,7 +60,7 @@ def _rows(lines: Sequence[re.Match[str]]) -> Iterator[Row]:
         else:
             named = zip(chain(headers, repeat("")), cells, strict=False)
             reading = "; ".join(f"{header}: {cell}" if header else cell for header, cell in named if cell)
-        yield Row(line.end() - len(line[0].lstrip()), line.start() + len(line[0].rstrip()), reading)
+        yield Row(line.end() - len(line[0].lstrip()), line.start() + len(line[0].rstrip()), reading, tuple(headers))
 
 
 def _has_rule(lines: Sequence[re.Match[str]]) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from .passages import Passage
 from .text_markup import Citation
 
 
@@ -28,4 +29,7 @@ class Statement:
     opening: Opening | None = None
     citations: list[Citation] = field(default_factory=list)
     is_sentence: bool = True
+    role: str = ""  # in the layout, where a checker is to say whether it makes a claim
+    passage: Passage | None = None
+    position: int = 0  # in that passage
     is_unclear: bool = False  # it is a "Yes" or "No" of which no one can say what it affirms, and so it fails

@@ -8,13 +8,12 @@ from functools import partial
 from itertools import islice, tee
 from typing import Self, Unpack
 
-from .batching import chunks
 from .checking import Text, VerifyBatch, verify_in_text
 from .claims import Claim, Refusal, as_claim, require_claim
 from .errors import InputError
 from .explanation import explain
 from .extraction import Extraction
-from .interfaces import Encoder, Result, Retriever, Scorer
+from .interfaces import Encoder, Marker, Result, Retriever, Scorer
 from .language_warning import LanguageWatch, spread
 from .later_sources import doubt_outdated
 from .prediction import Prediction, as_result, predict
@@ -35,6 +34,7 @@ class Verifier:
     classifier: Scorer
     index: Retriever | None = None
     reranker: Scorer | None = None
+    checker: Marker | None = None  # it reads texts, and lone claims too if it is the classifier
     watch: LanguageWatch = field(default_factory=LanguageWatch, repr=False)
     _lock: AbstractContextManager[bool] = field(default_factory=threading.RLock, repr=False)
 
@@ -70,7 +70,7 @@ class Verifier:
     def admit(self, value: object, position: int | None = None) -> Claim | Refusal:
         """The claim in an input, or the reason why it cannot be verified."""
         try:
-            claim = as_claim(value, in_rows=self.settings.weighing is not None)
+            claim = as_claim(value, in_rows=self.settings.in_context)
             self._require_fits(claim.text)
             if claim.needs_corpus and self.index is None:
                 raise InputError(
@@ -99,23 +99,20 @@ class Verifier:
         return [replace(claim, least_similarity=self._least_similarity(claim)) for claim in found]
 
     def predict(self, claims: Sequence[Claim]) -> list[Prediction]:
-        return predict(claims, self.settings, self.classifier)
+        return predict(claims, self.settings, self.classifier, self.checker)
 
     def report(self, predictions: Sequence[Prediction]) -> list[Result]:
         settings = self.settings
-        if settings.explain and settings.quick:  # an explanation must see every sentence that could conflict
-            settings = replace(settings, quick=False)
-            predictions = predict([prediction.claim for prediction in predictions], settings, self.classifier)
         results = [as_result(prediction, settings) for prediction in predictions]
-        doubt_outdated(predictions, results, settings, self.classifier)
+        doubt_outdated(predictions, results, settings, self.predict)
         if settings.explain:
-            explain(predictions, results, settings, self.classifier)
+            explain(predictions, results, settings, self.predict)
         return results
 
     def in_batches(self, admitted: Iterable[Claim | Refusal], verify_batch: VerifyBatch) -> Iterator[Result]:
         """Run the claims through `verify_batch`. A refusal is raised or reported when its turn comes."""
         extraction = Extraction(self.settings.language)
-        for batch in chunks(admitted, self.settings.batch_size):
+        for batch in _batches(admitted, self.settings.batch_size):
             claims = [replace(item, extraction=extraction) for item in batch if isinstance(item, Claim)]
             with self._lock:  # never held across a yield, so an abandoned stream blocks no one
                 results = iter(verify_batch(claims))
@@ -133,6 +130,19 @@ class Verifier:
             return None
         uses_embedder = claim.documents is not None or self.index is not None or self.settings.embedder_given
         return self.embedder.least_similarity if uses_embedder else self.settings.least_similarity
+
+
+def _batches(admitted: Iterable[Claim | Refusal], size: int) -> Iterator[list[Claim | Refusal]]:
+    """A batch runs on to the end of a passage, whose sentences share their passes."""
+    batch: list[Claim | Refusal] = []
+    for item in admitted:
+        batch.append(item)
+        goes_on = isinstance(item, Claim) and item.passage and item.position + 1 < len(item.passage.sentences)
+        if len(batch) >= size and not goes_on:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _texts_met(claims: Sequence[Claim]) -> Iterator[list[str]]:

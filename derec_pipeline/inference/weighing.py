@@ -1,4 +1,4 @@
-"""The small head that turns a claim's signals into a verdict's logits."""
+"""The small head that turns a claim's signals into a verdict's logits, where the language is not English."""
 
 import math
 from collections.abc import Mapping
@@ -7,13 +7,11 @@ from typing import Self
 
 from .errors import InputError
 from .labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
-from .languages import ENGLISH
-from .weighing_fitted import WEIGHTS
 from .weighing_fitted_multilingual import MULTILINGUAL_WEIGHTS
 
 # Missing words make a claim unsupported, not refuted. So without one of these, `refuted` gets ahead of `supported`
 # only as far as the classifier puts it there, by this weight.
-CONFLICTS = ("other number", "misstated flag")
+CONFLICTS = ("other number",)
 SIDE_WEIGHT = 0.5
 
 
@@ -24,14 +22,14 @@ class Weighing:
     weights: Mapping[str, tuple[float, float]]
 
     @classmethod
-    def read(cls, record: object, language: str = ENGLISH) -> Self:
+    def read(cls, record: object) -> Self:
         try:
             weights = {name: (float(first), float(second)) for name, (first, second) in dict(record).items()}  # type: ignore[call-overload]
         except (TypeError, ValueError):
             weights = {}
         if not weights or not all(math.isfinite(sum(pair)) for pair in weights.values()):
             raise InputError(f"The checkpoint's weighing, {record!r:.200}, is damaged: save the checkpoint again.")
-        unknown = sorted(set(weights) - set(WEIGHTS if language == ENGLISH else MULTILINGUAL_WEIGHTS))
+        unknown = sorted(set(weights) - set(MULTILINGUAL_WEIGHTS))
         if unknown:
             raise InputError(f"The checkpoint weighs {unknown[0]!r}, which this release lacks: upgrade derec-pipeline.")
         return cls(weights)
@@ -46,5 +44,4 @@ class Weighing:
         return {SUPPORTED: supported, REFUTED: refuted, NOT_ENOUGH_EVIDENCE: 0.0}
 
 
-SHIPPED = Weighing(WEIGHTS)
 SHIPPED_MULTILINGUAL = Weighing(MULTILINGUAL_WEIGHTS)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from huggingface_hub import resolve_revision
@@ -26,8 +26,10 @@ from ..inference.labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_na
 from ..storage import digest
 from .settings import TrainingSettings
 
+S = TypeVar("S", bound=TrainingSettings)
 
-def pinned(settings: TrainingSettings) -> TrainingSettings:
+
+def pinned(settings: S) -> S:
     """The settings with the model's commit, or its folder's content, so that other weights make another run."""
     folder = Path(os.path.expanduser(settings.model))
     with loading(settings.model):

@@ -37,7 +37,7 @@ def own_documents(verifier: Verifier, given: object) -> Documents:
     documents = as_own_documents(given, in_rows=False)
     limits.require_short_documents(documents)
     # Only now that they are known to be short are they searched for tables and records.
-    return as_own_documents(documents, in_rows=verifier.settings.weighing is not None)
+    return as_own_documents(documents, in_rows=verifier.settings.in_context)
 
 
 def verify_claims(verifier: Verifier, claims: Sequence[object], documents: Documents) -> list[Result]:

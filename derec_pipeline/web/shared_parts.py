@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from ..inference.batching import chunks
+from ..inference.checker import Checker
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.embedder import Embedder
 from ..inference.filters import FilterOptions, as_filter
@@ -35,6 +36,10 @@ class SharedParts:
         classify = partial(_rows, verifier.classifier)
         can_stop = on_cpu and verifier.classifier.fast is not None
         self._classifying = Work("classifier", classify, share, is_pass=True, run_until=classify if can_stop else None)
+        self._marking = None
+        if checker := verifier.checker:
+            run_until = checker.token_logits if on_cpu and checker.fast else None
+            self._marking = Work("checker", checker.token_logits, share, is_pass=True, run_until=run_until)
         self.turns = Turns(callers_in_a_step=8)
 
     def verifier_for(self, caller: Caller) -> Verifier:
@@ -49,6 +54,7 @@ class SharedParts:
             classifier=_Scorer(real.classifier, seat, self._tokenizing, self._classifying),
             index=None if real.index is None else _Index(real.index, seat, self._sentences),
             reranker=reranker,
+            checker=real.checker and self._marking and _Marker(real.checker, seat, self._tokenizing, self._marking),
             watch=LanguageWatch(real.watch.tell),  # each caller is told, and the service's log once
         )
 
@@ -139,6 +145,33 @@ class _Scorer:
         if not inputs:
             return _rows(self.real, [])  # it has the right width, and runs no model
         return np.array(self.seat.take(self.work, inputs))
+
+
+@dataclass(frozen=True)
+class _Marker:
+    real: Checker
+    seat: _Seat
+    tokenizing: AbstractContextManager[bool]
+    work: Work
+
+    @property
+    def window(self) -> int:
+        return self.real.window
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        return self.real.frame
+
+    def tokens(self, text: str) -> list[tuple[int, Span]]:
+        self.seat.require_present()
+        with self.tokenizing:
+            return self.real.tokens(text)
+
+    def framed(self, evidence: Sequence[tuple[int, int]], text: Sequence[tuple[int, int]]) -> ClassifierInput:
+        return self.real.framed(evidence, text)
+
+    def token_logits(self, inputs: Sequence[ClassifierInput]) -> list[torch.Tensor]:
+        return self.seat.take(self.work, inputs) if inputs else []
 
 
 def _rows(scorer: Scorer, inputs: Sequence[ClassifierInput], *should_stop: Callable[[], bool]) -> np.ndarray:

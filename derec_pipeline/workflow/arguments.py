@@ -3,7 +3,7 @@
 import inspect
 import math
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import wraps
 from numbers import Integral, Real
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar, get_args, 
 
 from ..data.labels import spelled
 from ..data.records import SPLIT_NAMES, SPLITS
+from ..inference.batching import is_single, items_of
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.errors import InputError, require_positive, require_share
 from ..inference.languages import as_language
@@ -123,6 +124,16 @@ def _data(value: object, name: str) -> str | BuiltDataset:
     return value if isinstance(value, BuiltDataset) else _location(value, name)
 
 
+def _rows(value: object, name: str) -> object:
+    if isinstance(value, str | os.PathLike):
+        return _location(value, name)
+    if isinstance(value, Mapping) and "train" in value:  # a DatasetDict
+        value = value["train"]
+    if is_single(value):
+        raise _refusal(name, "a path, a dataset or a list of rows", value)
+    return items_of(value)
+
+
 def _as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
@@ -190,6 +201,7 @@ Text = Annotated[str, _text]
 Location = Annotated[_Path, _location]  # a path, or a name on the Hub
 Locations = Annotated[_Path | Sequence[_Path], _locations]
 Data = Annotated[_Path, _data]  # a location, or what `build_dataset` returned
+Rows = Annotated[_Path | Iterable[Mapping[str, Any]], _rows]
 Labels = Annotated[Sequence[str | int], _labels]
 LabelMap = Annotated[Mapping[Any, str], _label_map]
 Splits = Annotated[bool | Sequence[str], _splits]

@@ -80,7 +80,7 @@ def open_verifier_for(
     if least_similarity is not None:
         embedder.least_similarity = least_similarity  # so that it is not loaded only to measure that again
     settings = replace(verifier.settings, least_similarity=least_similarity)
-    index = verifier.index if settings.weighing is None else cast(Any, dataset.reports_for(split))
+    index = cast(Any, dataset.reports_for(split)) if settings.in_context else verifier.index
     return replace(verifier, settings=settings, embedder=embedder, index=index)
 
 

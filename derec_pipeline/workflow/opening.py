@@ -53,7 +53,7 @@ def _open_with_all(model: str | None, corpora: Corpora, options: dict[str, Any])
     pipeline = open_pipeline(model, first, options)
     if others and pipeline.index is not None:
         verifier = pipeline.verifier
-        in_rows = verifier.settings.weighing is not None
+        in_rows = verifier.settings.in_context
         chosen, watch = verifier.settings.language, verifier.watch
         opened = [
             open_corpus(part, verifier.embedder, True, EvidenceIndex, pipeline.device, False, in_rows, chosen, watch)

@@ -41,6 +41,11 @@ class TrainedModel(_Folder):
 
 
 @dataclass(frozen=True)
+class TrainedChecker(_Folder):
+    history: Row = field(repr=False)  # as in its training.json
+
+
+@dataclass(frozen=True)
 class CalibratedModel(_Folder):
     temperature: float
     threshold: float  # 1 if none reaches the accuracy

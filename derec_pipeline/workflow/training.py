@@ -98,13 +98,13 @@ def train(
     with ready_for_models(device):
         from ..training.train import train as run_training
 
-        history = run_training(claims, Path(output), settings, options, progress or _to_stderr, language)
+        history = run_training(claims, Path(output), settings, options, progress or to_stderr, language)
     if claims.about.get("warning"):
         warnings.warn(claims.about["warning"], stacklevel=3)
     kept = validation_scores(history)
     return TrainedModel(Path(output).absolute(), history["best_epoch"], kept["validation_f1"], history)
 
 
-def _to_stderr(line: str) -> None:
+def to_stderr(line: str) -> None:
     if is_main_process():
         tqdm.write(line, file=sys.stderr)

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,24 +26,28 @@ _JOINING_BAR = re.compile(r"(?<!\|)\|(?=[^\s|])")
 def read_answers(path: Path, column: str | None = None) -> ClaimTable:
     """A row's `claim` is its whole answer. One that cannot be used keeps its place, with an error."""
     names = [column] if column else ANSWER_COLUMNS
-    suffix = path.suffix.lower()
     try:
-        if suffix == ".xlsx":
-            table = _from_table(read_workbook_table(path, names, MAX_FILE_BYTES), path.name)
-        elif suffix in (".csv", ".tsv"):
-            table = _from_table(parse_table(read_text(path), suffix, names), path.name)
-        elif suffix == ".parquet":
-            rows = enumerate(parquet_rows(path), 1)
-            table = ClaimTable([ClaimRow(f"{path.name} row {number}", "", cells) for number, cells in rows])
-        elif suffix in JSON_SUFFIXES:
-            table = _from_json(read_text(path), suffix, path.name, names[0] if column else None)
-        else:
-            raise InputError("save it as JSONL, JSON, CSV, xlsx or Parquet")
+        table = read_rows(path, names)
         _take_answers(table, list(names))
     except InputError as error:
         remedy = ": name the answers' column with --claim-column" if isinstance(error, NoHeaderError) else ""
         raise InputError(f"Cannot read answers from {path}: {error}{remedy}.") from None
     return table
+
+
+def read_rows(path: Path, names: Sequence[str]) -> ClaimTable:
+    """A table's header is the row that has one of these names."""
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        return _from_table(read_workbook_table(path, names, MAX_FILE_BYTES), path.name)
+    if suffix in (".csv", ".tsv"):
+        return _from_table(parse_table(read_text(path), suffix, names), path.name)
+    if suffix == ".parquet":
+        rows = enumerate(parquet_rows(path), 1)
+        return ClaimTable([ClaimRow(f"{path.name} row {number}", "", cells) for number, cells in rows])
+    if suffix in JSON_SUFFIXES:
+        return _from_json(read_text(path), suffix, path.name, names)
+    raise InputError("save it as JSONL, JSON, CSV, xlsx or Parquet")
 
 
 def as_input(row: ClaimRow) -> dict[str, Any]:
@@ -58,8 +63,8 @@ def _from_table(table: Table, name: str) -> ClaimTable:
     return ClaimTable(rows, table.headings, table.delimiter)
 
 
-def _from_json(text: str, suffix: str, name: str, column: str | None) -> ClaimTable:
-    unit, values = json_rows(text, suffix, [column] if column else ANSWER_COLUMNS) if text.strip() else ("", [])
+def _from_json(text: str, suffix: str, name: str, columns: Sequence[str]) -> ClaimTable:
+    unit, values = json_rows(text, suffix, columns) if text.strip() else ("", [])
     table = ClaimTable()
     for number, value in values:
         place = f"{name} {unit} {number}"

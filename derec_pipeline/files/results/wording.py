@@ -10,6 +10,7 @@ from ...inference.labels import (
     CITATION,
     CONFLICTING,
     LATER_SOURCE,
+    LINK,
     NO_RELEVANT_EVIDENCE,
     NOT_A_CLAIM,
     NOT_ENOUGH_EVIDENCE,
@@ -34,14 +35,15 @@ _DOUBTS = {
 }
 # For each kind: where the evidence has something in the words' place, and where it has not.
 _FINDINGS = {
-    NUMBER: ("“{words}”: the evidence has “{expected}”", "“{words}” is not in the evidence"),
+    NUMBER: ("“{words}”: the evidence has “{expected}”", "“{words}” is not borne out by the evidence"),
     QUOTE: (
         "“{words}” is misquoted: the source has “{expected}”",
         "“{words}” is quoted, and the source does not have it",
     ),
     SPEAKER: ("“{words}” is the wrong speaker: the source has “{expected}”", "“{words}” is the wrong speaker"),
     CITATION: ("{words} cites the wrong passage: the claim rests on “{expected}”", "{words} names no document"),
-    WORDS: ("", "Nothing in the evidence covers “{words}”"),
+    LINK: ("", "“{words}” is in none of the documents"),
+    WORDS: ("", "The evidence does not support “{words}”"),
 }
 _ALONE = {SUPPORTED: "supports the claim", REFUTED: "contradicts the claim", NOT_ENOUGH_EVIDENCE: "settles nothing"}
 _LEAST_INFLUENCE = 0.03
@@ -65,7 +67,7 @@ def _later_sources(result: Result) -> list[Evidence]:
 
 
 def findings(result: Result) -> list[str]:
-    """Words that nothing covers share the last line."""
+    """Unsupported words share the last line."""
     lines = [
         _FINDINGS[finding["kind"]][finding["expected"] is None].format(
             words=_words(result, finding), expected=unwrap(finding["expected"] or "")

@@ -1,0 +1,60 @@
+"""The checker: a token classifier that gives each token of a text one of four classes, with the evidence in view."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from .classifier import Classifier
+from .interfaces import ClassifierInput, Span
+from .token_types import TokenType
+
+WINDOW = 1_024  # for a model whose positions are only relative
+
+
+class Checker(Classifier):
+    """Calling it is one pass over a padded batch, for training. `token_logits` batches any number of inputs."""
+
+    def __init__(
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, fast: bool = True, int8: bool = False
+    ) -> None:
+        is_relative = getattr(model.config, "position_biased_input", True) is False
+        super().__init__(model, tokenizer, "nli", fast, int8, window=WINDOW if is_relative else None)
+        self._reads_types = getattr(model.config, "type_vocab_size", 0) == len(TokenType)
+
+    def tokens(self, text: str) -> list[tuple[int, Span]]:
+        return self._format.located_ids(text)
+
+    def framed(self, evidence: Sequence[tuple[int, int]], text: Sequence[tuple[int, int]]) -> ClassifierInput:
+        """From each side's pairs of an id and a type."""
+        opening, between, closing = self._format.frame
+        first = [(own, TokenType.EVIDENCE) for own in opening] + list(evidence)
+        second = [*text, *((own, TokenType.TEXT) for own in closing)]
+        pairs = [*first, *((own, TokenType.EVIDENCE) for own in between), *second]
+        types = [int(kind) if self._reads_types else 0 for _, kind in pairs]
+        return ClassifierInput([own for own, _ in pairs], types, sentences_read=0)
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        """How many tokens `framed` adds in all, and how many of them follow the text."""
+        return sum(map(len, self._format.frame)), len(self._format.frame[-1])
+
+    def token_logits(
+        self, inputs: Sequence[ClassifierInput], should_stop: Callable[[], bool] | None = None
+    ) -> list[Tensor]:
+        """For each input, [token, class] in float32 on the CPU."""
+        if not inputs:
+            return []
+        lengths = [len(item.input_ids) for item in inputs]
+        if packed := self._packed(self._int8):
+            one_pass = partial(packed.token_logits, width=max(lengths), should_stop=should_stop)
+            padded = self._end_to_end(one_pass, inputs)
+        else:
+            padded = self._in_batches(partial(self._to_width, max(lengths), should_stop), inputs)
+        return [rows[:length] for rows, length in zip(padded, lengths, strict=True)]
+
+    def _to_width(self, width: int, should_stop: Callable[[], bool] | None, **tensors: Tensor) -> Tensor:
+        logits = self(should_stop, **tensors)
+        return torch.nn.functional.pad(logits, (0, 0, 0, width - logits.shape[1]))

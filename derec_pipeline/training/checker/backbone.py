@@ -1,0 +1,27 @@
+"""The model that a checker's training starts from: another checker, or any encoder with a new head."""
+
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
+
+from ...checkpoints.writing import drop_remote_code_entries
+from ...inference.checker import Checker
+from ...inference.checker_weights import shipped_checker, with_token_head
+from ...inference.checkpoint import is_checker
+from ...inference.errors import loading
+from .settings import CheckerSettings
+
+
+def load_start(settings: CheckerSettings) -> Checker:
+    torch.manual_seed(settings.seed)
+    options: dict[str, Any] = {"revision": settings.revision, "trust_remote_code": False}
+    with loading(settings.model):
+        tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
+        config = AutoConfig.from_pretrained(settings.model, **options)
+        kind = AutoModelForTokenClassification if is_checker(config) else AutoModel
+        model = kind.from_pretrained(settings.model, dtype=torch.float32, **options)
+        if settings.from_scratch or not is_checker(config):
+            model = (None if settings.from_scratch else shipped_checker(model)) or with_token_head(model)
+    drop_remote_code_entries(model.config)
+    return Checker(model, tokenizer)
