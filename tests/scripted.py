@@ -4,16 +4,20 @@ import re
 import zlib
 
 import numpy as np
+import torch
 
+from derec_pipeline.inference.checker_calibration import CheckerCalibration
 from derec_pipeline.inference.checking import as_report, as_text
 from derec_pipeline.inference.interfaces import ClassifierInput
-from derec_pipeline.inference.labels import NLI_LABELS
+from derec_pipeline.inference.labels import NLI_LABELS, TOKEN_CLASSES
 from derec_pipeline.inference.settings import Settings
+from derec_pipeline.inference.token_types import TokenType
 from derec_pipeline.inference.verifier import Verifier
-from derec_pipeline.inference.weighing import SHIPPED
+from derec_pipeline.inference.weighing import SHIPPED_MULTILINGUAL
 from derec_pipeline.inference.words import stems
 
 SUPPORTS, REFUTES, NEITHER = [4.0, -3, -1], [-3.0, 4, -1], [-2.0, -2, 4]
+SUPPORTED, CONTRADICTED, ABSENT, NO_CLAIM = TOKEN_CLASSES
 
 
 class BagOfWords:
@@ -64,8 +68,75 @@ class Reader:
         return SUPPORTS if ours <= theirs else NEITHER
 
 
-def scripted(says=None, **parts):
-    settings = Settings("nli", list(NLI_LABELS), weighing=SHIPPED)
+class Marker:
+    """A checker whose tokens are words and signs. A new word is absent, and a missing figure is contradicted.
+
+    `says` overrules that: SUPPORTS, REFUTES or NEITHER for every word, or a class for some, as in {"Hello": NO_CLAIM}.
+    """
+
+    frame = 0, 0
+
+    def __init__(self, says=None, window=1_024):
+        self.says, self.window = says or {}, window
+        self.inputs = []
+        self.read = []  # for each pass, the text and what it was given with it
+        self._ids, self._words = {}, []
+
+    def require_fits(self, claim):
+        pass
+
+    def tokens(self, text):
+        return [(self._id(found[0]), found.span()) for found in re.finditer(r" ?(?:\w+|\S)", text)]
+
+    def framed(self, evidence, text):
+        pairs = [*evidence, *text]
+        return ClassifierInput([own for own, _ in pairs], [kind for _, kind in pairs], sentences_read=0)
+
+    def token_logits(self, inputs):
+        return list(map(self._one_pass, inputs))
+
+    def words(self, item):
+        """Each token of an input, with the space before it, and its type."""
+        return [(self._words[own], kind) for own, kind in zip(item.input_ids, item.token_type_ids, strict=True)]
+
+    def _id(self, word):
+        if word not in self._ids:
+            self._ids[word] = len(self._words)
+            self._words.append(word)
+        return self._ids[word]
+
+    def _one_pass(self, item):
+        words = self.words(item)
+        given = [word for word, kind in words if kind in (TokenType.EVIDENCE, TokenType.QUESTION)]
+        self.inputs.append(item)
+        self.read.append(("".join(word for word, _ in words[len(given) :]).strip(), "".join(given)))
+        classes = [TOKEN_CLASSES.index(self._class(word.strip(), kind)) for word, kind in words]
+        # One wrong word outweighs a right one, since a sentence is judged by its two worst.
+        return torch.diag(torch.tensor([4.0, 12, 12, 4]))[classes]
+
+    def _class(self, word, kind):
+        if not isinstance(self.says, dict):
+            return TOKEN_CLASSES[np.argmax(self.says)]
+        by_type = {TokenType.NEW_WORD: ABSENT, TokenType.FIGURE_MISSING: CONTRADICTED}
+        return self.says.get(word) or by_type.get(kind, SUPPORTED)
+
+
+def scripted(says=None, window=1_024, **parts):
+    """As the English default is: a checker reads texts and lone claims."""
+    checker = Marker(says, window)
+    settings = Settings("nli", list(NLI_LABELS), is_checker=True, checker=CheckerCalibration(), certain_findings=True)
+    return Verifier(settings=settings, embedder=BagOfWords(), classifier=checker, checker=checker, **parts)
+
+
+def classifier_alone(says=None, **parts):
+    """As any other NLI model is."""
+    settings = Settings("nli", list(NLI_LABELS), certain_findings=True)
+    return Verifier(settings=settings, embedder=BagOfWords(), classifier=Reader(says), **parts)
+
+
+def weighed(says=None, language="multilingual", **parts):
+    """As the default is outside English."""
+    settings = Settings("nli", list(NLI_LABELS), language, weighing=SHIPPED_MULTILINGUAL)
     return Verifier(settings=settings, embedder=BagOfWords(), classifier=Reader(says), **parts)
 
 
