@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from derec_pipeline.inference.comparison_quotations import quotation_findings
+from derec_pipeline.inference.comparison_speakers import speakers_in
 from derec_pipeline.inference.quotation_languages import may_be_term
 from derec_pipeline.inference.quotation_marks import quotations_in
 
@@ -158,7 +159,7 @@ def test_titles_terms_and_the_question_are_no_misquotations(claim, source):
     ],
     ids=range(4),
 )
-def test_english_grammar_names_no_speaker_in_another_language(claim, source):
+def test_a_speaker_is_not_faulted_unless_it_is_plain_who_spoke(claim, source):
     assert faults(claim, source) == []
 
 
@@ -169,6 +170,26 @@ def test_a_transcript_shows_who_spoke(claim):
     transcript = TRANSCRIPT.replace(" im Mai", "")
     assert faults(claim.format("Özdemir"), transcript) == []
     assert faults(claim.format("Anna Weber"), transcript) == [("Anna Weber", "Özdemir")]
+
+
+@pytest.mark.parametrize("language", ["en", "multilingual"])
+def test_in_english_only_a_transcript_shows_who_spoke(language):
+    claim = 'Tom Park told the council, "We will open the bridge in May."'
+    transcript = "Ann Lee: We will open the bridge in May.\nTom Park: I do not believe that."
+    assert faults(claim, transcript, language=language) == [("Tom Park", "Ann Lee")]
+    assert faults(claim, '"We will open the bridge in May," Ann Lee said.', language=language) == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "speakers"),
+    [
+        ('"We will open it," said Ann Lee, "and for everyone."', ["Ann Lee"]),
+        ('Ann Lee said, "It is open", and "It is not," Tom Park replied.', ["Ann Lee", "Tom Park"]),
+        ('The bridge is known as "the Coathanger".', []),
+    ],
+)
+def test_the_speakers_of_an_english_sentence_are_found(sentence, speakers):
+    assert [sentence[start:end] for start, end in speakers_in(sentence)] == speakers
 
 
 def test_a_chinese_transcript_shows_who_spoke():

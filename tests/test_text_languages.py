@@ -18,6 +18,7 @@ from derec_pipeline.inference.text_examples import TRANSLATIONS
 ENGLISH_FOR = {
     **{other: english for english, other in TRANSLATIONS},
     "Vielen Dank": "Thank you very much",
+    "Let me know if you need more": "Let me know if you need anything else",
     "Ich kann den Preis nicht finden": "I don't know",
     "抱歉": "Sorry",
     "我无法回答这个问题": "I can't answer this question",
@@ -62,12 +63,13 @@ def read(text, question=None, **options):
     return [s.skipped or s.readings[0] for s in parsed(text, question, **options).statements]
 
 
-def test_english_never_touches_the_embedder_and_reads_alike_under_any_choice():
-    text, question = "Thanks for asking!\n\nThe plan includes:\n- 15 seats\n\nIt costs $49.", "What is in the plan?"
-    embedder = Dictionary()
-    assert read(text, question, language="en", embedder=embedder) == read(text, question, embedder=embedder)
-    read("Vielen Dank!", SAUNA, language="en", embedder=embedder)
-    assert not embedder.embedded
+def test_english_is_read_like_any_other_language():
+    text = "Thank you very much!\n\nThe plan includes:\n- 15 seats\n\nIt costs $49."
+    assert read(text) == ["greeting", "lead-in", "The plan includes: 15 seats", "It costs $49."]
+
+
+def test_a_row_is_read_with_its_headers():
+    assert read("| Tarif | Plätze |\n|---|---|\n| **Team** | 15 |") == ["heading", "Tarif: Team; Plätze: 15"]
 
 
 def test_the_examples_are_embedded_once_for_all_stand_ins_of_an_embedder():

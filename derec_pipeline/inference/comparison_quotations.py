@@ -1,4 +1,4 @@
-"""Whether a claim's quotations are in the source, word for word and from the right speaker."""
+"""Whether a claim's quotations are in the source, word for word and, in a transcript, from the right speaker."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -103,7 +103,7 @@ class _Check:
 
     def _wrong_speaker(self, quotation: Span, speaker: Span | None, places: list[tuple[str, int]]) -> list[Finding]:
         if self.words is ENGLISH_WORDS and all(self._is_english(text) for text, _ in places):
-            return speaker_findings(self.claim, speaker, places) if speaker else []
+            return speaker_findings(self.claim, speaker, places, ENGLISH) if speaker else []
         return turn_findings(self.claim, quotation, places)
 
     def _is_english(self, text: str) -> bool:

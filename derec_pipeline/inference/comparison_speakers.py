@@ -1,18 +1,15 @@
-"""Who is said to have spoken a quotation, and whether the source gives it to someone else."""
+"""Who is said to have spoken a quotation, and whether a transcript gives it to someone else."""
 
 import re
 from collections.abc import Sequence
 
 import regex
 
-from .grammar import may_be_person, objects_of, subject_of
 from .interfaces import Finding, Span
 from .labels import SPEAKER
 from .languages import ENGLISH, MULTILINGUAL
 from .quotation_marks import quotations_in
-from .sentences import has_words, split_sentences
-from .text_markup import QUOTED
-from .words import blanked, content_words, on_one_line, stems, vocabulary
+from .words import on_one_line
 
 _SAYS = (
     r"(?:said|says|told|tells|added|adds|wrote|writes|stated|states|explained|explains|warned|warns|noted|notes|asked|"
@@ -43,10 +40,13 @@ _NAME_AND_VERB = regex.compile(
     rf" ?(?P<who>{_NAME})(?: a)? \p{{Ll}}+ ?: ?\0+[. ]*| ?\0+,? [—–]? ?\p{{Ll}}+ (?P<who>{_NAME})(?<!\.)[. ]*"
     r"|(?P<who>\p{Han}{2,4}?)(?:说|說|表示)[：:，]?\0+。?"
 )
-_ORGANISATION = stems("company firm spokesperson spokesman spokeswoman statement agency group organisation official")
-_PRONOUN = re.compile("he|she|they|it", re.IGNORECASE)
 _ATTRIBUTION_CHARS = 200
-_LOOK_AROUND_CHARS = 600
+
+
+def speakers_in(sentence: str) -> list[Span]:
+    """The spans of who the quotations of an English sentence are attributed to."""
+    speakers = (speaker_of(sentence, *quotation) for quotation in quotations_in(sentence, ENGLISH))
+    return list(dict.fromkeys(filter(None, speakers)))
 
 
 def speaker_of(text: str, start: int, end: int) -> Span | None:
@@ -71,18 +71,25 @@ def _named_before(text: str, start: int) -> Span | None:
 
 
 def turn_findings(claim: str, quotation: Span, places: Sequence[tuple[str, int]]) -> list[Finding]:
-    """Without English grammar, only a transcript makes plain who spoke."""
+    """`speaker_findings` for a claim in any language, if it has only a name and a verb beside its quotation."""
     start, end = quotation
     line, offsets = on_one_line(claim[:start] + "\0" * (end - start) + claim[end:])
     found = _NAME_AND_VERB.fullmatch(line)
     if not found:
         return []
-    others = [_other_turn(found["who"], text, offset, MULTILINGUAL) for text, offset in places]
-    first, last = offsets[found.start("who")], offsets[found.end("who") - 1] + 1
-    return [Finding(kind=SPEAKER, start=first, end=last, expected=others[0])] if all(others) else []
+    speaker = offsets[found.start("who")], offsets[found.end("who") - 1] + 1
+    return speaker_findings(claim, speaker, places, MULTILINGUAL)
 
 
-def _other_turn(speaker: str, text: str, offset: int, language: str = ENGLISH) -> str | None:
+def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]], language: str) -> list[Finding]:
+    """A finding if each of the `places` that have the quotation, a text and an offset, is in someone else's turn."""
+    start, end = speaker
+    name = " ".join(claim[start:end].split())
+    others = [_other_turn(name, text, offset, language) for text, offset in places]
+    return [Finding(kind=SPEAKER, start=start, end=end, expected=others[0])] if all(others) else []
+
+
+def _other_turn(speaker: str, text: str, offset: int, language: str) -> str | None:
     """Whose turn this offset is in, if the speaker has other turns. Without those, "Note:" may be no one."""
     turns: list[re.Match[str] | regex.Match[str]]
     turns = [*_TURN.finditer(text)] if language == ENGLISH else [*_TURN_IN_ANY_SCRIPT.finditer(text)]
@@ -100,74 +107,3 @@ def _is_same_name(speaker: str, label: str) -> bool:
     ours, theirs = (re.findall(r"\w+", name.casefold()) for name in (speaker, label))
     initials = "".join(word[0] for word in ours)
     return ours[-1] == theirs[-1] or {*ours} <= {*theirs} or {*theirs} <= {*ours} or initials.endswith("".join(theirs))
-
-
-def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]]) -> list[Finding]:
-    named = stems(claim[slice(*speaker)])
-    expected = None
-    for text, offset in places:
-        expected = _other_turn(claim[slice(*speaker)], text, offset)
-        if expected:
-            continue
-        expected, description = _speaker_in_source(text, offset)
-        if not named or expected is None or _may_be(claim[slice(*speaker)], description, expected, text):
-            return []
-    return [Finding(kind=SPEAKER, start=speaker[0], end=speaker[1], expected=expected)]
-
-
-def _may_be(speaker: str, description: str, expected: str, text: str) -> bool:
-    named, theirs = stems(speaker), stems(expected)
-    if named & stems(description):  # but the health minister is not the finance minister
-        are_titles = speaker.lower().startswith("the ") and speaker[4:].islower() and expected[4:].islower()
-        return not (are_titles and named - stems(description) and theirs - named and len(named) == len(theirs) == 2)
-    is_abbreviated = any(word.isupper() for word in f"{speaker} {expected}".split()) and not named <= vocabulary(text)
-    return is_abbreviated or named <= _ORGANISATION or _are_one(named, theirs, text)
-
-
-def _speaker_in_source(text: str, offset: int) -> tuple[str | None, str]:
-    """The speaker's name, if the source makes it plain, and the words that describe them."""
-    quotations = [found for found in QUOTED.finditer(text) if found.start() <= offset]
-    if not quotations or quotations[-1].end() < offset:
-        return None, ""
-    start, end = quotations[-1].span()
-    speaker = speaker_of(text, start, end)
-    if (
-        speaker is None
-        and len(quotations) > 1
-        and re.fullmatch(r"[^.\n]{1,80}[.,] *", text[quotations[-2].end() : start])
-    ):
-        start, end = quotations[-2].span()  # it goes on after "she said."
-        speaker = speaker_of(text, start, end)
-    if speaker is None:
-        return None, ""
-    name = text[slice(*speaker)]
-    if not _PRONOUN.fullmatch(name):
-        apposition = re.match(r",[^,.\"“]*", text[speaker[1] :])
-        return name, name + (apposition[0] if apposition else "")
-    first = max(0, min(start, speaker[0]) - _LOOK_AROUND_CHARS)
-    before = blanked(text, [found.span() for found in quotations])[first : min(start, speaker[0])]
-    for span in reversed(list(split_sentences(before))):
-        sentence = before[slice(*span)]
-        subject = subject_of(sentence)
-        if subject and name.lower() in ("he", "she") and not may_be_person(subject):
-            continue
-        if subject:
-            copied = re.search(re.escape(subject.removeprefix("the ")), sentence, re.IGNORECASE)
-            names = [phrase for phrase in objects_of(sentence) if phrase[0].isupper()]  # "she" may be one of these too
-            return copied[0] if copied else None, " ".join([subject, *names])
-        if not _PRONOUN.fullmatch(sentence.strip(" ,").partition(" ")[0]) and has_words(sentence):
-            break
-    return None, ""
-
-
-def _are_one(named: frozenset[str], theirs: frozenset[str], text: str) -> bool:
-    """Whether the source sets the two side by side, as in "Mayor Ann Lee" and "Ann Lee, the mayor"."""
-    words = content_words(text)
-    for position, word in enumerate(words):
-        for other in words[position + 1 : position + 5]:
-            between = text[word.end : other.start]
-            if re.search(r"[.;\"“”\n]|\b(?:and|or|with|to|by|met|told)\b", between):
-                break
-            if {word.stem, other.stem} & named and {word.stem, other.stem} & theirs:
-                return True
-    return False

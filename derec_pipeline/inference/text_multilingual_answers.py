@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 import regex
 
 from .labels import GREETING, QUESTION, REFERENCE, REFUSAL
-from .languages import ENGLISH, language_of
 from .sentences import has_words, split_sentences
-from .text_claims import asks_yes_or_no as asks_yes_or_no_in_english
 from .text_examples import ASSENT, NEGATED_QUESTION, NO, OPEN_QUESTION, PLAIN_QUESTION, YES
-from .text_lists import MAX_LEAD_IN_CHARS
 from .text_multilingual_chatter import QUESTION_MARK, bare, clauses_of, without_chatter, words_span
 from .text_multilingual_layout import ends_in_colon
+from .text_multilingual_lists import MAX_LEAD_IN_CHARS
 from .text_multilingual_markup import tidied
 from .text_probe import Probe
-from .text_references import as_statement
 from .text_statement import Opening, Statement
 from .words import blanked
 from .words_multilingual import length_in_words
@@ -40,8 +37,6 @@ def last_question(text: str, language: str) -> str:
 
 
 def asks_yes_or_no(question: str, language: str, probe: Probe) -> bool:
-    if not question or language_of(question, language) == ENGLISH:
-        return asks_yes_or_no_in_english(question)
     return _closedness(last_question(question, language), probe) >= _CLOSED
 
 
@@ -63,7 +58,7 @@ def answer_questions(statements: list[Statement], words: list[str], asked: str, 
             if answer and answer.kind == ASSENT and not (asked and (only_chats or len(statements) == 1)):
                 statement.skipped = GREETING if is_alone else statement.skipped  # "Of course!", before more is said
             elif answer and (asked or (is_alone and len(statements) == 1)):
-                _read_as_answer(statement, sentence, answer, asked, language, probe)
+                _read_as_answer(statement, sentence, answer, asked, probe)
             elif asked and not statement.skipped and _is_bare(statement.readings[0]):
                 statement.readings = [f"{asked} {statement.readings[0]}"]
         asked = asked if statement.skipped else ""
@@ -87,9 +82,7 @@ def _yes_or_no(sentence: str, probe: Probe) -> _Answer | None:
     return answer
 
 
-def _read_as_answer(
-    statement: Statement, sentence: str, answer: _Answer, asked: str, language: str, probe: Probe
-) -> None:
+def _read_as_answer(statement: Statement, sentence: str, answer: _Answer, asked: str, probe: Probe) -> None:
     rest, reason = without_chatter(blanked(sentence, [(0, answer.end)]), probe)
     statement.skipped = REFUSAL if reason == REFUSAL else None
     if statement.skipped:
@@ -101,18 +94,16 @@ def _read_as_answer(
     if statement.is_unclear:
         statement.own_words, statement.readings = sentence, [tidied(sentence)]
     elif reason:
-        statement.own_words, statement.readings = " " * len(sentence), [_affirmed(asked, language)]
+        statement.own_words, statement.readings = " " * len(sentence), [_affirmed(asked)]
         statement.denies = answer.kind == NO
     else:
         statement.own_words, statement.readings = rest, [tidied(rest)]
         if is_to_the_point:
-            statement.opening = Opening(answer.start, answer.end, _affirmed(asked, language), answer.kind == NO)
+            statement.opening = Opening(answer.start, answer.end, _affirmed(asked), answer.kind == NO)
 
 
-def _affirmed(asked: str, language: str) -> str:
+def _affirmed(asked: str) -> str:
     """What "Yes" says. The classifier minds a question mark more than it does the order of the words."""
-    if language_of(asked, language) == ENGLISH and (statement := as_statement(asked)):
-        return statement
     words = _ASKING_PARTICLE.sub("", bare(asked.rpartition("¿")[2]))
     return _IS_OR_IS_NOT.sub(r"\1", words) + "."
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import regex
 
+from .blocks import ITEM, PROSE
 from .sentences import split_sentences
-from .text_layout import EMPHASISED, ITEM, PROSE, UNDERLINE, Part, blocks, parts_of, trimmed
+from .text_layout import EMPHASISED, UNDERLINE, Part, blocks, parts_of, trimmed
 from .text_markup import LIST_MARK
 from .words_multilingual import length_in_words
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import regex
 
+from .blocks import HEADING, ITEM, PROSE
 from .labels import LEAD_IN, REFERENCE
 from .text_examples import CLAIM, TITLE
-from .text_layout import HEADING, ITEM, PROSE, Part
-from .text_lists import MAX_FRAGMENT_WORDS, MAX_LEAD_IN_CHARS
+from .text_layout import Part
 from .text_multilingual_chatter import bare
 from .text_multilingual_layout import MARK_WITH_NUMBERS, STOP, ends_in_colon
 from .text_multilingual_markup import names_sources
@@ -15,7 +15,8 @@ from .text_probe import Probe
 from .text_statement import Statement
 from .words_multilingual import length_in_words
 
-_MAX_TITLE_WORDS, _MAX_LABEL_WORDS = 5, 2.5
+MAX_LEAD_IN_CHARS = 300
+_MAX_TITLE_WORDS, _MAX_LABEL_WORDS, _MAX_FRAGMENT_WORDS = 5, 2.5, 8
 _LEAST_TITLE_SCORE = 0.45
 _NO_TITLE = regex.compile(r"\p{N}|[:：]")
 _FIGURE = regex.compile(r"\p{N}")
@@ -95,4 +96,4 @@ def _is_reference(item: Statement) -> bool:
 
 def _needs_lead_in(item: Statement) -> bool:
     is_sentence = STOP.search(item.readings[0]) and not item.own_words.lstrip()[:1].islower()
-    return not is_sentence or length_in_words(item.readings[0]) <= MAX_FRAGMENT_WORDS
+    return not is_sentence or length_in_words(item.readings[0]) <= _MAX_FRAGMENT_WORDS

@@ -75,20 +75,10 @@ def stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(letters))  # a new one, since a stemmer keeps state
 
 
-def content_words(text: str) -> list[Word]:
-    words = []
-    last_end = 0
-    for found in _WORD.finditer(text):
-        word = plain(found[0])
-        if len(word) > 1 and word not in FUNCTION_WORDS:
-            opens_sentence = last_end == 0 or re.search('[.:!?"“]', text[last_end : found.start()])
-            words.append(Word(stem(found[0]), *found.span(), found[0][0].isupper() and not opens_sentence))
-        last_end = found.end()
-    return words
-
-
 def stems(text: str) -> frozenset[str]:
-    return frozenset(word.stem for word in content_words(text))
+    """Those of its content words."""
+    words = _WORD.findall(text)
+    return frozenset(stem(word) for word in words if len(plain(word)) > 1 and plain(word) not in FUNCTION_WORDS)
 
 
 @lru_cache(maxsize=512)
@@ -96,19 +86,6 @@ def vocabulary(text: str) -> frozenset[str]:
     """The stems that a text can vouch for: those of its words, and of "takeout" where it has "take out"."""
     words = _WORD.findall(text)
     return frozenset(map(stem, words)) | {(first + second).lower() for first, second in pairwise(words)}
-
-
-def uncovered(text: str, known: frozenset[str]) -> list[Word]:
-    """The content words that are not `known`, alone or joined to a neighbour, as "Wi-Fi" is in "WiFi"."""
-    words = content_words(text)
-    joined = set()
-    for first, second in pairwise(words):
-        if (
-            second.start - first.end == 1
-            and stem(text[first.start : first.end] + text[second.start : second.end]) in known
-        ):
-            joined |= {first, second}
-    return [word for word in words if word.stem not in known and word not in joined]
 
 
 def on_one_line(text: str) -> tuple[str, list[int]]:
