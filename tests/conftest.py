@@ -172,6 +172,11 @@ def nli(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def checker(tmp_path_factory):
+    return tiny.save_checker(tmp_path_factory.mktemp("checker"))
+
+
+@pytest.fixture(scope="session")
 def unweighed(tmp_path_factory):
     """The weights of `nli`, in a checkpoint whose entry has no weighing: its classifier alone decides."""
     return tiny.save_classifier(tmp_path_factory.mktemp("unweighed"), derec={"input_format": "nli"})

@@ -8,6 +8,8 @@ import transformers
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
+from derec_pipeline.inference.checker_weights import with_token_head
+
 DOCUMENTS = [
     {"source": "bridge", "title": "Bridge", "text": "The bridge opened in 1932. It is grey.\nIt carries a\nrailway."},
     {"source": "ferry", "text": "The council bought a ferry. The boat is electric. It is not cheap. It sails in May."},
@@ -76,6 +78,21 @@ def save_classifier(folder, dtype=torch.float32, **settings):
     model, tokenizer = classifier(**settings)
     model.to(dtype).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def checker(**settings):
+    """The encoder of `classifier`, with a random head and random token types, so that both move the logits."""
+    model, tokenizer = classifier(**settings)
+    model = with_token_head(model)
+    for module in (model.classifier, model.base_model.embeddings.token_type_embeddings):
+        torch.nn.init.normal_(module.weight, std=0.3)
+    return model, tokenizer
+
+
+def save_checker(folder, **settings):
+    for part in checker(**settings):
+        part.save_pretrained(folder)
     return str(folder)
 
 
