@@ -11,104 +11,81 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tiny
-from scripted import NEITHER, REFUTES, SUPPORTS, report_on, scripted
-from tiny import CLAIMS, DOCUMENTS, approximately
+from scripted import NEITHER, NO_CLAIM, REFUTES, SUPPORTS, classifier_alone, report_on, scripted
+from tiny import DOCUMENTS, approximately
 
 from derec_pipeline import Report, load
 from derec_pipeline.files.claims.answers import as_input, read_answers
 from derec_pipeline.files.workbook import read_sheets
-from derec_pipeline.inference import checkpoint
-from derec_pipeline.inference.weighing import Weighing
+from derec_pipeline.inference.checking import as_draft, every_sentence
 
 PASSAGES = ["The pool opened in 1974. It is heated.", "The sauna is closed on Mondays."]
 TEXT = "Hello! The bridge opened in 1932. Anything else?"
+CHATTER = dict.fromkeys(["Hi", "Sure", "Notes", "Anything", "else", "book"], NO_CLAIM)
 
 
 def test_a_report_passes_if_every_claim_does_and_says_what_it_skipped():
-    text = "Hi! The pool is heated. The sauna is closed on Mondays.\n\n```\nbook()\n```"
-    report = report_on(text, PASSAGES)
+    text = "# Notes\nHi! The pool is heated. The sauna is closed on Mondays.\n\nSure:\n```\nbook()\n```\nAnything else?"
+    report = report_on(text, PASSAGES, verifier=scripted(CHATTER))
     first, second = report["sentences"]
     assert report["passed"] is True
-    assert report["score"] == pytest.approx(first["score"] * second["score"])
     assert [text[s["start"] : s["end"]] for s in (first, second)] == [first["claim"], second["claim"]]
     assert [(text[s["start"] : s["end"]], s["reason"]) for s in report["skipped"]] == [
-        ("Hi!", "greeting"),
+        ("# Notes", "heading"),
+        ("Hi!", "not-a-claim"),
+        ("Sure:", "lead-in"),
         ("```\nbook()\n```", "code"),
+        ("Anything else?", "question"),
     ]
-    assert not report_on(f"{text}\nThe pool has nine diving boards.", PASSAGES)["passed"]
+    assert not report_on(f"{text}\nThe pool has nine diving boards.", PASSAGES, verifier=scripted(CHATTER))["passed"]
 
 
-def test_a_text_without_a_claim_passes():
-    assert report_on("", PASSAGES) == {"passed": True, "score": 1.0, "sentences": [], "skipped": []}
+@pytest.mark.parametrize("made", [scripted, classifier_alone])
+@pytest.mark.parametrize("text", ["", " \r\n", "...", "---\n\n***", "👍", "```\n```", "\u200b"])
+def test_a_text_without_a_word_fails(made, text):
+    report = report_on(text, PASSAGES, verifier=made(SUPPORTS))
+    assert report == {"passed": False, "score": 0, "sentences": [], "skipped": []}
 
 
-@pytest.mark.parametrize(("answer", "says", "label"), [("No.", REFUTES, "supported"), ("No.", SUPPORTS, "refuted")])
-def test_no_is_supported_where_yes_is_refuted(answer, says, label):
-    (result,) = report_on(answer, PASSAGES, "Is the pool heated?", scripted(says))["sentences"]
-    assert (result["claim"], result["label"]) == (answer, label)
+@pytest.mark.parametrize("documents", [PASSAGES, []])
+def test_a_text_that_makes_no_claim_passes_and_one_that_does_needs_evidence(documents):
+    assert report_on("Hi!", documents, verifier=scripted(CHATTER))["passed"]
+    assert report_on("The pool is heated.", documents, verifier=scripted(SUPPORTS))["passed"] == bool(documents)
 
 
-@pytest.mark.parametrize(
-    ("opening", "says", "passed"),
-    [("Yes", SUPPORTS, True), ("Yes", REFUTES, False), ("No", SUPPORTS, False), ("No", REFUTES, True)]
-    + [(opening, NEITHER, True) for opening in ("Yes", "No")],
-)
-def test_a_refuted_yes_or_no_fails_a_sentence_that_is_otherwise_right(opening, says, passed):
-    verifier = scripted()
-    verifier.classifier._judge = lambda claim, evidence: SUPPORTS if "1974" in claim else says
-    text = f"Hi! **{opening}**, the pool opened in 1974."
-    report = report_on(text, PASSAGES, "Is the pool heated in winter?", verifier)
-    (result,) = report["sentences"]
-    assert report["passed"] is passed
-    assert [text[f["start"] : f["end"]] for f in result["findings"]] == ([] if passed else [opening])
+def test_a_score_is_that_of_the_weakest_sentence_however_many_there_are():
+    short, long = (report_on("The pool is heated. " * count, PASSAGES) for count in (1, 90))
+    assert long["score"] == pytest.approx(short["score"]) == short["sentences"][0]["score"]
+    report = report_on("The pool is heated. It is salted.", PASSAGES)
+    assert report["score"] == report["sentences"][1]["scores"]["supported"] > 0
 
 
-@pytest.mark.parametrize(
-    ("question", "opening"),
-    [
-        ("Is the pool not heated?", "Yes"),
-        ("Is the pool heated or salted?", "Yes"),
-        ("Is the pool heated by 10 am?", "Yes"),
-        ("Is the pool old? Is the pool heated?", "Yes"),
-        ("Is the pool heated?", "Indeed"),
-    ],
-)
-def test_an_opening_that_may_mean_something_else_is_left_unchecked(question, opening):
-    verifier = scripted()
-    assert report_on(f"{opening}, the pool opened in 1974.", PASSAGES, question, verifier)["passed"]
-    assert len(verifier.classifier.read) == 1
-
-
-def test_a_word_that_starts_with_no_is_not_an_answer():
-    verifier = scripted()
-    assert report_on("No-shows pay in full.", ["No-shows pay in full."], "Is it free?", verifier)["passed"]
-    assert [claim for claim, _ in verifier.classifier.read] == ["No-shows pay in full."]
-
-
-def test_true_sentences_do_not_carry_an_invented_one_about_a_record():
-    documents = [{"record": {"name": "Dock Gym", "city": "Hull", "pool": True}}]
-    invented = "Dock Gym has a climbing wall."
-    alone, among = (report_on("Dock Gym is in Hull. " * n + invented, documents)["sentences"][-1] for n in (0, 12))
-    assert among["label"] != "supported"
-    assert among["scores"] == pytest.approx(alone["scores"])
-
-
-def test_an_unclear_pronoun_passes_on_either_reading():
-    documents = ["The town built a dam. The dam leaks water badly."]
-    assert report_on("The town built a dam. It leaks water badly.", documents)["passed"]
-
-
-def test_another_documents_subject_fails_whatever_the_classifier_says():
-    assert not report_on("The pool is closed on Mondays.", PASSAGES, verifier=scripted(SUPPORTS))["passed"]
-    assert report_on("The sauna is closed on Mondays.", PASSAGES, verifier=scripted(SUPPORTS))["passed"]
-
-
-@pytest.mark.parametrize("says", [SUPPORTS, REFUTES])
-def test_irrelevant_evidence_decides_nothing(says):
+@pytest.mark.parametrize(("says", "label"), [(SUPPORTS, "supported"), (REFUTES, "refuted")])
+def test_a_bare_answer_is_judged_as_it_stands_with_its_question(says, label):
     verifier = scripted(says)
-    verifier.embedder.least_similarity = 0.44
-    (result,) = report_on("Owls swallow mice whole.", PASSAGES, verifier=verifier)["sentences"]
-    assert (result["label"], result["doubts"]) == ("not-enough-evidence", ["no-relevant-evidence"])
+    (result,) = report_on("No.", PASSAGES, "Is the pool heated?", verifier)["sentences"]
+    ((text, given),) = verifier.checker.read
+    assert (result["label"], text, given.endswith("Question: Is the pool heated?")) == (label, "No.", True)
+
+
+@pytest.mark.parametrize("says", [SUPPORTS, REFUTES, NEITHER])
+def test_any_other_nli_model_decides_alone_on_every_sentence(says):
+    verifier = classifier_alone(says)
+    report = report_on("Hi! The **pool** is salted.", PASSAGES, verifier=verifier)
+    assert [claim for claim, _ in verifier.classifier.read] == ["Hi!", "The pool is salted."]
+    for result in report["sentences"]:
+        assert list(result["scores"].values()) == pytest.approx(np.exp(says) / np.exp(says).sum())
+    assert (report["passed"], report["skipped"]) == (says == SUPPORTS, [])
+
+
+@pytest.mark.parametrize("window", [64, 1_024])
+def test_results_do_not_depend_on_the_batch_size(window):
+    text = "Hi! The pool is heated [1]. It opened in 1984. The sauna is closed [1].\n" * 25
+    first, *others = (
+        report_on(text, PASSAGES, verifier=scripted(CHATTER, window).with_options(batch_size=size))
+        for size in (1, 7, 500)
+    )
+    assert others == approximately([first, first])
 
 
 def test_many_texts_get_the_reports_of_each_alone(verify):
@@ -139,28 +116,22 @@ def test_a_sentence_that_cannot_be_verified_fails_its_report(verify):
     assert (report["passed"], report["score"], report["sentences"][0]["label"]) == (False, 0, None)
 
 
-def test_check_text_has_a_result_for_chatter_too(verify):
-    hello, claim, question = verify.check_text(TEXT)
-    assert [claim] == approximately(verify.check(TEXT)["sentences"])
-    assert [(r["label"], r["doubts"]) for r in (hello, question)] == [("not-enough-evidence", ["not-a-claim"])] * 2
+def test_check_text_has_a_result_for_a_sentence_that_makes_no_claim():
+    verifier = scripted(CHATTER)
+    draft = as_draft("Hi! The pool is heated.", verifier.settings, PASSAGES)
+    results = every_sentence(draft, verifier.verify_sentences(draft.claims()), verifier.settings)
+    assert [(r["label"], r["doubts"]) for r in results] == [("not-enough-evidence", ["not-a-claim"]), ("supported", [])]
 
 
-def test_a_checkpoint_without_a_weighing_reads_each_sentence_as_it_is_written(unweighed, verify):
+def test_a_trained_checkpoint_reads_each_sentence_as_it_is_written(unweighed, verify):
     older = load(unweighed, corpus=verify.index)
     results = older.check_text(TEXT + " It is **grey**.")
     assert [r["scores"] for r in results] == approximately([older(r["claim"])["scores"] for r in results])
 
 
-def test_a_saved_checkpoint_keeps_its_weighing_when_another_ships(verify, tmp_path, monkeypatch):
-    verify.save_pretrained(tmp_path, corpus=False)
-    monkeypatch.setattr(checkpoint, "SHIPPED", Weighing({"constant": (1.0, 2.0)}))
-    assert load(tmp_path, corpus=verify.index)(CLAIMS) == approximately(verify(CLAIMS))
-    assert load(verify.model.name_or_path, corpus=verify.index)(CLAIMS) != approximately(verify(CLAIMS))
-
-
 @pytest.mark.parametrize(("weighing", "message"), [({"mood": [1, 2]}, "upgrade"), ({"side": 1}, "damaged")])
 def test_a_weighing_that_cannot_be_used_is_refused(weighing, message):
-    model, tokenizer = tiny.classifier(derec={"weighing": weighing})
+    model, tokenizer = tiny.classifier(derec={"weighing": weighing, "language": "de"})
     with pytest.raises(ValueError, match=message):
         load(model, tokenizer=tokenizer)
 
@@ -171,11 +142,8 @@ def run(derec, monkeypatch, nli, embedder):
 
     def open_verifier(arguments, corpus):
         real = load(nli, corpus=corpus and corpus.files, embedder=embedder).verifier
-        monkeypatch.setattr(type(real.embedder), "least_similarity", -1)
-        parts = scripted()
-        for method in ("encode", "logits"):
-            monkeypatch.setattr(real.classifier, method, getattr(parts.classifier, method))
-        return replace(real, settings=parts.settings)
+        parts = scripted(CHATTER)
+        return replace(real, settings=parts.settings, checker=parts.checker)
 
     monkeypatch.setattr("derec_pipeline.cli.checker_local.open_verifier", open_verifier)
     return lambda *arguments, **options: derec("verify", *arguments, **options)
@@ -185,8 +153,8 @@ def run(derec, monkeypatch, nli, embedder):
     ("text", "gate", "status"),
     [
         ("Hi! The bridge opened in 1932.", "unsupported", 0),
-        ("Hi! The bridge opened with nine marching bands.", "unsupported", 3),
-        ("Hi! The bridge opened with nine marching bands.", "refuted", 0),
+        ("Hi! The bridge opened with marching bands.", "unsupported", 3),
+        ("Hi! The bridge opened with marching bands.", "refuted", 0),
         ('The council said: "The boat is very cheap."', "refuted", 3),
         ('The council said: "The boat is very cheap."', None, 0),
     ],
@@ -197,8 +165,8 @@ def test_the_gate_sets_the_exit_status(run, folder, text, gate, status):
 
 def test_a_text_is_checked_with_its_question(run, folder):
     asked = ["--text", "-", "--corpus", folder, "--json", "--question"]
-    assert json.loads(run(*asked, "Is the boat electric?", stdin="Yes.")[1])["label"] == "supported"
-    assert json.loads(run(*asked, "Is the boat haunted by Vikings?", stdin="Yes.")[1])["label"] != "supported"
+    assert json.loads(run(*asked, "Is my kayak electric?", stdin="The kayak.")[1])["label"] == "supported"
+    assert json.loads(run(*asked, "Is the boat electric?", stdin="The kayak.")[1])["label"] != "supported"
 
 
 ROWS = [

@@ -4,6 +4,7 @@ import json
 
 import pytest
 import torch
+from scripted import report_on, scripted
 from sentence_transformers import CrossEncoder
 from tiny import CLAIMS, DOCUMENTS, approximately
 
@@ -22,6 +23,16 @@ def test_influence_is_what_removing_the_sentence_does(verify):
             without, alone = verify([{"claim": result["claim"], "evidence": own} for own in (rest, [item])])
             assert item["influence"] == approximately(result["score"] - without["scores"][result["label"]])
             assert item["alone"] == approximately({"label": alone["label"], "score": alone["score"]})
+
+
+def test_the_checker_reads_a_sentence_alone_without_its_neighbours():
+    document = "# Bridge\n\nThe bridge opened in 1950. It is painted grey. The bridge is long."
+    verifier = scripted().with_options(explain=True)
+    (result,) = report_on("The bridge opened in 1950.", [document], verifier=verifier)["sentences"]
+    evidence = {item["text"]: item for item in result["evidence"]}
+    assert "# Bridge. It is painted grey." in [given for _, given in verifier.checker.read]
+    assert [text for text, item in evidence.items() if item["alone"]["label"] == "supported"] == [result["claim"]]
+    assert [text for text, item in evidence.items() if abs(item["influence"]) > 0.1] == [result["claim"]]
 
 
 def test_a_sentence_beyond_the_window_has_no_influence(verify):
@@ -98,7 +109,8 @@ TEXT = "😀 The bridge\r\nopened in 1932.  It is grey.\r\n\r\n***\r\n# Code\n``
 
 def test_a_text_is_checked_sentence_by_sentence(verify):
     *results, refused = verify.check_text(TEXT)
-    assert [TEXT[r["start"] : r["end"]] for r in results] == ["😀 The bridge\r\nopened in 1932.", "It is grey."]
+    sentences = ["😀 The bridge\r\nopened in 1932.", "It is grey.", "# Code", "```sh\nls\n```"]
+    assert [TEXT[r["start"] : r["end"]] for r in results] == sentences
     assert results[1]["scores"] == approximately(verify.check(TEXT)["sentences"][1]["scores"])
     assert (refused["label"], TEXT[refused["start"] : refused["end"]]) == (None, refused["claim"])
     assert [item["text"] for item in verify.check_text("It is.", ["It moved."])[0]["evidence"]] == ["It moved."]

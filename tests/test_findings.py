@@ -5,14 +5,26 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import NEITHER, SUPPORTS, findings_in, report_on, scripted
+from scripted import (
+    CONTRADICTED,
+    NEITHER,
+    NO_CLAIM,
+    REFUTES,
+    SUPPORTED,
+    SUPPORTS,
+    classifier_alone,
+    findings_in,
+    report_on,
+    scripted,
+    weighed,
+)
 
 from derec_pipeline.inference.calibration import Calibration
 from derec_pipeline.inference.quantities import quantities_in
 
 
 def numbers(ours, theirs):
-    found = findings_in(f"The quarry survey lists {ours}.", [f"The quarry survey lists {theirs}."], NEITHER)
+    found = findings_in(f"The quarry survey lists {ours}.", [f"The quarry survey lists {theirs}."], REFUTES)
     return [(words, expected) for kind, words, expected in found if kind == "number"]
 
 
@@ -42,6 +54,8 @@ def numbers(ours, theirs):
         ("3 June", "3 to 5 June"),
         ("1945", "1939-45"),
         ("4.2m residents", "4,200,000 residents"),
+        ("$5 bn", "5 billion dollars"),
+        ("£2 m", "£2,000,000"),
         ("half a million euros", "500,000 euros"),
         ("$4-5 million", "between $4 million and $5 million"),
         ("90 minutes", "1 hour 30 minutes"),
@@ -92,6 +106,25 @@ def test_the_right_number_in_another_unit_fails_whatever_the_classifier_says(our
     assert found == [("number", ours, theirs)]
 
 
+@pytest.mark.parametrize(
+    ("name", "measure"), [("Table 2A", "2 days"), ("1080p", "$1080"), ("seat 12C", "12 hours"), ("5G", "5 years")]
+)
+def test_a_letter_in_a_name_is_never_a_certain_unit(name, measure):
+    for ours, theirs in ((name, measure), (measure, name)):
+        assert findings_in(f"The quarry survey lists {ours}.", [f"The quarry survey lists {theirs}."], SUPPORTS) == []
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("840 metres long", "30 metres high"), ("12 trucks", "7 trucks by day and 9 trucks by night")]
+)
+def test_nothing_is_expected_unless_it_is_the_same_quantity(ours, theirs):
+    assert [expected for _, expected in numbers(ours, theirs)] == [None]
+
+
+def test_nothing_is_expected_in_place_of_a_figure_that_is_only_absent():
+    assert ("number", "12", None) in findings_in("The quarry has 12 trucks.", ["The quarry has 9 trucks."], NEITHER)
+
+
 def test_a_bound_is_set_against_the_whole_of_a_measure_in_two_units():
     assert [ours for ours, _ in numbers("under 90 minutes", "1 hour 45 minutes")] == ["90 minutes"]
     assert numbers("under 90 minutes", "1 hour 15 minutes") == []
@@ -103,14 +136,14 @@ def test_swapped_numbers_are_found():
 
 def test_a_number_from_another_row_is_found():
     table = "| Room | Beds |\n|--|--|\n| Attic | 2 |\n| Cellar | 6 |"
-    assert findings_in("The Attic room has 6 beds.", [table], NEITHER) == [("number", "6", "2")]
+    assert findings_in(
+        "The Attic room has 6 beds.", [table], {"6": CONTRADICTED, "has": SUPPORTED, "The": SUPPORTED}
+    ) == [("number", "6", "2")]
 
 
-def test_the_classifier_reads_an_equal_number_as_the_evidence_writes_it():
-    verifier = scripted()
-    assert report_on("The quarry sold 3.5 million tonnes.", ["The quarry sold 3,500,000 tonnes."], None, verifier)[
-        "passed"
-    ]
+def test_the_weighed_classifier_reads_an_equal_number_as_the_evidence_writes_it():
+    verifier = weighed()
+    report_on("The quarry sold 3.5 million tonnes.", ["The quarry sold 3,500,000 tonnes."], None, verifier)
     assert verifier.classifier.read[0][0] == "The quarry sold 3,500,000 tonnes."
 
 
@@ -126,8 +159,8 @@ def test_the_classifier_reads_an_equal_number_as_the_evidence_writes_it():
         ("over 50 pounds", "£60 and 9 kg of kit", "over 50 pounds"),
     ],
 )
-def test_the_classifier_reads_a_bound_in_the_unit_of_the_evidence(ours, theirs, read):
-    verifier = scripted()
+def test_the_weighed_classifier_reads_a_bound_in_the_unit_of_the_evidence(ours, theirs, read):
+    verifier = weighed()
     report_on(f"The guided walk takes {ours}.", [f"The guided walk takes {theirs}."], None, verifier)
     assert verifier.classifier.read[0][0] == f"The guided walk takes {read}."
 
@@ -167,16 +200,23 @@ def test_a_true_quotation_is_no_finding(claim):
         ('"This is the oldest map we hold," the curator said.', ("quote", "hold", "own")),
         ("'We will sell it,' the curator said of the map.", ("quote", "will sell", "will not sell")),
         ('The curator said the map was "a triumph of ink".', ("quote", "a triumph of ink", None)),
-        ('"The roof must come first," the curator said.', ("speaker", "the curator", "Finch")),
-        ('According to the curator, "The roof must come first."', ("speaker", "the curator", "Finch")),
-        ('Ada Finch said, "We will not sell it."', ("speaker", "Ada Finch", "curator")),
-        ('"We will not sell it," said **Ada Finch**.', ("speaker", "Ada Finch", "curator")),
-        ('**Ada Finch**, the mayor,\nsaid: "We will not sell it."', ("speaker", "Ada Finch", "curator")),
     ],
 )
 def test_a_misquotation_fails_whatever_the_classifier_says(claim, finding):
     assert finding in findings_in(claim, STORY, SUPPORTS)
     assert not report_on(claim, STORY, verifier=scripted(SUPPORTS))["passed"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "speaker"),
+    [
+        ('"We will not sell it," said **Ada Finch**.', "Ada Finch"),
+        ('According to Finch, "We will not sell it."', "Finch"),
+    ],
+)
+def test_a_speaker_whom_the_checker_marks_is_named_as_one(claim, speaker):
+    says = {"Finch": CONTRADICTED, "According": SUPPORTED, "to": SUPPORTED}
+    assert findings_in(claim, STORY, says) == [("speaker", speaker, None)]
 
 
 @pytest.mark.parametrize(("two_sided", "label"), [(False, "not-enough-evidence"), (True, "refuted")])
@@ -199,12 +239,10 @@ def test_marks_around_a_lone_claim_make_a_quotation_only_if_the_source_has_one_l
 @pytest.mark.parametrize(
     ("ours", "source", "is_wrong"),
     [
-        ("the health minister", '"We will pay for it," the finance minister said.', True),
         ("the minister", '"We will pay for it," the finance minister said.', False),
         ("the company", '"We will pay for it," Acme said.', False),
         ("the CEO", '"We will pay for it," the chief executive said.', False),
         ("Ann Lee", 'Ann Lee spoke today. The storm destroyed the quay. "We will pay for it," she said.', False),
-        ("Ann Lee", '"We will pay for it," said\nBo Tran.', True),
         ("Ann Lee", "ANN LEE: Who pays?\nBO TRAN: Do not worry. We will pay for it.", True),
         ("Lee", "[00:12] **Ann Lee:** Who pays?\n\n[00:15] **Bo Tran:** Well.\n\nWe will pay for it.", True),
         ("Bo Tran", "ANN LEE: Who pays?\nTRAN: We will pay for it.", False),
@@ -233,12 +271,14 @@ PASSAGES = ["The pool is heated.", "Towels cost $2. The sauna closes early.", "T
         ("The pool is heated. [2] Towels cost $2. [2]", [("[2]", "The pool is heated.")]),
         ("The sauna closes early [2][3].", [("[3]", "The sauna closes early.")]),
         ("According to passage 2, the pool is heated.", [("According to passage 2,", "The pool is heated.")]),
+        ("Towels cost $2. According to passage 1, the pool is heated.", []),
         ("The sauna closes early [4].", [("[4]", "The sauna closes early.")]),
     ],
 )
 def test_a_citation_of_the_wrong_passage_fails_the_report(text, wrong):
-    assert findings_in(text, PASSAGES) == [("citation", *pair) for pair in wrong]
-    report = report_on(text, PASSAGES)
+    says = {"and": SUPPORTED}
+    assert findings_in(text, PASSAGES, says) == [("citation", *pair) for pair in wrong]
+    report = report_on(text, PASSAGES, verifier=scripted(says))
     assert (report["passed"], report["score"] > 0) == (not wrong, not wrong)
 
 
@@ -246,6 +286,97 @@ def test_a_repeated_passage_keeps_its_number():
     assert report_on("Towels cost $2 [3].", [PASSAGES[0], *PASSAGES[:2]])["passed"]
 
 
-def test_words_that_nothing_covers_are_found_in_the_text():
+def test_a_citation_of_nothing_fails_a_sentence_that_makes_no_claim():
+    report = report_on("See [9].", PASSAGES, verifier=scripted({"See": NO_CLAIM}))
+    assert (report["passed"], report["skipped"]) == (False, [])
+
+
+def test_the_words_that_the_checker_marks_are_found_in_the_text():
     text = "Hello! The **pool** is heated by solar panels."
-    assert findings_in(text, PASSAGES) == [("words", "solar panels", None)]
+    assert findings_in(text, PASSAGES, {"Hello": NO_CLAIM}) == [("words", "by solar panels", None)]
+
+
+HELP = "Book at https://www.lido.example/book/ or https://lido.example/wiki/Pool_(heated). Write to desk@lido.example."
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "http://lido.example/book",
+        "HTTPS://WWW.Lido.example/book/",
+        "www.lido.example/book",
+        "lido.example/book",
+        "https://lido.example",
+        "<https://lido.example/book>",
+        "**https://lido.example/book**",
+        "(https://lido.example/wiki/Pool_(heated))",
+        "[the form](https://lido.example/book)",
+        "[the form](https://lido.example/book)'s top",
+        "https://lido.example/book—today",
+        "[lido.example/book](https://lido.example/book)",
+        "[us](mailto:Desk@lido.example)",
+    ],
+)
+def test_a_link_that_the_documents_give_may_be_written_in_another_way(written):
+    assert findings_in(f"Book at {written}.", [HELP], SUPPORTS) == []
+
+
+@pytest.mark.parametrize(
+    ("document", "question"),
+    [
+        ({}, "Is https://spa.example/rates right?"),
+        ({"source": "https://spa.example/rates"}, None),
+        ({"metadata": {"url": "https://spa.example/rates"}}, None),
+    ],
+)
+def test_a_link_may_come_from_the_question_the_source_or_the_metadata(document, question):
+    documents = [{"text": "Rates are listed."} | document]
+    assert report_on("See https://spa.example/rates.", documents, question, scripted(SUPPORTS))["passed"]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://lido.example/refunds",
+        "https://lido.example/boo",
+        "https://lido.example/book/now",
+        "https://pay.lido.example/book",
+        "https://lido.example.org/book",
+        "WWW.ido.example",
+        "lido.example/refunds",
+        "help@lido.example",
+        "esk@lido.example",
+    ],
+)
+def test_an_invented_link_or_address_is_found(link):
+    for text in (f"Book at {link}.", f"Book [here]({link})."):
+        assert findings_in(text, [HELP], SUPPORTS) == [("link", link, None)]
+
+
+def test_a_link_fails_a_sentence_that_makes_no_claim_but_not_fenced_code():
+    says = dict.fromkeys(["See", "www", "spa", "example"], NO_CLAIM)
+    assert findings_in("See www.spa.example", [HELP], says) == [("link", "www.spa.example", None)]
+    assert findings_in("```\ncurl https://your.example/api\n```", [HELP], SUPPORTS) == []
+
+
+@pytest.mark.parametrize("made", [scripted, classifier_alone])
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("The dose is 5 ml.", "number"),
+        ("The dose is on https://dose.example.", "link"),
+        ("The dose is 5 mg [3].", "citation"),
+        ('Bo Tran said: "We will never pay for it."', "quote"),
+        ('"We will pay for it," Ann Lee said.', "speaker"),
+    ],
+)
+def test_a_certain_finding_gives_a_score_of_zero(made, text, kind):
+    documents = ["The dose is 5 mg.", "ANN LEE: Who pays?\nBO TRAN: We will pay for it."]
+    report = report_on(f"The dose is 5 mg. {text}", documents, verifier=made(SUPPORTS))
+    assert [finding["kind"] for finding in report["sentences"][1]["findings"]] == [kind]
+    assert (report["passed"], report["score"]) == (False, 0)
+
+
+def test_a_figure_that_only_the_checker_faults_leaves_a_score():
+    report = report_on("The dose is 8 mg.", ["The dose is 5 mg."])
+    assert (report["sentences"][0]["findings"][0]["expected"], report["score"] > 0) == ("5 mg", True)

@@ -1,5 +1,5 @@
 import pytest
-from scripted import NEITHER, report_on, scripted
+from scripted import NEITHER, SUPPORTED, report_on, scripted
 
 from derec_pipeline.files.results.wording import doubts
 
@@ -9,6 +9,7 @@ LATER = "Nine workers were injured in the quarry blast."
 
 def result_of(claim, *dated, verifier=None):
     documents = [{"text": text, "date": day, "source": f"s{number}"} for number, (day, text) in enumerate(dated)]
+    verifier = verifier or scripted({"was": SUPPORTED, "were": SUPPORTED})
     return report_on(claim, documents, verifier=verifier)["sentences"][0]
 
 

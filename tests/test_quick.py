@@ -1,9 +1,8 @@
-"""The quick setting: what it reads, how near its integers come, and where it can be asked for."""
+"""The quick setting: how near its integers come, and where it can be asked for."""
 
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tiny
 import torch
@@ -15,83 +14,10 @@ from derec_pipeline.inference import classifier as classifier_module
 from derec_pipeline.inference import cpu_int8
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.errors import InputError
-from derec_pipeline.inference.interfaces import ClassifierInput
-from derec_pipeline.inference.labels import NLI_LABELS
-from derec_pipeline.inference.settings import Settings
-from derec_pipeline.inference.verifier import Verifier
-from derec_pipeline.inference.weighing import Weighing
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 NEEDS_INT8 = pytest.mark.skipif(not cpu_int8.largest_weight(), reason="no fast integer products")
 SENTENCES = [f"Boat {name} leaves the harbour early and comes back late on most days." for name in "ABCDEFGH"]
-
-
-class Counting:
-    """Its support for a claim depends on how many sentences it is given."""
-
-    def __init__(self, support):
-        self.support, self.read = support, []
-
-    def require_fits(self, claim):
-        pass
-
-    def encode(self, claim, evidence):
-        return ClassifierInput([len(evidence)], [0], len(evidence))
-
-    def logits(self, inputs):
-        self.read += [item.input_ids[0] for item in inputs]
-        return np.array([[self.support(item.input_ids[0]), -20, 0] for item in inputs]).reshape(-1, 3)
-
-
-def verdict(support, quick=True, sentences=SENTENCES, scored=True, last=None, explain=False):
-    settings = Settings(
-        "nli", list(NLI_LABELS), weighing=Weighing({"support": (1, -9), "constant": (0, -99)}), quick=quick
-    )
-    classifier = Counting(support)
-    evidence = [
-        {
-            "text": text,
-            "score": 0.9 - n / 100 if scored else None,
-            "source": "port",
-            "start": 99 * n,
-            "end": 99 * n + 70,
-        }
-        for n, text in enumerate(sentences)
-    ]
-    evidence[-1] |= last or {}
-    verifier = Verifier(settings=settings, embedder=None, classifier=classifier).with_options(explain=explain)
-    (result,) = verifier.verify([{"claim": "A boat leaves the harbour early.", "evidence": evidence}])
-    return result, classifier.read
-
-
-def test_a_claim_that_its_nearest_sentences_clearly_support_is_read_no_further():
-    result, read = verdict(lambda _: 0.6)
-    assert (result["label"], read) == ("supported", [3])
-    assert [item["read"] for item in result["evidence"]] == [True] * 3 + [False] * 5
-
-
-@pytest.mark.parametrize("at_a_glance", [0.4, -3])
-@pytest.mark.parametrize("in_full", [3, -3])
-def test_any_other_claim_gets_the_result_of_the_default(at_a_glance, in_full):
-    def support(sentences):
-        return in_full if sentences == 8 else at_a_glance
-
-    (result, read), (expected, read_by_default) = verdict(support), verdict(support, quick=False)
-    assert (result, read, read_by_default) == (expected, [3, 8], [8])
-
-
-@pytest.mark.parametrize(("similarity", "read"), [(0.8, [8]), (0.7, [3])])
-def test_another_document_on_the_same_matter_is_always_read(similarity, read):
-    assert verdict(lambda _: 3, last={"source": "notice", "score": similarity})[1] == read
-
-
-def test_an_explanation_is_that_of_the_default():
-    assert verdict(float, explain=True)[0] == verdict(float, quick=False, explain=True)[0]
-
-
-def test_evidence_that_is_short_or_was_chosen_by_the_caller_is_read_once_and_whole():
-    assert verdict(lambda _: -3, sentences=SENTENCES[:3])[1] == [3]
-    assert verdict(lambda _: 3, scored=False)[1] == [8]
 
 
 @NEEDS_INT8
@@ -183,9 +109,6 @@ def test_the_default_models_keep_their_verdicts_and_see_a_denial():
     sources = {claim: True, "It is false that the harbour was closed for all of May.": False}
     for source, passed in sources.items():
         assert quick.check(claim, [" ".join([source, *SENTENCES])])["passed"] == passed
-    classifier = quick.verifier.classifier
-    inputs = [
-        classifier.encode(text, [path.read_text()]) for text in claims[:2] for path in EXAMPLES.glob("articles/*.md")
-    ]
-    exact = Classifier(classifier.model, classifier.tokenizer, "nli").logits(inputs)
-    assert (classifier.logits(inputs) - exact).abs().max() < 1
+    exact = load(corpus=quick.index, device="cpu")
+    for ours, theirs in zip(quick(claims), exact(claims), strict=True):
+        assert ours["scores"] == pytest.approx(theirs["scores"], abs=0.15)

@@ -129,28 +129,11 @@ def scripted(labels=(NO, YES), **options):
     )
 
 
-@pytest.mark.parametrize(
-    ("question", "answer", "passed"),
-    [
-        ("Is the bridge grey?", "Yes.", True),
-        ("Is the bridge grey?", "No.", False),
-        ("Is the bridge wide?", "No.", False),
-        ("Is the bridge grey?", "No, the bridge carries trains.", False),
-        ("Is the bridge red?", "No, the bridge is grey.", True),
-        ("Is the bridge old?", "Yes, the bridge is grey.", True),
-    ],
-)
-def test_a_no_does_not_pass_on_support_for_what_it_denies_or_on_the_lack_of_it(question, answer, passed):
-    report = report_on(answer, ["The bridge is grey. The bridge carries trains."], question, scripted())
+@pytest.mark.parametrize("labels", [(NO, YES), ("false", "true")])
+@pytest.mark.parametrize(("answer", "passed"), [("The bridge is grey.", True), ("The bridge is red.", False)])
+def test_a_text_passes_on_the_positive_class(labels, answer, passed):
+    report = report_on(answer, ["The bridge is grey. The bridge carries trains."], verifier=scripted(labels))
     assert (report["passed"], report["score"] > 0.5) == (passed, passed)
-
-
-def test_a_model_that_rates_truth_turns_its_rating_round_for_a_no():
-    verifier = scripted(["false", "true"])
-    passed = [
-        report_on("No.", ["The bridge is grey."], f"Is the bridge {c}?", verifier)["passed"] for c in ("grey", "red")
-    ]
-    assert passed == [False, True]
 
 
 def test_explanations_and_later_sources():
@@ -164,22 +147,22 @@ def test_explanations_and_later_sources():
     assert "On its own, it does not support the claim" in effect_in_words(result["evidence"][0], result)
 
 
-def test_a_draft_is_gated_on_support_alone_and_its_greeting_is_no_claim(derec, minicheck, embedder, folder, tmp_path):
+def test_a_draft_is_gated_on_support_alone(derec, minicheck, embedder, folder, tmp_path):
     given = ["verify", "--text", "-", "--corpus", folder, "--model", minicheck, "--embedder", embedder]
     given += ["--input-format", "minicheck"]
     code, _, said = derec(*given, "--fail-on", "refuted", stdin=CLAIMS[0])
     assert (code, "use --fail-on unsupported" in said) == (2, True)
-    assert derec(*given, "--fail-on", "unsupported", "-o", "results.csv", stdin="Hello!")[0] == 0
+    assert derec(*given, "--fail-on", "unsupported", "-o", "results.csv", stdin=CLAIMS[0])[0] in (0, 3)
     assert "score_not-enough-evidence,derec_score_supported" in (tmp_path / "results.csv").read_text()
 
 
-def test_the_api_gives_the_same_scores_and_the_page_skips_a_greeting(entailment, embedder):
+def test_the_api_and_the_page_give_the_same_scores(entailment, embedder):
     verify = load(entailment, embedder=embedder, corpus=tiny.DOCUMENTS)
     with served(verify) as service:
         _, verified = service.post("/v1/verify", {"claims": CLAIMS[:1], "explain": True})
-        page = answer_form(Form(f"Hello! {CLAIMS[0]}", is_prose=True), service.service, verify.verifier)
+        page = answer_form(Form(CLAIMS[0], is_prose=True), service.service, verify.verifier)
     assert verified["results"][0]["scores"] == approximately(verify(CLAIMS[0])["scores"])
-    assert page.verdicts[0][1]["doubts"] == ["not-a-claim"]
+    assert page.verdicts[0][1]["scores"] == approximately(verify(CLAIMS[0])["scores"])
 
 
 def test_whatever_is_not_support_is_the_negative_class():

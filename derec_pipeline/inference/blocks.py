@@ -15,12 +15,14 @@ LIST_MARK = re.compile(r"(?:[-*•+◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\))[ \t]+(?=\S
 
 _LINE = re.compile(r"\S(?:[^\n\r\f\u2028\u2029]*\S)?")
 _ONE_BREAK = re.compile(r"[ \t]*(?:\r\n|\n|\r)[ \t]*")
-_FENCE = re.compile(r"(?:`{3,}|~{3,})[^`]*")
+_FENCE = re.compile(r"(?:`{3,}+|~{3,}+)[^`]*")
 _MARKED_HEADING = re.compile(r"(#{1,6}) .*")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?")
 _FIELD = re.compile(r"[\w -]{1,40}(?::\s| ?=)")
 _STOP = re.compile(r"[.!?:][\"'”’)*_]*$")
+_ANY_STOP = re.compile(r"[.!?](?!\w)")
 _BELOW_MARKED_HEADINGS = 7
+_MAX_ROW_CHARS = 5_000  # a longer row is read as prose, since each part of a row is written out from all of it
 _FULL_LINE = 0.7  # of the longest line. A wrapped line is at least this long
 _LEAST_WRAP_WIDTH = 30
 
@@ -68,7 +70,7 @@ def _lines(text: str) -> Iterator[Block]:
     lines = list(_LINE.finditer(text))
     fences = [number for number, line in enumerate(lines) if _FENCE.fullmatch(line[0])]
     closing = dict(zip(fences[::2], fences[1::2], strict=False))
-    rows = {(row.start, row.end): row for row in table_rows(text)}
+    rows = {(row.start, row.end): row for row in table_rows(text) if row.end - row.start <= _MAX_ROW_CHARS}
     number = 0
     while number < len(lines):
         line = lines[number]
@@ -105,4 +107,6 @@ def _unwrapped(text: str, lines: Sequence[Block]) -> list[Block]:
 
 
 def _goes_on(above: str, below: str) -> bool:
-    return below[0].islower() and not _FIELD.match(below) and not _STOP.search(above)
+    """Short lines with no stop, such as "pets allowed" over "no smoking", are a list."""
+    may_be_wrapped = len(above) >= _LEAST_WRAP_WIDTH or bool(_ANY_STOP.search(below))
+    return may_be_wrapped and below[0].islower() and not _FIELD.match(below) and not _STOP.search(above)

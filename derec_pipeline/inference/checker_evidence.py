@@ -27,10 +27,11 @@ class Source:
     title: str | None = field(default=None, compare=False)
     date: str | None = field(default=None, compare=False)
 
-    @property
-    def heading(self) -> str:
+    def heading(self, start: int) -> str:
+        """For an extract that begins at `start`."""
         title = unwrap(self.title or "")[:_MAX_CONTEXT_CHARS]
-        repeats_itself = self.text[: 2 * _MAX_CONTEXT_CHARS].lstrip("# ").partition("\n")[0].strip() == title
+        first_line = self.text[: 2 * _MAX_CONTEXT_CHARS].lstrip("# ").partition("\n")[0].strip()
+        repeats_itself = start == 0 and first_line == title
         parts = ["" if repeats_itself and not self.date else title, f"(dated {self.date[:10]})" if self.date else ""]
         return f"{' '.join(filter(None, parts))}:" if any(parts) else ""
 
@@ -68,7 +69,8 @@ class Extract:
         numbers = {source: number for number, source in reversed(list(enumerate(order, 1)))}
         parts = []
         for source in sorted(self.spans, key=lambda source: numbers.get(source, 0)):
-            parts += [f"[{numbers[source]}]" if len(order) > 1 and source in numbers else "", source.heading]
+            number = f"[{numbers[source]}]" if len(order) > 1 and source in numbers else ""
+            parts += [number, source.heading(self.spans[source][0][0])]
             parts += [written_out(source.text, *span, is_evidence=True).text for span in self.spans[source]]
         return " ".join(filter(None, parts))
 
@@ -102,7 +104,7 @@ def nearest(rankings: Sequence[Sequence[Place]], room: int, count: CountTokens, 
     for rank, place in _in_turn(rankings):
         context = [*_headings(place), *(_lead_up(place) if with_lead_up and rank < _NEAREST else ())]
         new = [own for own in dict.fromkeys([place, *context]) if own not in chosen]
-        heading = 0 if place.source in sources else count(place.source.heading) + _TOKENS_OF_A_NUMBER
+        heading = 0 if place.source in sources else count(place.source.heading(place.start)) + _TOKENS_OF_A_NUMBER
         cost = heading + sum(_tokens(own, room, count) for own in new)
         if cost > room:
             return Extract.of(chosen or [_cut(place, room - heading, count)])

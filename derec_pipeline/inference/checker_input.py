@@ -80,7 +80,7 @@ def _pass(passage: Passage, first: int, extract: Extract, documents: Sequence[So
     added, following = checker.frame
     sentences = {}
     for position, sentence in enumerate(passage.sentences, first):
-        tokens = [(own, (max(0, a - 1), b - 1)) for own, (a, b) in checker.tokens(f" {sentence.text}")]
+        tokens = [(own, (max(0, a - 1), max(0, b - 1))) for own, (a, b) in checker.tokens(f" {sentence.text}")]
         sentences[position] = _judged(
             sentence, [span for _, span in tokens], len(given) + added - following + len(text)
         )

@@ -6,21 +6,11 @@ from dataclasses import dataclass, replace
 from .blocks import CODE, HEADING, blocks_between
 from .citations import against_cited_only, citation_findings
 from .claims import MAX_CLAIM_CHARS, Claim
+from .comparison import is_certain
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
-from .labels import (
-    CITATION,
-    LEAD_IN,
-    LINK,
-    NOT_A_CLAIM,
-    QUESTION,
-    QUOTE,
-    WORDS,
-    are_two_class_names,
-    is_passing,
-    is_refuting,
-)
+from .labels import CITATION, LEAD_IN, NOT_A_CLAIM, QUESTION, WORDS, are_two_class_names, is_passing, is_refuting
 from .languages import ENGLISH
 from .passages import passages_of, sentences_of
 from .prediction import Prediction, as_result, likeliest, undecided
@@ -178,7 +168,7 @@ def as_report(text: Text, results: Sequence[Result]) -> Report:
     has_words = bool(text.statements)
     return {
         "passed": has_words and not any(fails(result) for result in sentences),
-        "score": min(map(_probability_of_passing, sentences), default=float(has_words)),
+        "score": min((_probability_of_passing(result, text.text) for result in sentences), default=float(has_words)),
         "sentences": sentences,
         "skipped": skipped,
     }
@@ -223,7 +213,7 @@ def _is_miscited(result: Result) -> bool:
     return any(finding["kind"] == CITATION for finding in result["findings"])
 
 
-def _probability_of_passing(result: Result) -> float:
-    if any(finding["kind"] in (CITATION, LINK, QUOTE) for finding in result["findings"]):
+def _probability_of_passing(result: SentenceResult, text: str) -> float:
+    if any(is_certain(finding, text[finding["start"] : finding["end"]]) for finding in result["findings"]):
         return 0.0
     return sum(share for label, share in result["scores"].items() if is_passing(label))

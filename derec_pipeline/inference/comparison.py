@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar
 
 from .claims import Claim
@@ -11,7 +12,8 @@ from .comparison_quotations import quotation_findings
 from .comparison_speakers import speakers_in
 from .identifiers import is_link_given, links_in
 from .interfaces import Finding, Span
-from .labels import LINK, NUMBER, SPEAKER, WORDS
+from .labels import CITATION, LINK, NUMBER, QUOTE, SPEAKER, WORDS
+from .measures import AMOUNT
 from .quantities import quantities_in
 from .words import ENGLISH_LEXICON, Lexicon, blanked
 
@@ -71,7 +73,8 @@ class Comparison:
         """Everything that the writer may have had a link from."""
         claim = self._claim
         yield claim.question or ""
-        yield from dict.fromkeys(excerpt.place.source.text for excerpt in claim.excerpts)
+        places = chain((excerpt.place for excerpt in claim.excerpts), *claim.rankings)
+        yield from dict.fromkeys(place.source.text for place in places)
         yield from (f"{item['source']} {item['title']} {item.get('metadata')}" for item in claim.evidence)
         for document in claim.documents or []:
             yield from (document.text, f"{document.source} {document.title} {document.metadata}")
@@ -90,6 +93,14 @@ class Comparison:
 
     def _without_quantities(self, text: str) -> str:
         return blanked(text, [(quantity.start, quantity.end) for quantity in quantities_in(text, self._language)])
+
+
+def is_certain(finding: Finding, words: str) -> bool:
+    """Whether code alone stands behind a finding on these words. If `expected` has their number, the unit is wrong."""
+    if finding["kind"] == NUMBER:
+        ours, theirs = (quantities_in(text) for text in (words, finding["expected"] or ""))
+        return any(own.kind == AMOUNT and own.value == other.value for own in ours for other in theirs)
+    return finding["kind"] in (CITATION, LINK, QUOTE) or (finding["kind"] == SPEAKER and bool(finding["expected"]))
 
 
 def number_finding(number: Mismatch, is_contradicted: bool = True) -> Finding:

@@ -11,10 +11,11 @@ _IS_EXACT = re.compile(
     r"^[-~/]|://|[_@]|[^\W\d]/.*/|[a-z]{2}[A-Z]|[^\W\d]{2}\.[^\W\d]{2}|^[A-Za-z]{1,5}-?\d|\d\.\d+\.\d"
 )
 _LINK = re.compile(
-    r"(?:\bhttps?://|\bwww\.|(?<![\w./@-])(?=(?:[a-z\d-]{1,63}\.){0,5}[a-z\d-]{3,63}\.[a-z]{2,24}/\w))[^\s<>\[\]\"“”`|]+"
+    r"(?:\b(?i:https?://|www\.)|(?<![\w./@-])(?=(?:[a-z\d-]{1,63}\.){0,5}[a-z\d-]{3,63}\.[a-z]{2,24}/\w))"
+    r"(?:[^\s<>\[\]()\"“”`|—]|\([^\s()]*\))+"
     r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[A-Za-z]{2,24}\b"
 )
-_SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")
+_SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?", re.IGNORECASE)
 
 
 def identifiers_in(text: str) -> Iterator[Span]:
@@ -31,17 +32,11 @@ def is_written_in(identifier: str, text: str) -> bool:
 def links_in(text: str) -> Iterator[Span]:
     """Links and email addresses, without the punctuation that follows them."""
     for found in _LINK.finditer(text):
-        link = found[0].rstrip(".,;:!?*_'’…")
-        while link.endswith(")") and link.count(")") > link.count("("):
-            link = link[:-1].rstrip(".,;:!?*_")
-        yield found.start(), found.start() + len(link)
+        yield found.start(), found.start() + len(found[0].rstrip(".,;:!?*_~'’…"))
 
 
 def is_link_given(link: str, text: str) -> bool:
     """Whether the text has it, or a page below it. The scheme, "www." and the host's case make no difference."""
     host, slash, path = _SCHEME.sub("", link).rstrip("/").partition("/")
-    ending = r"(?![\w-]|\.\w)"
-    return (
-        re.search(rf"(?<![\w@+-])(?<!(?<!ww)\w\.)(?i:{re.escape(host)}){re.escape(slash + path)}{ending}", text)
-        is not None
-    )
+    pattern = rf"(?<![\w@+-])(?i:(?<!(?<!ww)\w\.){re.escape(host)}){re.escape(slash + path)}(?![\w-]|\.\w)"
+    return path in text and re.search(pattern, text) is not None

@@ -115,7 +115,7 @@ class Quantity:
     counts: frozenset[str] = frozenset()  # the stems of what is counted, as in "15 seats" or "seats: 15"
     date: tuple[int | None, int | None, int | None] = (None, None, None)  # year, month, day
     per: str = ""  # the name of the second unit in "$49 per month" or "10 mg/kg"
-    is_partly_read: bool = False  # its unit may go on, as in "5 litres/100 km"
+    is_partly_read: bool = False  # its unit may go on, as in "5 litres/100 km", or be none, as in "Table 2A"
     needs_unit: bool = False  # a reading that no bare number matches, as the metres of "100m people"
     ends_range: bool = False
     is_part: bool = False  # of a longer one, as both halves of "1 hour 30 minutes" are

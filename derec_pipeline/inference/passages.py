@@ -15,7 +15,8 @@ _LEAD_UP_CHARS = 300
 _QUESTION_CHARS = 800
 _QUERY_CONTEXT_CHARS = 150
 _LEAST_QUERY_WORDS = 4
-_CITATIONS_AFTER_STOP = re.compile(rf"(?:[ \t]*(?:{CITATION.pattern}))+\.?", re.IGNORECASE)
+_INSIDE_NAME = re.compile(r"[\w/][.?]\w")  # as in Ann.Lee@example.org, whose halves would be invented addresses
+_CITATIONS_AFTER_STOP = re.compile(rf"(?:[ \t]*(?!\w)(?:{CITATION.pattern}))+\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,10 @@ def _sentences(text: str, block: Block) -> list[Span]:
     spans: list[Span] = []
     for first, last in split_sentences(text[body : block.end]):
         first, last = body + first if spans else block.start, body + last
-        if spans and (citations := _CITATIONS_AFTER_STOP.match(text, first, last)):  # of the sentence before
+        has_room = spans and first - spans[-1][0] <= MAX_SENTENCE_CHARS
+        if has_room and first == spans[-1][1] and _INSIDE_NAME.match(text, first - 2):
+            first = spans.pop()[0]
+        elif has_room and (citations := _CITATIONS_AFTER_STOP.match(text, first, last)):  # of the sentence before
             spans[-1] = spans[-1][0], citations.end()
             first = last - len(text[citations.end() : last].lstrip())
         if first < last:
@@ -88,6 +92,8 @@ def _sentences(text: str, block: Block) -> list[Span]:
 def _with_citations_aside(text: str, start: int, end: int) -> Wording:
     """Code checks a citation. The checker sees the mark, and is not asked about it."""
     wording = written_out(text, start, end)
+    if blocks_between(text, start, end)[0].role == CODE:
+        return wording
     marks = {at for citation in citations_in(text[start:end]) for at in range(citation.start, citation.end)}
     return replace(wording, origins=tuple(ADDED if origin in marks else origin for origin in wording.origins))
 

@@ -80,7 +80,8 @@ _NUMBER = re.compile(
     rf"(?:(?P<currency>[$€£¥]|\b(?:USD|EUR|GBP)) ?(?P<inner_minus>{_MINUS})?|(?<![\w.\[^/]))"
     rf"(?:(?P<power>{POWER})|(?:{_FRACTION}"
     r"|(?P<digits>\d{1,3}(?:[, ]\d{3}){1,6}(?!\d)(?:\.\d{1,12})?|\d{1,18}(?:\.\d{1,12})?|(?<![)\]%\"”])\.\d{1,12})"
-    rf"(?!\d)(?P<suffix>(?:st|nd|rd|th|'?s|k|mn?|bn?|tn)\b)?)(?P<scales>(?:[ -](?:{_SCALE})\b){{0,2}})"
+    r"(?!\d)(?: (?=(?(currency)(?:k|mn?|bn|tn)|bn)\b))?"
+    rf"(?P<suffix>(?:st|nd|rd|th|'?s|k|mn?|bn?|tn)\b)?)(?P<scales>(?:[ -](?:{_SCALE})\b){{0,2}})"
     rf"|(?P<words>(?:{_WORD_NUMBER}|an?(?= (?:{_SCALE})\b| {_NAME} and a half))\b"
     rf"(?:(?:[ -]|(?<=hundred) and )(?:{_WORD_NUMBER}|{_SCALE})\b){{0,8}}))",
     re.IGNORECASE,
@@ -98,6 +99,7 @@ _PER = re.compile(
     re.IGNORECASE,
 )
 _UNIT_GOES_ON = re.compile(rf"[\w^·⋅]|-[a-z]| ?/| (?:per|in an?|hourly|squared?|cubed)\b| {_MEASURE}", re.IGNORECASE)
+_LETTER_OF_A_NAME = re.compile(r"(?<=\d)[ACFGc]|(?<=\d{3})p")  # as in "Table 2A", "seat 12C", "5G" and "1080p"
 _NEXT_WORDS = re.compile(r"[ -]([^\W\d_]+)(?: ([^\W\d_]+))?")
 _PLURAL = re.compile(r" (?:people|(?!across|is|was|as)[a-z]+s)\b")
 _FIELD = re.compile(r"([^\W\d_]+)(?: ([^\W\d_]+))?: $")
@@ -255,7 +257,8 @@ def _amounts(text: str, found: re.Match[str], suffix: str, end: int) -> list[Qua
         name = f"{units[0].name}/{per}"
         units, per = [UNITS.get(name) or Unit("speed", name, 3.6 * units[0].size / UNITS[per].size)], ""
     amount = Quantity(AMOUNT, start, end, -value if is_negative else value, slack, counts=counts)
-    amount = replace(amount, per=per, is_partly_read=bool(_UNIT_GOES_ON.match(text, end)))
+    may_be_name = bool(after and _LETTER_OF_A_NAME.fullmatch(text, *after.span()))
+    amount = replace(amount, per=per, is_partly_read=may_be_name or bool(_UNIT_GOES_ON.match(text, end)))
     return [replace(amount, unit=unit) for unit in units] or [amount]
 
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from .alignment import aligned
 from .checker_evidence import Place, place_of
@@ -125,11 +125,11 @@ def _search_own_documents(
     if extraction.is_empty or not claims:
         return [[] for _ in claims]
     queries = embedder.embed_claims([claim.reading for claim in claims])
-    found = []
-    for claim, query in zip(claims, queries, strict=True):
-        sentences, vectors = extraction.sentences_of(claim.documents or [])
-        found.append(nearest_among(sentences, vectors, query, k))
-    return found
+    sentences_of = lru_cache(maxsize=1)(extraction.sentences_of)  # the claims of a text come one after another
+    return [
+        nearest_among(*sentences_of(tuple(claim.documents or [])), query, k)
+        for claim, query in zip(claims, queries, strict=True)
+    ]
 
 
 def _without_titles(evidence: list[Evidence]) -> list[Evidence]:

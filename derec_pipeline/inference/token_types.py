@@ -15,7 +15,7 @@ from .wording import STRUCK_OUT
 from .words import stem
 
 _WORD = re.compile(r"[^\W_]+")
-_STRUCK_OUT = re.compile(rf"{re.escape(STRUCK_OUT)}[^)]*\)")
+_STRUCK_OUT = re.compile(rf"{re.escape(STRUCK_OUT)}(?:\([^()]*\)|[^)])*+\)")
 
 
 class TokenType(IntEnum):

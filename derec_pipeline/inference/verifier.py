@@ -16,6 +16,7 @@ from .extraction import Extraction
 from .interfaces import Encoder, Marker, Result, Retriever, Scorer
 from .language_warning import LanguageWatch, spread
 from .later_sources import doubt_outdated
+from .passages import Passage
 from .prediction import Prediction, as_result, predict
 from .retrieval import retrieve
 from .settings import CallOptions, Settings, has_evidence
@@ -72,6 +73,8 @@ class Verifier:
         try:
             claim = as_claim(value, in_rows=self.settings.in_context)
             self._require_fits(claim.text)
+            if self.settings.is_checker:  # it reads signs as words, which take more room
+                self._require_fits(Passage.of_claim(claim.text).sentences[0].text)
             if claim.needs_corpus and self.index is None:
                 raise InputError(
                     "there is nothing to check it against: give a corpus, or its own documents or evidence"
@@ -82,8 +85,9 @@ class Verifier:
         return claim
 
     def _admit_sentence(self, claim: Claim) -> Claim | Refusal:
+        readings = [claim.passage.sentences[claim.position].text] if claim.passage else claim.readings
         try:
-            for reading in claim.readings + ([claim.opening.reading] if claim.opening else []):
+            for reading in readings + ([claim.opening.reading] if claim.opening else []):
                 self._require_fits(reading)
         except InputError as error:
             return Refusal(claim.text, None, str(error))

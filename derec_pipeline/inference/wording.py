@@ -1,4 +1,4 @@
-"""Text as the checker reads it, with what a tokenizer would lose written out: signs, struck-out text, a row's headers."""
+"""Text as the checker reads it, with what a tokenizer would lose written out: signs, struck-out text, headers."""
 
 import re
 from bisect import bisect_right
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from .blocks import CODE, Block, blocks_between
+from .interfaces import Span
 
 ADDED = -1  # the origin of a character that the text does not have
 STRUCK_OUT = "(no longer: "
@@ -43,7 +44,8 @@ def written_out(text: str, start: int, end: int, is_evidence: bool = False) -> W
         if is_evidence and block.row and not block.row.reading:
             continue
         first, last = max(start, block.start), min(end, block.end)
-        own = list(_characters(text, first, last, sorted(_edits(text, block, first, last, is_evidence))))
+        parts = _between_comments(text, block, first, last) if is_evidence else [(first, last)]
+        own = [pair for part in parts for pair in (*_characters(text, block, *part), (" ", ADDED))]
         line = "".join(character for character, _ in own).rstrip()
         needs_stop = line and last == block.end and block.role != CODE and not _ENDS_IN_STOP.search(line[-20:])
         read += [*own[: len(line)], *([(".", ADDED)] if needs_stop else []), (" ", ADDED)]
@@ -52,16 +54,23 @@ def written_out(text: str, start: int, end: int, is_evidence: bool = False) -> W
     return Wording("".join(character for character, _ in kept), origins)
 
 
-def _characters(text: str, position: int, end: int, edits: list[Edit]) -> Iterator[tuple[str, int]]:
-    for first, last, words, stands_for_it in [*edits, (end, end, "", False)]:
-        if first < position:  # it lies inside a comment
+def _between_comments(text: str, block: Block, start: int, end: int) -> list[Span]:
+    """A comment inside code is part of that code."""
+    comments = [own for own in _touching(_comments(text), start, end) if block.role != CODE or own[0] < block.start]
+    edges = [start, *(edge for comment in comments for edge in comment[:2]), end]
+    return [(first, last) for first, last in zip(edges[::2], edges[1::2], strict=True) if first < last]
+
+
+def _characters(text: str, block: Block, position: int, end: int) -> Iterator[tuple[str, int]]:
+    for first, last, words, stands_for_it in [*sorted(_edits(text, block, position, end)), (end, end, "", False)]:
+        if first < position:  # it overlaps the edit before it
             continue
         yield from ((" " if text[at].isspace() else text[at], at) for at in range(position, first))
         yield from ((character, first if stands_for_it else ADDED) for character in words)
         position = last
 
 
-def _edits(text: str, block: Block, start: int, end: int, is_evidence: bool) -> Iterator[Edit]:
+def _edits(text: str, block: Block, start: int, end: int) -> Iterator[Edit]:
     if block.role == CODE:
         return
     for sign in _SIGN.finditer(text, start, end):
@@ -71,8 +80,6 @@ def _edits(text: str, block: Block, start: int, end: int, is_evidence: bool) -> 
     for first, last, opening, closing in _touching(_struck(text), start, end):
         yield max(start, first), max(start, first + opening), f" {STRUCK_OUT}", False
         yield min(end, last - closing), min(end, last), ")", False
-    for first, last, _, _ in _touching(_comments(text), start, end) if is_evidence else ():
-        yield max(start, first), min(end, last), " ", False
     if block.row and block.row.reading:
         yield from (edit for edit in _headers(text, block) if start <= edit[0] and edit[1] <= end)
 
