@@ -11,9 +11,11 @@ from derec_pipeline import EvidenceIndex
 pytestmark = tiny.NEEDS_GPU
 
 
-def test_results_equal_those_on_a_cpu(nli, embedder, reranker):
+@pytest.mark.parametrize("kind", ["nli", "checker"])
+def test_results_equal_those_on_a_cpu(request, kind, embedder, reranker):
+    model = request.getfixturevalue(kind)
     options = {"corpus": tiny.DOCUMENTS, "embedder": embedder, "reranker": reranker, "explain": True}
-    on_cpu, on_gpu = (derec_pipeline.load(nli, device=device, **options) for device in ("cpu", "cuda"))
+    on_cpu, on_gpu = (derec_pipeline.load(model, device=device, **options) for device in ("cpu", "cuda"))
     assert on_gpu.model.device.type == on_gpu.verifier.embedder.model.device.type == "cuda"
     assert on_gpu(tiny.CLAIMS) == tiny.approximately(on_cpu(tiny.CLAIMS))
 

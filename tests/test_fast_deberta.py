@@ -4,6 +4,7 @@ import torch
 
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.fast_deberta import FastDeberta, _attend, covers
+from derec_pipeline.inference.fast_deberta_gradients import FrozenOffsetAttention
 from derec_pipeline.inference.interfaces import ClassifierInput
 
 DEVICES = ["cpu", pytest.param("cuda", marks=tiny.NEEDS_GPU)]
@@ -63,6 +64,19 @@ def test_gradients_equal_stock(settings, lengths, device):
     inputs = ragged(lengths, device)
     expected = gradients(model, lambda: model(**inputs).logits)
     found = gradients(model, lambda: FastDeberta(model, 512)(**inputs))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("lengths", [[1], [33, 30], [129, 128], [400, 5, 257]])
+def test_a_checkers_gradients_below_frozen_tables_equal_stock(lengths, monkeypatch):
+    model, inputs, calls = tiny.checker()[0], ragged(lengths), []
+    for name, weight in model.named_parameters():
+        weight.requires_grad_(not any(part in name for part in ("query_proj", "key_proj", "rel_", "encoder.LayerNorm")))
+    apply, kept = FrozenOffsetAttention.apply, inputs["attention_mask"].bool()
+    monkeypatch.setattr(FrozenOffsetAttention, "apply", lambda *given: calls.append(1) or apply(*given))
+    expected = gradients(model, lambda: model(**inputs).logits[kept] / sum(lengths) ** 0.5)
+    found = gradients(model, lambda: FastDeberta(model, 512)(**inputs)[kept] / sum(lengths) ** 0.5)
+    assert len(calls) == 2 * len(lengths)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
 
 

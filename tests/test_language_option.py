@@ -15,7 +15,7 @@ from derec_pipeline.cards import split_card
 from derec_pipeline.inference import presets
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.language_warning import other_language
-from derec_pipeline.inference.weighing import SHIPPED, SHIPPED_MULTILINGUAL
+from derec_pipeline.inference.weighing import SHIPPED_MULTILINGUAL
 
 OPENED = "Die Brücke wurde am 3. Oktober 1932 eröffnet."
 GERMAN = [{"source": "brücke", "text": f"{OPENED} Sie ist grau und trägt eine Eisenbahn."}]
@@ -102,7 +102,8 @@ def test_a_weighing_serves_only_its_own_side_of_english(tmp_path, nli):
     load(language="de").save_pretrained(tmp_path / "de")
     load(nli).save_pretrained(tmp_path / "en")
     assert "language" not in json.loads((tmp_path / "en" / "config.json").read_text())["derec"]
-    assert load(tmp_path / "en").verifier.settings.weighing == SHIPPED
+    english = load(tmp_path / "en").verifier.settings
+    assert (english.weighing, english.certain_findings) == (None, True)
     assert load(tmp_path / "de").language == "de"
     assert load(tmp_path / "de", language="es").verifier.settings.weighing == SHIPPED_MULTILINGUAL
     for saved, asked in (("de", "en"), ("en", "multilingual")):

@@ -9,6 +9,7 @@ import transformers
 
 from derec_pipeline.inference import cpu_layers
 from derec_pipeline.inference.batching import even_batches
+from derec_pipeline.inference.checker import Checker
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.cpu_cores import packed_across_cores
 from derec_pipeline.inference.errors import Stopped
@@ -59,6 +60,25 @@ def test_logits_and_first_tokens_equal_stock_and_nothing_is_padded(settings, mon
     monkeypatch.setattr(packed, "pad", lambda _: pytest.fail("it padded"))
     torch.testing.assert_close(packed.logits(inputs), stock.logits(inputs), atol=2e-5, rtol=0)
     torch.testing.assert_close(packed.first_tokens(inputs), stock.first_tokens(inputs), atol=5e-5, rtol=0)
+
+
+@pytest.mark.parametrize("way", ["packed", "padded", "stock"])
+def test_a_checkers_token_logits_equal_stock(way, monkeypatch):
+    model, tokenizer = tiny.checker()
+    rows = [item.input_ids for item in inputs_of([700, 1, 5, 151, 149])]
+    inputs = [ClassifierInput(row, [token % 9 for token in row], 0) for row in rows]
+    checker = Checker(with_biases(model), tokenizer, fast=way != "stock")
+    if way == "packed":
+        monkeypatch.setattr(checker, "pad", lambda _: pytest.fail("it padded"))
+    elif way == "padded":
+        model.deberta.encoder.layer[0].output.dense.register_forward_hook(lambda *_: None)
+        assert checker._packed(False) is None
+    with torch.no_grad():
+        expected = [
+            model(torch.tensor([own.input_ids]), token_type_ids=torch.tensor([own.token_type_ids])).logits[0]
+            for own in inputs
+        ]
+    torch.testing.assert_close(checker.token_logits(inputs), expected, atol=1e-4, rtol=0)
 
 
 class Doubled(torch.nn.Linear):

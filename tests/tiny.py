@@ -67,8 +67,8 @@ def classifier(architecture="deberta-v2", labels=("contradiction", "entailment",
         architecture,
         vocab_size=len(tokenizer),
         id2label=dict(enumerate(labels)),
-        initializer_range=0.2,  # large enough for every token and position to move the logits
-        **SIZE | defaults | settings,
+        # This range is large enough for every token and position to move the logits.
+        **SIZE | {"initializer_range": 0.2} | defaults | settings,
     )
     torch.manual_seed(0)
     return transformers.AutoModelForSequenceClassification.from_config(config).eval(), tokenizer

@@ -42,9 +42,9 @@ class MarkedText:
 
 def as_marked(row: Mapping[str, Any], needs_documents: bool = True) -> MarkedText:
     """From a row with "text", "documents", and "supported", "label" or "unsupported_spans"."""
-    text = require_text(row.get("text"), "the text", MAX_DOCUMENT_CHARS)
+    text = require_text(row.get("text") or "", "the text", MAX_DOCUMENT_CHARS)
     if not sentences_of(text):
-        raise InputError("the text has no words")
+        raise InputError("it has no 'text' with a word in it")
     if row.get("documents") is None and needs_documents:
         raise InputError("it has no 'documents': add them, or give a corpus")
     question = require_text(row["question"], "the question", MAX_CLAIM_CHARS) if row.get("question") else None
@@ -78,7 +78,7 @@ def _spans(given: Any, key: str, length: int) -> list[Span] | None:
     """Pairs of offsets, or records with "start" and "end". A table's cell holds them as JSON."""
     if given is None or (isinstance(given, str) and not given.strip()):
         return None
-    with suppress(KeyError, TypeError, ValueError):
+    with suppress(KeyError, OverflowError, TypeError, ValueError):
         listed = json.loads(given) if isinstance(given, str) else given
         pairs = [(own["start"], own["end"]) if isinstance(own, Mapping) else own for own in listed]
         spans = [(int(start), int(end)) for start, end in pairs]

@@ -2,12 +2,13 @@
 
 import gzip
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..files.claims.answers import ANSWER_COLUMNS, as_input, read_rows
-from ..files.claims.rows import ClaimRow, columns_of
+from ..files.claims.rows import TABLE_SUFFIXES, ClaimRow, columns_of
 from ..files.columns import CORRECTION, RESULT_PREFIX
 from ..files.json_rows import BadLine, json_rows
 from ..inference.errors import InputError, first_line
@@ -41,18 +42,26 @@ def read_marked(data: MarkedData, has_corpus: bool = False) -> list[MarkedText]:
 
 def _rows(data: MarkedData) -> list[ClaimRow]:
     if not isinstance(data, str):
-        return _from_records(data, "row")
+        return _from_records(_with_label_names(data), "row")
+    if not os.path.exists(data) and Path(data).suffix.lower() in (*TABLE_SUFFIXES, ".parquet", ".gz"):
+        raise InputError(f"Cannot read marked texts from {data}: there is no such file.")
     try:
         if not os.path.isfile(data):
             from datasets import load_dataset
 
-            return _from_records(load_dataset(data, split="train"), f"{data} row")
+            return _from_records(_with_label_names(load_dataset(data, split="train")), f"{data} row")
         if data.endswith(".gz"):
             _, lines = json_rows(gzip.decompress(Path(data).read_bytes()).decode("utf-8-sig"), ".jsonl", ())
             return _from_records((line for _, line in lines), f"{Path(data).name} row")
         return read_rows(Path(data), [*_TEXT_COLUMNS, "texts"]).rows
-    except (EOFError, OSError, ValueError) as error:
+    except (EOFError, OSError, ValueError, zlib.error) as error:
         raise InputError(f"Cannot read marked texts from {data}: {first_line(error).rstrip('.')}.") from None
+
+
+def _with_label_names(rows: Iterable[Any]) -> Iterable[Any]:
+    """A dataset stores its classes as numbers, and its 0 and 1 need not mean false and true."""
+    names = getattr((getattr(rows, "features", None) or {}).get("label"), "names", None)
+    return (row | {"label": dict(enumerate(names)).get(row["label"])} for row in rows) if names else rows
 
 
 def _from_records(records: Iterable[object], unit: str) -> list[ClaimRow]:
@@ -79,7 +88,7 @@ def _ungrouped(rows: Iterable[ClaimRow]) -> Iterator[ClaimRow]:
 
 def _fields(row: ClaimRow, before: ClaimRow | None) -> dict[str, Any]:
     text = first_filled(row, _TEXT_COLUMNS)
-    fields = as_input(row) | {key: row.cell(key) for key in SPAN_KEYS}
+    fields = as_input(row) | {key: row.cell(key, key.replace("_", " ")) for key in (*SPAN_KEYS, "lead_up")}
     fields |= {"text": str(text) if isinstance(text, int | float) else text, "label": first_filled(row, _LABEL_COLUMNS)}
     found = row.cell(f"{RESULT_PREFIX}evidence")  # only JSON has it as records
     if fields["documents"] is None:

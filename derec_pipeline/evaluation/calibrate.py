@@ -84,8 +84,8 @@ def _classes(rows: list[Row], labels: list[str], known: list[str], label_map: Ma
 def _top_k(settings: Settings, dataset: EvidenceDataset) -> int | None:
     """The checkpoint must go on reading as many sentences as it reads here, which a dataset's own k may limit."""
     in_dataset: int | None = dataset.about.get("top_k")
-    if not in_dataset:
-        return settings.top_k
+    if not in_dataset or (settings.is_checker and in_dataset == settings.effective_top_k):
+        return settings.top_k  # a checker that states none reads documents whole if they fit
     if settings.top_k or settings.reranker:
         return min(in_dataset, settings.effective_top_k)
     return in_dataset

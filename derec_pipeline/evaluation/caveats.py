@@ -12,6 +12,7 @@ from ..data.records import TRAIN, VALIDATION, Row
 from ..inference.checkpoint import read_record
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.claims import Claim
+from ..inference.classifier_input import MAX_TOKENS
 from ..inference.interfaces import Evidence, Result
 from ..inference.presets import as_settings
 
@@ -35,7 +36,7 @@ def caveats(
     changed = training and _retrieval_changes(about, training.get("dataset", {}), training.get("joint", False))
     if changed:
         found.append(f"The model was trained on evidence that was retrieved with another {', '.join(changed)}.")
-    counts = _claims_seen(Path(verifier.checkpoint), dataset, split, was_trained=training is not None)
+    counts = _claims_seen(Path(verifier.checkpoint), dataset, split, was_trained="dataset" in (training or {}))
     counts["have no evidence"] = sum(not result["evidence"] for result in results)
     if not verifier.settings.reranker:
         pairs = zip(dataset.splits[split], results, strict=True)
@@ -62,7 +63,7 @@ def reading_caveats(
     fitting = sum(encoded.sentences_read for encoded in inputs)
     probe = verifier.classifier.probe
     fate = "count only by their words" if probe and probe.weighs_words else "are never read"
-    if fitting < sentences / 2:
+    if fitting < sentences / 2 and verifier.classifier.window <= MAX_TOKENS:  # `encode` fills no larger window
         found.append(
             f"The classifier's window holds only {fitting / len(retrieved):.1f} of a claim's "
             f"{sentences / len(retrieved):.1f} sentences on average, so most {fate}."

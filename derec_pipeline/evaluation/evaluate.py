@@ -79,6 +79,7 @@ def evaluate(
             "most_sentences": max(len(result["evidence"]) for result in results),
             "dtype": str(verifier.model.dtype).removeprefix("torch."),
             **({"quick": True} if settings.quick else {}),
+            **({"certain_findings": True} if settings.certain_findings else {}),
             "reranker": settings.reranker,
             "two_sided": settings.calibration.two_sided,
             "labels": {label: names[number] for label, number in id_of.items()},

@@ -14,7 +14,7 @@ from ..data.card import is_chosen_from_ruling
 from ..data.records import Row
 from ..evaluation.report import METRICS_NAME, PICTURE_NAME, with_interval
 from ..inference.batching import items_of
-from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME
+from ..inference.checkpoint import CONFIG_KEY, CONFIG_NAME, derives_from_shipped, read_record
 from ..inference.checkpoint_calibration import read_report
 from ..inference.checkpoint_licences import LICENCE_KEYS, weights_licence
 from ..inference.checkpoint_loading import LoadedVerifier
@@ -29,6 +29,7 @@ from .requirements import inference_requirements
 
 _EVIDENCE = ["The harbour bridge opened to traffic in March 1932.", "Drivers pay a toll to cross it."]
 _CLAIMS = ["The harbour bridge opened in the 1930s.", "Crossing the harbour bridge is free."]
+_CHECKER_SETTINGS = ("revision", "epochs", "batch_size", "learning_rate", "rank", "seed", "mixed_precision")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def write_model_card(
     """`folder` holds the saved pipeline. The evaluations go there too, so that it can be published again from there."""
     record = json.loads((folder / CONFIG_NAME).read_text())[CONFIG_KEY]
     training = record.get("training")
+    trained_on = training and training.get("dataset")  # a checker's texts come from no dataset of ours
+    is_checker = verifier.settings.is_checker
     origin = Path(verifier.checkpoint)
     repository = destination.name
     header, body = earlier_cards(origin, destination.card)
@@ -53,14 +56,16 @@ def write_model_card(
     base = training["model"] if training else record.get("base_model") or public_name(verifier.checkpoint)
     examples = _examples(verifier, record["corpus"], options.examples)
 
-    listed = listed_datasets(header, training and training["dataset"])
+    listed = listed_datasets(header, trained_on)
     header = {key: value for key, value in header.items() if key not in ("base_model", "datasets", "model-index")}
     header |= {
         "library_name": "transformers",
-        "pipeline_tag": "text-classification",
+        "pipeline_tag": "token-classification" if is_checker else "text-classification",
         "tags": list(dict.fromkeys([*items_of(header.get("tags") or []), "fact-checking", "derec", *tags])),
         "widget": list(map(_widget, examples, verifier.verify(examples))),
     }
+    if is_checker:  # the Hub's widget for it shows entities, not verdicts
+        del header["widget"]
     header = with_languages(header, [verifier.settings.language])
     header = _with_licence(header, options.license, record)
     if listed:
@@ -76,11 +81,16 @@ def write_model_card(
     if results:
         header["model-index"] = model_index(repository, results)
 
-    datasets = [metrics["dataset"] for metrics in evaluations.values()] + ([training["dataset"]] if training else [])
+    datasets = [metrics["dataset"] for metrics in evaluations.values()] + ([trained_on] if trained_on else [])
     context = record | {
         "repository": repository,
         "base": base,
         "training": training,
+        "trained_on": trained_on or {},
+        "labels": verifier.settings.labels,
+        "is_checker": is_checker,
+        "from_shipped": verifier.checker and derives_from_shipped(read_record(verifier.checker.model.config)),
+        "held_out": history.get("validation"),
         "training_settings": _settings_that_counted(training or {}),
         "train_claims": _count_claims(history, training, "train"),
         "top_k": verifier.settings.effective_top_k,
@@ -105,6 +115,8 @@ def write_model_card(
 
 
 def _settings_that_counted(training: Row) -> Row:
+    if "texts" in training:
+        return {key: training[key] for key in _CHECKER_SETTINGS}
     unused = ["model", "dataset", "data", "input_format"] + (
         [] if training.get("joint") else ["retriever_learning_rate"]
     )
@@ -134,14 +146,14 @@ def _licence_name(terms: Row) -> object:
 
 def _count_claims(history: Row, training: Row | None, split: str) -> int | None:
     """A checkpoint from the Hub has no history, but its record has the counts of its dataset."""
-    counts = training["dataset"].get("counts", {}) if training else {}
+    counts = training.get("dataset", {}).get("counts", {}) if training else {}
     return len(history.get("claims", {}).get(split, [])) or counts.get(split, {}).get("claims")
 
 
 def _validation_claims(history: Row, record: Row) -> int | None:
     """How many claims training fitted its temperature on. Only a later calibration aims at an accuracy."""
     training = record.get("training")
-    if not training or (record.get("calibration") or {}).get("accuracy") is not None:
+    if "dataset" not in (training or {}) or (record.get("calibration") or {}).get("accuracy") is not None:
         return None
     return _count_claims(history, training, "validation")
 
@@ -178,6 +190,7 @@ def _evaluations(verifier: LoadedVerifier, given: Sequence[Path], record: Row) -
             same &= run.get("reranker") == record["reranker"]
             same &= not run.get("quick")
             same &= ("language" in run) == ("language" in record)
+            same &= ("certain_findings" in run) == ("certain_findings" in record)
             same &= run.get("two_sided", False) == verifier.settings.calibration.two_sided
         except (KeyError, OSError, TypeError, ValueError):
             same = False

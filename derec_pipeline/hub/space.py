@@ -58,7 +58,7 @@ def _bundle(verifier: LoadedVerifier, folder: Path, corpora: Sequence[str], top_
         "corpus": corpora[0] if corpora else None,
         "top_k": top_k,
         "input_format": settings.input_format,
-        "labels": settings.labels,
+        "labels": None if settings.is_checker else settings.labels,
         "reranker": settings.reranker,
         "threshold": settings.threshold,
     }

@@ -23,6 +23,7 @@ class Checker(Classifier):
         is_relative = getattr(model.config, "position_biased_input", True) is False
         super().__init__(model, tokenizer, "nli", fast, int8, window=WINDOW if is_relative else None)
         self._reads_types = getattr(model.config, "type_vocab_size", 0) == len(TokenType)
+        self.takes_types |= self._reads_types  # RoBERTa's tokenizer gives none
 
     def tokens(self, text: str) -> list[tuple[int, Span]]:
         return self._format.located_ids(text)

@@ -43,7 +43,10 @@ def read_record(config: PreTrainedConfig) -> dict[str, Any]:
 
 def updated_record(record: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
     """English is stored as no language at all, so an earlier one must go."""
-    return {key: value for key, value in record.items() if key != "language"} | settings.as_record()
+    updated = {key: value for key, value in record.items() if key != "language"} | settings.as_record()
+    if settings.is_checker:  # the weights may be its classifier's, whose classes are in another order
+        del updated["labels"]
+    return updated
 
 
 def class_names(config: PreTrainedConfig) -> list[str]:
@@ -94,7 +97,7 @@ def read_settings(
     )
     if is_checker(config):
         calibration = CheckerCalibration.read(record.get("checker", {}))
-        settings = replace(settings, is_checker=True, checker=calibration, certain_findings=True)
+        settings = replace(settings, is_checker=True, checker=calibration)
     if not settings.is_nli or settings.input_format != "nli":
         return settings
     if has_english_weighing(record):  # its temperature and its accuracy were those of the weighing's scores
@@ -113,6 +116,11 @@ def marks_tokens(config: PreTrainedConfig) -> bool:
     return any(name.endswith("ForTokenClassification") for name in config.architectures or ())
 
 
+def derives_from_shipped(record: Mapping[str, Any]) -> bool:
+    """Whether it is the checker that ships, which alone has no record of its training, or was trained on from that."""
+    return bool(record.get("from_shipped", "checker" in record and "training" not in record))
+
+
 def has_english_weighing(record: Mapping[str, Any]) -> bool:
     """Whether an earlier release saved it with weights for signals that are gone."""
     return bool(record.get("weighing")) and as_language(record.get("language") or ENGLISH) == ENGLISH
@@ -125,7 +133,7 @@ def in_language(language: str, saved: Settings, config: PreTrainedConfig) -> Set
     if not read_record(config) and not saved.is_checker:
         return replace(saved, weighing=SHIPPED_MULTILINGUAL, certain_findings=False)
     raise InputError(
-        f"{config.name_or_path} was saved for the language {saved.language!r}, and cannot weigh evidence for "
+        f"{config.name_or_path} was saved for the language {saved.language!r}, and cannot check claims in "
         f"{language!r}: choose {saved.language!r} as the language, or leave out the model."
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import warnings
 import weakref
 from collections.abc import Sequence
@@ -128,6 +129,8 @@ def load_verifier(
     checkpoint = model.name_or_path or ""
     local_files_only = download["local_files_only"]
     saved = read_settings(model.config, input_format, labels)
+    if saved.is_checker and type(model).__name__.endswith("ForSequenceClassification"):
+        raise InputError(f"{checkpoint} is a checker: load or register it with AutoModelForTokenClassification.")
     reranker_name = choose_reranker(accurate, reranker, saved.reranker)
     is_own_corpus = corpus is None
     corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)
@@ -138,13 +141,13 @@ def load_verifier(
         language = saved.language if of_corpus == ENGLISH else of_corpus
     require_accurate_fits(accurate, language)
     saved = replace(in_language(language, saved, model.config), quick=quick)
-    if has_english_weighing(read_record(model.config)):
-        _warn_of_migration(checkpoint, saved)
     checker = Checker(model, tokenizer, fast, quick) if saved.is_checker else None
     classifier = checker or Classifier(model, tokenizer, saved.input_format, fast, int8=quick)
     if saved.certain_findings and is_accurate_model(model):
         checker = _default_checker(model, fast, quick, local_files_only)
         saved = replace(saved, checker=checker and read_settings(checker.model.config).checker)
+    if has_english_weighing(read_record(model.config)):
+        _warn_of_migration(checkpoint, checker is not None)
     if read_record(model.config).get("probe"):
         classifier.probe = Probe.read(fetch_files(checkpoint, [PROBE_NAME], **download), checkpoint)
     cross_encoder = _load_reranker(reranker_name, device, model.dtype, local_files_only) if reranker_name else None
@@ -205,11 +208,11 @@ def _default_checker(beside: PreTrainedModel, fast: bool, quick: bool, local_fil
     return Checker(model, tokenizer, fast, quick).to(beside.device)
 
 
-def _warn_of_migration(checkpoint: str, settings: Settings) -> None:
-    successor = "the checker gives its verdicts" if settings.is_checker else "its classifier decides alone"
+def _warn_of_migration(checkpoint: str, has_checker: bool) -> None:
+    successor = "the checker takes its place" if has_checker else "its classifier decides alone"
     warnings.warn(
         f"{checkpoint} was saved with a weighing, which is gone: {successor}, with no temperature. To fit one again, "
-        f"run `derec calibrate DATA --model {checkpoint} --output DIR`.",
+        f"run `derec calibrate DATA --model {shlex.quote(checkpoint)} --output DIR`.",
         stacklevel=2,
     )
 

@@ -54,6 +54,7 @@ class Classifier(torch.nn.Module):
         self.classes = model.config.num_labels or 0
         self.window = window or _window(model, tokenizer)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
+        self.takes_types = "token_type_ids" in tokenizer.model_input_names
         self.probe: Probe | None = None  # where there is one, `logits` asks it
         self._format = InputFormat(input_format, tokenizer, min(self.window, MAX_TOKENS))
         self._int8 = int8
@@ -115,8 +116,7 @@ class Classifier(torch.nn.Module):
         if not are_plain(layers, model.config.hidden_act):
             return None
         tables = list(self.fast.tables(self.window, torch.float32))
-        has_token_types = "token_type_ids" in self.tokenizer.model_input_names
-        exact = PackedDeberta(model, tables, list(map(Products.exact, layers[:-1])), has_token_types)
+        exact = PackedDeberta(model, tables, list(map(Products.exact, layers[:-1])), self.takes_types)
         if not int8 or not largest_weight():
             return exact
         state = state_of(model.deberta.encoder.parameters())
@@ -179,7 +179,7 @@ class Classifier(torch.nn.Module):
             "input_ids": padded([item.input_ids for item in inputs], self.tokenizer.pad_token_id or 0),
             "attention_mask": padded([[1] * len(item.input_ids) for item in inputs], 0),
         }
-        if "token_type_ids" in self.tokenizer.model_input_names:
+        if self.takes_types:
             tensors["token_type_ids"] = padded([item.token_type_ids for item in inputs], 0)
         return tensors
 

@@ -63,7 +63,7 @@ class FactVerificationPipeline(Pipeline):
     Args:
         corpus: An index, a file or folder of documents, a list of documents, or a Hub repository holding an index.
         language: A code such as "de", or "multilingual". It chooses the default classifier and embedder, the rules
-            for sentences, and the checker or the weighing. It defaults to the index's or the checkpoint's, and else to "en".
+            for sentences, and whether the checker is used. It defaults to the index's, the checkpoint's, or "en".
         embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli", "authors" or "minicheck", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
@@ -121,15 +121,16 @@ class FactVerificationPipeline(Pipeline):
                 model, tokenizer = load_classifier(MULTILINGUAL_MODEL, model.dtype, local_files_only)
             if model.name_or_path != DEFAULT_MODEL:
                 download = {**download, "revision": None}
+        loaded = model
         if labels is None and _is_english_nli(model, input_format, language, corpus, local_files_only, download):
-            checker = shipped_checker(model)
-            dtype = model.dtype if checker and dtype is None else dtype  # which stands for that of a loaded model
-            model = checker or model
+            model = shipped_checker(model) or model
         super().__init__(model=model, tokenizer=tokenizer, **options)  # type: ignore[arg-type]
         device = options.get("device")
         if torch.distributed.is_available() and torch.distributed.is_initialized() and device not in (None, -1):
             self.device = model.to(device).device  # in a group of processes, transformers ignores `device`
         call_options = checked_options({name: options.get(name) for name in CallOptions.__annotations__})
+        if model is not loaded and (dtype is None or (dtype == "auto" and self.device.type != "cpu")):
+            dtype = loaded.dtype  # the checker comes in float32, whatever its classifier was loaded in
         if self.device.type == "cpu" and dtype in ("auto", "float32", torch.float32):
             map_as_float32(model)
         cast_weights(model, dtype, self.device)

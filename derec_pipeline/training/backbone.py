@@ -20,7 +20,7 @@ from transformers import (
 
 from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
-from ..inference.checkpoint import CONFIG_NAME, class_names, read_record
+from ..inference.checkpoint import CONFIG_NAME, class_names, is_checker, read_record
 from ..inference.errors import InputError, loading
 from ..inference.labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_names, are_two_numbers
 from ..storage import digest
@@ -52,6 +52,8 @@ def load_backbone(
     torch.manual_seed(settings.seed)
     with loading(settings.model):
         options: dict[str, Any] = {"revision": settings.revision, "trust_remote_code": False}
+        if is_checker(AutoConfig.from_pretrained(settings.model, **options)):
+            raise InputError(f"{settings.model} is a checker: train it with `derec train-checker`.")
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         model, info = AutoModelForSequenceClassification.from_pretrained(
             settings.model, dtype=torch.float32, output_loading_info=True, **options

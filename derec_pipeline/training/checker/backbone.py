@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification,
 from ...checkpoints.writing import drop_remote_code_entries
 from ...inference.checker import Checker
 from ...inference.checker_weights import shipped_checker, with_token_head
-from ...inference.checkpoint import is_checker
+from ...inference.checkpoint import CONFIG_KEY, derives_from_shipped, is_checker, read_record
 from ...inference.errors import loading
 from .settings import CheckerSettings
 
@@ -24,4 +24,6 @@ def load_start(settings: CheckerSettings) -> Checker:
         if settings.from_scratch or not is_checker(config):
             model = (None if settings.from_scratch else shipped_checker(model)) or with_token_head(model)
     drop_remote_code_entries(model.config)
+    from_shipped = any(derives_from_shipped(read_record(own)) for own in (config, model.config))
+    model.config.update({CONFIG_KEY: read_record(model.config) | {"from_shipped": from_shipped}})
     return Checker(model, tokenizer)

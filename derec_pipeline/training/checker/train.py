@@ -7,15 +7,18 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import torch
 from accelerate import Accelerator
 from tqdm.auto import tqdm
 
+from ...data.labels import claim_hash
 from ...data.marked import MarkedText
-from ...data.records import Row
+from ...data.records import TRAIN, Row
 from ...inference.checker import Checker
 from ...inference.checker_calibration import CheckerCalibration
 from ...inference.checkpoint import CONFIG_KEY, read_record
 from ...inference.errors import InputError
+from ...inference.passages import passages_of, sentences_of
 from ...processes import start_accelerator
 from ...storage import digest
 from ..backbone import pinned
@@ -51,23 +54,42 @@ def train(
     earlier = read_record(checker.model.config)
     reader = Reader.of(checker, options.corpus, accelerator.device)
     texts, validation = held_out(texts) if validation is None else (texts, validation)
+    texts, validation = _fitting(texts, checker, report), _fitting(validation, checker, report)
+    if not texts:
+        raise InputError("There is nothing to train on: split the texts into shorter sentences.")
     examples = list(examples_of(texts, reader, settings.seed))
     report(f"Training on {len(texts):,} texts, which make {sum(own.length for own in examples):,} tokens")
     identity = asdict(settings) | {"data": digest([own.identity for own in examples])}
     folder = RunFolder(output, identity, options.save_every, _ADAPTER_BYTES)
     with folder.claimed() if accelerator.is_main_process else nullcontext():
+        torch.manual_seed(settings.seed)  # loading draws random numbers, and fewer where it finds a cache
         with adapted(checker.model, settings.rank, in_bfloat16=accelerator.mixed_precision == "bf16"):
             history = _run(checker, examples, settings, accelerator, folder, options.overwrite, report)
         exact = replace(reader, checker=Checker(checker.model.to(accelerator.device), checker.tokenizer))
         before = CheckerCalibration.read(earlier.get("checker", {}))
         calibration, history["validation"] = calibrated(validation, exact, accelerator, before)
         report(_CALIBRATED.format(**history["validation"]) if history["validation"] else _TOO_FEW)
+        history["claims"] = {TRAIN: [claim_hash(text.text) for text in texts]}
         record = {"checker": asdict(calibration), "training": identity | {"texts": len(texts)}}
-        setattr(checker.model.config, CONFIG_KEY, record)
+        setattr(checker.model.config, CONFIG_KEY, record | {"from_shipped": earlier["from_shipped"]})
         if accelerator.is_main_process:
             folder.finish(checker, history)
     accelerator.wait_for_everyone()
     return history
+
+
+def _fitting(texts: Sequence[MarkedText], checker: Checker, report: Callable[[str], None]) -> list[MarkedText]:
+    """Those without a sentence that `check` would refuse."""
+    kept = []
+    for text in texts:
+        try:
+            for passage in passages_of(text.text, sentences_of(text.text), None):
+                for sentence in passage.sentences:
+                    checker.require_fits(sentence.text)
+            kept.append(text)
+        except InputError as error:
+            report(f"The text {text.text[:40]!r} is left out, since {error}")
+    return kept
 
 
 def _run(
