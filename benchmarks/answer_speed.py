@@ -1,6 +1,6 @@
-"""How long a whole answer and a first verdict take on a CPU, beside a release and beside other runtimes.
+"""How long a whole answer and a first verdict take on a CPU, beside a release.
 
-DATA holds grounding/, and CHECKOUT is of release d075930. It needs Linux, the extra [benchmark] and 16 GB of memory.
+DATA holds grounding/, and CHECKOUT is of release cda96ba. It needs Linux.
 A start asks the Hub about the models, unless HF_HUB_OFFLINE=1 is set.
 """
 
@@ -22,7 +22,6 @@ from answer_checker import DEFAULT, QUICK, RELEASE
 from answer_sets import ANSWER_SETS, answers
 from huggingface_hub.constants import HF_HOME
 from race import race, timed
-from runtimes import ONNX, ONNX_INT8, OPENVINO
 
 from derec_pipeline.inference.presets import TASK
 
@@ -68,14 +67,12 @@ def check_answers(data: Path, release: Path, most: int) -> None:
     rounds = [[answer.as_input() for answer in own] for own in sets]
     with ExitStack() as stack:
         checkers = {}
-        for name in (RELEASE, ONNX, OPENVINO, DEFAULT, ONNX_INT8, QUICK):
+        for name in (RELEASE, DEFAULT, QUICK):
             checkers[name] = stack.enter_context(checker(name, release if name == RELEASE else HERE.parent))
             checkers[name]([answer.as_input() for answer in answers(data, ANSWER_SETS[0], "choose")[:2]])
         alone = race(
             {name: partial(timed, own) for name, own in checkers.items()}, [[a] for own in rounds for a in own]
         )
-        del checkers[RELEASE]  # it has no call for several
-        together = race(checkers, rounds)
 
     seconds = {name: np.array([taken for taken, _ in own]) for name, own in alone.results.items()}
     labels = {name: [label for _, reply in own for label in reply["labels"]] for name, own in alone.results.items()}
@@ -83,9 +80,8 @@ def check_answers(data: Path, release: Path, most: int) -> None:
     for name, own in alone.results.items():
         median, slow = np.percentile(seconds[name], [50, 95])
         remarks[name] = f"median {median:.2f} s, 95th percentile {slow:.2f} s"
-        if name in (RELEASE, DEFAULT, QUICK):  # the other runtimes' processes hold DeReC's models too
-            remarks[name] += f", peak {own[-1][1]['memory'] / 1e9:.2f} GB"
-        if name != RELEASE:
+        remarks[name] += f", peak {own[-1][1]['memory'] / 1e9:.2f} GB"
+        if name == QUICK:
             same = sum(ours == theirs for ours, theirs in zip(labels[DEFAULT], labels[name], strict=True))
             remarks[name] += f", {same} of {len(labels[name])} verdicts as the default's"
     count = most * len(rounds)
@@ -94,8 +90,6 @@ def check_answers(data: Path, release: Path, most: int) -> None:
     by_set = {name: own.reshape(len(rounds), most).sum(1) for name, own in seconds.items()}
     for name, own in by_set.items():
         print(f"  {name:<46}", *(f"{ratio:6.2f}x" for ratio in by_set[RELEASE] / own))
-    rates = {name: f"{count / taken:.2f} answers a second" for name, taken in together.seconds.items()}
-    together.report(f"The same answers, {most} in a call", rates)
 
 
 def start(release: Path) -> None:

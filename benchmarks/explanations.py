@@ -1,7 +1,6 @@
 """Whether the sentence that an explanation ranks first matters more than the nearest one, on FoolMeTwice."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,6 @@ def main() -> None:
     arguments = parser.parse_args()
     prepare_models(None)
     verify, labelled = derec_pipeline.load(dtype=arguments.dtype, top_k=10), fm2(arguments.data)
-    verify.verifier = replace(verify.verifier, settings=replace(verify.verifier.settings, weighing=None))
     cases = labelled.part("report")[: arguments.claims]
     inputs = candidates("fm2", labelled, cases, verify.verifier.embedder)
     plain, _ = timed(verify, inputs)

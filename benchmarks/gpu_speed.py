@@ -31,6 +31,7 @@ from torch.nn.functional import normalize
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 import derec_pipeline
+from derec_pipeline.inference.checker_weights import with_token_head
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.index_search import FlatSearch
@@ -161,15 +162,15 @@ def check_answers(folder: Path, data: Path) -> None:
     texts = [answer.as_input() for answer in answers(data, "ragtruth-qa", "report")]
     words = sorted(set(re.findall(r"\w+|\S", " ".join(" ".join([t["text"], *t["documents"]]) for t in texts))))
     model, tokenizer = deberta(BASE, words)
-    model.half().save_pretrained(folder / "base")  # as the default is stored
+    checker = with_token_head(model)
+    torch.nn.init.normal_(checker.get_parameter("classifier.weight"))
+    checker.half().save_pretrained(folder / "base")  # the default runs in this precision on a GPU
     tokenizer.save_pretrained(folder / "base")
     save_embedder(folder / "minilm", transformers.AutoConfig.for_model("bert", **MINILM), words)
     options: dict[str, Any] = {"model": folder / "base", "embedder": folder / "minilm"}
     checks = {
         "stock forward pass, float32": derec_pipeline.load(**options, fast=False, dtype="float32").check,
         "DeReC, as it loads": derec_pipeline.load(**options).check,
-        # Random weights bear out few claims, so that most are read twice. With real ones, most are not.
-        "DeReC, quick, at its worst": derec_pipeline.load(**options, quick=True).check,
     }
     for check in checks.values():  # to warm up
         reports = check(texts)

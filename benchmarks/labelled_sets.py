@@ -3,22 +3,17 @@
 import csv
 import hashlib
 import json
-import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from derec_pipeline.inference.checkpoint_loading import LoadedVerifier
 from derec_pipeline.inference.corpus import cache_folder, cached_index
 from derec_pipeline.inference.embedder import Embedder
-from derec_pipeline.inference.grammar import subject_of
 from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED, nli_label
-from derec_pipeline.inference.settings import RERANKER_CANDIDATES, language_entry
+from derec_pipeline.inference.settings import RERANKER_CANDIDATES
 
 PARTS = ("choose", "report")
-_LAST_PHRASE = re.compile(r" (?:with|for|after|during|by|at|in|as) [a-z ]{8,40}\.$")
 
 
 @dataclass
@@ -37,9 +32,8 @@ class LabelledSet:
     most: tuple[int, int]  # claims in each part
 
     def part(self, name: str) -> list[Case]:
-        side = PARTS.index(name)
-        own = [case for case in self.cases if _hash(case.group)[0] % 2 == side]
-        return sorted(own, key=lambda case: _hash(case.claim))[: self.most[side]]
+        own = [case for case in self.cases if is_in_part(case.group, name)]
+        return sorted(own, key=lambda case: _hash(case.claim))[: self.most[PARTS.index(name)]]
 
     def inputs(self, cases: list[Case]) -> list[dict[str, Any]]:
         by_source = {document["source"]: document for document in self.documents}
@@ -47,47 +41,19 @@ class LabelledSet:
         return [{"claim": case.claim, "documents": documents} for case, documents in zip(cases, own, strict=True)]
 
 
+def is_in_part(group: str, part: str) -> bool:
+    return _hash(group)[0] % 2 == PARTS.index(part)
+
+
 def read_jsonl(path: Path) -> list[dict[str, Any]]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
-def with_search(verifier: LoadedVerifier, name: str, labelled: LabelledSet) -> LoadedVerifier:
-    """The verifier with the set's corpus, unless each claim has documents of its own. The set is embedded only once."""
-    if labelled.cases[0].sources:
-        return verifier
-    language = verifier.settings.language
-    folder = cache_folder("quality", name, *language_entry(language).values())
-    with cached_index(folder, labelled.documents, verifier.embedder, "exact", language=language) as index:
-        return replace(verifier, index=index.copy(None))
-
-
-def on_other_subjects(verifier: LoadedVerifier, articles: LabelledSet, part: str, most: int) -> LoadedVerifier:
-    """The verifier with some articles that none of this part's claims is about."""
-    others = [article for article in articles.documents if _hash(article["title"])[0] % 2 != PARTS.index(part)]
-    chosen = sorted(others, key=lambda article: _hash(article["title"]))[:most]
-    return with_search(verifier, f"not {part} {most}", replace(articles, documents=chosen))
-
-
-def altered_sentences(articles: LabelledSet) -> list[dict[str, Any]]:
-    """False claims like their two documents: with the other's subject or year, a "not", or a phrase added."""
-    sentences = []
-    for article in (article for article in articles.documents if _hash(article["title"])[0] % 2 == 0):
-        short = (line for line in article["text"].split("\n\n") if len(line) < 90 and line.count(".") == 1)
-        subjects = ((line, (subject_of(line) or "").removeprefix("the ")) for line in short)
-        ends = [(line, line.index(own) + len(own)) for line, own in subjects if own and own in line[:40]]
-        sentences += ends[:4]
-    sentences.sort(key=lambda sentence: _hash(sentence[0]))
-    pairs = list(pairwise(sentences))[:150]
-    claims = [(first[:end] + second[start:], first, second) for (first, end), (second, start) in pairs]
-    for (first, _), (second, _) in pairwise(sentences):
-        claims.append((re.sub(r"\b(is|was|are|were)\b(?!.* not )", r"\1 not", first, count=1), first, second))
-    dated = [(line, year[0]) for line, _ in sentences if (year := re.search(r"\b\d{4}\b", line))]
-    claims += [(first.replace(ours, theirs), first, second) for (first, ours), (second, theirs) in pairwise(dated)]
-    phrases = [found[0] for line, _ in sentences[::-1] if (found := _LAST_PHRASE.search(line))]
-    for ((first, _), (second, _)), phrase in zip(pairs, phrases, strict=False):
-        claims.append((first.removesuffix(".") + phrase, first, second))
-    return [{"claim": claim, "documents": documents} for claim, *documents in claims if claim not in documents]
+def other_articles(articles: LabelledSet, part: str) -> list[dict[str, Any]]:
+    """Those that none of this part's claims is about."""
+    others = (article for article in articles.documents if not is_in_part(article["title"], part))
+    return sorted(others, key=lambda article: _hash(article["title"]))
 
 
 def candidates(name: str, labelled: LabelledSet, cases: list[Case], embedder: Embedder) -> list[dict[str, Any]]:

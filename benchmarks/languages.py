@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 from answer_sets import MEMERAG_LANGUAGES, memerag
+from contest import Contestant
 from intervals import resampled, shown
-from labelled_sets import fm2, with_search
-from quality import Methods, Outcome, balanced_accuracy, passes
-from remembered import load_remembering
+from labelled_sets import fm2
+from quality import Methods, Outcome, balanced_accuracy
 from translated import translated
 
 from derec_pipeline.inference.labels import SUPPORTED
@@ -26,8 +26,9 @@ def on_memerag(methods: Methods, data: Path, part: str) -> None:
     for seed, language in enumerate(MEMERAG_LANGUAGES):
         given = memerag(data, language, part)
         right, lines = np.array([answer.supported for answer in given]), [answer.line for answer in given]
-        passed = [passes(verifier, given) for verifier in methods.values()]
-        as_claims = methods[MULTILINGUAL].verify({"claim": own.text, "documents": own.documents} for own in given)
+        inputs = [answer.as_input() for answer in given]
+        passed = [np.array([report["passed"] for report in own.results(inputs)]) for own in methods.values()]
+        as_claims = methods[MULTILINGUAL].results([{"claim": own.text, "documents": own.documents} for own in given])
         passed.append(np.array([result["label"] == SUPPORTED for result in as_claims]))
         by_language[language] = [resampled(balanced_accuracy(own, right), len(given), lines, seed) for own in passed]
         _print_row(f"{language}, {len(given)} ({(~right).sum()} wrong)", *by_language[language])
@@ -43,8 +44,8 @@ def across_languages(methods: Methods, data: Path, part: str, most: int) -> None
         replace(case, claim=text) for case, text in zip(cases, translated([c.claim for c in cases]), strict=True)
     ]
     for name, own in (("English claims", cases), ("Translated claims", in_others)):
-        searching = (with_search(verifier, "fm2", articles) for verifier in methods.values())
-        outcomes = [Outcome("fm2", own, list(verifier.verify(articles.inputs(own)))) for verifier in searching]
+        results = (method.results(articles.inputs(own), articles.documents) for method in methods.values())
+        outcomes = [Outcome("fm2", own, found) for found in results]
         print(f"\n{name}, {len(own)}: {', '.join(methods)}, paired difference")
         for title in ("gold sentence read", "macro-F1", "takes a side", "and is right"):
             _print_row(title, *(resampled(outcome.measures()[title], len(own)) for outcome in outcomes))
@@ -61,7 +62,7 @@ def main() -> None:
     parser.add_argument("--part", choices=["choose", "report"], default="report")
     parser.add_argument("--most", type=int, default=200, metavar="N", help="claims of FoolMeTwice")
     arguments = parser.parse_args()
-    methods = {"English models": load_remembering(), MULTILINGUAL: load_remembering(language=MULTILINGUAL)}
+    methods = {"English models": Contestant(), MULTILINGUAL: Contestant(options={"language": MULTILINGUAL})}
     on_memerag(methods, arguments.data, arguments.part)
     across_languages(methods, arguments.data, arguments.part, arguments.most)
 

@@ -15,9 +15,8 @@ from sentence_transformers import SentenceTransformer
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from derec_pipeline.inference.corpus import cache_folder
-from derec_pipeline.inference.cpu_int8 import largest_weight
 
-ONNX, ONNX_INT8, OPENVINO = "ONNX Runtime", "ONNX Runtime, int8", "OpenVINO"
+ONNX, OPENVINO = "ONNX Runtime", "OpenVINO"
 _NAMES = ["input_ids", "attention_mask"]
 
 Feed = dict[str, np.ndarray]
@@ -32,7 +31,7 @@ class Exported(Careful):
     ) -> None:
         super().__init__(model, tokenizer, embedder)
         classifier, encoder = _exported(model), _exported(cast(PreTrainedModel, embedder.transformers_model))
-        self._classifier = _Model(_rounded(classifier) if runtime == ONNX_INT8 else classifier, runtime)
+        self._classifier = _Model(classifier, runtime)
         self._encoder = _Model(encoder, runtime)
 
     def classify(self, pairs: Sequence[Pair], size: int = 1) -> torch.Tensor:
@@ -115,15 +114,3 @@ def _exported(model: PreTrainedModel) -> Path:
             _FirstOutput(model).eval(), (mask * 5, mask), path, input_names=_NAMES, dynamo=False, **options
         )
     return path
-
-
-def _rounded(path: Path) -> Path:
-    """ONNX Runtime's own dynamic quantisation, with a scale for each row of weights."""
-    rounded = path.with_suffix(".int8.onnx")
-    if not rounded.exists():
-        from onnxruntime.quantization import quantize_dynamic
-
-        quantize_dynamic(
-            path, rounded, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=largest_weight() < 127
-        )
-    return rounded

@@ -32,6 +32,7 @@ from derec_pipeline.inference.batching import chunks
 from derec_pipeline.inference.claims import as_claim
 from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from derec_pipeline.processes import start_accelerator
 from derec_pipeline.training.learner import Learner
 from derec_pipeline.training.settings import TrainingSettings
@@ -45,10 +46,10 @@ STAGES = ("embed", "retrieve", "classify", "job", "train")
 class Benchmark:
     def __init__(self, data: Path) -> None:
         self.data = data
-        self.verify = derec_pipeline.load(device="cpu")
+        self.verify = derec_pipeline.load(device="cpu", labels=[SUPPORTED, NOT_ENOUGH_EVIDENCE, REFUTED])
         # Read and judged as in the paper, so that every contestant does the same job and must give the same verdicts.
         verifier = self.verify.verifier
-        self.verify.verifier = replace(verifier, settings=replace(verifier.settings, weighing=None))
+        self.verify.verifier = replace(verifier, settings=replace(verifier.settings, certain_findings=False))
         self.embedder = self.verify.verifier.embedder
         self.classifier = self.verify.verifier.classifier
         # Asking our own embedder for its model would make it use that.

@@ -35,7 +35,8 @@ def ship(tmp_path, monkeypatch):
         change = {CHANGED + UP: torch.randn(32, 2), CHANGED + DOWN: torch.randn(2, 48) / 10}
         change = {name: own.half() for name, own in (change | {"classifier.weight": torch.randn(4, 32)}).items()}
         model = AutoModelForSequenceClassification.from_pretrained(base)
-        about = {"base": fingerprint(model), "id": "tiny", "calibration": CALIBRATION}
+        about = {"base": fingerprint(model.base_model), "head": fingerprint(model.classifier)}
+        about |= {"id": "tiny", "calibration": CALIBRATION}
         monkeypatch.setattr(checker_weights, "SHIPPED", tmp_path / "shipped.safetensors")
         save_file(change, checker_weights.SHIPPED, {"about": json.dumps(about)})
         return change
@@ -127,10 +128,18 @@ def test_it_has_the_precision_that_was_asked_for(ship, tmp_path):
         assert verify(ROWS[0])["label"] in NLI_LABELS
 
 
+def test_a_classifier_with_a_head_of_its_own_decides_alone(default, embedder):
+    verify = load(default, labels=["refuted", "supported", "not-enough-evidence"], embedder=embedder)
+    with torch.no_grad():
+        verify.model.classifier.weight += 1
+    assert checker_weights.shipped_checker(verify.model) is None
+    assert checker_weights.shipped_checker(AutoModelForSequenceClassification.from_pretrained(default)) is not None
+
+
 def test_the_large_classifier_leaves_whole_texts_to_the_default_checker(default, embedder, tmp_path, monkeypatch):
     large = tiny.save_classifier(tmp_path / "large", initializer_range=0.1)
     alone = load(large)(ROWS)
-    monkeypatch.setattr(checker_weights, "_ACCURATE_FINGERPRINT", fingerprint(load(large).model))
+    monkeypatch.setattr(checker_weights, "_ACCURATE_FINGERPRINT", fingerprint(load(large).model.base_model))
     monkeypatch.setattr(checkpoint_loading, "DEFAULT_MODEL", default)
     both, checker = (load(model, embedder=embedder) for model in (large, default))
     assert both(ROWS) == approximately(alone)

@@ -66,7 +66,7 @@ def _marks(sentence: str, judged: Judged, logits: "Tensor", extract: Extract) ->
     own = logits[judged.positions]
     wrong, contradicted, no_claim = map(float, sentence_odds(own))
     spans = list(_wrong_words(sentence, judged.spans, token_odds(own)[0].tolist()))
-    return Marks(wrong, contradicted, no_claim <= 0, spans, extract)
+    return Marks(wrong, contradicted, no_claim <= 0, [span for span in spans if span[0] < span[1]], extract)
 
 
 def _wrong_words(sentence: str, tokens: Sequence[Span], odds: Sequence[float]) -> Iterator[Span]:

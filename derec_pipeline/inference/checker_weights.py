@@ -27,20 +27,21 @@ if TYPE_CHECKING:
 SHIPPED = Path(__file__).with_name("checker.safetensors")  # a checkpoint's copy of this code comes without it
 UP, DOWN = ":up", ":down"  # after a weight's name: the two factors of its change. Any other tensor replaces its weight
 
-_ACCURATE_FINGERPRINT = "TODO"
+_ACCURATE_FINGERPRINT = "ddff82935534731497025f29cb93753e69c654b56ef60c3f3c6215cfe6a10f2c"
 _TYPES = "embeddings.token_type_embeddings.weight"
 _SAMPLED = 64  # values of each weight
 
 
 def shipped_checker(model: PreTrainedModel) -> PreTrainedModel | None:
-    """The checker, in float32 and under this model's name and record, if these are the weights that it was made from."""
+    """The checker, in float32 and with this model's name and record, if it was made from these weights."""
     if not SHIPPED.exists():
         return None
     with safe_open(SHIPPED, "pt") as file:
         about = json.loads(file.metadata()["about"])
-    if about["base"] != fingerprint(model):
+    head = getattr(model, "classifier", None)
+    if about["base"] != fingerprint(model.base_model) or (head and about["head"] != fingerprint(head)):
         return None
-    folder = cache_folder("checker", about["id"], fingerprint(model, torch.float32))
+    folder = cache_folder("checker", about["id"], fingerprint(model.base_model, torch.float32))
     checker = _cached(folder) or _kept(merged(model, load_file(SHIPPED)), folder)
     checker.name_or_path = checker.config.name_or_path = model.name_or_path
     setattr(checker.config, CONFIG_KEY, read_record(model.config) | {"checker": about["calibration"]})
@@ -48,12 +49,12 @@ def shipped_checker(model: PreTrainedModel) -> PreTrainedModel | None:
 
 
 def is_accurate_model(model: PreTrainedModel) -> bool:
-    return fingerprint(model) == _ACCURATE_FINGERPRINT
+    return SHIPPED.exists() and fingerprint(model.base_model) == _ACCURATE_FINGERPRINT
 
 
-def fingerprint(model: PreTrainedModel, dtype: torch.dtype = torch.bfloat16) -> str:
-    """Of a sample of every weight. In bfloat16 it is the same whether they were stored or loaded in 16 bits or in 32."""
-    weights = (weight.detach().flatten() for weight in model.base_model.parameters() if not weight.is_meta)
+def fingerprint(module: torch.nn.Module, dtype: torch.dtype = torch.bfloat16) -> str:
+    """Of a sample of every weight. In bfloat16 it is the same whether they were loaded in 16 bits or in 32."""
+    weights = (weight.detach().flatten() for weight in module.parameters() if not weight.is_meta)
     sample = [weight[len(weight) // 2 :][:_SAMPLED].to("cpu", dtype).tolist() for weight in weights]
     return hashlib.sha256(json.dumps(sample).encode()).hexdigest()
 

@@ -64,7 +64,7 @@ def _blocks(table: Tensor, tokens: int) -> Iterator[tuple[slice, Tensor]]:
     for start in range(0, tokens, _ROWS):
         rows = min(_ROWS, tokens - start)
         first = table.shape[1] // 2 + 1 - start - rows
-        yield slice(start, start + rows), table[:, first : first + rows + tokens].contiguous()
+        yield slice(start, start + rows), table.mT[..., first : first + rows + tokens].contiguous().mT
 
 
 def _skewed(products: Tensor, columns: int) -> Tensor:

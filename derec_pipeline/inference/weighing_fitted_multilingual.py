@@ -1,4 +1,4 @@
-"""The weights that ship, for `supported` and for `refuted`. benchmarks/fit_multilingual.py writes this file."""
+"""The weights that ship, for `supported` and for `refuted`. docs/languages.md says what they were fitted on."""
 
 MULTILINGUAL_WEIGHTS = {
     "constant": (-2.72, 0.37),

@@ -15,7 +15,7 @@ from .examples import Example
 from .settings import CheckerSettings
 
 _RIGHT, _WRONG = [0, 3], [1, 2]  # among the token classes
-_CPU_TOKEN_BUDGET, _GPU_TOKEN_BUDGET = 512, 16_384
+_CPU_TOKEN_BUDGET, _GPU_TOKEN_BUDGET = 1_024, 16_384
 _CPU_ALIGNMENT = 16  # oneDNN compiles a kernel for each new shape
 _TOKEN_WEIGHT = 0.5
 

@@ -1,0 +1,85 @@
+"""Rebuild the checker that ships, and write it to derec_pipeline/inference/checker.safetensors.
+
+DATA holds grounding/, marked/, summedits/, infotabs/, fm2/ and wice/. Training has four stages, each going on from the
+one before: a quarter of the first round's data, the second quarter, the rest, and then the second round. So their
+scores on the validation texts are a learning curve. Run again, it resumes. It also runs under `accelerate launch`.
+"""
+
+import argparse
+import hashlib
+import json
+from pathlib import Path
+
+import torch
+from checker_data import Row, stages, validation_rows
+from safetensors.torch import save_file
+from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
+
+import derec_pipeline
+from derec_pipeline.checkpoints.folder import is_finished, read_history
+from derec_pipeline.inference.checker_weights import DOWN, SHIPPED, UP, fingerprint, with_token_head
+from derec_pipeline.inference.checkpoint import read_record
+from derec_pipeline.inference.presets import DEFAULT_MODEL
+from derec_pipeline.processes import is_main_process
+
+LEARNING_RATES = (5e-4, 5e-4, 5e-4, 4e-4)
+RANK = 44  # of the change that all the stages make together: the most that 12 MB hold
+
+
+def train(data: Path, output: Path, precision: str) -> Path:
+    validation: list[Row] = validation_rows(data)
+    model = None
+    for seed, (rows, rate) in enumerate(zip(stages(data), LEARNING_RATES, strict=True)):
+        folder = output / f"stage-{seed + 1}"
+        if not is_finished(folder):
+            options = {"epochs": 1, "learning_rate": rate, "seed": seed, "mixed_precision": precision}
+            derec_pipeline.train_checker(
+                rows, folder, model=model, from_scratch=not model, validation=validation, **options
+            )
+        scores = read_history(folder)["validation"]
+        print(f"{folder.name}: balanced accuracy {scores['balanced_accuracy']:.1%}, AUROC {scores['auroc']:.3f}")
+        model = folder
+    return folder
+
+
+@torch.no_grad()
+def ship(folder: Path, file: Path) -> None:
+    """Each linear layer's change is cut to its strongest directions."""
+    base = AutoModelForSequenceClassification.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+    trained = AutoModelForTokenClassification.from_pretrained(folder, dtype=torch.float32)
+    before = with_token_head(base).state_dict()
+    change, kept = {}, []
+    torch.manual_seed(0)
+    for name, weight in trained.state_dict().items():
+        if weight.equal(before[name]):
+            continue
+        if weight.ndim < 2 or min(weight.shape) <= RANK:
+            change[name] = weight
+            continue
+        left, sizes, right = torch.svd_lowrank(weight - before[name], q=2 * RANK)
+        kept.append(float(sizes[:RANK].square().sum() / sizes.square().sum()))
+        change[name + UP] = (left * sizes.sqrt())[:, :RANK].half().contiguous()
+        change[name + DOWN] = (right * sizes.sqrt())[:, :RANK].T.half().contiguous()
+    about = {
+        "base": fingerprint(base.base_model),
+        "head": fingerprint(base.classifier),
+        "id": hashlib.sha256(b"".join(own.numpy().tobytes() for own in change.values())).hexdigest(),
+        "calibration": read_record(trained.config)["checker"],
+    }
+    save_file(change, file, {"about": json.dumps(about)})
+    print(f"{file}: {file.stat().st_size / 1e6:.1f} MB, with at least {min(kept):.1%} of each layer's change")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="for the stages' checkpoints")
+    parser.add_argument("--mixed-precision", default="bf16", help="give `no` for a processor without bfloat16")
+    arguments = parser.parse_args()
+    folder = train(arguments.data, arguments.output, arguments.mixed_precision)
+    if is_main_process():
+        ship(folder, SHIPPED)
+
+
+if __name__ == "__main__":
+    main()

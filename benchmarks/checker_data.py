@@ -1,0 +1,208 @@
+"""What the shipped checker is trained on, as rows for `derec train-checker`.
+
+Of the sets that are reported on, only the part to choose on is here. Public sets are sampled, since two cores read
+about three million tokens an hour.
+"""
+
+import random
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from answer_sets import digest, infotabs, lines_in_part, lines_of
+from labelled_sets import Case, LabelledSet, fm2, is_in_part, read_jsonl
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from derec_pipeline.inference.batching import chunks
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "dataset_scripts"))
+from written_answers import FOLDER, Answer, Source, read_sources
+
+Row = dict[str, Any]
+
+RAGTRUTH = ("ragtruth-qa", "ragtruth-summary", "ragtruth-data2txt")
+_SPAN_KEYS = ("unsupported_spans", "contradicted_spans", "no_claim_spans")
+_NEEDS_ITS_QUESTION = re.compile(r"\W*(?:yes|no|true|false)\b|\S*(?:\s+\S+){0,4}$", re.IGNORECASE)
+_SHORT_SOURCE_WORDS = 80
+_MOST_JOINED, _MOST_JOINED_WORDS = 4, 170
+_SHINGLE_WORDS = 12
+_NEAR_SENTENCES = 7
+
+
+def stages(data: Path) -> list[list[Row]]:
+    """A quarter of the first round's rows, another quarter, the other half, and the second round's."""
+    files = set(FOLDER.glob("*.txt"))
+    later = {file for file in files if file.name.startswith("second-")}
+    sources = list(read_sources(files - later))
+    public = [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if not _is_for_validation(row)]
+    first = [*written_rows(sources), *off_subject_rows(sources, 250), *summary_rows(data), *public]
+    parts = [[row for row in first if _hash(row)[2] % 4 in quarters] for quarters in ([0], [1], [2, 3])]
+    return [*parts, list(written_rows(list(read_sources(later))))]
+
+
+def validation_rows(data: Path) -> list[Row]:
+    return [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if _is_for_validation(row)]
+
+
+def _is_for_validation(row: Row) -> bool:
+    return _hash(row)[1] % 5 == 0
+
+
+def _hash(row: Row) -> bytes:
+    """The same for rows about one document."""
+    return digest(row.get("group") or row["documents"])
+
+
+def written_rows(sources: Sequence[Source], seed: int = 0, views: int = 2) -> Iterator[Row]:
+    """Each answer twice, so that each of its choices is seen once on its right side and once on its wrong one.
+
+    Answers to a long source are joined into one text, which spares reading the source again for each.
+    """
+    for source in sources:
+        generator = random.Random(f"{seed} {source.name}")
+        first = {own: {n for n in range(own.choices) if generator.random() < 0.5} for own in source.answers}
+        second = {own: set(range(own.choices)) - wrong for own, wrong in first.items()}
+        for wrong in (first, second)[:views]:
+            for group in _groups(source, generator):
+                yield _joined([own.form(wrong[own]) for own in group]) | {"documents": source.documents}
+
+
+def off_subject_rows(sources: Sequence[Source], count: int) -> Iterator[Row]:
+    """Right answers beside another source's documents, which support none of their claims."""
+    generator = random.Random(0)
+    short = [source for source in sources if _words(source.documents) < 2 * _SHORT_SOURCE_WORDS]
+    for source in generator.sample(list(sources), count):
+        other = generator.choice([own for own in short if own.name[:4] != source.name[:4]])
+        form = generator.choice(source.answers).form()
+        edges = [0, *(edge for span in form["no_claim_spans"] for edge in span), len(form["text"])]
+        claims = [span for span in chunks(edges, 2) if any(map(str.isalpha, form["text"][slice(*span)]))]
+        if claims and not _NEEDS_ITS_QUESTION.match(form["text"]):
+            yield form | {
+                "documents": other.documents,
+                "question": None,
+                "supported": False,
+                "unsupported_spans": claims,
+            }
+
+
+def _groups(source: Source, generator: random.Random) -> list[list[Answer]]:
+    room = min(_MOST_JOINED_WORDS, _words(source.documents))
+    groups: list[list[Answer]] = []
+    for answer in generator.sample(source.answers, len(source.answers)):
+        text = answer.form()["text"]
+        goes_first = room < _SHORT_SOURCE_WORDS or (answer.question and _NEEDS_ITS_QUESTION.match(text))
+        joined = ((own, [text, *(other.form()["text"] for other in own)]) for own in groups)
+        open_groups = [own for own, texts in joined if len(texts) <= _MOST_JOINED and _words(texts) <= room]
+        if open_groups and not goes_first:
+            open_groups[0].append(answer)
+        else:
+            groups.append([answer])
+    return groups
+
+
+def _joined(rows: Sequence[Row]) -> Row:
+    questions = dict.fromkeys(row["question"] for row in rows if row.get("question"))
+    joined = {"question": " ".join(questions) or None, "text": "", "supported": all(row["supported"] for row in rows)}
+    for row in rows:
+        start = len(joined["text"])
+        joined["text"] += row["text"] + "\n\n"
+        for key in _SPAN_KEYS:
+            if key in row:
+                joined.setdefault(key, []).extend([start + first, start + last] for first, last in row[key])
+    return joined
+
+
+def _words(value: object) -> int:
+    return len(str(value).split())
+
+
+def ragtruth_rows(data: Path, part: str) -> list[Row]:
+    by_set = {name: flat(lines_in_part(data / f"grounding/{name}.jsonl.gz", part)) for name in RAGTRUTH}
+    return [row | {"set": name} for name, rows in by_set.items() for row in rows]
+
+
+def flat(lines: Iterable[Row]) -> list[Row]:
+    rows = []
+    for line in lines:
+        documents = [own if isinstance(own, str) else {"record": own} for own in line["documents"]]
+        rows += [{"documents": documents, "question": line.get("question"), **text} for text in line["texts"]]
+    return rows
+
+
+def summary_rows(data: Path) -> list[Row]:
+    """Samples of the sets of summaries and of long claims, without any article that a reported set has."""
+    reported = [data / f"grounding/{name}.jsonl.gz" for name in ("aggrefact", "ragtruth-summary")]
+    taken = {shingle for path in reported for line in lines_of(path) for shingle in _shingles(line["documents"])}
+    edits = [
+        {"documents": [line["document"]], "texts": line["summaries"]}
+        for line in lines_of(data / "summedits/summedits.jsonl.gz")
+    ]
+    samples = [
+        (lines_of(data / "marked/defacto.jsonl.gz"), 220, 300),
+        (lines_of(data / "marked/bump.jsonl.gz"), 520, 100),
+        (lines_of(data / "marked/cg2c.jsonl.gz"), 170, 440),
+        (edits, 380, 160),
+    ]
+    rows = []
+    for lines, most_words, count in samples:
+        short = (line for line in lines if _words(line["documents"]) <= most_words)
+        own = sorted(flat(line for line in short if taken.isdisjoint(_shingles(line["documents"]))), key=digest)
+        for side in (True, False):
+            rows += [row | {"no_claim_spans": []} for row in own if row["supported"] == side][: count // 2]
+    return rows
+
+
+def _shingles(documents: object) -> Iterator[tuple[str, ...]]:
+    words = re.findall(r"[a-z]+", " ".join(documents).lower())  # type: ignore[arg-type]
+    return (tuple(words[at : at + _SHINGLE_WORDS]) for at in range(len(words) - _SHINGLE_WORDS))
+
+
+def claim_rows(data: Path) -> list[Row]:
+    """Lone claims. Their evidence is their gold sentences, among the sentences that share most words with them."""
+    rows = [
+        {"text": row["claim"], "label": row["label"], "documents": [{"record": row["record"]}], "set": "infotabs"}
+        for row in infotabs(data, "choose", 1_200)
+    ]
+    articles = fm2(data)
+    cases = [case for case in articles.cases if is_in_part(case.group, "choose")]
+    rows += _fm2_rows(articles, cases)
+    for row in read_jsonl(data / "wice/dev.jsonl"):
+        if is_in_part(row["meta"]["claim_title"], "choose"):
+            gold = {number for numbers in row["supporting_sentences"] for number in numbers}
+            near = np.argsort(-_similarities([row["claim"]], row["evidence"])[0])[:4]
+            page = "\n\n".join(row["evidence"][number] for number in sorted({0, *gold, *near}))
+            is_supported = row["label"] == "supported"
+            rows.append({"text": row["claim"], "documents": [page], "supported": is_supported, "set": "wice"})
+    return [row | {"no_claim_spans": []} for row in rows]
+
+
+def _fm2_rows(articles: LabelledSet, cases: Sequence[Case]) -> Iterator[Row]:
+    """Every fourth claim comes a second time, with only other articles' sentences."""
+    own = [article for article in articles.documents if is_in_part(article["title"], "choose")]
+    sentences = [(article["title"], line) for article in own for line in article["text"].split("\n\n")]
+    similarities = _similarities([case.claim for case in cases], [" ".join(pair) for pair in sentences])
+    for number, (case, row) in enumerate(zip(cases, similarities, strict=True)):
+        ranked = [sentences[position] for position in np.argsort(-row)[:400]]
+        gold = [(case.group, line) for line in case.gold]
+        yield _claim(case, case.label, _as_articles(list(dict.fromkeys(gold + ranked))[:_NEAR_SENTENCES]))
+        if number % 4 == 0:
+            others = [pair for pair in ranked if pair[0] != case.group][:_NEAR_SENTENCES]
+            yield _claim(case, "not-enough-evidence", _as_articles(others))
+
+
+def _as_articles(sentences: Sequence[tuple[str, str]]) -> list[Row]:
+    titles = dict.fromkeys(title for title, _ in sorted(sentences, key=digest))
+    return [{"title": t, "text": "\n\n".join(sorted(line for own, line in sentences if own == t))} for t in titles]
+
+
+def _similarities(claims: Sequence[str], sentences: Sequence[str]) -> np.ndarray:
+    words = TfidfVectorizer().fit(sentences)
+    similarities: np.ndarray = (words.transform(claims) @ words.transform(sentences).T).toarray()
+    return similarities
+
+
+def _claim(case: Case, label: str, documents: Sequence[object]) -> Row:
+    return {"text": case.claim, "label": label, "documents": documents, "set": "fm2", "group": case.group}
