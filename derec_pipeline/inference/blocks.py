@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+import regex
+
 from .interfaces import Span
 from .tables import Row, table_rows
 
@@ -18,6 +20,8 @@ _ONE_BREAK = re.compile(r"[ \t]*(?:\r\n|\n|\r)[ \t]*")
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+)[^`]*")
 _MARKED_HEADING = re.compile(r"(#{1,6}) .*")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?")
+_UNDERLINED = re.compile(r"(?![-*•+] )[^\n\r:]{0,200}[^\s.!?:=-][ \t]*\r?\n(?:={3,}|-{3,})[ \t\r]*$", re.MULTILINE)
+_WRAP_WITHOUT_CASE = regex.compile(r"[\p{Lo}\p{M}，、،]\n\p{Lo}(?!、)")  # "二、" opens an item
 _FIELD = re.compile(r"[\w -]{1,40}(?::\s| ?=)")
 _STOP = re.compile(r"[.!?:][\"'”’)*_]*$")
 _ANY_STOP = re.compile(r"[.!?](?!\w)")
@@ -79,7 +83,9 @@ def _lines(text: str) -> Iterator[Block]:
             yield Block(line.start(), lines[number].end(), CODE)
         elif line.span() in rows:
             yield Block(*line.span(), ROW, row=rows[line.span()])
-        elif _MARKED_HEADING.fullmatch(line[0]) or _BOLD_LINE.fullmatch(line[0]):
+        elif (
+            _MARKED_HEADING.fullmatch(line[0]) or _BOLD_LINE.fullmatch(line[0]) or _UNDERLINED.match(text, line.start())
+        ):
             yield Block(*line.span(), HEADING)
         else:
             yield Block(*line.span(), ITEM if LIST_MARK.match(line[0]) else PROSE)
@@ -109,4 +115,5 @@ def _unwrapped(text: str, lines: Sequence[Block]) -> list[Block]:
 def _goes_on(above: str, below: str) -> bool:
     """Short lines with no stop, such as "pets allowed" over "no smoking", are a list."""
     may_be_wrapped = len(above) >= _LEAST_WRAP_WIDTH or bool(_ANY_STOP.search(below))
-    return may_be_wrapped and below[0].islower() and not _FIELD.match(below) and not _STOP.search(above)
+    is_mid_sentence = below[0].islower() or bool(_WRAP_WITHOUT_CASE.match(f"{above[-1]}\n{below[:2]}"))
+    return may_be_wrapped and is_mid_sentence and not _FIELD.match(below) and not _STOP.search(above)

@@ -30,17 +30,17 @@ def table_rows(text: str) -> tuple[Row, ...]:
 def _tables(text: str) -> Iterator[list[re.Match[str]]]:
     """Runs of lines with bars. A blank line ends a Markdown table, and a wider row ends one of ours."""
     lines: list[re.Match[str]] = []
+    has_rule, width = False, 0
     for line in _LINE_WITH_BAR.finditer(text):
         if lines:
             between = text[lines[-1].end() : line.start()]
-            if _has_rule(lines):
-                is_new = between.count("\n") > 1
-            else:
-                is_new = bool(between.strip()) or len(_cells(line[0])) > len(_cells(lines[0][0]))
+            is_new = between.count("\n") > 1 if has_rule else bool(between.strip()) or len(_cells(line[0])) > width
             if is_new:
                 yield lines
                 lines = []
         lines.append(line)
+        if len(lines) <= 2:
+            has_rule, width = _has_rule(lines), len(_cells(lines[0][0]))
     yield lines
 
 
