@@ -42,7 +42,7 @@ class Comparison:
         prose = blanked(self.own_words, [found.span() for found in _INLINE_CODE.finditer(self._claim.text)])
         texts = [*self._surroundings, self._claim.question or ""]
         misquotations = quotation_findings(prose, texts, bool(self._claim.readings), self._language)
-        of_unit = [number_finding(number) for number in self.mismatches if number.is_of_unit]
+        of_unit = [number_finding(number) for number in self.mismatches if number.is_certain]
         return [*misquotations, *of_unit, *self._invented_links()]
 
     def named(self, spans: Sequence[Span], is_contradicted: bool) -> list[Finding]:
@@ -50,16 +50,16 @@ class Comparison:
         found = list(self.certain_faults)
         for number in self.mismatches:
             finding = number_finding(number, is_contradicted)
-            if _overlaps(finding, spans) and not _overlaps(finding, _spans(found)):
+            if overlaps(finding, spans) and not overlaps(finding, spans_of(found)):
                 found.append(finding)
         speakers = (Finding(kind=SPEAKER, start=a, end=b, expected=None) for a, b in speakers_in(self.own_words))
         found += [
-            finding for finding in speakers if _overlaps(finding, spans) and not _overlaps(finding, _spans(found))
+            finding for finding in speakers if overlaps(finding, spans) and not overlaps(finding, spans_of(found))
         ]
-        rest = blanked(self._claim.text, _spans(found))
+        rest = blanked(self._claim.text, spans_of(found))
         for start, end in spans:
             finding = Finding(kind=WORDS, start=start, end=end, expected=None)
-            if not _overlaps(finding, _spans(found)) or self.lexicon.stems(rest[start:end]):
+            if not overlaps(finding, spans_of(found)) or self.lexicon.stems(rest[start:end]):
                 found.append(finding)
         return sorted(found, key=lambda finding: finding["start"])
 
@@ -104,13 +104,13 @@ def is_certain(finding: Finding, words: str) -> bool:
 
 
 def number_finding(number: Mismatch, is_contradicted: bool = True) -> Finding:
-    expected = number.expected if number.is_of_unit or (is_contradicted and number.is_same_quantity) else None
+    expected = number.expected if number.is_certain or (is_contradicted and number.is_same_quantity) else None
     return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=expected)
 
 
-def _spans(findings: Sequence[Finding]) -> list[Span]:
+def spans_of(findings: Sequence[Finding]) -> list[Span]:
     return [(finding["start"], finding["end"]) for finding in findings]
 
 
-def _overlaps(finding: Finding, spans: Sequence[Span]) -> bool:
+def overlaps(finding: Finding, spans: Sequence[Span]) -> bool:
     return any(start < finding["end"] and finding["start"] < end for start, end in spans)

@@ -5,7 +5,7 @@ from functools import cached_property
 import regex
 
 from .alignment import coverage
-from .comparison import Comparison, number_finding
+from .comparison import Comparison, number_finding, overlaps, spans_of
 from .comparison_numbers import CLOSE_SHARE, Mismatch, as_evidence_writes
 from .excerpts import Excerpt
 from .interfaces import Finding
@@ -41,8 +41,8 @@ class MultilingualComparison(Comparison):
         """For a claim that is not supported. Words inside another finding are not named twice."""
         if not self._has_own_words:
             return []
-        found = self.certain_faults + [number_finding(number) for number in self.mismatches if not number.is_of_unit]
-        words = [run for run in self._absent_runs() if not any(_overlap(run, finding) for finding in found)]
+        found = self.certain_faults + [number_finding(number) for number in self.mismatches if not number.is_certain]
+        words = [run for run in self._absent_runs() if not overlaps(run, spans_of(found))]
         return sorted([*found, *words], key=lambda finding: finding["start"])
 
     @cached_property
@@ -94,10 +94,6 @@ class MultilingualComparison(Comparison):
             else:
                 findings.append(Finding(kind=WORDS, start=word.start, end=word.end, expected=None))
         return findings
-
-
-def _overlap(first: Finding, second: Finding) -> bool:
-    return first["start"] < second["end"] and second["start"] < first["end"]
 
 
 def _language_of(excerpt: Excerpt) -> str:
