@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from .comparison_speakers import speaker_findings, speaker_of, turn_findings
+from .comparison_speakers import plain_speaker_of, speaker_findings, speaker_of
 from .interfaces import Finding, Span
 from .labels import QUOTE
-from .languages import ENGLISH, may_be_in
+from .languages import ENGLISH, MULTILINGUAL
 from .quotation_languages import (
     differ_in_endings,
     differ_in_spaces,
@@ -22,7 +22,7 @@ from .quotation_languages import (
     stands_apart,
 )
 from .quotation_marks import quotations_in
-from .quotation_words import ANY_WORDS, ENGLISH_WORDS, Words
+from .quotation_words import OMISSION, are_small, count_words, word_spans, words_at
 from .sentences import has_words
 from .words import blanked
 
@@ -55,112 +55,81 @@ def quotation_findings(claim: str, texts: Sequence[str], in_text: bool, language
     if not quotations:
         return []
     is_english = language == ENGLISH or language_outside(claim, quotations) == ENGLISH
-    checks: dict[Words, _Check] = {}
+    sources = [source for text in texts for source in _sources(text, language)]
     findings = []
     for quotation in quotations:
         if claim[: quotation[0]].rstrip(" ,:").endswith("question"):
             continue
         code = ENGLISH if language == ENGLISH else language_inside(claim, quotation)
-        words = ENGLISH_WORDS if is_english and code == ENGLISH else ANY_WORDS
-        if words not in checks:
-            sources = [source for text in texts for source in _sources(text, words, language)]
-            checks[words] = _Check(claim, texts, in_text, language, words, sources)
-        findings += checks[words].findings(quotation, code)
+        all_english = is_english and code == ENGLISH  # the other languages' excuses for a difference do not hold
+        speaker = speaker_of(claim, *quotation) if all_english else None
+        parts = list(_parts(claim, quotation))
+        wordings = [words_at(claim, part) for part in parts]
+        if sum(map(count_words, wordings)) < (2 if speaker else _LEAST_WORDS):
+            continue
+        places = [list(_places(wording, sources)) for wording in wordings]
+        if all(places) and (speaker := speaker if all_english else plain_speaker_of(claim, *quotation)):
+            findings += speaker_findings(claim, speaker, places[0], language)
+        for part, wording, found in zip(parts, wordings, places, strict=True):
+            if found or (not all_english and _is_interrupted(wording, sources, code)):
+                continue
+            original = _original(wording, sources, all_english)
+            if language != ENGLISH and _may_be_translated(texts, code, original):
+                continue
+            if not all_english and _may_be_no_speech(claim, quotation, original):
+                continue
+            if original:
+                differences = _differences(part, original)
+                findings += [own for own in differences if all_english or not _is_grammar(claim, quotation, part, own)]
+            elif in_text or has_words(blanked(claim, [quotation])):
+                findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
     return findings
 
 
-@dataclass(frozen=True)
-class _Check:
-    claim: str
-    texts: Sequence[str]
-    in_text: bool
-    language: str  # as the user chose it
-    words: Words
-    sources: list[Source]
-
-    def findings(self, quotation: Span, code: str) -> list[Finding]:
-        speaker = speaker_of(self.claim, *quotation) if self.words is ENGLISH_WORDS else None
-        parts = list(_parts(self.claim, quotation, self.words))
-        wordings = [self.words.at(self.claim, part) for part in parts]
-        if sum(map(self.words.count, wordings)) < (2 if speaker else _LEAST_WORDS):
-            return []
-        places = [list(_places(wording, self.sources)) for wording in wordings]
-        if all(places):
-            return self._wrong_speaker(quotation, speaker, places[0])
-        findings = []
-        for part, wording, found in zip(parts, wordings, places, strict=True):
-            if found or self._is_interrupted(wording, code):
-                continue
-            original = _original(wording, self.sources, self.words)
-            if self._may_be_translated(code, original) or self._may_be_no_speech(quotation, original):
-                continue
-            if original:
-                differences = _differences(part, original, self.words)
-                findings += [finding for finding in differences if not self._is_grammar(quotation, part, finding)]
-            elif self.in_text or has_words(blanked(self.claim, [quotation])):
-                findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
-        return findings
-
-    def _wrong_speaker(self, quotation: Span, speaker: Span | None, places: list[tuple[str, int]]) -> list[Finding]:
-        if self.words is ENGLISH_WORDS and all(self._is_english(text) for text, _ in places):
-            return speaker_findings(self.claim, speaker, places, ENGLISH) if speaker else []
-        return turn_findings(self.claim, quotation, places)
-
-    def _is_english(self, text: str) -> bool:
-        if self.language == ENGLISH:
-            return True
-        quotations = quotations_in(text, self.language)
-        return may_be_in(text, ENGLISH) and language_outside(text, quotations) == ENGLISH
-
-    def _is_interrupted(self, wording: list[str], code: str) -> bool:
-        sources = [] if self.words is ENGLISH_WORDS else self.sources
-        return any(is_interrupted(wording, source.text, source.spans, source.words, code) for source in sources)
-
-    def _may_be_translated(self, code: str, original: Original | None) -> bool:
-        """Even a close match in its own language may be a second translation of what another source quotes."""
-        if self.language == ENGLISH:
-            return False
-        foreign = list(foreign_passages(self.texts, code))
-        if not foreign or original is None or original.share < _PLAIN_SHARE:
-            return bool(foreign)
-        start, _ = original.source.spans[original.offset + original.matcher.find_longest_match().b]
-        return language_at(original.source.text, start) != code or any(passage.is_quoted for passage in foreign)
-
-    def _may_be_no_speech(self, quotation: Span, original: Original | None) -> bool:
-        """In English, the words around a quotation tell."""
-        if self.words is ENGLISH_WORDS:
-            return False
-        if is_question(self.claim, quotation):
-            return not (original and quotations_in(original.source.text, self.language))
-        return may_be_term(self.claim, quotation) and not (original and original.share >= _PLAIN_SHARE)
-
-    def _is_grammar(self, quotation: Span, part: list[Span], finding: Finding) -> bool:
-        """Whether the difference is one that fitting the quotation into a sentence makes."""
-        if self.words is ENGLISH_WORDS or finding["expected"] is None:
-            return False
-        texts = self.claim[finding["start"] : finding["end"]], finding["expected"]
-        ours, theirs = (self.words.at(text, self.words.spans(text, 0, len(text))) for text in texts)
-        is_first, is_last = finding["start"] == part[0][0], finding["end"] == part[-1][1]
-        if len(ours) == len(theirs) == 1 and lacks_affix(ours[0], theirs[0], is_first, is_last):
-            return True
-        is_declined = not stands_apart(self.claim, quotation) and differ_in_endings(ours, theirs)
-        return is_declined or differ_in_spaces(ours, theirs)
+def _is_interrupted(wording: list[str], sources: Sequence[Source], code: str) -> bool:
+    return any(is_interrupted(wording, source.text, source.spans, source.words, code) for source in sources)
 
 
-def _sources(text: str, words: Words, language: str) -> Iterator[Source]:
+def _may_be_translated(texts: Sequence[str], code: str, original: Original | None) -> bool:
+    """Even a close match in its own language may be a second translation of what another source quotes."""
+    foreign = list(foreign_passages(texts, code))
+    if not foreign or original is None or original.share < _PLAIN_SHARE:
+        return bool(foreign)
+    start, _ = original.source.spans[original.offset + original.matcher.find_longest_match().b]
+    return language_at(original.source.text, start) != code or any(passage.is_quoted for passage in foreign)
+
+
+def _may_be_no_speech(claim: str, quotation: Span, original: Original | None) -> bool:
+    """A title, a term or the question that was asked."""
+    if is_question(claim, quotation):
+        return not (original and quotations_in(original.source.text, MULTILINGUAL))
+    return may_be_term(claim, quotation) and not (original and original.share >= _PLAIN_SHARE)
+
+
+def _is_grammar(claim: str, quotation: Span, part: list[Span], finding: Finding) -> bool:
+    """Whether the difference is one that fitting the quotation into a sentence makes."""
+    if finding["expected"] is None:
+        return False
+    texts = claim[finding["start"] : finding["end"]], finding["expected"]
+    ours, theirs = (words_at(text, word_spans(text)) for text in texts)
+    is_first, is_last = finding["start"] == part[0][0], finding["end"] == part[-1][1]
+    if len(ours) == len(theirs) == 1 and lacks_affix(ours[0], theirs[0], is_first, is_last):
+        return True
+    is_declined = not stands_apart(claim, quotation) and differ_in_endings(ours, theirs)
+    return is_declined or differ_in_spaces(ours, theirs)
+
+
+def _sources(text: str, language: str) -> Iterator[Source]:
     """The text, and its quotations alone, since a source may break one with "she said"."""
-    spans = words.spans(text, 0, len(text))
-    yield Source(text, spans, words.at(text, spans))
-    quoted = [span for quotation in quotations_in(text, language) for span in words.spans(text, *quotation)]
-    yield Source(text, quoted, words.at(text, quoted))
+    quoted = [span for quotation in quotations_in(text, language) for span in word_spans(text, *quotation)]
+    return (Source(text, spans, words_at(text, spans)) for spans in (word_spans(text), quoted))
 
 
-def _parts(claim: str, quotation: Span, words: Words) -> Iterator[list[Span]]:
+def _parts(claim: str, quotation: Span) -> Iterator[list[Span]]:
     """The words between its ellipses and bracketed insertions."""
     start = quotation[0]
-    for end, resume in [*(gap.span() for gap in words.omission.finditer(claim, *quotation)), (quotation[1], 0)]:
-        spans = words.spans(claim, start, end)
-        if spans:
+    for end, resume in [*(gap.span() for gap in OMISSION.finditer(claim, *quotation)), (quotation[1], 0)]:
+        if spans := word_spans(claim, start, end):
             yield spans
         start = resume
 
@@ -172,18 +141,18 @@ def _places(wording: list[str], sources: Sequence[Source]) -> Iterator[tuple[str
                 yield source.text, source.spans[position][0]
 
 
-def _original(wording: list[str], sources: Sequence[Source], words: Words) -> Original | None:
+def _original(wording: list[str], sources: Sequence[Source], is_english: bool) -> Original | None:
     """Any passage has an "of the" here and a word of the subject there, so the most similar one may be none."""
-    slack = round(_SLACK_WORDS * len(wording) / words.count(wording))
+    slack = round(_SLACK_WORDS * len(wording) / count_words(wording))
     aligned = [(source, *_align(wording, source.words, slack)) for source in sources]
     source, _, offset, matcher = max(aligned, key=lambda found: found[1], default=(None, 0, 0, None))
     if source is None or matcher is None:
         return None
     runs = (wording[block.a : block.a + block.size] for block in matcher.get_matching_blocks())
-    shared = [word for run in runs if words.count(run) >= 1 for word in run]  # a lone character matches by chance
-    is_telling = not words.are_small(shared) or words.are_small(wording)
+    shared = [word for run in runs if count_words(run) >= 1 for word in run]  # a lone character matches by chance
+    is_telling = not are_small(shared, is_english) or are_small(wording, is_english)
     share = len(shared) / len(wording)
-    is_original = is_telling and words.count(shared) >= 2 and share >= _LEAST_SHARE
+    is_original = is_telling and count_words(shared) >= 2 and share >= _LEAST_SHARE
     return Original(source, offset, matcher, share) if is_original else None
 
 
@@ -196,10 +165,10 @@ def _align(wording: list[str], source: list[str], slack: int) -> tuple[int, int,
     return sum(block.size for block in matcher.get_matching_blocks()), offset, matcher
 
 
-def _differences(spans: list[Span], original: Original, words: Words) -> Iterator[Finding]:
+def _differences(spans: list[Span], original: Original) -> Iterator[Finding]:
     """Each run of words that differs from the original."""
     source, offset = original.source, original.offset
-    for action, first, last, their_first, their_last in _changes(original, words):
+    for action, first, last, their_first, their_last in _changes(original):
         if action == "insert" and first in (0, len(spans)):
             continue
         if action != "replace":  # words were left out or put in, which the words on either side show
@@ -214,7 +183,7 @@ def _differences(spans: list[Span], original: Original, words: Words) -> Iterato
         yield Finding(kind=QUOTE, start=spans[first][0], end=spans[last - 1][1], expected=expected)
 
 
-def _changes(original: Original, words: Words) -> list[tuple[str, int, int, int, int]]:
+def _changes(original: Original) -> list[tuple[str, int, int, int, int]]:
     """Two that have less than a word between them are one."""
     changes: list[tuple[str, int, int, int, int]] = []
     theirs = original.source.words[original.offset :]
@@ -222,7 +191,7 @@ def _changes(original: Original, words: Words) -> list[tuple[str, int, int, int,
         action, _, last, their_first, their_last = change
         if action == "equal":
             continue
-        if changes and words.count(theirs[changes[-1][4] : their_first]) < 1:
+        if changes and count_words(theirs[changes[-1][4] : their_first]) < 1:
             _, first, _, their_first, _ = changes.pop()
             changes.append(("replace", first, last, their_first, their_last))
         else:

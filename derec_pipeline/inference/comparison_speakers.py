@@ -7,7 +7,7 @@ import regex
 
 from .interfaces import Finding, Span
 from .labels import SPEAKER
-from .languages import ENGLISH, MULTILINGUAL
+from .languages import ENGLISH
 from .quotation_marks import quotations_in
 from .words import on_one_line
 
@@ -27,11 +27,8 @@ _BEFORE_QUOTE = re.compile(
     rf"(?:^ *|[.!?,;] +){_WHO}(?: ?,[^,.\"“]{{1,80}},)? (?:ha[sd] )?{_SAYS}\b(?: [\w'’-]+){{0,5}}[,:]? *$"
 )
 _NAMED_BEFORE = re.compile(rf"(?:^ *|[.!?] +)(?:[Aa]ccording to (?=.*, *$)|(?=.*: *$)){_WHO} ?[,:] *$")
-_TURN = re.compile(
-    r"^(?:\[[\d:]+\] )?\**(?P<who>[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,3})(?: ?[(,][^:\n]{1,40})?\**:\**\s", re.MULTILINE
-)
 _NAME = r"\p{Lu}[\w.'’-]*(?: \p{Lu}[\w.'’-]*){0,3}"
-_TURN_IN_ANY_SCRIPT = regex.compile(
+_TURN = regex.compile(
     rf"^(?:\[[\d:]+\] )?\**(?P<who>{_NAME}|\p{{Han}}{{2,4}})(?: ?[(,（][^:：\n]{{1,40}})?\**(?: ?:\**\s|：)",
     regex.MULTILINE,
 )
@@ -55,7 +52,9 @@ def speaker_of(text: str, start: int, end: int) -> Span | None:
         after = _who(_AFTER_QUOTE, text, end, end + _ATTRIBUTION_CHARS)
         if after:
             return after
-    return _who([_BEFORE_QUOTE], text, start - _ATTRIBUTION_CHARS, start) or _named_before(text, start)
+    first = start - _ATTRIBUTION_CHARS
+    on_its_line = max(first, text.rfind("\n", 0, start) + 1)
+    return _who([_BEFORE_QUOTE], text, first, start) or _who([_NAMED_BEFORE], text, on_its_line, start)
 
 
 def _who(patterns: Sequence[re.Pattern[str]], text: str, start: int, end: int) -> Span | None:
@@ -65,20 +64,11 @@ def _who(patterns: Sequence[re.Pattern[str]], text: str, start: int, end: int) -
     return None if found is None else (start + offsets[found.start("who")], start + offsets[found.end("who") - 1] + 1)
 
 
-def _named_before(text: str, start: int) -> Span | None:
-    line_start = text.rfind("\n", 0, start) + 1
-    return _who([_NAMED_BEFORE], text, max(line_start, start - _ATTRIBUTION_CHARS), start)
-
-
-def turn_findings(claim: str, quotation: Span, places: Sequence[tuple[str, int]]) -> list[Finding]:
-    """`speaker_findings` for a claim in any language, if it has only a name and a verb beside its quotation."""
-    start, end = quotation
+def plain_speaker_of(claim: str, start: int, end: int) -> Span | None:
+    """`speaker_of` for a claim in any language, if it has only a name and a verb beside its quotation."""
     line, offsets = on_one_line(claim[:start] + "\0" * (end - start) + claim[end:])
     found = _NAME_AND_VERB.fullmatch(line)
-    if not found:
-        return []
-    speaker = offsets[found.start("who")], offsets[found.end("who") - 1] + 1
-    return speaker_findings(claim, speaker, places, MULTILINGUAL)
+    return None if found is None else (offsets[found.start("who")], offsets[found.end("who") - 1] + 1)
 
 
 def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]], language: str) -> list[Finding]:
@@ -91,8 +81,7 @@ def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]
 
 def _other_turn(speaker: str, text: str, offset: int, language: str) -> str | None:
     """Whose turn this offset is in, if the speaker has other turns. Without those, "Note:" may be no one."""
-    turns: list[re.Match[str] | regex.Match[str]]
-    turns = [*_TURN.finditer(text)] if language == ENGLISH else [*_TURN_IN_ANY_SCRIPT.finditer(text)]
+    turns = list(_TURN.finditer(text))
     names = [turn["who"] for turn in turns]
     last = next((turn["who"] for turn in reversed(turns) if turn.end() <= offset), None)
     if last is None or (" " not in last and names.count(last) == 1):  # as "First:" is, within a turn

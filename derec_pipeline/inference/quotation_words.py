@@ -1,6 +1,5 @@
 """The words in which a quotation is compared with its source. In a script without spaces, each character is one."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -12,61 +11,44 @@ from .scripts import UNSPACED_SCRIPTS, with_one_nasal
 from .words import FUNCTION_WORDS
 from .words_multilingual import folded
 
-_ENGLISH_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _UNSPACED = rf"[{UNSPACED_SCRIPTS}]"
 _WORD = regex.compile(
     r"\[\d{1,3}\](*SKIP)(*FAIL)"  # a footnote's mark
     r"|\d{1,3}(?:[.,'’ \u00a0\u202f]\d{3}){1,6}(?!\d)|\d+"
     rf"|(?=\p{{L}}){_UNSPACED}[\p{{M}}ﾞﾟ]*|(?:(?!{_UNSPACED})\p{{L}}[\p{{M}}\u00ad\u200c\u200d]*)+"
+    r"(?:['’](?i:[stdm]|ll|re|ve)\b)?"  # "can't" is one word, and "l'eau" is two
 )
-_SPELLINGS = str.maketrans("ıœæىیکة一二三四五六七八九", "ioaييكه123456789", "\u00ad")
+_SPELLINGS = str.maketrans("’ıœæىیکة一二三四五六七八九", "'ioaييكه123456789", "\u00ad")
 _SPELLED_OUT = regex.compile("(?<=[aou])e")  # "Bruecke" and "coeur"
 # How much of a word a character is.
 _SIZES = [(regex.compile(r"\p{Han}"), 0.6), (regex.compile(r"\p{Hiragana}"), 0.4), (regex.compile(_UNSPACED), 0.3)]
 _SMALL_WORD_LETTERS = 3
+OMISSION = regex.compile(
+    r"\.\.\.|[…⋯‥]|\. \. \.|・・・|［[^［］]*］|〔[^〔〕]*〕|[(（]中?略[)）]"
+    r"|\p{LC}{0,40}\[\p{L}{1,4}\]\p{LC}*|\[[^\[\]]*\]"  # "[W]ir" takes the rest of its word along
+)
 
 
-class EnglishWords:
-    omission = re.compile(r"\.\.\.|…|\. \. \.|\[[^\]]*\]")
+def word_spans(text: str, start: int = 0, end: int | None = None) -> list[Span]:
+    return [word.span() for word in _WORD.finditer(text, start, end)]
 
-    def spans(self, text: str, start: int, end: int) -> list[Span]:
-        return [word.span() for word in _ENGLISH_WORD.finditer(text, start, end)]
 
-    def at(self, text: str, spans: Iterable[Span]) -> list[str]:
-        return [text[start:end].casefold().replace("’", "'") for start, end in spans]
+def words_at(text: str, spans: Iterable[Span]) -> list[str]:
+    return [_spelling(text[start:end]) for start, end in spans]
 
-    def count(self, words: Sequence[str]) -> float:
-        return len(words)
 
-    def are_small(self, words: Iterable[str]) -> bool:
+def count_words(words: Sequence[str]) -> float:
+    return sum(map(_size, words))
+
+
+def are_small(words: Iterable[str], is_english: bool) -> bool:
+    if is_english:
         return FUNCTION_WORDS.issuperset(words)
-
-
-class AnyWords:
-    omission = regex.compile(
-        r"\.\.\.|[…⋯‥]|\. \. \.|・・・|［[^［］]*］|〔[^〔〕]*〕|[(（]中?略[)）]"
-        r"|\p{LC}{0,40}\[\p{L}{1,4}\]\p{LC}*|\[[^\[\]]*\]"  # "[W]ir" takes the rest of its word along
-    )
-
-    def spans(self, text: str, start: int, end: int) -> list[Span]:
-        return [word.span() for word in _WORD.finditer(text, start, end)]
-
-    def at(self, text: str, spans: Iterable[Span]) -> list[str]:
-        return [_spelling(text[start:end]) for start, end in spans]
-
-    def count(self, words: Sequence[str]) -> float:
-        return sum(map(_size, words))
-
-    def are_small(self, words: Iterable[str]) -> bool:
-        return all(word.islower() and len(word) <= _SMALL_WORD_LETTERS for word in words)
-
-
-Words = EnglishWords | AnyWords
-ENGLISH_WORDS, ANY_WORDS = EnglishWords(), AnyWords()
+    return all(word.islower() and len(word) <= _SMALL_WORD_LETTERS for word in words)
 
 
 def length_in_words(text: str) -> float:
-    return ANY_WORDS.count(_WORD.findall(text))
+    return count_words(_WORD.findall(text))
 
 
 @lru_cache(maxsize=2**14)
