@@ -1,9 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import tiny
-from scripted import NEITHER, SUPPORTS, scripted
+from scripted import NEITHER, SUPPORTS, weighed
 
 from derec_pipeline.inference.claims import as_claim
 from derec_pipeline.inference.embedder import Embedder
@@ -15,14 +13,8 @@ GERMAN = "Die Hafenbrücke wurde im Jahr 1932 nach langer Bauzeit eröffnet."
 SPANISH = "El puente del puerto se inauguró en 1932 después de muchos años."
 
 
-def multilingual(says=SUPPORTS):
-    verifier = scripted(says)
-    settings = replace(verifier.settings, language="multilingual", weighing=SHIPPED_MULTILINGUAL)
-    return replace(verifier, settings=settings)
-
-
 def predicted(claim, says=SUPPORTS, **given):
-    verifier = multilingual(says)
+    verifier = weighed(says)
     return verifier.predict(verifier.retrieve([as_claim({"claim": claim, **given}, in_rows=True)]))[0]
 
 
@@ -86,7 +78,7 @@ def test_chinese_is_read_up_to_a_length_though_it_has_no_spaces():
 def test_a_later_figure_is_noticed_with_a_decimal_comma():
     reports = [("2024-05-01", "2,5"), ("2024-05-09", "3,5")]
     documents = [{"text": f"Der Schaden beträgt {sum} Mio. Euro.", "date": date} for date, sum in reports]
-    (result,) = multilingual().verify([{"claim": documents[0]["text"], "documents": documents}])
+    (result,) = weighed().verify([{"claim": documents[0]["text"], "documents": documents}])
     assert [item.get("later_figure") for item in result["evidence"]] == [None, "3,5 Mio. Euro"]
 
 

@@ -10,7 +10,6 @@ import pytest
 from scripted import SUPPORTS, scripted
 
 from derec_pipeline.inference.checking import as_report, as_text
-from derec_pipeline.inference.citations import citation_findings
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.presets import MULTILINGUAL_EMBEDDER
 from derec_pipeline.inference.text_examples import TRANSLATIONS
@@ -88,6 +87,10 @@ def test_an_embedder_that_knows_no_translations_skips_nothing():
     [
         ("Der Eintritt ist frei\n\n博物馆周一闭馆\n\nDas Bad ist neu.", None),
         ("Geschichte\n\nDas Bad ist neu.", ["heading", "Das Bad ist neu."]),
+        ("**Geschichte**\nDas Bad ist neu.", ["heading", "Das Bad ist neu."]),
+        ("Geschichte\n===\nDas Bad ist neu.", ["heading", "Das Bad ist neu."]),
+        ("**Das Bad ist neu**\nEs ist warm.", ["Das Bad ist neu", "Es ist warm."]),
+        ("1. Tarif Team:\n   - 15 Plätze\n2. Tarif Solo", ["lead-in", "Tarif Team: 15 Plätze", "Tarif Solo"]),
         ("3. Oktober ist ein Feiertag.", None),
         ("抱歉，我无法回答这个问题。", ["refusal"]),
         ("根据提供的资料，大桥位于悉尼。", ["大桥位于悉尼。"]),
@@ -138,9 +141,17 @@ def test_a_yes_or_no_stands_for_its_question():
     for answer, denies in [("Ja.", False), ("Natürlich!", False), ("Nein.", True), ("不是。", True), ("No.", True)]:
         (claim,) = parsed(answer, SAUNA).claims()
         assert (claim.reading, claim.denies, claim.question) == ("Hat das Bad eine Sauna.", denies, None)
-    (claim,) = parsed("Nein, es hat nur ein Becken.", SAUNA).claims()
-    assert claim.reading == "Es hat nur ein Becken."
-    assert (claim.text[claim.opening.start : claim.opening.end], claim.opening.denies) == ("Nein", True)
+
+
+def test_a_no_before_a_reason_is_a_claim_of_its_own():
+    no, reason = parsed("Nein, es hat nur ein Becken [2].", SAUNA).claims()
+    assert (no.text, no.reading, no.denies) == ("Nein,", "Hat das Bad eine Sauna.", True)
+    assert (reason.text, reason.reading, reason.denies) == (
+        "es hat nur ein Becken [2].",
+        "Es hat nur ein Becken.",
+        False,
+    )
+    assert [reason.text[own.start : own.end] for own in reason.citations] == ["[2]"]
 
 
 def test_a_bare_answer_is_read_after_its_question():
@@ -156,21 +167,6 @@ def test_a_yes_that_cannot_be_checked_fails(question, passes):
     verifier = scripted(SUPPORTS)
     verifier = replace(verifier, settings=replace(verifier.settings, language="de", weighing=None))
     assert as_report(*next(verifier.check([text])))["passed"] == passes
-
-
-@pytest.mark.parametrize(
-    ("second", "is_idle"),
-    [
-        ("Der Zug nach Hamburg fährt jeden Morgen sehr früh.", True),
-        ("The harbour bridge was opened in spring by the mayor.", False),
-        ("海港大桥于春天由市长宣布通车。", False),
-    ],
-)
-def test_a_cited_translation_is_not_taken_for_an_idle_document(second, is_idle):
-    first = "Die Hafenbrücke wurde im Frühling vom Bürgermeister eröffnet."
-    (claim,) = parsed(f"{first[:-1]} [1, 2].", documents=[first, second]).claims()
-    result = {"evidence": [{"text": first}]}
-    assert bool(citation_findings(claim, result, is_supported=True, cited_suffice=True)) == is_idle
 
 
 def test_statements_cover_every_letter_once_in_any_script():
@@ -262,3 +258,8 @@ def test_the_multilingual_embedder_tells_chatter_from_claims():
 def test_a_lead_in_does_not_reach_past_an_item_that_is_less_deep():
     text = "Im Preis sind enthalten:\n  - ein Frühstück\n- Gegen Aufpreis gibt es mehr.\n  - eine Sauna"
     assert read(text)[1:] == ["Im Preis sind enthalten: Ein Frühstück", "Gegen Aufpreis gibt es mehr.", "Eine Sauna"]
+
+
+def test_a_wrapped_sentence_goes_on_in_a_script_without_capitals():
+    text = "यह पुल नदी के दोनों किनारों को जोड़ता है और इसे\nपिछले साल खोला गया था।"
+    assert read(text) == [text.replace("\n", " ")]

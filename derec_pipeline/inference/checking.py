@@ -1,7 +1,7 @@
 """A whole answer or draft: its claims go through the verifier, and their results make one report."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .blocks import CODE, HEADING, blocks_between
 from .citations import against_cited_only, citation_findings
@@ -10,17 +10,17 @@ from .comparison import is_certain
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
-from .labels import CITATION, LEAD_IN, NOT_A_CLAIM, QUESTION, WORDS, are_two_class_names, is_passing, is_refuting
+from .labels import CITATION, LEAD_IN, NOT_A_CLAIM, QUESTION, is_passing
 from .languages import ENGLISH
 from .passages import passages_of, sentences_of
-from .prediction import Prediction, as_result, likeliest, undecided
+from .prediction import Prediction, as_result, undecided
 from .settings import Settings
 from .text_layout import sentences_as_written
 from .text_markup import citations_in, tidied, without_markup
 from .text_multilingual import statements_in_any_language
 from .text_multilingual_answers import asks_yes_or_no
 from .text_probe import Probe
-from .text_statement import Opening, Statement
+from .text_statement import Statement
 from .wording import written_out
 
 VerifyBatch = Callable[[list[Claim]], list[Result]]
@@ -52,7 +52,6 @@ class Text:
                 readings=statement.readings,
                 bare=statement.own_words,
                 denies=statement.denies,
-                opening=statement.opening,
                 citations=statement.citations,
                 question=question,
                 among=len(statements),
@@ -116,42 +115,17 @@ def as_draft(
 
 
 def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:
-    """One pass for most claims. A citation can take another, and so can an opening "Yes" outside English."""
-
-    def again(by_row: Mapping[int, Claim]) -> dict[int, Result]:
-        return dict(zip(by_row, verify_batch(list(by_row.values())), strict=True)) if by_row else {}
-
+    """One pass, and a second for each supported claim that cites only some of its documents."""
     results = verify_batch(claims)
-
-    # The rest of the sentence is the writer's reason, so an opening that the evidence only leaves open may stand.
-    openings = {n: claim.opening for n, claim in enumerate(claims) if claim.opening and _is_supported(results[n])}
-    two_class = any(are_two_class_names(result["scores"]) for result in results)
-    if two_class:  # it can fault only a "No", by finding support for what that denies
-        openings = {row: replace(own, denies=False) for row, own in openings.items() if own.denies}
-    for row, result in again({row: _opening_alone(claims[row], own) for row, own in openings.items()}).items():
-        is_wrong = _is_supported(result) if two_class else is_refuting(result["label"])
-        if is_wrong:
-            finding = Finding(kind=WORDS, start=openings[row].start, end=openings[row].end, expected=None)
-            results[row] = {**(_reversed(result) if two_class else result), "findings": [finding]}
-
     supported = [_is_supported(result) for result in results]
-    narrowed = again({n: cited for n, c in enumerate(claims) if supported[n] and (cited := against_cited_only(c))})
+    cited = {row: own for row, claim in enumerate(claims) if supported[row] and (own := against_cited_only(claim))}
+    narrowed = dict(zip(cited, verify_batch(list(cited.values())), strict=True)) if cited else {}
     for row, (claim, result) in enumerate(zip(claims, results, strict=True)):
         suffice = _is_supported(narrowed.get(row, result))
         if miscited := citation_findings(claim, result, supported[row], suffice):
             result["findings"] = result["findings"] + miscited
             result["doubts"] = [doubt for doubt in result["doubts"] if doubt != NOT_A_CLAIM]
     return results
-
-
-def _opening_alone(claim: Claim, opening: Opening) -> Claim:
-    return replace(claim, readings=[opening.reading], bare=" " * len(claim.text), denies=opening.denies)
-
-
-def _reversed(result: Result) -> Result:
-    """With its two classes' scores exchanged."""
-    scores = dict(zip(result["scores"], reversed(result["scores"].values()), strict=True))
-    return {**result, "label": likeliest(scores)["label"], "scores": scores}
 
 
 def as_report(text: Text, results: Sequence[Result]) -> Report:

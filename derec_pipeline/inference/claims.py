@@ -17,7 +17,6 @@ from .extraction import Extraction
 from .interfaces import Evidence, Result
 from .passages import Passage
 from .text_markup import Citation
-from .text_statement import Opening
 
 T = TypeVar("T")
 
@@ -36,7 +35,6 @@ class Claim:
     readings: list[str] = field(default_factory=list)
     bare: str | None = None
     denies: bool = False
-    opening: Opening | None = None
     citations: list[Citation] = field(default_factory=list)
     question: str | None = None  # whose words an answer may repeat. A yes-or-no question's are what is to be checked
     among: int = 1  # how many claims its text has

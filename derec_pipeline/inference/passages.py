@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import regex
+
 from .blocks import CODE, LIST_MARK, ROW, Block, blocks_between, blocks_of
 from .interfaces import Span
+from .languages import ENGLISH
 from .sentences import MAX_SENTENCE_CHARS, has_words, split_evenly, split_sentences, unwrap
-from .text_markup import CITATION, citations_in
+from .text_markup import CITATION, MARK_WITH_NUMBERS, citations_in
 from .wording import ADDED, Wording, written_out
 
 _PASSAGE_CHARS = 1_500
@@ -17,6 +20,7 @@ _QUERY_CONTEXT_CHARS = 150
 _LEAST_QUERY_WORDS = 4
 _INSIDE_NAME = re.compile(r"[\w/][.?]\w")  # as in Ann.Lee@example.org, whose halves would be invented addresses
 _CITATIONS_AFTER_STOP = re.compile(rf"(?:[ \t]*(?!\w)(?:{CITATION.pattern}))+\.?", re.IGNORECASE)
+_MARKS_AFTER_STOP = regex.compile(rf"(?:[ \t]*(?:{MARK_WITH_NUMBERS.pattern})(?:\([^\s()]{{1,2000}}\))?)++[.。]?")
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,9 @@ class Passage:
         return replace(self, sentences=self.sentences[own], lead_ups=self.lead_ups[own])
 
 
-def sentences_of(text: str) -> list[Span]:
+def sentences_of(text: str, language: str = ENGLISH) -> list[Span]:
     """They cover every word, in headings, rows and code too. A sign that has a meaning counts as a word."""
-    spans = (span for block in blocks_of(text) for span in _sentences(text, block))
+    spans = (span for block in blocks_of(text) for span in _sentences(text, block, language))
     return [span for span in spans if has_words(text[slice(*span)]) or has_words(written_out(text, *span).text)]
 
 
@@ -69,19 +73,20 @@ def even_runs(sizes: Sequence[int], limit: int) -> Iterator[range]:
         yield range(start, len(sizes))
 
 
-def _sentences(text: str, block: Block) -> list[Span]:
+def _sentences(text: str, block: Block, language: str) -> list[Span]:
     if block.role in (CODE, ROW):
-        parts = split_evenly(text[block.start : block.end], MAX_SENTENCE_CHARS // 2)
+        parts = split_evenly(text[block.start : block.end], MAX_SENTENCE_CHARS // 2, language)
         return [(block.start + first, block.start + last) for first, last in parts]
     mark = LIST_MARK.match(text, block.start, block.end)
     body = mark.end() if mark else block.start
+    after_stop = _CITATIONS_AFTER_STOP if language == ENGLISH else _MARKS_AFTER_STOP
     spans: list[Span] = []
-    for first, last in split_sentences(text[body : block.end]):
+    for first, last in split_sentences(text[body : block.end], language):
         first, last = body + first if spans else block.start, body + last
         has_room = spans and first - spans[-1][0] <= MAX_SENTENCE_CHARS
         if has_room and first == spans[-1][1] and _INSIDE_NAME.match(text, first - 2):
             first = spans.pop()[0]
-        elif has_room and (citations := _CITATIONS_AFTER_STOP.match(text, first, last)):  # of the sentence before
+        elif has_room and (citations := after_stop.match(text, first, last)):  # of the sentence before
             spans[-1] = spans[-1][0], citations.end()
             first = last - len(text[citations.end() : last].lstrip())
         if first < last:

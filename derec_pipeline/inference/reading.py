@@ -12,7 +12,7 @@ from .errors import InputError
 from .excerpts import Excerpt
 from .interfaces import ClassifierInput, Scorer
 from .reranking import with_titles
-from .words_multilingual import MULTILINGUAL_LEXICON
+from .words_multilingual import length_in_words
 
 _MANY_SENTENCES = 50
 _USUAL_SENTENCES = 10  # a caller who asks for more gets more read
@@ -75,7 +75,7 @@ def in_document_order(excerpts: Sequence[Excerpt]) -> list[str]:
         documents.setdefault((excerpt.document, excerpt.title), {}).update(excerpt.neighbours | excerpt.lines)
     texts = []
     for (_, title), lines in documents.items():
-        own = [_as_sentence(lines[offset], MULTILINGUAL_LEXICON.stops) for offset in sorted(lines)]
+        own = [_as_sentence(lines[offset]) for offset in sorted(lines)]
         texts += [f"{title}: {own[0]}" if title else own[0], *own[1:]]
     return texts
 
@@ -93,7 +93,7 @@ def _chosen(claim: Claim) -> list[int]:
         gain = coverage(claim, [*chosen, best]) - coverage(claim, chosen)
         words = _MOST_WORDS if gain >= _LEAST_GAIN else _USUAL_WORDS
         room = min(MAX_TOKENS, words * max(1, len(claim.evidence) / _USUAL_SENTENCES))
-        if chosen and sum(map(MULTILINGUAL_LEXICON.count, lines)) > room:
+        if chosen and sum(map(length_in_words, lines)) > room:
             break
         chosen.append(best)
     return chosen
@@ -124,5 +124,5 @@ def _spaced(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _as_sentence(line: str, stops: str) -> str:
-    return line if line.rstrip("\"'”’)")[-1:] in stops else f"{line}."
+def _as_sentence(line: str) -> str:
+    return line if line.rstrip("\"'”’)")[-1:] in ".!?:。！？：।؟۔" else f"{line}."

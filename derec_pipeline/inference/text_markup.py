@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+import regex
+
 from .interfaces import Span
-from .languages import ENGLISH
 from .words import blanked
 
 LIST_MARK = re.compile(r"(?:[-*•+–◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\)|\**Step \d{1,3}[:.]\**)(?:[ \t]+|$)(?:\[[ x]\] )?")
@@ -16,6 +17,11 @@ CITATION = re.compile(
     rf"|\((?:(?:see|ref:|from|in|per|according to|as \w+ in) )?{_SOURCE}[ :#]{{0,2}}{_NUMBERS}\)"
     rf"|\baccording to {_SOURCE} {_NUMBERS}\b,?",
     re.IGNORECASE,
+)
+# As in 【2】 and (Quelle 2), also at full width. Whether its label names a source is for the embedder to say.
+MARK_WITH_NUMBERS = regex.compile(
+    r"(?:[\[［【〔]|[(（](?=\p{L}))(?:(?P<label>\p{L}[\p{L}\p{M}]{0,19})[ .:：#]{0,2})?"
+    r"\d{1,3}(?:(?: ?[-–,;，、،] ?| \p{L}{1,3} |[和与及と])(?:(?P=label) ?)?\d{1,3}){0,30}[\]］】〕)）]"
 )
 QUOTED = re.compile(
     r"“(?P<a>[^“”]{1,2000})”|(?<![\w\"])\"(?=\S)(?P<b>[^\"]{1,2000})(?<=\S)\"|«(?P<c>[^«»]{1,2000})»"
@@ -30,6 +36,7 @@ _MARKUP = re.compile(
     r"|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f]",  # emoji
     re.IGNORECASE,
 )
+_LOOSE = re.compile(r"^[\s，、；：！。،؛!]+| (?=[，、；：！？。،؛।])|[，、；،؛](?=[。]?$)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,6 @@ class Citation:
     start: int
     end: int
     numbers: tuple[int, ...]  # of documents, from 1
-    language: str = ENGLISH  # as the user chose it
 
 
 def citations_in(sentence: str) -> list[Citation]:
@@ -67,6 +73,6 @@ def without_markup(sentence: str, may_be_item: bool = True) -> str:
 
 def tidied(words: str) -> str:
     """Blanked text as a sentence again."""
-    text = re.sub(r" (?=[.,;:!?)](?:\s|$))", "", " ".join(words.split())).lstrip(",;:.—– ")
+    text = re.sub(r" (?=[.,;:!?)](?:\s|$))", "", _LOOSE.sub("", " ".join(words.split()))).lstrip(",;:.—– ")
     text = re.sub(r"[,;]+(?=[.!?]?$)|\(\)", "", text)
     return text[:1].upper() + text[1:] if text[1:2].islower() or text[1:2] == " " else text

@@ -10,7 +10,6 @@ from itertools import islice, pairwise
 
 import regex
 
-from .interfaces import Span
 from .labels import GREETING, LEAD_IN, QUESTION, REFUSAL
 from .text_examples import (
     ATTRIBUTION,
@@ -56,12 +55,8 @@ class Clause:
 
 def bare(text: str) -> str:
     """Without the punctuation at its ends, as the examples are written."""
-    return " ".join(text[slice(*words_span(text, 0, len(text)))].split())
-
-
-def words_span(text: str, start: int, end: int) -> Span:
-    found = _WORDS.search(text, start, end)
-    return found.span() if found else (start, start)
+    found = _WORDS.search(text)
+    return " ".join(found[0].split()) if found else ""
 
 
 def clauses_of(sentence: str) -> list[Clause]:

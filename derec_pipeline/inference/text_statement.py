@@ -6,16 +6,6 @@ from .passages import Passage
 from .text_markup import Citation
 
 
-@dataclass(frozen=True)
-class Opening:
-    """The "Yes" or "No" of a sentence that goes on to say more. Its offsets count in the sentence."""
-
-    start: int
-    end: int
-    reading: str  # what "Yes" says
-    denies: bool
-
-
 @dataclass
 class Statement:
     """A sentence of a text, and either what it claims or why it is skipped."""
@@ -24,12 +14,12 @@ class Statement:
     end: int
     skipped: str | None = None
     own_words: str = ""  # the sentence, with spaces in place of its markup and chatter
-    readings: list[str] = field(default_factory=list)  # what it may mean, likeliest first
+    readings: list[str] = field(default_factory=list)  # what is verified. Empty for a heading or code that is skipped
     denies: bool = False  # it is a "No", and its reading is what "Yes" would have said
-    opening: Opening | None = None
     citations: list[Citation] = field(default_factory=list)
     is_sentence: bool = True
-    role: str = ""  # in the layout, where a checker is to say whether it makes a claim
+    role: str = ""  # in the layout
+    indent: int | None = None  # outside English, if it starts a line
     passage: Passage | None = None
     position: int = 0  # in that passage
     is_unclear: bool = False  # it is a "Yes" or "No" of which no one can say what it affirms, and so it fails

@@ -87,7 +87,7 @@ class Verifier:
     def _admit_sentence(self, claim: Claim) -> Claim | Refusal:
         readings = [claim.passage.sentences[claim.position].text] if claim.passage else claim.readings
         try:
-            for reading in readings + ([claim.opening.reading] if claim.opening else []):
+            for reading in readings:
                 self._require_fits(reading)
         except InputError as error:
             return Refusal(claim.text, None, str(error))
@@ -116,7 +116,7 @@ class Verifier:
     def in_batches(self, admitted: Iterable[Claim | Refusal], verify_batch: VerifyBatch) -> Iterator[Result]:
         """Run the claims through `verify_batch`. A refusal is raised or reported when its turn comes."""
         extraction = Extraction(self.settings.language)
-        for batch in _batches(admitted, self.settings.batch_size):
+        for batch in whole_passages(admitted, self.settings.batch_size):
             claims = [replace(item, extraction=extraction) for item in batch if isinstance(item, Claim)]
             with self._lock:  # never held across a yield, so an abandoned stream blocks no one
                 results = iter(verify_batch(claims))
@@ -136,7 +136,7 @@ class Verifier:
         return self.embedder.least_similarity if uses_embedder else self.settings.least_similarity
 
 
-def _batches(admitted: Iterable[Claim | Refusal], size: int) -> Iterator[list[Claim | Refusal]]:
+def whole_passages(admitted: Iterable[Claim | Refusal], size: int) -> Iterator[list[Claim | Refusal]]:
     """A batch runs on to the end of a passage, whose sentences share their passes."""
     batch: list[Claim | Refusal] = []
     for item in admitted:

@@ -16,30 +16,18 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-DETERMINERS = word_set("a an the this that these those my our your his her its their each every some any another both")
-PRONOUNS = word_set("i we you he she it they me us him them who whom whose which what there one")
-AUXILIARIES = word_set(
-    "am is are was were has have had do does did can cannot could will would shall should may might must"
-)
-PREPOSITIONS = word_set(
-    """about above across after against along among around as at before behind below beside between beyond by despite
-    down during for from in inside into like near of off on onto out outside over per since than through throughout to
-    toward towards under until up upon via with within without"""
-)
-CONJUNCTIONS = word_set("and or but nor so yet if because although though while whereas whether when where why how")
-FUNCTION_WORDS = (
-    DETERMINERS
-    | PRONOUNS
-    | AUXILIARIES
-    | PREPOSITIONS
-    | CONJUNCTIONS
-    | word_set(
-        """be been being having doing not no yes also too very just then here now such other others more most less many
-        much several few all own same either neither itself himself herself themselves yourself again still even ever
-        only well however therefore thus hence additionally furthermore moreover finally overall meanwhile instead
-        first next lastly alternatively respectively including include includes included according due etc various
-        certain approximately roughly nearly almost currently generally typically usually often sometimes"""
-    )
+FUNCTION_WORDS = word_set(
+    """a an the this that these those my our your his her its their each every some any another both i we you he she it
+    they me us him them who whom whose which what there one am is are was were has have had do does did can cannot could
+    will would shall should may might must about above across after against along among around as at before behind below
+    beside between beyond by despite down during for from in inside into like near of off on onto out outside over per
+    since than through throughout to toward towards under until up upon via with within without and or but nor so yet if
+    because although though while whereas whether when where why how be been being having doing not no yes also too very
+    just then here now such other others more most less many much several few all own same either neither itself himself
+    herself themselves yourself again still even ever only well however therefore thus hence additionally furthermore
+    moreover finally overall meanwhile instead first next lastly alternatively respectively including include includes
+    included according due etc various certain approximately roughly nearly almost currently generally typically usually
+    often sometimes"""
 )
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
@@ -51,7 +39,6 @@ class Word:
     stem: str
     start: int
     end: int
-    is_name: bool  # it has a capital, and does not open a sentence
 
 
 @dataclass(frozen=True)
@@ -60,8 +47,6 @@ class Lexicon:
 
     stems: Callable[[str], frozenset[str]]
     vocabulary: Callable[[str], frozenset[str]]
-    count: Callable[[str], float]
-    stops: str  # what a sentence ends in
 
 
 def plain(word: str) -> str:
@@ -102,4 +87,4 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
     return "".join(characters)
 
 
-ENGLISH_LEXICON = Lexicon(stems, vocabulary, lambda text: len(text.split()), stops=".!?:")
+ENGLISH_LEXICON = Lexicon(stems, vocabulary)

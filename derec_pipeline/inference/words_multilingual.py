@@ -37,10 +37,10 @@ def content_words(text: str) -> list[Word]:
         size = _size_of_word(run)
         if size:
             starts = range(run.start(), run.end() - size + 1)
-            words += [Word(folded(text[start : start + size]), start, start + size, False) for start in starts]
+            words += [Word(folded(text[start : start + size]), start, start + size) for start in starts]
         elif len(run[0]) >= _LEAST_LETTERS:
             letters = folded(run[0])
-            words.append(Word(letters[: min(_STEM_LETTERS, len(letters) - 1)], *run.span(), False))
+            words.append(Word(letters[: min(_STEM_LETTERS, len(letters) - 1)], *run.span()))
     return words
 
 
@@ -68,4 +68,4 @@ def _size_of_word(run: regex.Match[str]) -> int | None:
     return 2 if run["dense"] else _LEAST_LETTERS if run["unspaced"] else None
 
 
-MULTILINGUAL_LEXICON = Lexicon(stems, vocabulary, length_in_words, stops=".!?:。！？：।؟۔")
+MULTILINGUAL_LEXICON = Lexicon(stems, vocabulary)
