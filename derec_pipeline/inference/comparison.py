@@ -42,7 +42,7 @@ class Comparison:
         prose = blanked(self.own_words, [found.span() for found in _INLINE_CODE.finditer(self._claim.text)])
         texts = [*self._surroundings, self._claim.question or ""]
         misquotations = quotation_findings(prose, texts, bool(self._claim.readings), self._language)
-        of_unit = [number_finding(number) for number in self.mismatches if number.is_certain]
+        of_unit = [number_finding(number) for number in self.mismatches if number.is_of_unit]
         return [*misquotations, *of_unit, *self._invented_links()]
 
     def named(self, spans: Sequence[Span], is_contradicted: bool) -> list[Finding]:
@@ -104,7 +104,7 @@ def is_certain(finding: Finding, words: str) -> bool:
 
 
 def number_finding(number: Mismatch, is_contradicted: bool = True) -> Finding:
-    expected = number.expected if number.is_certain or (is_contradicted and number.is_same_quantity) else None
+    expected = number.expected if number.is_of_unit or (is_contradicted and number.is_same_quantity) else None
     return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=expected)
 
 

@@ -24,7 +24,6 @@ class Mismatch:
     is_absent: bool  # nothing in the surroundings bears it out either
     is_of_unit: bool = False  # only its unit differs
     is_same_quantity: bool = False  # `expected` is the only figure that could be meant
-    is_certain: bool = False  # only its unit differs, and both units measure the same kind of thing
 
 
 def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str], language: str) -> Iterator[Mismatch]:
@@ -45,8 +44,7 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
             text, other = max(nearest, key=lambda rival: len(rival[1].counts & quantity.counts))
             of_unit = is_absent and quantity.differs_in_unit(other)
             is_same = _is_the_one(quantity, other, [rival for _, rival in nearest])
-            is_certain = of_unit and quantity.shares_dimension(other)
-            yield Mismatch(quantity, text[other.start : other.end], is_absent, of_unit, is_same, is_certain)
+            yield Mismatch(quantity, text[other.start : other.end], is_absent, of_unit, is_same)
         elif is_absent and not _may_be_implied(quantity, claim):
             yield Mismatch(quantity, None, is_absent)
 
@@ -78,8 +76,6 @@ def _counterparts(quantity: Quantity, theirs: Sequence[Quantity], ours: Sequence
 
 def _is_the_one(quantity: Quantity, chosen: Quantity, rivals: Sequence[Quantity]) -> bool:
     """Not "30 metres high" for "840 metres long", and not one of several that would do as well."""
-    if quantity.unit and chosen.unit and not quantity.shares_dimension(chosen):
-        return False
     shared = len(chosen.counts & quantity.counts)
     if quantity.kind == AMOUNT and quantity.counts and chosen.counts and not shared:
         return False

@@ -13,9 +13,7 @@ _SAME_MATTER_GAP = 0.15  # a sentence that is further behind the nearest in simi
 _FIRM_IF_CALIBRATED, _FIRM_IF_NOT = 0.7, 0.9
 
 
-def explain(
-    predictions: Sequence[Prediction], results: Sequence[Result], settings: Settings, predict: Predict
-) -> None:
+def explain(predictions: Sequence[Prediction], results: Sequence[Result], settings: Settings, predict: Predict) -> None:
     """Add `influence` and `alone` to the evidence of each result, and a doubt where the evidence conflicts."""
     variants = []
     for prediction in predictions:

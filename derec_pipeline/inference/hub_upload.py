@@ -15,12 +15,6 @@ from .hub import CARD_NAME, explained_failure, one_line
 if TYPE_CHECKING:
     from huggingface_hub import CommitInfo, HfApi
 
-# Modules that the first release put beside a checkpoint, and that have other names now. One of them alone may be a
-# user's own file, so they are deleted only where all are found together.
-_RENAMED_MODULES = {
-    f"{name}.py"
-    for name in ("bundling", "compressed", "cores", "products", "reranker", "saving", "search", "store", "update")
-}
 _FILES_OF_A_NEW_REPOSITORY = {".gitattributes", CARD_NAME}
 
 
@@ -45,8 +39,6 @@ def upload(
             api.create_branch(repo_id, branch=commit["revision"], repo_type=repo_type, exist_ok=True)
         existing = set(api.list_repo_files(repo_id, repo_type=repo_type, revision=commit.get("revision")))
         ours = {name for name in existing if any(fnmatch(name, pattern) for pattern in replaces)}
-        if "pipeline.py" in files and existing >= _RENAMED_MODULES:
-            ours |= _RENAMED_MODULES
         additions = [CommitOperationAdd(name, path) for name, path in files.items()]
         deletions = [CommitOperationDelete(name) for name in sorted(ours - files.keys())]
         commit["commit_message"] = commit.get("commit_message") or "Upload with DeReC"
@@ -82,7 +74,7 @@ def _create(api: HfApi, repo_id: str, repo_type: str, private: bool) -> bool:
     from huggingface_hub.errors import HfHubHTTPError
 
     try:
-        sdk = "gradio" if repo_type == "space" else None
+        sdk = "docker" if repo_type == "space" else None
         api.create_repo(repo_id, repo_type=repo_type, private=private, space_sdk=sdk)
     except HfHubHTTPError as error:
         # A token that may not create repositories may still write to one.

@@ -175,17 +175,12 @@ class Quantity:
         return bool(self.counts & other.counts)
 
     def differs_in_unit(self, other: "Quantity") -> bool:
-        """Whether the same number is plainly in another unit: never if either unit may have been cut short."""
+        """Whether the same number is certainly in another unit: never if either unit may have been cut short."""
         if not (self.unit and other.unit) or self.is_partly_read or other.is_partly_read:
             return False
         dimensions = {self.unit.dimension, other.unit.dimension}
         may_go_on = bool(self.per) != bool(other.per) or dimensions == {"length", "area"}
         return self.value == other.value and not (may_go_on or self.fits(other) or other.fits(self))
-
-    def shares_dimension(self, other: "Quantity") -> bool:
-        """In some reading of each, as "5 pounds" and "$5" do, and "5 hours" and "5 km" do not."""
-        ours, theirs = ({own.unit.dimension for own in one.readings if own.unit} for one in (self, other))
-        return bool(ours & theirs)
 
     def _differs_in_date(self, other: "Quantity") -> bool:
         return any(ours and theirs and ours != theirs for ours, theirs in zip(self.date, other.date, strict=True))
