@@ -12,6 +12,10 @@ from derec_pipeline.inference.classifier import Classifier
 from derec_pipeline.web.server import serve
 
 MARKUP = "<img src=x onerror='document.title=1'><script>document.title=1</script> ${7*7} {{7*7}} **it**."
+# A checker reads it in two passages.
+LONG_DRAFT = "# The bridge\n\n```\nopen --bridge\n```\n\n" + " ".join(
+    f"The bridge opened to traffic in {year}, and the ferry moved to the old library." for year in range(1920, 1942)
+)
 KEY = "open sésame"
 
 
@@ -35,10 +39,6 @@ class Served:
     def post(self, path, body, **headers):
         status, text = self.request(path, body, **headers)
         return status, json.loads(text)
-
-    def gradio(self, *data, route="verify", **headers):
-        status, text = self.request(f"/gradio_api/api/{route}", {"data": data}, **headers)
-        return json.loads(text)["data"][0] if status == 200 else text
 
 
 def reply_to(connection):

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -230,19 +229,13 @@ def test_pushing_again_is_safe(hub, command, nli, embedder, folder, tmp_path):
     assert (card.data.license, card.text.count("Added on the Hub.")) == ("mit", 1)
 
 
-def test_pushing_over_the_first_release_deletes_its_renamed_modules_and_no_others(hub, command, nli, embedder):
-    with tarfile.open(Path(__file__).parent / "released/d075930.tar.xz") as archive:
-        released = {Path(name).name for name in archive.getnames() if re.fullmatch(r"\./published/\w+\.py", name)}
+def test_pushing_again_leaves_a_users_own_module(hub, command, nli, embedder):
     push = ["push", nli, "me/older", "--embedder", embedder]
     command(*push)
     there = files(hub, "me/older")
-    today = set(there)
     there["search.py"] = b"Mine."
     command(*push)
     assert there["search.py"] == b"Mine."
-    there.update(dict.fromkeys([*released, "mine.py"], b"Old."))
-    command(*push)
-    assert set(there) == today | {"mine.py"}
 
 
 @pytest.mark.parametrize("token", ["", "hf_wrong"])

@@ -62,7 +62,7 @@ def test_the_wheel_is_one_typed_package_that_verifies_a_claim_and_imports_no_mor
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "derec_pipeline.inference.verifier" in imported
     ours = {f"derec_pipeline.{part}" for part in ("cards", "data", "evaluation", "hub", "reproduce", "training", "web")}
-    assert imported & (ours | {"evaluate", "gradio", "matplotlib", "openpyxl"}) == set()
+    assert imported & (ours | {"evaluate", "fastapi", "matplotlib", "openpyxl"}) == set()
 
 
 def test_a_checkpoint_is_packaged_by_a_process_that_has_loaded_nothing(tmp_path, nli, embedder):

@@ -13,19 +13,29 @@ import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from saved import save_pdf
+from scripted import NO_CLAIM, scripted
 from served import KEY, MARKUP, held_classifier, served, wait_until
 from tiny import CLAIMS
 
 from derec_pipeline.data.own_claims import ClaimsOptions, read_own_claims
-from derec_pipeline.files.claims.rows import plain_claim
+from derec_pipeline.files.claims.drafts import sentence_table
+from derec_pipeline.files.claims.rows import Draft, plain_claim
+from derec_pipeline.files.results.report import render_review
 from derec_pipeline.files.results.review import review_of
+from derec_pipeline.files.results.wording import findings
+from derec_pipeline.inference.checking import as_draft, every_sentence
 from derec_pipeline.inference.classifier import Classifier
 
-FILLER = "\n\n".join(f"Why is question {number} asked?" for number in range(25))
-WRONG = "The pool opened in 1984."
+FILLER = "\n\n".join(["* * *"] * 25)  # it takes room, and has no sentence
+WRONG = "The pool opened with 25 km of lanes."  # a wrong unit fails, whatever the tiny model says
 DRAFT = f"# News 🎉\n\n{FILLER}\n\n{WRONG} The ferry is red.\n\n{FILLER}"
 ARTICLES = [
-    {"source": "pool", "title": "A pool", "date": "2024-05-31", "text": "It was May. The pool opened in 1974.\n\nBy."},
+    {
+        "source": "pool",
+        "title": "A pool",
+        "date": "2024-05-31",
+        "text": "It was May. The pool opened with 25 m of lanes.\n\nBy.",
+    },
     {"source": "ferry", "date": "2019-01-02", "outlet": "Courier", "text": "The ferry is red."},
 ]
 SCREENS = {"desktop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
@@ -122,18 +132,17 @@ def assert_reviewable(page, screen):
     """What the page and the report share."""
     assert page.locator(".draft").text_content() == DRAFT
     wrong = page.locator(".sentence", has_text=WRONG)
-    expect(wrong.locator("mark")).to_have_text("1984")
+    expect(wrong.locator("mark")).to_have_text("25 km")
     sign = {"refuted": "✗", "not-enough-evidence": "?"}[wrong.get_attribute("title")]
     assert sign in wrong.evaluate("own => getComputedStyle(own, '::after').content")
-    assert sum(int(badge.split()[0]) for badge in page.locator(".counts .badge").all_text_contents()) == 52
-    expect(page.locator(".counts")).to_contain_text("50 not-a-claim")
+    assert sum(int(badge.split()[0]) for badge in page.locator(".counts .badge").all_text_contents()) == 3
 
     card = choose(page, WRONG)
-    expect(card.locator(".finding")).to_have_text("“1984”: the evidence has “1974”")
+    expect(card.locator(".finding")).to_have_text("“25 km”: the evidence has “25 m”")
     expect(card.locator(".finding")).to_be_in_viewport(ratio=1)
     expect(wrong).to_be_in_viewport()
-    evidence = card.locator("li", has=page.locator(".quoted", has_text="1974"))
-    assert "It was May. The pool opened in 1974." in card.locator(".paragraph").all_text_contents()
+    evidence = card.locator("li", has=page.locator(".quoted", has_text="25 m"))
+    assert "It was May. The pool opened with 25 m of lanes." in card.locator(".paragraph").all_text_contents()
     expect(evidence.locator("small").first).to_contain_text(re.compile(r"A pool ·\s+pool, 2024-05-31"))
     assert str(DRAFT.index(WRONG)) not in card.inner_text()
     if screen == "desktop":
@@ -182,21 +191,26 @@ def test_corrections_survive_a_reload_and_are_in_every_download(
     draft = docx.Document()
     paragraph = draft.add_paragraph("Hello! The pool ")
     paragraph.add_run("opened").bold = True
-    paragraph.add_run(" in 1984. The ferry is red.")
+    paragraph.add_run(" with 25 km of lanes. The ferry is red.")
     draft.save(tmp_path / "draft.docx")
     page, note = visit(api.url, screen), '=1+1, <b>says</b> "the mayor"'
     submit(page, file=tmp_path / "draft.docx", documents=articles)
     page.get_by_role("link", name="labelled.jsonl").click()
     expect(page.get_by_role("alert")).to_contain_text("No sentence has your verdict yet")
     page.get_by_role("button", name="Dismiss").click()
+    judge(page, "Hello", "not-enough-evidence")
     judge(page, WRONG, "supported", note)
     judge(page, "The ferry", "refuted")
     (tmp_path / "draft.docx").unlink()
     page.reload()
-    expect(page.locator(".counts .badge")).to_have_text(["1 refuted", "1 supported", "1 not-a-claim"])
+    expect(page.locator(".counts .badge")).to_have_text(["1 refuted", "1 not-enough-evidence", "1 supported"])
     expect(page.locator("#card-2").get_by_label("Note")).to_have_value(note)
 
-    expected = [("Hello!", None, None), (WRONG, "supported", note), ("The ferry is red.", "refuted", None)]
+    expected = [
+        ("Hello!", "not-enough-evidence", None),
+        (WRONG, "supported", note),
+        ("The ferry is red.", "refuted", None),
+    ]
     columns = ("claim", "derec_correction", "derec_note")
     header, *cells = openpyxl.load_workbook(download(page, "results.xlsx", tmp_path), data_only=True).active.values
     assert [tuple(row[header.index(name)] or None for name in columns) for row in cells] == expected
@@ -207,7 +221,7 @@ def test_corrections_survive_a_reload_and_are_in_every_download(
         WRONG,
         "supported",
         f"'{note}",
-        "“1984”: the evidence has “1974”",
+        "“25 km”: the evidence has “25 m”",
     ]
     marked = docx.Document(download(page, "marked.docx", tmp_path))
     assert (marked.paragraphs[0].text, [run.text for run in marked.paragraphs[0].runs if run.bold]) == (
@@ -215,8 +229,8 @@ def test_corrections_survive_a_reload_and_are_in_every_download(
         ["opened"],
     )
     by_editor = [comment.text for comment in marked.comments if comment.author == "Editor"]
-    assert by_editor == [f"Editor's verdict: supported\nEditor's note: {note}", "Editor's verdict: refuted"]
-    assert any("the evidence has “1974”" in comment.text for comment in marked.comments if comment.author == "DeReC")
+    assert by_editor[1:] == [f"Editor's verdict: supported\nEditor's note: {note}", "Editor's verdict: refuted"]
+    assert any("the evidence has “25 m”" in comment.text for comment in marked.comments if comment.author == "DeReC")
     report = visit(download(page, "report.html", tmp_path).as_uri(), screen)
     expect(choose(report, WRONG).locator(".judged")).to_have_text(f"Editor's verdict: supported {note}")
 
@@ -225,6 +239,7 @@ def test_corrections_survive_a_reload_and_are_in_every_download(
         assert derec("dataset", *given, "-o", number, "--embedder", embedder)[0] == 0
         stored = [row for file in Path(str(number)).rglob("*.parquet") for row in pq.read_table(file).to_pylist()]
         assert {(row["claim"], row["explain"]) for row in stored if "claim" in row} == {
+            ("Hello!", None),
             (WRONG, note),
             ("The ferry is red.", None),
         }
@@ -246,6 +261,19 @@ def test_the_labels_calibrate_a_model_and_come_back_with_their_sheet(visit, api,
     expect(page.locator("#card-1").get_by_label("Note")).to_have_value("- ask the desk")
 
 
+def test_uploads_are_read_in_their_order_and_a_reply_names_no_path(api):
+    def review(*files):
+        parts = [('name="text"', "It is red."), *((f'name="documents"; filename="{n}"', text) for n, text in files)]
+        body = "".join(f"--x\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n" for head, text in parts)
+        return api.post("/page/review", f"{body}--x--\r\n", **{"Content-Type": "multipart/form-data; boundary=x"})
+
+    kept = review(("z.txt", "It is."), ("../a.txt", "It is red."), ("z.txt", "It moved."))[1]["kept"]
+    assert kept["origin"]["searched"]["documents"]["first"] == ["z.txt", "a.txt", "z (2).txt"]
+    status, reply = review(("empty.txt", " "))
+    assert (status, reply["detail"].startswith("No documents could be read from documents.")) == (422, True)
+    assert "Verify" in api.request("/")[1]
+
+
 def test_two_tabs_keep_each_others_judgements(visit, api, tmp_path):
     page = visit(api.url)
     submit(page, "The ferry sank. It is red. The bridge is grey.")
@@ -260,12 +288,12 @@ def test_two_tabs_keep_each_others_judgements(visit, api, tmp_path):
     options = ClaimsOptions(needs_documents=False)
     with pytest.warns(UserWarning, match="Passed over 1 of 3"):
         splits = read_own_claims(tmp_path / "results.csv", "", options).splits
-    assert {own.claim for split in splits.values() for own in split} == {"The ferry is red.", "The bridge is grey."}
+    assert {own.claim for split in splits.values() for own in split} == {"It is red.", "The bridge is grey."}
 
 
 @on_each_screen
 def test_next_leads_through_what_needs_a_look_and_citations_follow_the_order_of_upload(visit, api, tmp_path, screen):
-    for name, text in (("z.txt", "The pool opened in 1974."), ("a.txt", "The ferry is red.")):
+    for name, text in (("z.txt", ARTICLES[0]["text"]), ("a.txt", "The ferry is red.")):
         (tmp_path / name).write_text(text)
     page = visit(api.url, screen)
     draft = f"{WRONG}\n\n{FILLER}\n\nThe pool opened in 1994 [3]."
@@ -278,6 +306,11 @@ def test_next_leads_through_what_needs_a_look_and_citations_follow_the_order_of_
     page.locator(".card:visible").get_by_label("Your verdict").select_option("refuted")
     page.get_by_role("button", name="Next to check").click()
     expect(page.get_by_role("alert")).to_contain_text("No sentence that needs a look is left")
+
+
+def test_the_draft_has_the_sentences_and_the_finding_that_the_browser_looks_for(api):
+    _, wrong, _ = api.post("/v1/review", {"text": DRAFT, "documents": ARTICLES})[1]["results"]
+    assert (wrong["label"], findings(wrong)) == ("refuted", ["“25 km”: the evidence has “25 m”"])
 
 
 def test_a_supported_sentence_with_a_doubt_is_counted_apart(verify):
@@ -308,6 +341,28 @@ def test_an_edited_draft_keeps_the_judgements_of_its_other_sentences(visit, api)
     assert page.evaluate("import('./page/store.js').then((store) => store.load())") is None
 
 
+def test_a_judgement_never_moves_to_a_repeat_of_its_sentence_in_another_context(visit, api):
+    page, ferry, bridge = visit(api.url), "The ferry sank. It is red.", "The bridge opened. It is red."
+    submit(page, f"{ferry} {bridge}")
+    page.locator(".sentence").nth(1).click()
+    page.locator(".card:visible").get_by_label("Your verdict").select_option("refuted")
+    submit(page, f"{bridge} {ferry}")
+    expect(page.locator(".sentence.corrected")).to_have_attribute("data-number", "4")
+    submit(page, bridge)
+    expect(page.locator(".sentence")).to_have_count(2)
+    expect(page.locator(".sentence.corrected")).to_have_count(0)
+
+
+def test_what_a_checker_takes_for_no_claim_is_grey_and_an_invented_link_is_named():
+    verifier = scripted({"Hello": NO_CLAIM, "!": NO_CLAIM})
+    draft = as_draft("Hello! See https://example.org/pool.", verifier.settings, ["See the pool."])
+    results = every_sentence(draft, verifier.verify_sentences(draft.claims()), verifier.settings)
+    table = sentence_table(Draft(draft.text), draft.sentences, "Draft")
+    html = render_review(list(zip(table.rows, results, strict=True)), table.draft)
+    assert 'class="sentence none" title="not-a-claim"' in html
+    assert "“https://example.org/pool” is in none of the documents" in html
+
+
 @on_each_screen
 def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_path, screen):
     page = visit(api.url, screen)
@@ -321,6 +376,9 @@ def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_
     page.get_by_text("Filter by date or source").click()
     submit(page)
     assert_said("Type a claim or a draft")
+    submit(page, "...")
+    assert_said("The draft has no sentences")
+    page.get_by_label("Draft or claims").fill("")
     (tmp_path / "big.docx").write_bytes(b" " * 10_000_001)
     page.get_by_label("Upload a draft").set_input_files(tmp_path / "big.docx")
     assert_said("the limit is 10 MB")
@@ -382,7 +440,7 @@ def test_a_question_the_filters_and_an_explanation_are_used(visit, api, articles
     card = page.locator(".card:visible")
     expect(card).to_contain_text(re.compile(r"a.pdf, page \d.*On its own, it", re.DOTALL))
     judge(page, "1984", "refuted")
-    assert "pool" in json.loads(download(page, "labelled.jsonl", tmp_path).read_text())["claim"]
+    assert json.loads(download(page, "labelled.jsonl", tmp_path).read_text())["claim"] == "In 1984."
     page.get_by_text("Filter by date or source").click()
     page.get_by_label("Only these sources").fill("outlet=Courier")
     submit(page)

@@ -236,7 +236,7 @@ def test_a_refusal_gives_the_hubs_reason_and_leaves_the_hub_as_it_was(server, tm
         patch.setattr(server, "refuse_blobs", True)
         refused("Storage is full")
     assert not server.repositories
-    HfApi().create_repo("me/new", repo_type=kind, space_sdk="gradio" if kind == "space" else None)
+    HfApi().create_repo("me/new", repo_type=kind, space_sdk="docker" if kind == "space" else None)
     refused("storage limit reached")
     assert list(server.repositories) == [(kind, "me/new")]
 

@@ -13,7 +13,7 @@ from forked import exit_code, free_port, start_derec
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
-from served import KEY, held_classifier, reply_to, served, wait_until
+from served import KEY, LONG_DRAFT, held_classifier, reply_to, served, wait_until
 from tiny import CLAIMS, WORDS, approximately
 
 import derec_pipeline
@@ -76,6 +76,28 @@ def test_a_reranker_and_a_checkpoint_without_a_weighing_take_their_turns_too(unw
             assert (status, "nothing to check it against" in reply["detail"]) == (422, True)
 
 
+def test_a_checker_gives_what_it_gives_in_python_and_takes_longer_texts(checker, embedder, schema):
+    verify = derec_pipeline.load(checker, embedder=embedder, corpus=DOCUMENTS)
+    with served(verify) as api:
+        assert api.post("/v1/verify", {"claims": CLAIMS})[1]["results"] == approximately(verify(CLAIMS))
+        for body in (
+            {"text": LONG_DRAFT},
+            {"text": "Sure! In 1984 [1].", "documents": DOCUMENTS, "question": "When?"},
+        ):
+            status, report = api.post("/v1/check", body)
+            assert (status, report) == (200, approximately(verify.check(**body)))
+            assert_declared(schema, "/v1/check", status, report)
+        assert api.post("/v1/check", {"text": "..."})[1] == {
+            "passed": False,
+            "score": 0,
+            "sentences": [],
+            "skipped": [],
+        }
+        assert len(api.post("/v1/review", {"text": "It is. " * 201})[1]["results"]) == 201
+        status, reply = api.post("/v1/review", {"text": "It is. " * 501})
+        assert (status, "501 sentences and the limit is 500" in reply["detail"]) == (413, True)
+
+
 def test_records_are_taken_as_loosely_as_in_python(api, verify):
     claims = [
         {"claim": "It is.", "documents": {"text": "It is.", "title": 1984, "source": 1.5, "date": 2020}},
@@ -87,7 +109,7 @@ def test_records_are_taken_as_loosely_as_in_python(api, verify):
 
 def test_a_review_has_every_sentence_and_each_paragraph(api):
     results = api.post("/v1/review", {"text": "Hello! The pool is grey.", "documents": DOCUMENTS})[1]["results"]
-    assert [(result["start"], "not-a-claim" in result["doubts"]) for result in results] == [(0, True), (7, False)]
+    assert [result["start"] for result in results] == [0, 7]
     paragraphs = {item["text"]: item["paragraph"] for item in results[1]["evidence"]}
     assert paragraphs["It is grey."] == {"before": "The pool opened in 1974. ", "after": ""}
     assert paragraphs["The bridge is red."] == {"before": "", "after": ""}
@@ -136,7 +158,8 @@ def test_what_python_warns_of_reaches_the_caller(api):
         ("check", {"text": "a" * 1_000_001}, 413, "limit of 1 MB"),
         ("check", {"text": "The bridge is grey. " * 201}, 413, "the limit is 200"),
         ("review", {"text": "Why is it? " * 2_001}, 413, "2,001 sentences"),
-        ("nothing", {}, 404, "no such route"),
+        ("check", {"text": "# A title\n" * 2_001}, 413, "2,001 sentences"),
+        ("nothing", {}, 404, "Not Found"),
     ],
 )
 def test_a_refusal_has_its_status_and_one_line_and_runs_no_model(api, monkeypatch, route, body, status, detail):
@@ -238,13 +261,9 @@ def test_a_long_request_gives_way_to_one_claim_and_loses_nothing(api, verify, lo
     )
 
 
-@pytest.mark.parametrize(
-    ("route", "body"),
-    [("/v1/verify", {"claims": [CLAIMS[0]] * 64}), ("/gradio_api/api/verify", {"data": [[CLAIMS[0]] * 64]})],
-)
-def test_a_caller_who_has_left_costs_nothing_more(api, route, body):
+def test_a_caller_who_has_left_costs_nothing_more(api):
     with held_classifier() as (passes, permits):
-        connection = api.send(route, body)
+        connection = api.send("/v1/verify", {"claims": [CLAIMS[0]] * 64})
         wait_until(lambda: passes)
         connection.close()
         assert api.request("/health")[0] == api.request("/health")[0] == 200  # by now the closing has been seen
@@ -272,22 +291,21 @@ def test_a_full_queue_answers_429_and_recovers(api, monkeypatch):
         response = api.send("/v1/check", {"text": "It is."}).getresponse()
         assert (response.status, response.headers["Retry-After"]) == (429, "1")
         assert "busy" in json.load(response)["detail"]
-        assert (api.request("/gradio_api/api/verify", {"data": ["a"]})[0], api.request("/health")[0]) == (429, 200)
+        assert (api.request("/page/review", {})[0], api.request("/health")[0]) == (429, 200)
     assert [status for status, _ in map(reply_to, held)] + [api.post("/v1/verify", body)[0]] == [200] * 3
 
 
 def test_with_a_key_only_the_health_the_schema_and_the_login_are_open(verify):
     bearer = {"Authorization": f"Bearer {KEY}".encode()}
     with served(verify, KEY) as api:
-        posts = [*ROUTES, "/page/review", "/page/download/report.html", "/gradio_api/upload", "/gradio_api/api/verify"]
+        posts = [*ROUTES, "/page/review", "/page/download/report.html"]
         for wrong in ({}, {"Authorization": "Bearer open"}, {"Authorization": KEY}, {"Cookie": "derec-login=é"}):
             assert {api.request(path, {}, **wrong)[0] for path in posts} == {401}
-            assert {api.request(path, **wrong)[0] for path in ("/config", "/gradio_api/info", "//v1/verify")} == {401}
+            assert {api.request(path, **wrong)[0] for path in ("/other", "/page/page.js", "//v1/verify")} == {401}
         assert "Bearer" in api.post("/v1/verify", "[")[1]["detail"]
         assert {api.request(path)[0] for path in ("/health", "/openapi.json")} == {200}
         assert "three documents" not in api.request("/")[1] + api.request("/health")[1]
         assert api.post("/v1/verify", {"claims": CLAIMS}, **bearer)[0] == 200
-        assert api.gradio(CLAIMS, **bearer) == approximately(verify(CLAIMS))
 
 
 @pytest.mark.parametrize("key", ["", KEY])

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--license", metavar="ID", help="for the card, such as apache-2.0 (default: the base model's)")
     group = parser.add_argument_group("a checkpoint")
     add = group.add_argument
-    add("--space", action="store_true", help="make REPO_ID a Gradio Space that serves it")
+    add("--space", action="store_true", help="make REPO_ID a Docker Space that serves it")
     add_corpus_option(group, "documents or an index to publish with it, or an index on the Hub to name")
     add("--no-corpus", action="store_true", help="leave out the corpus that it names")
     add("--example", action="append", default=[], metavar="CLAIM", help="for the widget; may be repeated")

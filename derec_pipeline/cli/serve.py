@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if find_spec("gradio") is None:
+    if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
         raise InputError("The service needs DeReC's extra [serve], as in pip install '.[serve]'.")
     if not 0 < arguments.port < 2**16:
         raise InputError(f"There is no port {arguments.port}: give one from 1 to 65535.")

@@ -24,13 +24,13 @@ _HUB_MACHINE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": 
 
 
 def package_requirements() -> list[str]:
-    """Those of a plain install, with FAISS and the reader of PDFs, on the machines that the Hub runs."""
+    """Those of a plain install, with FAISS, the reader of PDFs and the service, on the machines that the Hub runs."""
     stated = [line.partition(";") for line in requires("derec-pipeline") or []]
     return [requirement.strip() for requirement, _, marker in stated if not marker or _applies(Marker(marker))]
 
 
 def _applies(marker: Marker) -> bool:
-    return any(marker.evaluate(_HUB_MACHINE | {"extra": extra}) for extra in ("cpu", "documents"))
+    return any(marker.evaluate(_HUB_MACHINE | {"extra": extra}) for extra in ("cpu", "documents", "serve"))
 
 
 def inference_requirements() -> list[str]:

@@ -1,4 +1,4 @@
-"""A Gradio Space for a pipeline. It carries this package, which is not on PyPI."""
+"""A Docker Space that runs the service. It carries this package, which is not on PyPI."""
 
 import os
 import shutil
@@ -23,7 +23,6 @@ from .requirements import package_requirements
 from .space_limit import require_room
 
 SPACE_FILES = ("derec_pipeline/*", "model/*", f"{CORPUS_FOLDER}/*", f"{EMBEDDER_FOLDER}/*")
-_GRADIO_VERSION = "6.34.0"
 
 
 def write_space(
@@ -41,10 +40,10 @@ def write_space(
     shutil.copytree(package, folder / package.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     write_code_licence(folder / package.name / "LICENSE")
     shutil.copyfile(package / "web" / "space_app.py", folder / "app.py")
+    shutil.copyfile(package / "hub" / "space.dockerfile", folder / "Dockerfile")
     (folder / "requirements.txt").write_text("\n".join(package_requirements()) + "\n")
     header, body = earlier_cards(None, destination.card)
-    header |= {"title": destination.name.rpartition("/")[2], "sdk": "gradio", "sdk_version": _GRADIO_VERSION}
-    header |= {"python_version": "3.11", "app_file": "app.py"} | card_header
+    header |= {"title": destination.name.rpartition("/")[2], "sdk": "docker", "app_port": 7860} | card_header
     context = {"repository": destination.name, "model": about["Model"]}
     (folder / CARD_NAME).write_text(card_text(header, "space", context, body), encoding="utf-8")
     require_room(folder, destination.stored)

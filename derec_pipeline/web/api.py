@@ -1,7 +1,6 @@
 """The routes under /v1, and the status that each kind of refusal gets."""
 
 from collections.abc import Callable, Mapping, Sequence
-from http import HTTPMethod
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Security
@@ -11,7 +10,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
 from .. import __version__
-from ..inference.checking import Text
+from ..inference.checking import Text, as_report
 from ..inference.dates import iso_date
 from ..inference.errors import InputError, StorageError, UnusableIndexError
 from ..inference.filters import as_filter
@@ -48,7 +47,7 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
     async def reply(request: Request, body: schemas.Options, work: Callable[[Verifier], object]) -> JSONResponse:
         def in_turn(verifier: Verifier) -> JSONResponse:
-            return JSONResponse(work(requests.with_options(verifier, body.call_options())))
+            return JSONResponse(work(verifier.with_options(**body.call_options())))
 
         return await service.run(in_turn, departure(request.scope))
 
@@ -63,7 +62,6 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
         """A result for each claim. One that cannot be used has an `error`, and if none can, the request is refused."""
 
         def work(verifier: Verifier) -> object:
-            limits.require_few_claims(len(body.claims), verifier.settings)
             given = body.model_dump(exclude_unset=True)
             documents = requests.own_documents(verifier, given.get("documents"))
             results = requests.verify_claims(verifier, given["claims"], documents)
@@ -79,7 +77,7 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
         def work(verifier: Verifier) -> object:
             answer = _parsed(body, verifier, requests.parse_answer)
-            return {**requests.check_answer(verifier, answer), **_warnings(body, answer.documents, verifier)}
+            return {**as_report(*next(verifier.check([answer]))), **_warnings(body, answer.documents, verifier)}
 
         return await reply(request, body, work)
 
@@ -115,13 +113,6 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
             )
 
         return await reply(request, body, work)
-
-    @router.api_route("/{route:path}", methods=list(HTTPMethod), include_in_schema=False)
-    async def other(route: str) -> JSONResponse:
-        """Without this, Gradio would answer, since it takes every path that is left."""
-        if route in ("verify", "check", "review", "about"):
-            return JSONResponse({"detail": "Send this request with POST."}, 405, {"Allow": "POST"})
-        return JSONResponse({"detail": "There is no such route: see /openapi.json."}, 404)
 
     app.include_router(router)
     for kind in _STATUS_OF:

@@ -72,14 +72,14 @@ def download(name: str, form: Form, kept_json: str) -> bytes:
         problem = on_offer(answered.table).get(name, "it is none of this review's files")
         if problem:
             raise InputError(f"There is no {name}: {problem}.")
-        return _labelled(answered) if name == LABELLED else results_bytes(name, answered, kept.labels)
+        return _labelled(answered) if name == LABELLED else _results_bytes(name, answered, kept.labels)
     except InputError:
         raise
     except (LookupError, OverflowError, TypeError, ValueError):  # from results that are not as the service gave them
         raise InputError(_NOT_OURS) from None
 
 
-def results_bytes(name: str, answered: Answered, labels: Sequence[str]) -> bytes:
+def _results_bytes(name: str, answered: Answered, labels: Sequence[str]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
         with results_file(path, answered.table, labels, answered.origin) as write:

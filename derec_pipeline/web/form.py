@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -25,7 +23,6 @@ from ..inference.settings import CallOptions
 from ..inference.verifier import Verifier
 from . import limits, requests
 from .service import Service
-from .uploads import free_place
 
 _MAX_UNPACKED_CLAIMS_BYTES = 20 * limits.MAX_CLAIMS_BYTES
 _COMMAND_LINE_REMEDIES = {
@@ -40,7 +37,7 @@ class Form:
     file: Path | None = None  # of claims, or a draft
     is_prose: bool = False  # whether the typed text and a file that is no table are a draft, or a claim on each line
     pasted: str = ""
-    document_files: Sequence[Path] = ()
+    document_files: Sequence[Path] = ()  # all that their folder holds
     question: str | None = None
     options: CallOptions = field(default_factory=CallOptions)
 
@@ -50,12 +47,12 @@ class Answered:
     table: ClaimTable
     verdicts: Verdicts
     origin: Origin
-    stand_alone: list[str]  # each claim, worded to be understood without its draft
+    stand_alone: list[str]  # each claim as it is read: without markup, and outside English with what it refers to
     notices: list[str] = field(default_factory=list)
 
 
 def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
-    verifier = requests.with_options(verifier, form.options)
+    verifier = verifier.with_options(**form.options)
     notices: list[str] = []
     remarks: list[str] = []
     table = read_table(form, notices.append)
@@ -65,7 +62,7 @@ def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
     draft = requests.parse_draft(verifier, table.draft.text if table.draft else "", form.question, documents)
     if not draft.sentences and not table.rows:
         raise InputError("The draft has no sentences to check.")
-    limits.require_few_claims(len(draft.claims()) + len(table.rows), verifier.settings)
+    limits.require_few_claims(len(draft.claims()) + len(table.rows), verifier.settings, in_text=not table.rows)
     claims = [row.claim for row in table.rows]
     results: list[Result] = [*requests.review_draft(verifier, draft)]
     results += with_paragraphs(requests.verify_claims(verifier, claims, documents), verifier.index, documents)
@@ -140,11 +137,10 @@ def _read_documents(form: Form, remarks: list[str]) -> list[CheckedDocument]:
     """In the order of the form, since a citation such as [2] names a document by its place."""
     documents = []
     if form.document_files:
-        with tempfile.TemporaryDirectory() as name, _as_a_visitor_sees_it(Path(name)):
-            folder = Path(name, "uploads")
-            copies = [shutil.copyfile(file, free_place(file.name, folder)) for file in form.document_files]
+        folder = form.document_files[0].parent
+        with _as_a_visitor_sees_it(folder.parent):
             found = read_documents(folder, report=remarks.append, most_chars=limits.MAX_DOCUMENT_CHARS)
-        places = {copy.name: place for place, copy in enumerate(copies)}
+        places = {file.name: place for place, file in enumerate(form.document_files)}
         documents = sorted(found.documents, key=lambda document: places[_file_of(document.source, found, places)])
     if form.pasted.strip():
         documents.append(as_document({"text": form.pasted, "source": "Pasted text"}))

@@ -16,9 +16,6 @@ from ..addresses import KEY_VARIABLE
 from .access import Access
 from .limits import BUSY, MAX_DOWNLOAD_BYTES, MAX_REQUEST_BYTES, too_many_bytes
 
-# Nothing is given out from disk, so none of Gradio's routes that read a file or fetch an address is needed.
-_CLOSED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|deep_link|stream/|run-history|process_recording|vibe)")
-_OUR_ROUTES = ("/v1", "/page", "/health", "/openapi.json", "/login")  # the others are Gradio's
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 _DRAINING_SECONDS = 2
 _LEFT = "derec.left"
@@ -30,7 +27,7 @@ class _Refusal(Exception):
 
 
 def departure(scope: Scope) -> threading.Event:
-    """It is set if the connection closes before the reply has begun."""
+    """It is set when the connection closes."""
     left: threading.Event = scope[_LEFT]
     return left
 
@@ -54,7 +51,7 @@ class Guard:
                 return None
             _require_whole_characters(content)
         except _Refusal as refusal:
-            return await _refuse(refusal, scope, body, send)
+            return await _refuse(refusal, body, send)
         await self._pass_on(scope, content, receive, send)
 
     def _require_admitted(self, request: HTTPConnection) -> None:
@@ -64,46 +61,24 @@ class Guard:
         if path != "/" and not self.access.admits(request):  # the page asks for a login itself
             remedy = "reload the page and log in" if path.startswith("/page") else "send Authorization: Bearer KEY"
             raise _Refusal(401, f"This service needs its {KEY_VARIABLE}: {remedy}.")
-        if _CLOSED.match(path):
-            raise _Refusal(403, "This server gives out no files.")
         if request.scope["method"] == "POST" and path != "/login" and self.is_full():
             raise _Refusal(429, BUSY)
 
     async def _pass_on(self, scope: Scope, content: bytes, receive: Receive, send: Send) -> None:
         left = scope[_LEFT] = threading.Event()
-        has_replied = False
 
-        async def watch() -> Message:
-            message = await receive()  # after the body, only a disconnection can come
-            if not has_replied:
-                left.set()
-            return message
+        async def body() -> Message:
+            return {"type": "http.request", "body": content}
 
-        async def noting(message: Message) -> None:
-            nonlocal has_replied
-            has_replied = True
-            await send(message)
+        async def watch() -> None:
+            await receive()  # after the body, only a disconnection can come
+            left.set()
 
         watching = asyncio.create_task(watch())
         try:
-            await self.app(scope, replaying(content, lambda: _outcome(watching)), noting)
+            await self.app(scope, body, send)
         finally:
             watching.cancel()
-
-
-def replaying(content: bytes, then: Receive) -> Receive:
-    """For a body that has been read already."""
-    unread: list[Message] = [{"type": "http.request", "body": content}]
-
-    async def receive() -> Message:
-        return unread.pop() if unread else await then()
-
-    return receive
-
-
-async def _outcome(watching: "asyncio.Task[Message]") -> Message:
-    """A route that stops waiting for the disconnection must not stop the watch."""
-    return watching.result() if watching.done() else await asyncio.shield(watching)
 
 
 @dataclass
@@ -137,10 +112,9 @@ class _Body:
         return message
 
 
-async def _refuse(refusal: _Refusal, scope: Scope, body: _Body, send: Send) -> None:
+async def _refuse(refusal: _Refusal, body: _Body, send: Send) -> None:
     """The reply goes out at once. Closing while the caller is still sending would reset the connection and lose it."""
-    key = "detail" if scope["path"].startswith(_OUR_ROUTES) else "error"
-    response = JSONResponse({key: refusal.reason}, refusal.status, _HEADERS.get(refusal.status))
+    response = JSONResponse({"detail": refusal.reason}, refusal.status, _HEADERS.get(refusal.status))
     await send({"type": "http.response.start", "status": refusal.status, "headers": response.raw_headers})
     await send({"type": "http.response.body", "body": response.body, "more_body": True})
     await body.drain()

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..inference.claims import Claim
 from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
+from ..inference.languages import ENGLISH
+from ..inference.passages import sentences_of
 from ..inference.settings import Settings
 from ..inference.text_layout import sentences_as_written
 
@@ -14,7 +16,8 @@ MAX_DOWNLOAD_BYTES = 30_000_000  # a request for a download brings the draft's f
 MAX_REQUESTS = 64  # at once
 MAX_CLAIMS = 200
 MAX_CLAIMS_BYTES = 1_000_000
-MAX_SENTENCES = 2_000  # of a text, with those that make no claim
+MAX_CHECKED_SENTENCES = 500  # of a text for a checker. It reads chatter, headings and code too, but many in one pass
+MAX_SENTENCES = 2_000  # of any text, with those that are skipped
 MAX_FILES = 1_000
 MAX_DOCUMENTS = 50_000
 MAX_DOCUMENT_CHARS = 1_000_000
@@ -36,12 +39,13 @@ def too_many_bytes(limit: int) -> str:
     return f"The request is over the limit of {limit / 1e6:g} MB: send less."
 
 
-def require_few_claims(count: int, settings: Settings) -> None:
-    if count > MAX_CLAIMS:
-        raise TooLarge(f"There are {count:,} claims and the limit is {MAX_CLAIMS}: send fewer at a time.")
+def require_few_claims(count: int, settings: Settings, in_text: bool = False) -> None:
+    unit, limit = ("sentences", MAX_CHECKED_SENTENCES) if in_text and settings.checker else ("claims", MAX_CLAIMS)
+    if count > limit:
+        raise TooLarge(f"There are {count:,} {unit} and the limit is {limit}: send fewer at a time.")
     if settings.explain and count * settings.effective_top_k > MAX_EXPLAINED_SENTENCES:
         most = MAX_EXPLAINED_SENTENCES // settings.effective_top_k
-        raise TooLarge(f"At most {most} claims can be explained at a time: send fewer.")
+        raise TooLarge(f"At most {most} {unit} can be explained at a time: send fewer.")
 
 
 def require_little_to_explain(evidence_counts: Iterable[int], settings: Settings) -> None:
@@ -75,9 +79,9 @@ def require_short_text(text: str, language: str) -> None:
     """Counting its sentences is far quicker than finding its claims."""
     if len(text.encode(errors="replace")) > MAX_CLAIMS_BYTES:
         raise TooLarge(f"The text is over the limit of {MAX_CLAIMS_BYTES / 1e6:g} MB: check it in parts.")
-    count = len(sentences_as_written(text, language))
+    count = len(sentences_of(text) if language == ENGLISH else sentences_as_written(text, language))
     if count > MAX_SENTENCES:
-        raise TooLarge(f"The text has {count:,} sentences and the limit is {MAX_CLAIMS} claims: check it in parts.")
+        raise TooLarge(f"The text has {count:,} sentences, which is far over the limit: check it in parts.")
 
 
 def require_few_documents(count: int) -> None:

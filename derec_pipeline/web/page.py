@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import jinja2
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.datastructures import FormData, UploadFile
@@ -14,7 +13,7 @@ from ..addresses import KEY_VARIABLE
 from ..files.claims.rows import columns_of
 from ..files.columns import CORRECTION
 from ..files.readers.formats import FORMATS
-from ..files.results.report import render_review, render_searched, style
+from ..files.results.report import render, render_review, render_searched, style
 from ..inference.errors import InputError
 from ..inference.filters import SOURCE
 from ..inference.settings import CallOptions
@@ -51,12 +50,10 @@ def add_page(app: FastAPI, service: Service, access: Access) -> None:
 
     @router.post("/login")
     async def login(request: Request) -> Response:
-        """A client that is no browser, such as Gradio's, takes a redirection for a failure."""
         async with read_multipart(request) as fields:
             if not access.is_key(_text(fields, "password")):
                 return _html("login.html", 401, is_wrong=True)
-        in_browser = "text/html" in request.headers.get("accept", "")
-        response = RedirectResponse("./", 303) if in_browser else JSONResponse({"success": True})
+        response = RedirectResponse("./", 303)
         response.set_cookie(LOGIN_COOKIE, access.login_token, httponly=True, secure=request.url.scheme == "https")
         return response
 
@@ -74,7 +71,8 @@ def add_page(app: FastAPI, service: Service, access: Access) -> None:
     async def review(request: Request) -> Response:
         def work(_: FormData, form: Form, verifier: Verifier) -> Response:
             answered, labels = answer_form(form, service, verifier), verifier.settings.labels
-            html = _render(
+            html = render(
+                _ASSETS,
                 "results.html",
                 notices=answered.notices,
                 offers=downloads.on_offer(answered.table),
@@ -136,20 +134,10 @@ def _where(typed: str) -> dict[str, list[str]]:
 
 
 def _html(name: str, status: int = 200, **context: object) -> HTMLResponse:
-    page = _render(name, style=style() + _asset("page.css"), key_variable=KEY_VARIABLE, **context)
+    page = render(_ASSETS, name, style=style() + _asset("page.css"), key_variable=KEY_VARIABLE, **context)
     return HTMLResponse(page, status, _HEADERS)
-
-
-def _render(name: str, **context: object) -> str:
-    return _templates().get_template(name).render(context)
 
 
 @cache
 def _asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader(_ASSETS)
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)

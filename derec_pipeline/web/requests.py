@@ -4,24 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..files.results.paragraphs import with_paragraphs
-from ..inference.checking import Text, as_report, as_text, every_sentence
+from ..inference.checking import Text, as_text, every_sentence
 from ..inference.claims import Claim, Refusal
 from ..inference.documents import CheckedDocument, as_own_documents
-from ..inference.errors import InputError
-from ..inference.interfaces import Report, Result, SentenceResult
+from ..inference.interfaces import Result, SentenceResult
 from ..inference.labels import require_passing_label
-from ..inference.settings import CallOptions
 from ..inference.verifier import Verifier
 from . import limits
 
 Documents = list[CheckedDocument] | None  # a request's own, which take the place of the corpus
-
-
-def with_options(verifier: Verifier, options: CallOptions) -> Verifier:
-    verifier = verifier.with_options(**options).with_options(on_error="report")
-    if (options.get("top_k") or 0) > limits.MAX_TOP_K:
-        raise InputError(f"top_k can be at most {limits.MAX_TOP_K}.")
-    return verifier
 
 
 def language_notices(verifier: Verifier) -> list[str]:
@@ -29,11 +20,10 @@ def language_notices(verifier: Verifier) -> list[str]:
     return [f"{message} where the service is started" for message in verifier.watch.said]
 
 
-def own_documents(verifier: Verifier, given: object) -> Documents:
+def own_documents(verifier: Verifier, given: Sequence[object] | None) -> Documents:
     if given is None:
         return None
-    if isinstance(given, list):
-        limits.require_few_documents(len(given))
+    limits.require_few_documents(len(given))
     documents = as_own_documents(given, in_rows=False)
     limits.require_short_documents(documents)
     # Only now that they are known to be short are they searched for tables and records.
@@ -56,7 +46,7 @@ def _admit(verifier: Verifier, value: object, documents: Documents) -> Claim | R
     """The request's documents are put in afterwards, so that they are not checked again for each claim."""
     record = value if isinstance(value, Mapping) else {"claim": value}
     brings_nothing = record.get("evidence") is None and record.get("documents") is None
-    if documents is None or not brings_nothing or "claim" not in record:
+    if documents is None or not brings_nothing:
         return verifier.admit(value)
     claim = verifier.admit({**record, "documents": []})
     return replace(claim, documents=documents) if isinstance(claim, Claim) else claim
@@ -65,10 +55,6 @@ def _admit(verifier: Verifier, value: object, documents: Documents) -> Claim | R
 def parse_answer(verifier: Verifier, text: str, question: str | None, documents: Documents) -> Text:
     require_passing_label(verifier.settings.labels)
     return _parsed(verifier, text, question, documents, as_written=False)
-
-
-def check_answer(verifier: Verifier, answer: Text) -> Report:
-    return as_report(*next(verifier.check([answer])))
 
 
 def without_citations(text: Text) -> Text:
@@ -92,6 +78,6 @@ def _parsed(verifier: Verifier, text: str, question: str | None, documents: Docu
     record = {"text": text, "question": question, "documents": documents}
     parsed = as_text(record, verifier.settings, as_written, embedder=verifier.embedder)
     claims = parsed.claims()
-    limits.require_few_claims(len(claims), verifier.settings)
+    limits.require_few_claims(len(claims), verifier.settings, in_text=True)
     limits.require_short_reply(claims, verifier.settings)
     return parsed

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from ..files.results.searched import Searched
 from ..inference.interfaces import Report, Result, SentenceResult
 from ..inference.settings import CallOptions
-from .limits import MAX_CLAIMS, MAX_DOCUMENT_CHARS, MAX_TOP_K
+from .limits import MAX_CHECKED_SENTENCES, MAX_CLAIMS, MAX_DOCUMENT_CHARS, MAX_TOP_K
 
 _ISO_DATE = "An ISO date such as 2024-05-31, 2024-05 or 2024"
 
@@ -89,7 +89,7 @@ class CheckRequest(Options):
         json_schema_extra={"examples": [{"text": "It opened in 1950.", "documents": ["The bridge opened in 1932."]}]}
     )
 
-    text: Annotated[str, Field(description=f"An answer or a draft, with up to {MAX_CLAIMS} claims")]
+    text: Annotated[str, Field(description=f"Up to {MAX_CHECKED_SENTENCES} sentences, with a checker")]
     documents: Documents = None
     question: Annotated[str | None, Field(description="The question that the text answers")] = None
     numbered: Annotated[bool, Field(description="Whether a citation such as [2] names the second of `documents`")] = (

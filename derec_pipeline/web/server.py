@@ -1,6 +1,5 @@
 """Put the routes together, and listen."""
 
-import os
 import socket
 import threading
 import time
@@ -18,12 +17,9 @@ from ..inference.errors import InputError
 from ..inference.pipeline import FactVerificationPipeline
 from .access import Access
 from .api import add_api
-from .gradio_routes import add_gradio_routes
 from .guard import Guard
 from .page import add_page
 from .service import Service
-
-_DEFAULT_PORT = 7860
 
 
 def build_app(service: Service, access: Access, on_loopback: bool) -> FastAPI:
@@ -32,7 +28,6 @@ def build_app(service: Service, access: Access, on_loopback: bool) -> FastAPI:
     app = FastAPI(title="DeReC", version=__version__, description=description, docs_url=None, redoc_url=None)
     add_api(app, service, needs_key=access.key is not None)
     add_page(app, service, access)
-    add_gradio_routes(app, service)
     is_own_host = is_loopback if on_loopback else lambda _: True
     app.add_middleware(Guard, access=access, is_own_host=is_own_host, is_full=lambda: service.is_full)
     return app
@@ -52,23 +47,17 @@ class Running:
                 time.sleep(0.2)
         self.close()
 
-    def close(self, verbose: bool = False) -> None:
-        """`verbose` is taken because Gradio's `close` has it."""
+    def close(self) -> None:
         self.server.should_exit = True
         self.service.close()
         self.thread.join()
 
 
 def serve(
-    pipeline: FactVerificationPipeline,
-    about: dict[str, str],
-    host: str | None = None,
-    port: int | None = None,
-    remarks: Sequence[str] = (),
+    pipeline: FactVerificationPipeline, about: dict[str, str], host: str, port: int, remarks: Sequence[str] = ()
 ) -> Running:
-    """Return once it answers. Without an address it takes Gradio's settings, as on a Space."""
-    host = (host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")).strip("[]")
-    port = int(os.environ.get("GRADIO_SERVER_PORT", _DEFAULT_PORT)) if port is None else port
+    """Start the service in a thread, and return once it answers."""
+    host = host.strip("[]")
     access = Access(api_key() or None)
     listener = _listen(host, port)
     if access.key is None and not is_loopback(host):

@@ -49,7 +49,7 @@ class SharedParts:
             reranking = Work("reranker", partial(_rows, real.reranker), self._sentences)
             reranker = _Scorer(real.reranker, seat, self._tokenizing, reranking)
         return Verifier(
-            settings=real.settings,
+            settings=real.settings.with_options({"on_error": "report"}),
             embedder=_Embedder(real.embedder, seat, self._sentences),
             classifier=_Scorer(real.classifier, seat, self._tokenizing, self._classifying),
             index=None if real.index is None else _Index(real.index, seat, self._sentences),

@@ -32,12 +32,12 @@ async def read_multipart(request: Request) -> AsyncIterator[FormData]:
 def save_uploads(files: Sequence[UploadFile], folder: Path) -> list[Path]:
     paths = []
     for file in files:
-        paths.append(free_place(file.filename or "", folder))
+        paths.append(_free_place(file.filename or "", folder))
         paths[-1].write_bytes(file.file.read())
     return paths
 
 
-def free_place(name: str, folder: Path) -> Path:
+def _free_place(name: str, folder: Path) -> Path:
     """The name is a visitor's, so it may neither leave the folder nor hide the file."""
     given = PurePosixPath(re.sub(r'[\x00-\x1f:*?"<>|]', "_", name).replace("\\", "/").rpartition("/")[2].lstrip(". "))
     stem, suffix = given.stem or "upload", given.suffix[:10]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,15 +82,18 @@ def _page(body: str, unit: str, done: int, table: ClaimTable, origin: Origin) ->
     return _render("report.html", style=style(), searched=searched, verdicts=body, **counts).encode(errors="replace")
 
 
-def _render(name: str, **context: object) -> str:
-    return _templates().get_template(name).render(context)
+def render(folder: Path, name: str, **context: object) -> str:
+    return _templates(folder).get_template(name).render(context)
+
+
+_render = partial(render, _TEMPLATES)
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates(folder: Path) -> jinja2.Environment:
     import jinja2
 
-    loader = jinja2.FileSystemLoader(_TEMPLATES)
+    loader = jinja2.FileSystemLoader(folder)
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     templates.filters |= {"tone": tone, "own_cells": _own_cells}
     templates.globals["wording"] = wording

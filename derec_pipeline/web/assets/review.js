@@ -52,19 +52,22 @@ export function carriedOver(earlier, review) {
   const [before, now] = [earlier, review].map(({ files }) => files.file.map((file) => file.lastModified).join());
   if (review.bringsJudgements && before !== now) return { judgements: {}, left: made.length };
 
-  const free = new Map(); // for each wording, the numbers of its sentences
-  review.kept.results.forEach(({ claim }, index) => free.set(claim, [...(free.get(claim) ?? []), index + 1]));
   const judgements = {};
   for (const [number, judgement] of made) {
-    const { claim } = earlier.kept.results[number - 1];
-    // A sentence that is repeated is told by what it means, and then by its place among the repeats.
-    const repeats = free.get(claim) ?? [];
-    const meaning = earlier.kept.stand_alone[number - 1];
-    const alike = repeats.filter((other) => review.kept.stand_alone[other - 1] === meaning);
-    const isAlike = (result, index) => result.claim === claim && earlier.kept.stand_alone[index] === meaning;
-    const place = earlier.kept.results.slice(0, number - 1).filter(isAlike).length;
-    const match = alike[place] ?? (repeats.length === 1 ? repeats[0] : null);
-    if (match && !(judgements[match] && !alike[place])) judgements[match] = judgement;
+    const match = placeNow(Number(number) - 1, earlier.kept, review.kept);
+    if (match !== undefined) judgements[match + 1] = judgement;
   }
   return { judgements, left: made.length - Object.keys(judgements).length };
+}
+
+/** A sentence that is repeated is told by the one before it. If that leaves any doubt, it has no place. */
+function placeNow(index, earlier, now) {
+  const wording = (kept, at) => kept.results[at].claim;
+  const context = (kept, at) =>
+    JSON.stringify([wording(kept, at), at < kept.sentences.length ? kept.results[at - 1]?.claim : null]);
+  const alike = (key) =>
+    [earlier, now].map((kept) => [...kept.results.keys()].filter((at) => key(kept, at) === key(earlier, index)));
+  const repeats = alike(wording);
+  const [was, is] = repeats.every((places) => places.length === 1) ? repeats : alike(context);
+  return was.length === is.length ? is[was.indexOf(index)] : undefined;
 }
