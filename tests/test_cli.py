@@ -25,7 +25,7 @@ def test_arguments_and_standard_input_give_the_pipelines_results(check, nli, emb
     lines = "\n".join(CLAIMS)
     records = "\n".join(json.dumps({"claim": claim}) for claim in CLAIMS)
     for arguments, stdin in ((CLAIMS, ""), ([], lines), (["--claims", "-"], records)):
-        code, out, _ = check(*arguments, "--json", "--t", 2, stdin=stdin)
+        code, out, _ = check(*arguments, "--json", "--top-k", 2, stdin=stdin)
         assert (code, results(out)) == (0, expected)
     assert len(embedded) == 12
 
@@ -192,4 +192,4 @@ for command in cli._COMMANDS:
         cli.main([command, "--help"])
 sys.exit("torch" in sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).count("usage: derec") == 11
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).count("usage: derec") == 12

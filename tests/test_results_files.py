@@ -104,7 +104,7 @@ def test_a_table_of_documents_is_not_overwritten(check, derec, embedder, folder)
 def test_a_draft_comes_back_with_word_comments_but_never_as_its_own_evidence(check, folder):
     draft = docx.Document()
     draft.add_heading("The bridge")
-    draft.add_paragraph("Hello! The bridge opened in 1850.")
+    draft.add_paragraph("Hello! See https://example.org/bridge.")
     draft.save("draft.docx")
     saved = Path("draft.docx").read_bytes()
     assert check("--text", "draft.docx", "-o", "marked.docx")[0] == 0
@@ -112,7 +112,7 @@ def test_a_draft_comes_back_with_word_comments_but_never_as_its_own_evidence(che
     assert [(own.style.name, own.text) for own in marked.paragraphs] == [
         (own.style.name, own.text) for own in draft.paragraphs
     ]
-    assert ["“1850”" in comment.text for comment in marked.comments] == [True]
+    assert sum("“https://example.org/bridge” is in none" in comment.text for comment in marked.comments) == 1
     refusals = {
         "overwrite an input": ["--text", "draft.docx", "-o", "draft.docx"],
         "evidence for its own draft": ["--text", "draft.docx", "-o", folder / "marked.docx"],

@@ -12,6 +12,7 @@ from forked import free_port, launcher
 from safetensors.torch import load_file, save_file
 from tiny import DOCUMENTS, approximately
 
+from derec_pipeline import load
 from derec_pipeline.inference.verifier import Verifier
 
 CLAIMS = [f"The bridge opened in {year}." for year in range(1930, 1939)]
@@ -116,6 +117,16 @@ def test_answers_resume_after_the_main_process_is_killed(launch, check):
     assert [len(own) == len(set(own)) > 0 for own in resumed.embedded] == [True, True]
     assert check(*command, "-o", "alone.jsonl")[0] == 1
     assert records(Path("out.jsonl").read_text()) == approximately(records(Path("alone.jsonl").read_text()))
+
+
+def test_two_processes_give_a_checkers_reports_and_keep_each_passage_together(launch, checker, embedder):
+    answers = [" ".join(CLAIMS[:3]), "...", " ".join(CLAIMS[3:6])]
+    documents = [DOCUMENTS[0]["text"]]
+    write_rows("answers.jsonl", [{"answer": answer, "contexts": documents} for answer in answers])
+    two = launch("--answers", "answers.jsonl", "--model", checker, "--batch-size", 2, "--json")
+    assert two.verified == [CLAIMS[:3], CLAIMS[3:6]]
+    verify = load(checker, embedder=embedder)
+    assert records(two.printed) == approximately([verify.check(answer, documents=documents) for answer in answers])
 
 
 def test_a_run_whose_helper_is_killed_or_fails_says_so_once_and_resumes_with_other_numbers(launch, check):

@@ -4,12 +4,13 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import docx
 import pytest
 from forked import free_port
 from saved import save_pdf
-from served import KEY, served
+from served import KEY, LONG_DRAFT, served
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 import derec_pipeline
@@ -76,8 +77,8 @@ def test_claims_past_one_request_keep_their_order_and_their_errors(alike):
 
 
 def test_a_draft_is_checked_and_marked(alike, remote):
-    Path("draft.md").write_text("# Title\n\nSure! The bridge opened in 1850. It is grey.")
-    assert len(alike("--text", "draft.md", "--question", "When?", "--fail-on", "unsupported")) == 3
+    Path("draft.md").write_text("# Title\n\nSure! See https://example.org/1850. It is grey.")
+    assert len(alike("--text", "draft.md", "--question", "When?", "--fail-on", "unsupported")) == 4
     assert [
         remote("--text", "draft.md", "-o", name, "--before", 2021)[0] for name in ("a.html", "a.docx", "a.jsonl")
     ] == [0] * 3
@@ -85,6 +86,38 @@ def test_a_draft_is_checked_and_marked(alike, remote):
     assert ('class="quoted"' in report, "Searched 2 documents, and passed over 1" in report) == (True, True)
     assert "paragraph" not in Path("a.jsonl").read_text()
     assert any("1850" in comment.text for comment in docx.Document("a.docx").comments)
+
+
+def test_a_checker_gives_a_draft_the_same_results_served_resumed_and_in_python(
+    derec, checker, embedder, corpus, monkeypatch
+):
+    verify = derec_pipeline.load(checker, embedder=embedder, corpus=corpus)
+    Path("draft.md").write_text(LONG_DRAFT)
+    command = ["verify", "--text", "draft.md", "--json"]
+    with served(verify) as api:
+        remote = derec(*command, "--server", api.url)[1]
+    command += ["--model", checker, "--embedder", embedder, "--corpus", corpus, "-o", "out.jsonl"]
+    with monkeypatch.context() as patch:
+        patch.setattr("derec_pipeline.cli.verify.say", Mock(side_effect=[None, None, KeyboardInterrupt]))
+        assert derec(*command)[0] == 130
+    _, resumed, said = derec(*command)
+    assert "Carrying on after 3" in said  # in the middle of a passage
+    expected = approximately(verify.check_text(LONG_DRAFT))
+    assert [list(map(json.loads, printed.splitlines())) for printed in (remote, resumed)] == [expected, expected]
+
+
+def test_a_text_with_no_word_fails_and_one_with_only_a_heading_or_code_is_checked(alike, remote):
+    Path("rows.jsonl").write_text(json.dumps({"answer": "..."}))
+    assert alike("--answers", "rows.jsonl")[0]["passed"] is False
+    status, printed, _ = remote("--answers", "rows.jsonl", "--fail-on", "unsupported")
+    assert (status, printed.strip()) == (3, "FAILED  rows.jsonl line 1: it has no words")
+    for name in ("out.csv", "out.html"):
+        remote("--answers", "rows.jsonl", "-o", name)
+        assert "it has no words" in Path(name).read_text()
+    for text, expected in {"...": (2, 0), "# The bridge": (0, 1), "```\nopen --bridge\n```": (0, 1)}.items():
+        Path("draft.md").write_text(text)
+        status, printed, _ = remote("--text", "draft.md", "--json")
+        assert (status, len(printed.splitlines())) == expected
 
 
 def test_answers_are_checked_and_one_that_is_refused_keeps_its_place(alike, remote):
@@ -130,7 +163,7 @@ def test_each_mistake_gets_one_line(remote, url, monkeypatch):
         "--model is the service's": ["--model", "other"],
         "top_k: ": ["--top-k", 51],
         "Cannot reach": ["--server", f"127.0.0.1:{free_port()}"],
-        "address of `derec serve`": ["--server", f"{url}/gradio_api/other"],
+        "address of `derec serve`": ["--server", f"{url}/other"],
         "give an address": ["--server", "file:///claims"],
     }
     for message, arguments in mistakes.items():
@@ -145,4 +178,4 @@ def test_it_loads_no_model_library(remote, url):
     done = subprocess.run(command, text=True, capture_output=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "derec_pipeline.cli.connection" in imported
-    assert imported & {"torch", "transformers", "faiss", "fastapi", "gradio", "docx"} == set()
+    assert imported & {"torch", "transformers", "faiss", "fastapi", "docx"} == set()

@@ -13,6 +13,7 @@ from ..reproduce.ablation.table import render_ablation
 from ..reproduce.ablation.variants import Variant, as_variant
 from ..storage import json_bytes, writing
 from ..storage.keeping import replace_files
+from ..workflow.arguments import with_values
 from .options import (
     add_device_option,
     add_label_map_option,
@@ -23,7 +24,6 @@ from .options import (
     whole,
 )
 from .terminal import note, say_lines
-from .train import with_given
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    request = with_given(Request(arguments.dataset), arguments)
+    request = with_values(Request(arguments.dataset), vars(arguments))
     request.require_consistent()
     if request.output:
         require_results_place(request.output)

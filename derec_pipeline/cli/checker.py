@@ -14,6 +14,16 @@ from .terminal import note
 
 
 @dataclass(frozen=True)
+class Run:
+    """What a checker is opened for."""
+
+    arguments: argparse.Namespace
+    corpora: Sequence[Path]
+    leave_out: Sequence[os.stat_result]  # files that are no evidence
+    narrowing: FilterOptions
+
+
+@dataclass(frozen=True)
 class DraftJob:
     sentences: list[Span]
     keys: Sequence[object]  # one for each piece of work that a stopped run need not repeat
@@ -44,8 +54,7 @@ class Checker(Protocol):
     def check(self, answers: Iterable[object]) -> Iterator[Report]: ...
 
 
-# From the arguments, the corpora, the files that are no evidence, and the filter.
-OpenChecker = Callable[[argparse.Namespace, Sequence[Path], Sequence[os.stat_result], FilterOptions], Checker]
+OpenChecker = Callable[[Run], Checker]
 
 
 def noting_in(remarks: list[str], corpora: Sequence[Path]) -> Callable[[str], None]:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import argparse
 import json
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from .. import __version__
@@ -19,10 +16,10 @@ from ..files.results.report import describe
 from ..files.results.searched import Origin, Searched, in_index, narrowed
 from ..inference.checking import as_draft, as_report, as_text, every_sentence
 from ..inference.claims import Claim
-from ..inference.filters import FilterOptions, as_filter
+from ..inference.filters import as_filter
 from ..inference.interfaces import Report, Result
 from ..storage import digest
-from .checker import DraftJob, noting_in
+from .checker import DraftJob, Run, noting_in
 from .options import open_verifier, prepare_models
 from .terminal import note
 
@@ -37,22 +34,16 @@ class LocalChecker:
     remarks: Sequence[str]
 
     @classmethod
-    def open(
-        cls,
-        arguments: argparse.Namespace,
-        corpora: Sequence[Path],
-        leave_out: Sequence[os.stat_result],
-        narrowing: FilterOptions,
-    ) -> Self:
-        wanted = as_filter(**narrowing)
+    def open(cls, run: Run) -> Self:
+        arguments, corpora = run.arguments, run.corpora
         remarks: list[str] = []
-        documents = read_corpora(corpora, noting_in(remarks, corpora), leave_out) if corpora else None
+        documents = read_corpora(corpora, noting_in(remarks, corpora), run.leave_out) if corpora else None
         prepare_models(arguments.device)
         verifier = open_verifier(arguments, documents).with_options(
-            on_error="report", explain=arguments.explain, **narrowing
+            on_error="report", explain=arguments.explain, **run.narrowing
         )
         checker = cls(verifier, arguments.corpus, remarks)
-        if wanted and checker.searched:
+        if as_filter(**run.narrowing) and checker.searched:
             note(narrowed(checker.searched))
         return checker
 
@@ -110,4 +101,4 @@ class LocalChecker:
 def _key(claim: Claim) -> str:
     """Of all in a draft that decides a sentence's verdict."""
     passage = claim.passage and [claim.position, claim.passage.lead_ups, [own.text for own in claim.passage.sentences]]
-    return digest([claim.text, claim.readings, claim.denies, claim.question, claim.among, passage])
+    return digest([claim.text, claim.readings, claim.denies, claim.question, claim.among, claim.is_code, passage])

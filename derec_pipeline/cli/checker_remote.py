@@ -1,11 +1,8 @@
 """`derec verify --server`: a running service does the work, so no model is loaded here."""
 
-import argparse
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
 from ..addresses import api_key
@@ -16,11 +13,11 @@ from ..inference.batching import chunks, is_single
 from ..inference.claims import Refusal
 from ..inference.documents import CheckedDocument, page_of
 from ..inference.errors import InputError
-from ..inference.filters import FilterOptions, as_filter
+from ..inference.filters import as_filter
 from ..inference.interfaces import Document, Report, Result
 from ..inference.language_warning import OPENING, LanguageWatch
 from ..workflow.opening import PIPELINE_OPTIONS
-from .checker import DraftJob, noting_in, unchecked
+from .checker import DraftJob, Run, noting_in, unchecked
 from .connection import Connection, Refused
 from .terminal import note
 
@@ -41,32 +38,22 @@ class RemoteChecker:
     watch: LanguageWatch = field(default_factory=lambda: LanguageWatch(note))
 
     @classmethod
-    def open(
-        cls,
-        arguments: argparse.Namespace,
-        corpora: Sequence[Path],
-        leave_out: Sequence[os.stat_result],
-        narrowing: FilterOptions,
-    ) -> Self:
+    def open(cls, run: Run) -> Self:
+        arguments = run.arguments
         for name in _THE_SERVICES_CHOICES:
             if getattr(arguments, name) is not None:
                 flag = "--" + name.replace("_", "-")
                 raise InputError(f"{flag} is the service's to choose: give it to `derec serve`, or leave out --server.")
-        wanted = as_filter(**narrowing)
-        options = {
-            "top_k": arguments.top_k,
-            "explain": arguments.explain,
-            "threshold": arguments.threshold,
-            **narrowing,
-        }
+        wanted = as_filter(**run.narrowing)
+        options = {name: getattr(arguments, name) for name in ("top_k", "explain", "threshold")} | run.narrowing
         connection = Connection(arguments.server, api_key())
         service = connection.post("about", options)
         if not {"about", "labels", "limits"} <= service.keys():
             raise InputError(f"{connection.url} is not a DeReC service: check the address.")
         origin, documents, most = Origin(service["about"], service["searched"]), None, _CLAIMS_IN_A_REQUEST
-        if corpora:
+        if run.corpora:
             remarks: list[str] = []
-            documents = _documents_to_send(corpora, leave_out, remarks, service["limits"])
+            documents = _documents_to_send(run, remarks, service["limits"])
             about = origin.about | {"Corpus": ", ".join(map(public_name, arguments.corpus))}
             origin = Origin(about, in_documents(documents, wanted, remarks))
             most = service["limits"]["claims"]  # the documents are embedded again for each request
@@ -130,11 +117,9 @@ class RemoteChecker:
         return reply
 
 
-def _documents_to_send(
-    corpora: Sequence[Path], leave_out: Sequence[os.stat_result], remarks: list[str], limits: Mapping[str, int]
-) -> list[CheckedDocument]:
+def _documents_to_send(run: Run, remarks: list[str], limits: Mapping[str, int]) -> list[CheckedDocument]:
     remedy = "give it to `derec serve` as its --corpus, and leave it out here"
-    found = read_corpora(corpora, noting_in(remarks, corpora), leave_out)
+    found = read_corpora(run.corpora, noting_in(remarks, run.corpora), run.leave_out)
     if found.indexes or found.files is None:
         raise InputError(f"An index cannot be sent to a service: {remedy}.")
     documents = found.files.documents

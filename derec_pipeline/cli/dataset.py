@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep-repeats", action="store_true", help="let copies of a sentence each take a place, as the paper's code")
     add("--no-prompts", action="store_true", help="embed without the embedder's prompts, as the paper's code")
     add("--embedding", action="store_true", help="add each claim's vector as a column")
-    add("--save-index", nargs="*", type=_split, metavar="SPLIT", help="save these splits' indexes (alone: all)")
+    add("--save-index", nargs="*", choices=SPLIT_NAMES, metavar="SPLIT", help="save these splits' indexes (alone: all)")
     add_skip_option(parser)
     group = parser.add_argument_group("your own claims")
     add_claims_options(group)
@@ -77,12 +77,6 @@ def _summarise(built: BuiltDataset, output: Path, drop_fact_checks: bool) -> Non
     for path in built.indexes.values():
         note(f"Saved the index {output / path.relative_to(built.path)}")
     note(f"Built the dataset. Load it with load_dataset({str(output.resolve())!r}, {built.config!r})")
-
-
-def _split(text: str) -> str:
-    if text not in SPLIT_NAMES:
-        raise argparse.ArgumentTypeError(f"choose from {', '.join(SPLITS)}, not {text!r}")
-    return SPLIT_NAMES[text]
 
 
 def _shares(text: str) -> tuple[int, ...]:

@@ -5,19 +5,19 @@ from __future__ import annotations
 import argparse
 import csv
 import math
-import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 from urllib.parse import urlsplit
 
 from ..collector import collector_paused
 from ..files.corpora import Corpora
 from ..inference.classifier_input import INPUT_FORMATS
 from ..inference.dates import iso_date
-from ..inference.errors import InputError, first_line
+from ..inference.errors import InputError
 from ..inference.languages import as_language
 from ..inference.settings import CPU_BATCH_SIZE, DEFAULT_TOP_K, GPU_BATCH_SIZE, RERANKED_TOP_K, RERANKER_CANDIDATES
 from ..workflow import opening
+from ..workflow.environment import quiet_libraries, require_device
 from .terminal import printable
 
 if TYPE_CHECKING:
@@ -26,40 +26,10 @@ if TYPE_CHECKING:
     from ..task import FactVerificationPipeline
 
 
-# Flags that came after a release, and so give way where an abbreviation also fits an older one.
-_NEWER_FLAGS = (
-    "--text",
-    "--threshold",
-    "--explain",
-    "--no-accurate",
-    "--answers",
-    "--question",
-    "--fail-on",
-    "--after",
-    "--before",
-    "--where",
-    "--server",
-    "--language",
-    "--probe",
-    "--no-probe",
-    "--probe-words",
-    "--no-probe-words",
-    "--joint",
-    "--no-joint",
-    "--retriever-learning-rate",
-    "--refresh-every",
-    "--quick",
-)
-
 Arguments = argparse._ActionsContainer  # noqa: SLF001 (a parser or one of its groups, which argparse gives no public name)
 
 
 class Parser(argparse.ArgumentParser):
-    def _get_option_tuples(self, option_string: str) -> list[Any]:
-        """An abbreviation that once meant one flag goes on meaning it."""
-        found = super()._get_option_tuples(option_string)
-        return [match for match in found if match[1] not in _NEWER_FLAGS] or found
-
     def error(self, message: str) -> NoReturn:
         self.exit(2, printable(f"{self.prog}: {message} (see `{self.prog} --help`)") + "\n")
 
@@ -218,16 +188,5 @@ def add_claims_options(parser: Arguments) -> None:
 def prepare_models(device: str | None) -> None:
     """Check the device, and keep the libraries' chatter, but not their download bars, off the terminal."""
     with collector_paused():
-        import huggingface_hub.utils
-        import torch
-        from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    huggingface_hub.utils.logging.set_verbosity_error()
-    if sys.stderr.isatty():
-        huggingface_hub.utils.enable_progress_bars()
-    try:
-        torch.zeros(1, device=device).item()
-    except (AssertionError, ImportError, RuntimeError) as error:
-        raise InputError(f"Cannot use the device {device!r}: try --device cpu ({first_line(error):.200})") from None
+        quiet_libraries()
+        require_device(device)

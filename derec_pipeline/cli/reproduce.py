@@ -12,9 +12,10 @@ from ..reproduce.recipes import RECIPES, Experiment
 from ..reproduce.stages import reproduce, results_path
 from ..reproduce.tables import render_results
 from ..training.settings import RunOptions
+from ..workflow.arguments import with_values
 from .options import names, prepare_models, whole
 from .terminal import note, say_lines
-from .train import add_training_options, with_given
+from .train import add_training_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.source is None:
         raise InputError(f"There is no source. {WHERE_TO_GET}, and give the folder or the zip.")
     recipe = RECIPES[arguments.recipe]
-    training = with_given(recipe.training, arguments)
+    training = with_values(recipe.training, vars(arguments))
     recipe = replace(recipe, embedder=arguments.embedder or recipe.embedder, training=training)
-    options = with_given(RunOptions(), arguments)
+    options = with_values(RunOptions(), vars(arguments))
     experiment = Experiment(arguments.recipe, recipe, arguments.as_authors, arguments.seeds, options)
     with local_copy(arguments.source) as path, open_files(path) as files:
         prepare_models(arguments.device)

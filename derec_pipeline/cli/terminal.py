@@ -15,6 +15,7 @@ from ..files.results.wording import (
     effect,
     faulty,
     findings,
+    general_fault,
     in_order_shown,
     metadata_line,
     outcome,
@@ -91,7 +92,7 @@ def render_answer(name: str, report: Report, shown: int) -> str:
         ("PASSED", "green") if report["passed"] else ("NOT CHECKED" if "error" in report else "FAILED", "red")
     )
     claims, skipped = len(report["sentences"]), len(report["skipped"])
-    summary = report.get("error") or f"{claims} claim{'s' * (claims != 1)} checked, {skipped} skipped"
+    summary = general_fault(report) or f"{claims} claim{'s' * (claims != 1)} checked, {skipped} skipped"
     heading = _rendered(Text.assemble((word, f"bold {colour}"), "  ", printable(f"{name}: {summary}")))
     verdicts = "".join(render_verdict(result, shown) for result in faulty(report))
     return heading + textwrap.indent(verdicts, "  ")

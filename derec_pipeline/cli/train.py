@@ -8,7 +8,6 @@ from typing import Any
 
 from ..inference.classifier_input import INPUT_FORMATS
 from ..training.settings import TrainingSettings
-from ..workflow.arguments import Defaults, with_values
 from ..workflow.training import train
 from .calling import keywords
 from .options import add_device_option, add_label_map_option, add_language_option, amount, names, positive, whole
@@ -63,11 +62,6 @@ def add_training_options(parser: argparse.ArgumentParser, defaults: TrainingSett
     other("--report-to", type=names, metavar="TRACKERS", help="Accelerate's trackers, such as tensorboard,wandb")
     other("--save-every", type=amount, metavar="SECONDS", help="to resume from (default: as often as is cheap)")
     add_device_option(parser)
-
-
-def with_given(defaults: Defaults, arguments: argparse.Namespace) -> Defaults:
-    """A copy of these settings with those that the command line gives."""
-    return with_values(defaults, vars(arguments))
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -17,9 +17,9 @@ from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.languages import ENGLISH
 from ..training.retriever import RetrieverSettings, gold_pairs, require_retriever_place, train_retriever
+from ..workflow.arguments import with_values
 from .options import add_device_option, amount, positive, prepare_models, whole
 from .terminal import note, say
-from .train import with_given
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     folder = arguments.dataset
-    settings = with_given(RetrieverSettings(), arguments)
+    settings = with_values(RetrieverSettings(), vars(arguments))
     require_retriever_place(arguments.output)
     record = read_record(folder / CARD_NAME)
     if not record:

@@ -133,6 +133,8 @@ def _verify_text(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     if not checker.has_corpus:
         raise InputError(_NOTHING_TO_SEARCH)
     job = checker.draft(draft.text, arguments.question)
+    if not job.sentences:
+        raise InputError(f"Cannot check {name}: it has only headings or code, which this model does not read.")
     table = sentence_table(draft, job.sentences, name)
     return _report(table, job.keys, job.verify, job.for_sentences, checker, arguments)
 
@@ -170,7 +172,7 @@ def _show(
     for row in tqdm(table.rows, "Verifying", unit="claim", disable=None, smoothing=0, leave=False):
         result = row.refusal() or next(verified)
         tally.outcomes[outcome(result)] += 1
-        tally.doubted += result["doubts"] not in ([], [NOT_A_CLAIM])
+        tally.doubted += bool(result["doubts"]) and outcome(result) != NOT_A_CLAIM
         tally.failed += breaks_gate(result, arguments.fail_on)
         if result["label"] is None:
             note(f"No verdict for {row.place} ({row.claim[:40]!r}): {result['error']}")

@@ -17,7 +17,7 @@ from ..inference.errors import InputError
 from ..inference.labels import require_passing_label
 from .checker import Checker, OpenChecker, unchecked
 from .terminal import note, render_answer, say
-from .verify_run import FAILED, breaks_gate, journal_for, may_have_corpus, open_for_run
+from .verify_run import FAILED, UNSUPPORTED, breaks_gate, journal_for, may_have_corpus, open_for_run
 
 
 def run(arguments: argparse.Namespace, opener: OpenChecker) -> int:
@@ -52,8 +52,8 @@ def run(arguments: argparse.Namespace, opener: OpenChecker) -> int:
             counts["not checked" if errors else "passed" if report["passed"] else "failed"] += 1
             if errors:
                 note(f"Cannot check all of {row.place}: {errors[0]}")
-            results = [row.refusal()] if row.error else report["sentences"]
-            gate_is_broken |= any(breaks_gate(result, arguments.fail_on) for result in results if result)
+            gate_is_broken |= arguments.fail_on == UNSUPPORTED and not report["passed"]
+            gate_is_broken |= any(breaks_gate(result, arguments.fail_on) for result in report["sentences"])
             if arguments.output:
                 write(row, report)
             if arguments.json:

@@ -12,10 +12,11 @@ from ..inference.filters import FilterOptions
 from ..inference.interfaces import Result
 from ..inference.labels import REFUTED, is_refuting, require_passing_label
 from ..workflow.opening import PIPELINE_OPTIONS
-from .checker import Checker, OpenChecker
+from .checker import Checker, OpenChecker, Run
 from .terminal import note
 
-GATES = ("unsupported", REFUTED)
+UNSUPPORTED = "unsupported"
+GATES = (UNSUPPORTED, REFUTED)
 FAILED = 3  # the exit status when --fail-on is met
 _FREE_TO_CHANGE = ("device", "batch_size")  # between a stopped run and the one that carries on
 
@@ -33,7 +34,7 @@ def open_for_run(
     for key, value in arguments.where or []:
         where.setdefault(key, []).append(value)
     narrowing = FilterOptions(after=arguments.after, before=arguments.before, where=where)
-    checker = opener(arguments, corpora, [claims] if claims else [], narrowing)
+    checker = opener(Run(arguments, corpora, [claims] if claims else [], narrowing))
     if arguments.fail_on:
         require_passing_label(checker.labels)
     if arguments.fail_on == REFUTED and not any(map(is_refuting, checker.labels)):

@@ -10,19 +10,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from ..files.corpora import locate_corpora
 from ..inference.batching import chunks
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.errors import InputError, first_line
-from ..inference.filters import FilterOptions
 from ..inference.interfaces import Result
 from ..inference.language_warning import OPENING
+from ..inference.verifier import whole_passages
 from ..processes import LostProcessError, Team, is_main_process, start_accelerator, with_team
 from ..storage import digest
-from .checker import OpenChecker
+from .checker import OpenChecker, Run
 from .checker_local import LocalChecker
 from .terminal import note
 
@@ -49,8 +48,7 @@ def run_shared(verify: Callable[[argparse.Namespace, OpenChecker], int], argumen
 class _Opening:
     """The request to load what the main process has loaded."""
 
-    arguments: argparse.Namespace
-    narrowing: FilterOptions
+    run: Run
     identity: str
 
 
@@ -70,28 +68,24 @@ class _Worker:
         self._waiting: deque[object] = deque()
         self._results: Iterator[Result] = iter(())
 
-    def open(
-        self,
-        arguments: argparse.Namespace,
-        corpora: Sequence[Path],
-        leave_out: Sequence[os.stat_result],
-        narrowing: FilterOptions,
-    ) -> None:
-        on_own_device = argparse.Namespace(**vars(arguments) | {"device": self._device})
-        self.checker = LocalChecker.open(on_own_device, corpora, leave_out, narrowing)
+    def open(self, run: Run) -> None:
+        on_own_device = argparse.Namespace(**vars(run.arguments) | {"device": self._device})
+        self.checker = LocalChecker.open(replace(run, arguments=on_own_device))
 
     def serve(self, request: _Opening | str, share: Sequence[Any]) -> Sequence[Any]:
         """A request is to open, or names the verifier's method for the batches in `share`."""
         with _naming_this_process():
             if isinstance(request, str):
                 return [self._verify(request, batch) for batch in share]
-            arguments = request.arguments
-            self.open(arguments, locate_corpora(arguments.corpus), _file_of_rows(arguments), request.narrowing)
+            arguments = request.run.arguments
+            self.open(
+                replace(request.run, corpora=locate_corpora(arguments.corpus), leave_out=_file_of_rows(arguments))
+            )
             if digest(self.checker.identity()) != request.identity:
                 raise InputError("Its models or corpus differ from the main process's: give each machine the same.")
             return share
 
-    def _verify(self, method: str, batch: list[object]) -> _Verified:
+    def _verify(self, method: str, batch: list[Any]) -> _Verified:
         """Full batches pass through one call of the verifier, so that documents which recur are embedded once."""
         self._waiting.extend(batch)
         with _held_warnings() as held:
@@ -119,9 +113,9 @@ class _SharedVerifier(LoadedVerifier):
     def verify_sentences(self, claims: Iterable[object], verify_batch: object = None) -> Iterator[Result]:
         return self._in_rounds("verify_sentences", claims)
 
-    def _in_rounds(self, method: str, inputs: Iterable[object]) -> Iterator[Result]:
+    def _in_rounds(self, method: str, inputs: Iterable[Any]) -> Iterator[Result]:
         said = {OPENING} if self.watch.said else set()
-        for batches in chunks(chunks(inputs, self.settings.batch_size), self.team.size):
+        for batches in chunks(whole_passages(inputs, self.settings.batch_size), self.team.size):
             for verified in self.team.share(partial(self.worker.serve, method), method, batches):
                 for warning in verified.warnings:
                     subject = OPENING if warning.startswith(OPENING) else warning
@@ -131,18 +125,11 @@ class _SharedVerifier(LoadedVerifier):
                 yield from verified.results
 
 
-def _open_in_all(
-    team: Team,
-    worker: _Worker,
-    arguments: argparse.Namespace,
-    corpora: Sequence[Path],
-    leave_out: Sequence[os.stat_result],
-    narrowing: FilterOptions,
-) -> LocalChecker:
+def _open_in_all(team: Team, worker: _Worker, run: Run) -> LocalChecker:
     """The main process goes first, so that the others find the models downloaded and the documents embedded."""
-    worker.open(arguments, corpora, leave_out, narrowing)
+    worker.open(run)
     checker = worker.checker
-    team.share(list, _Opening(arguments, narrowing, digest(checker.identity())), range(team.size))
+    team.share(list, _Opening(run, digest(checker.identity())), range(team.size))
     parts = {part.name: getattr(checker.verifier, part.name) for part in fields(checker.verifier)}
     return replace(checker, verifier=_SharedVerifier(**parts, team=team, worker=worker))
 

@@ -15,33 +15,36 @@ _DEVICE_VARIABLE = "ACCELERATE_TORCH_DEVICE"
 @contextmanager
 def ready_for_models(device: str | None) -> Iterator[None]:
     """This imports torch, so enter it once the input has been checked."""
+    require_device(device)
+    with quiet_libraries(), _own_accelerate_state():
+        yield
+
+
+def require_device(device: str | None) -> None:
     import torch
 
     try:
         torch.zeros(1, device=device).item()
     except (AssertionError, ImportError, RuntimeError) as error:
         raise InputError(f"Cannot use the device {device!r}: try --device cpu ({first_line(error):.200})") from None
-    with _quiet_libraries(), _own_accelerate_state():
-        yield
 
 
-@contextmanager
-def _quiet_libraries() -> Iterator[None]:
-    """Keep their chatter, but not their download bars, off the terminal."""
+def quiet_libraries() -> ExitStack:
+    """Keep their chatter, but not their download bars, off the terminal. Closing the result undoes that."""
     from huggingface_hub import utils as hub
     from transformers.utils import logging
 
-    with ExitStack() as undo:
-        undo.callback(hub.disable_progress_bars if hub.are_progress_bars_disabled() else hub.enable_progress_bars)
-        if logging.is_progress_bar_enabled():
-            undo.callback(logging.enable_progress_bar)
-        logging.disable_progress_bar()  # and the Hub's with it
-        if sys.stderr.isatty():
-            hub.enable_progress_bars()
-        for library in (logging, hub.logging):
-            undo.callback(library.set_verbosity, library.get_verbosity())
-            library.set_verbosity_error()
-        yield
+    undo = ExitStack()
+    undo.callback(hub.disable_progress_bars if hub.are_progress_bars_disabled() else hub.enable_progress_bars)
+    if logging.is_progress_bar_enabled():
+        undo.callback(logging.enable_progress_bar)
+    logging.disable_progress_bar()  # and the Hub's with it
+    if sys.stderr.isatty():
+        hub.enable_progress_bars()
+    for library in (logging, hub.logging):
+        undo.callback(library.set_verbosity, library.get_verbosity())
+        library.set_verbosity_error()
+    return undo
 
 
 @contextmanager

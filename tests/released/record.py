@@ -29,14 +29,9 @@ def command_parser(main, command):
 
 
 def describe_arguments(parser):
-    """What each spelling of each flag means, abbreviations included. A positional argument goes by its place."""
+    """What each flag means. A positional argument goes by its place."""
     positional = [action for action in parser._actions if not action.option_strings]
     spellings = {str(place): action for place, action in enumerate(positional)}
-    for flag in parser._option_string_actions:
-        for length in range(3, len(flag)):
-            matches = parser._get_option_tuples(flag[:length])
-            if len(matches) == 1:
-                spellings[flag[:length]] = matches[0][0]
     spellings |= parser._option_string_actions
     return {
         spelling: {

@@ -1,7 +1,6 @@
 """Read a model's answers with their questions and contexts, under the column names that Ragas and DeepEval use."""
 
 import ast
-import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,11 +9,11 @@ from typing import Any
 
 from ...inference.errors import InputError
 from ..columns import find_column
-from ..json_rows import JSON_SUFFIXES, BadLine, json_rows, parse_json
+from ..json_rows import JSON_SUFFIXES, json_rows, parse_json
 from ..parquet import parquet_rows
 from ..tables import NoHeaderError, Table, parse_table, read_workbook_table
 from ..text import MAX_FILE_BYTES, read_text
-from .rows import ClaimRow, ClaimTable
+from .rows import ClaimRow, ClaimTable, json_row
 
 ANSWER_COLUMNS = ("answer", "response", "actual_output", "output", "text")
 _QUESTION_COLUMNS = ("question", "user_input", "input", "query")
@@ -65,16 +64,7 @@ def _from_table(table: Table, name: str) -> ClaimTable:
 
 def _from_json(text: str, suffix: str, name: str, columns: Sequence[str]) -> ClaimTable:
     unit, values = json_rows(text, suffix, columns) if text.strip() else ("", [])
-    table = ClaimTable()
-    for number, value in values:
-        place = f"{name} {unit} {number}"
-        if isinstance(value, dict):
-            table.rows.append(ClaimRow(place, "", value))
-        elif isinstance(value, BadLine):
-            table.rows.append(ClaimRow(place, "", {"line": value.line}, str(value)))
-        else:
-            table.rows.append(ClaimRow(place, "", {"line": json.dumps(value)}, "it is not a JSON object"))
-    return table
+    return ClaimTable([json_row(value, f"{name} {unit} {number}") for number, value in values])
 
 
 def _take_answers(table: ClaimTable, names: list[str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError, require_text
 from ...inference.interfaces import Span
-from ...inference.text_layout import sentences_as_written
+from ...inference.passages import sentences_of
 from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
 from ..text import decode, read_bytes
 from .rows import ClaimRow, ClaimTable, Draft
@@ -26,7 +26,7 @@ def read_draft(path: Path) -> Draft:
 
 
 def require_draft(text: str) -> str:
-    if not sentences_as_written(require_text(text, "the text", MAX_DOCUMENT_CHARS)):
+    if not sentences_of(require_text(text, "the text", MAX_DOCUMENT_CHARS)):
         raise InputError("it has no text")
     return text
 

@@ -180,7 +180,8 @@ def _from_json(text: str, name: str, suffix: str, names: Sequence[str]) -> Claim
     unit, values = json_rows(text, suffix, names)
     if not values:
         raise InputError("it is empty")
-    rows = [_json_row(value, f"{name} {unit} {number}") for number, value in values]
+    placed = ((value, f"{name} {unit} {number}") for number, value in values)
+    rows = [(plain_claim if isinstance(value, str) else json_row)(value, place) for value, place in placed]
     present = columns_of(rows)
     column = next((key for key in names if key.casefold() in present), names[0])
     spellings = (key for row in rows for key in row.cells if key.strip().casefold() == column.casefold())
@@ -188,13 +189,13 @@ def _from_json(text: str, name: str, suffix: str, names: Sequence[str]) -> Claim
     return ClaimTable([row if row.claim or row.error else _with_claim(row, column) for row in rows], claim_key=key)
 
 
-def _json_row(value: object, place: str) -> ClaimRow:
+def json_row(value: object, place: str) -> ClaimRow:
     """An object's row has neither a claim nor an error until the file's key is known."""
     if isinstance(value, BadLine):
         return ClaimRow(place, "", {"line": value.line}, str(value))
-    if not isinstance(value, str | dict):
-        return ClaimRow(place, "", {"line": json.dumps(value)}, "it is not a JSON object: write one with 'claim'")
-    return plain_claim(value, place) if isinstance(value, str) else ClaimRow(place, "", value)
+    if not isinstance(value, dict):
+        return ClaimRow(place, "", {"line": json.dumps(value)}, "it is not a JSON object: write one with named fields")
+    return ClaimRow(place, "", value)
 
 
 def _with_claim(row: ClaimRow, column: str) -> ClaimRow:

@@ -31,7 +31,7 @@ _DOUBTS = {
     BELOW_THRESHOLD: "The probability is below the threshold: check this claim yourself.",
     CONFLICTING: "The evidence pulls both ways.",
     LATER_SOURCE: "A later source gives another figure: {later}.",
-    NOT_A_CLAIM: "This sentence makes no claim, so it was not checked.",
+    NOT_A_CLAIM: "This sentence makes no claim.",
 }
 # For each kind: where the evidence has something in the words' place, and where it has not.
 _FINDINGS = {
@@ -105,6 +105,11 @@ def faulty(report: Report) -> list[SentenceResult]:
         for result in report["sentences"]
         if result["findings"] or not is_passing(result["label"]) or LATER_SOURCE in result["doubts"]
     ]
+
+
+def general_fault(report: Report) -> str | None:
+    """Why it does not pass, where no sentence is to blame."""
+    return None if report["passed"] or report["sentences"] else report.get("error", "it has no words")
 
 
 def needs_a_look(result: Result) -> bool:
