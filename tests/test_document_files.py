@@ -1,12 +1,13 @@
 import json
 import os
+from operator import attrgetter
 
 import pytest
 
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.files.readers.documents import read_documents
 from derec_pipeline.files.readers.formats import ARTICLE_READERS
-from derec_pipeline.files.readers.markdown import extract_markdown
+from derec_pipeline.files.readers.markdown import markdown_article
 
 
 def read(*paths):
@@ -134,7 +135,7 @@ def test_python_callers_get_a_warning_for_a_skipped_file(folder, embedder):
     ],
 )
 def test_markup_does_not_change_a_fact(source, text):
-    assert extract_markdown(source)[1] == text
+    assert markdown_article(source).text == text
 
 
 def test_odd_metadata_does_not_lose_a_document(tmp_path):
@@ -159,7 +160,7 @@ grey. ![photo](a.png)
 
 <p>Raw <b>HTML</b></p>
 """
-    title, text = extract_markdown(source)
+    title, text = attrgetter("title", "text")(markdown_article(source))
     assert title == "The bridge"
     assert [" ".join(block.split()) for block in text.split("\n\n")] == [
         "The bridge",
@@ -181,4 +182,4 @@ grey. ![photo](a.png)
     ],
 )
 def test_a_markdown_title_comes_from_the_top_only(source, expected):
-    assert extract_markdown(source) == expected
+    assert attrgetter("title", "text")(markdown_article(source)) == expected

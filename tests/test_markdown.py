@@ -3,13 +3,13 @@
 import pytest
 
 from derec_pipeline.files.readers import markdown
-from derec_pipeline.files.readers.markdown import extract_markdown, read_markdown
+from derec_pipeline.files.readers.markdown import markdown_article, read_markdown
 from derec_pipeline.files.readers.markdown import text as markdown_text
 from derec_pipeline.inference.errors import InputError
 
 
 def blocks(source):
-    return extract_markdown(source)[1].split("\n\n")
+    return markdown_article(source).text.split("\n\n")
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_a_note_leaves_its_sentence_and_becomes_a_paragraph(source, paragraphs):
     ids=range(7),
 )
 def test_markup_neither_changes_nor_hides_a_fact(source, text):
-    assert extract_markdown(source)[1] == text
+    assert markdown_article(source).text == text
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
@@ -104,7 +104,7 @@ def test_aliases_that_stand_for_billions_of_values_are_left_out(article):
 
 @pytest.mark.parametrize("opener", ["![", "[", "[^", "^[", "[a](", "<a ", "*a "])
 def test_repeated_openers_stay_text(opener):
-    assert extract_markdown(opener * 30_000)[1] == (opener * 30_000).strip()
+    assert markdown_article(opener * 30_000).text == (opener * 30_000).strip()
 
 
 @pytest.mark.parametrize(

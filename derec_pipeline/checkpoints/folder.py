@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from ..inference.checkpoint import CONFIG_NAME
-from ..inference.checkpoint_calibration import CALIBRATION_NAME
 
 HISTORY_NAME = "training.json"
 EVALUATIONS = "evaluation"
@@ -24,12 +23,6 @@ def validation_scores(history: dict[str, Any]) -> dict[str, Any]:
     """Those of the weights that training kept, if the history has any."""
     best = history.get("best_epoch")
     return history.get("probe") or history.get("refitted_head") or (history["epochs"][best - 1] if best else {})
-
-
-def calibrated_on(folder: Path) -> list[str]:
-    """The hashes of the claims that its calibration was fitted on."""
-    path = folder / CALIBRATION_NAME
-    return json.loads(path.read_text()).get("claim_hashes", []) if path.is_file() else []
 
 
 def is_own_folder(folder: Path, model: str | None) -> bool:

@@ -124,54 +124,46 @@ def build_dataset(
     return Built(name, record, builder.seconds, [labelled[i] for i in range(len(source.labels))], builder.cached)
 
 
+@dataclass
 class _Builder:
-    def __init__(
-        self,
-        source: Source,
-        embedder: Embedder,
-        retrieval: Retrieval,
-        embedding: bool,
-        folder: Path,
-        embed_lists: EmbedLists,
-        language: str,
-        watch: LanguageWatch,
-    ) -> None:
-        self.files: dict[str, Path] = {}
-        self.seconds = {"embed": 0.0, "retrieve": 0.0}
-        self.cached = False
-        self._source = source
-        self._embedder = embedder
-        self._retrieval = retrieval
-        self._embedding = embedding
-        self._folder = folder
-        self._embed_lists = embed_lists
-        self._language = language
-        self._watch = watch
+    source: Source
+    embedder: Embedder
+    retrieval: Retrieval
+    embedding: bool
+    folder: Path
+    embed_lists: EmbedLists
+    language: str
+    watch: LanguageWatch
+    files: dict[str, Path] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=lambda: {"embed": 0.0, "retrieve": 0.0})
+    cached: bool = False
+
+    def __post_init__(self) -> None:
         # The embedder's settings are taken now, because loading it adds its revision and prompts to them.
-        self._cache_key = (source.identity, source.benchmark, embedder.settings, embedder.bf16)
+        self._cache_key = (self.source.identity, self.source.benchmark, self.embedder.settings, self.embedder.bf16)
 
     @contextmanager
     def build(
         self, key: str, part: _Part, served: dict[str, _Part], index: EvidenceIndex | None
     ) -> Iterator[EvidenceIndex]:
         """Write the splits that search this part's reports, then yield their index while it is still open."""
-        cache = cache_folder(*self._cache_key, key, *language_entry(self._language).items())
+        cache = cache_folder(*self._cache_key, key, *language_entry(self.language).items())
         self.cached |= cache.exists()
-        documents = searched_documents(part.reports, self._retrieval)
+        documents = searched_documents(part.reports, self.retrieval)
         with ExitStack() as stack:
             with self._timed("embed"):
                 if index is None and not documents:
-                    index = EvidenceIndex.build([], embedder=self._embedder, language=self._language)
+                    index = EvidenceIndex.build([], embedder=self.embedder, language=self.language)
                 elif index is None:
                     index = stack.enter_context(
                         cached_index(
                             cache,
                             documents,
-                            self._embedder,
+                            self.embedder,
                             "exact",
-                            language=self._language,
-                            watch=self._watch,
-                            embed_lists=self._embed_lists,
+                            language=self.language,
+                            watch=self.watch,
+                            embed_lists=self.embed_lists,
                         )
                     )
             if "sentences" not in part.counts:
@@ -184,19 +176,19 @@ class _Builder:
         self, split: str, part: _Part, index: EvidenceIndex, documents: list[CheckedDocument], cache: Path
     ) -> None:
         with self._timed("embed"):
-            queries = claim_vectors([row["claim"] for row in part.rows], self._embedder, index.fingerprint, cache)
+            queries = claim_vectors([row["claim"] for row in part.rows], self.embedder, index.fingerprint, cache)
         with self._timed("retrieve"):
-            found = find_evidence(index, part.rows, queries, self._retrieval)
-            if self._retrieval.keep_repeats:
-                found = with_repeats(found, part.rows, documents, self._retrieval)
+            found = find_evidence(index, part.rows, queries, self.retrieval)
+            if self.retrieval.keep_repeats:
+                found = with_repeats(found, part.rows, documents, self.retrieval)
         part.counts["without evidence"] = found.count([])
         rows = (
             row | {"evidence": evidence, "embedding": query}
             for row, evidence, query in zip(part.rows, found, queries, strict=True)
         )
         paged = any("page" in item for evidence in found for item in evidence)
-        columns = claim_columns(self._source.labels, queries.shape[1] if self._embedding else None, paged)
-        path = write_table(self._folder, split, rows, columns)
+        columns = claim_columns(self.source.labels, queries.shape[1] if self.embedding else None, paged)
+        path = write_table(self.folder, split, rows, columns)
         if path:
             self.files[split] = path
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from ..cards import CARD_NAME, split_card
-from ..inference.errors import InputError
+from ..inference.errors import InputError, first_line
 from ..inference.index import folder_lock
 from ..inference.index_store import FILE_NAME
 from ..storage import is_vacant, put, write_whole
@@ -23,6 +23,19 @@ _FORMER_LINES = {
     "## Credit",
     "Its `is_evidence` marks were derived from the fact-checker's ruling. They had no part in retrieval.",
 }
+
+
+def dataset_file(location: str, name: str) -> Path:
+    """A file of the dataset in this folder, or in this repository on the Hub."""
+    if Path(location).is_dir():
+        return Path(location, name)
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(location, name, repo_type="dataset"))
+    except (OSError, ValueError) as error:
+        remedy = f"give the dataset's own folder ({first_line(error)})"
+        raise InputError(f"Cannot fetch {name} from {location}: {remedy}") from error
 
 
 def read_record(card: Path) -> Row | None:

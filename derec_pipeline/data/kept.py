@@ -10,12 +10,11 @@ from ..cards import CARD_NAME
 from ..inference.corpus import cache_folder, cached_index, locate_corpus
 from ..inference.documents import CheckedDocument
 from ..inference.embedder import Embedder
-from ..inference.errors import InputError, first_line
 from ..inference.index import EvidenceIndex
 from ..inference.languages import ENGLISH
 from .build import searched_documents
 from .card import REPORTS
-from .folder import read_record
+from .folder import dataset_file, read_record
 from .records import CORPUS, LabelledClaim, Row
 from .retrieval import Retrieval
 from .tables import read_table
@@ -26,7 +25,7 @@ class Kept:
 
     def __init__(self, location: str, config: str) -> None:
         self._location = os.path.expanduser(location)
-        record = read_record(self._file(CARD_NAME)) or {}
+        record = read_record(dataset_file(self._location, CARD_NAME)) or {}
         self._config: Row = record["configs"][config]
         # A later config that was built from other data has replaced the reports.
         self._reports: dict[str, str] = record[REPORTS] if self._config["data"] == record["data"] else {}
@@ -45,7 +44,7 @@ class Kept:
 
     def rows(self, split: str) -> list[Row]:
         columns = ["id", "claim", "report_sources", "metadata"]
-        return list(read_table(self._file(self._config["files"][split]), columns))
+        return list(read_table(dataset_file(self._location, self._config["files"][split]), columns))
 
     def claims(self, split: str) -> list[LabelledClaim]:
         """With their reports' evidence marks. These are for measuring recall, and no search sees them."""
@@ -79,16 +78,4 @@ class Kept:
             yield index
 
     def _table(self, part: str) -> Path | None:
-        return self._file(self._reports[part]) if part in self._reports else None
-
-    def _file(self, name: str) -> Path:
-        if os.path.isdir(self._location):
-            return Path(self._location, name)
-        from huggingface_hub import hf_hub_download
-
-        try:
-            return Path(hf_hub_download(self._location, name, repo_type="dataset"))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot fetch {name} from {self._location}: give the dataset's own folder ({first_line(error)})"
-            ) from error
+        return dataset_file(self._location, self._reports[part]) if part in self._reports else None

@@ -2,11 +2,10 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NoReturn
 
 from ..inference.errors import InputError
-from ..inference.hub import explained_failure
+from .folder import dataset_file
 
 _NO_TEXT = " "  # of a document that the dataset does not keep. Its sentences are read alone, but are still the corpus's
 
@@ -38,13 +37,7 @@ class KeptReports:
         raise InputError("A claim of the dataset has no evidence list: build the dataset again.")
 
     def _read(self, table: str) -> dict[str, str]:
-        from huggingface_hub import hf_hub_download
-
         from .tables import read_table
 
-        path = Path(self._location, table)
-        if not Path(self._location).is_dir():
-            with explained_failure(f"fetch the reports of {self._location}"):
-                path = Path(hf_hub_download(self._location, table, repo_type="dataset"))
-        rows = read_table(path, ["source", "text", "sentences"])
+        rows = read_table(dataset_file(self._location, table), ["source", "text", "sentences"])
         return {row["source"]: row["text"] or "\n".join(row["sentences"] or []) for row in rows}

@@ -17,7 +17,7 @@ from ..inference.languages import ENGLISH
 from ..inference.presets import as_settings
 from ..storage import digest, writing
 from .card import REPORTS, count_warning
-from .folder import read_record
+from .folder import dataset_file, read_record
 from .kept_reports import KeptReports
 from .labels import label_key, label_names, spelled
 from .own_claims import ClaimsOptions, read_own_claims
@@ -161,16 +161,13 @@ def _record(location: str) -> Row:
     path = Path(os.path.expanduser(location))
     if path.is_file():
         raise InputError(f"{location} is a file: build a dataset from it with `derec dataset`, and give that folder.")
-    if not path.is_dir():
-        if not is_repository_name(location):
-            raise InputError(f"The dataset {location!r} does not exist: give a folder that `derec dataset` built.")
-        from huggingface_hub import hf_hub_download
-
-        try:
-            path = Path(hf_hub_download(location, CARD_NAME, repo_type="dataset")).parent
-        except (OSError, ValueError):
-            return {}  # load_dataset says why, or manages without a card
-    return read_record(path / CARD_NAME) or {}
+    if not path.is_dir() and not is_repository_name(location):
+        raise InputError(f"The dataset {location!r} does not exist: give a folder that `derec dataset` built.")
+    try:
+        card = dataset_file(str(path) if path.is_dir() else location, CARD_NAME)
+    except InputError:
+        return {}  # load_dataset says why, or manages without a card
+    return read_record(card) or {}
 
 
 def _labels(splits: dict[str, list[Row]], names: list[str] | None) -> list[str]:

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from ..checkpoints.folder import calibrated_on, read_history
+from ..checkpoints.folder import read_history
 from ..data.labels import claim_hash
 from ..data.loading import EvidenceDataset, evidence_texts
 from ..data.records import TRAIN, VALIDATION, Row
 from ..inference.checkpoint import read_record
+from ..inference.checkpoint_calibration import read_report
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.claims import Claim
 from ..inference.classifier_input import MAX_TOKENS
@@ -106,5 +107,5 @@ def _claims_seen(checkpoint: Path, dataset: EvidenceDataset, split: str, was_tra
     return {
         "were used to train the model, so its score is too high": count(seen[TRAIN]),
         "were used to choose the model's epoch": count(seen.get(VALIDATION, [])),
-        "were used to calibrate the model": count(calibrated_on(checkpoint)),
+        "were used to calibrate the model": count(read_report(checkpoint).get("claim_hashes", [])),
     }

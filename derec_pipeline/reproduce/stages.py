@@ -164,8 +164,6 @@ def _dataset(
 
 
 def _file_digest(files: Files, path: PurePosixPath) -> str:
-    content = hashlib.sha256(ascii(path.parts[-2:]).encode())
+    named = hashlib.sha256(ascii(path.parts[-2:]).encode())
     with files[path]() as stream:
-        while block := stream.read(1 << 20):
-            content.update(block)
-    return content.hexdigest()
+        return hashlib.file_digest(stream, lambda: named).hexdigest()  # type: ignore[arg-type]

@@ -44,8 +44,5 @@ def file_digest(path: Path) -> str:
 
 
 def stream_digest(content: IO[bytes]) -> str:
-    found = hashlib.sha256()
     content.seek(0)
-    while block := content.read(1 << 20):
-        found.update(block)
-    return found.hexdigest()
+    return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]

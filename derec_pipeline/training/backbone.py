@@ -1,6 +1,5 @@
 """The model that training starts from: its head fitted to the labels, and its lower part frozen."""
 
-import hashlib
 import os
 import warnings
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from ..inference.checkpoint import CONFIG_NAME, class_names, is_checker, read_re
 from ..inference.errors import InputError, loading
 from ..inference.labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_names, are_two_numbers
 from ..storage import digest
+from ..storage.written import file_digest
 from .settings import TrainingSettings
 
 S = TypeVar("S", bound=TrainingSettings)
@@ -38,11 +38,8 @@ def pinned(settings: S) -> S:
             AutoConfig.from_pretrained(settings.model, revision=revision, trust_remote_code=False)
             return replace(settings, revision=revision)
         AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    hashes = []
-    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*"), folder / CONFIG_NAME]):
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return replace(settings, model=str(folder.resolve()), revision=digest(hashes))
+    files = sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*"), folder / CONFIG_NAME])
+    return replace(settings, model=str(folder.resolve()), revision=digest(list(map(file_digest, files))))
 
 
 def load_backbone(

@@ -9,7 +9,7 @@ from ..inference.presets import DEFAULT_MODEL
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """Checkpoints store these fields, so their names are fixed. A run resumes only under the same ones."""
+    """Checkpoints store these fields, so their names and order are fixed. A run resumes only under the same ones."""
 
     model: str = DEFAULT_MODEL
     revision: str | None = None  # filled in when training starts

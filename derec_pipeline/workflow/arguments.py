@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import wraps
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args, get_origin
 
 from ..data.labels import spelled
 from ..data.records import SPLIT_NAMES, SPLITS
@@ -28,7 +28,7 @@ Check = Callable[[Any, str], object]  # takes a value and its argument's name, a
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:
     """Check each argument as its annotation says. For an optional one, None stands for the default."""
-    signature = inspect.signature(function)
+    signature = _spelled_out(inspect.signature(function))
     checks = {name: _check_in(parameter.annotation) for name, parameter in signature.parameters.items()}
     required = [name for name, parameter in signature.parameters.items() if parameter.default is parameter.empty]
 
@@ -42,7 +42,18 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
         bound.arguments = {name: checks[name](value, name) for name, value in given.items()}
         return function(*bound.args, **bound.kwargs)
 
+    call.__signature__ = signature  # type: ignore[attr-defined]
     return call
+
+
+def _spelled_out(signature: inspect.Signature) -> inspect.Signature:
+    """With each key of a closing `**options: Unpack[...]` as a keyword of its own."""
+    *named, last = signature.parameters.values()
+    if last.kind is not last.VAR_KEYWORD:
+        return signature
+    kinds = get_args(last.annotation)[0].__annotations__.items()
+    keywords = (inspect.Parameter(name, last.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in kinds)
+    return signature.replace(parameters=[*named, *keywords])
 
 
 def with_values(defaults: Defaults, values: Mapping[str, object]) -> Defaults:
@@ -212,3 +223,25 @@ InputFormat = Annotated[str, one_of(INPUT_FORMATS)]
 Precision = Annotated[str, one_of(("no", "bf16", "fp16"))]
 Trackers = Annotated[Sequence[object], lambda value, _: _as_list(value)]
 Callback = Annotated[Callable[[str], None], _callback]
+
+
+class ModelOptions(TypedDict, total=False):
+    """What `evaluate` and `calibrate` both take: the model, and how it reads the labelled claims."""
+
+    model: Location | None
+    config: Text | None
+    label_map: LabelMap | None
+    corpus: Locations | None
+    claim_column: Text | None
+    label_column: Text | None
+    top_k: Count | None
+    accurate: Flag | None
+    reranker: Location | None
+    threshold: Share | None
+    input_format: InputFormat | None
+    labels: Labels | None
+    language: Language | None
+    embedder: Location | None
+    device: Device | None
+    dtype: Dtype | None
+    batch_size: Count | None

@@ -3,6 +3,7 @@
 import warnings
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from ..checkpoints.writing import save_calibrated
 from ..data.loading import EvidenceDataset
@@ -13,17 +14,10 @@ from ..files.corpora import Corpora
 from ..inference.errors import InputError
 from ..processes import in_main_process, start_accelerator
 from .arguments import (
-    Count,
     Data,
-    Device,
-    Dtype,
     Flag,
-    InputFormat,
-    LabelMap,
-    Labels,
-    Language,
     Location,
-    Locations,
+    ModelOptions,
     Share,
     Text,
     checked,
@@ -38,26 +32,10 @@ def calibrate(
     data: Data,
     output: Location,
     *,
-    model: Location | None = None,
     accuracy: Share = 0.9,
     split: Text | None = None,
-    config: Text | None = None,
-    label_map: LabelMap | None = None,
     skip_malformed: Flag = False,
-    corpus: Locations | None = None,
-    claim_column: Text | None = None,
-    label_column: Text | None = None,
-    top_k: Count | None = None,
-    accurate: Flag | None = None,
-    reranker: Location | None = None,
-    threshold: Share | None = None,
-    input_format: InputFormat | None = None,
-    labels: Labels | None = None,
-    language: Language | None = None,
-    embedder: Location | None = None,
-    device: Device | None = None,
-    dtype: Dtype | None = None,
-    batch_size: Count | None = None,
+    **options: Unpack[ModelOptions],
 ) -> CalibratedModel:
     """Fit a model's probabilities to labelled claims, and choose the threshold above which it reaches `accuracy`.
 
@@ -68,16 +46,16 @@ def calibrate(
     `data` is as for `evaluate`, and its validation split is used. `output` is a new folder, or the model's own. The
     keywords are the flags of `derec calibrate`.
     """
-    given = dict(locals())
+    given: Given = dict.fromkeys(ModelOptions.__annotations__) | locals() | options
     require_calibration_place(Path(output), given["model"])
-    if threshold is not None:
+    if given["threshold"] is not None:
         raise InputError("Calibration chooses the threshold: give --accuracy instead of --threshold.")
     dataset, corpora = labelled_data(given)
     split = split or (next(iter(dataset.splits)) if len(dataset.splits) == 1 else VALIDATION)
     split = SPLIT_NAMES.get(split, split)
     dataset.require_split(split)
-    with ready_for_models(device):
-        accelerator = start_accelerator(device, "no")
+    with ready_for_models(given["device"]):
+        accelerator = start_accelerator(given["device"], "no")
         fit = partial(_fit_and_save, dataset, split, corpora, given, str(accelerator.device))
         found = in_main_process(fit, accelerator)
     if found["two_sided"]:

@@ -4,6 +4,7 @@ import os
 import re
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from ..checkpoints.folder import EVALUATIONS, is_finished
 from ..data.loading import EvidenceDataset
@@ -12,23 +13,15 @@ from ..evaluation.report import require_report_place, write_report
 from ..inference.errors import StorageError, first_line
 from ..processes import in_main_process, start_accelerator
 from .arguments import (
-    Count,
     Data,
-    Device,
-    Dtype,
     Flag,
-    InputFormat,
-    LabelMap,
-    Labels,
-    Language,
     Location,
-    Locations,
-    Share,
+    ModelOptions,
     Text,
     checked,
 )
 from .environment import ready_for_models
-from .labelled import labelled_data, open_verifier_for
+from .labelled import Given, labelled_data, open_verifier_for
 from .results import EvaluationResult
 
 
@@ -44,27 +37,11 @@ class UnsavedEvaluation(StorageError):
 def evaluate(
     data: Data,
     *,
-    model: Location | None = None,
     split: Text = TEST,
     output: Location | None = None,
-    config: Text | None = None,
-    label_map: LabelMap | None = None,
     skip_malformed: Flag = False,
-    corpus: Locations | None = None,
-    claim_column: Text | None = None,
-    label_column: Text | None = None,
-    top_k: Count | None = None,
     quick: Flag | None = None,
-    accurate: Flag | None = None,
-    reranker: Location | None = None,
-    threshold: Share | None = None,
-    input_format: InputFormat | None = None,
-    labels: Labels | None = None,
-    language: Language | None = None,
-    embedder: Location | None = None,
-    device: Device | None = None,
-    dtype: Dtype | None = None,
-    batch_size: Count | None = None,
+    **options: Unpack[ModelOptions],
 ) -> EvaluationResult:
     """Score a model on labelled claims, with intervals, and beside the majority and claim-only baselines.
 
@@ -76,7 +53,7 @@ def evaluate(
     `output`, or else, unless it is `quick`, into a checkpoint that was trained here. The keywords are the flags of
     `derec evaluate`.
     """
-    given = dict(locals())
+    given: Given = dict.fromkeys(ModelOptions.__annotations__) | locals() | options
     dataset, corpora = labelled_data(given)
     split = SPLIT_NAMES.get(split, split)
     dataset.require_split(split)
@@ -84,13 +61,13 @@ def evaluate(
     folder = Path(output) if output else own_folder
     if folder:
         require_report_place(folder)
-    with ready_for_models(device):
+    with ready_for_models(given["device"]):
         from ..evaluation.evaluate import MODEL
         from ..evaluation.evaluate import evaluate as run_evaluation
 
-        accelerator = start_accelerator(device, "no")
+        accelerator = start_accelerator(given["device"], "no")
         verifier = open_verifier_for(dataset, corpora, given, str(accelerator.device), split)
-        found = run_evaluation(verifier, dataset, split, accelerator, label_map, skip_malformed)
+        found = run_evaluation(verifier, dataset, split, accelerator, given["label_map"], skip_malformed)
         scores = found.metrics["scores"][MODEL]
         written = folder and folder.absolute()
         result = EvaluationResult(scores["accuracy"], scores["f1"], written, found.metrics, found.predictions)

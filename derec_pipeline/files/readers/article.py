@@ -3,8 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
-from types import ModuleType
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError
@@ -51,10 +49,3 @@ def find_title(text: str, stated: str | None = None) -> str | None:
 def require_length(characters: int) -> None:
     if characters > MAX_DOCUMENT_CHARS:
         raise InputError(f"its text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters: split it")
-
-
-def import_extra(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError("a PDF needs DeReC's extra [documents], as in pip install '.[documents]'") from None

@@ -24,16 +24,10 @@ _TILDE_STAND_IN = "\u2e1e"
 
 def read_markdown(path: Path) -> Article:
     source = read_text(path, 4 * MAX_DOCUMENT_CHARS)
-    return _article(require_text(source, "the document", MAX_DOCUMENT_CHARS))
+    return markdown_article(require_text(source, "the document", MAX_DOCUMENT_CHARS))
 
 
-def extract_markdown(source: str) -> tuple[str | None, str]:
-    """Return the title, from the front matter or a leading top heading, and the blocks' text without their markup."""
-    article = _article(source)
-    return article.title, article.text
-
-
-def _article(source: str) -> Article:
+def markdown_article(source: str) -> Article:
     article = split_front_matter(source)
     text = MarkdownText(_as_html(article.text))
     paragraphs = text.paragraphs()

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections import Counter
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 from ....inference.documents import MAX_DOCUMENT_CHARS
 from ....inference.errors import InputError
 from ...text import MAX_FILE_BYTES, read_bytes, require_size
-from ..article import Article, find_title, import_extra
+from ..article import Article, find_title
 
 if TYPE_CHECKING:
     from .lines import Line
@@ -27,7 +28,8 @@ _FIELD = b"/Widget"
 
 
 def read_pdf(path: Path) -> Article:
-    import_extra("pypdfium2")
+    if find_spec("pypdfium2") is None:
+        raise InputError("a PDF needs DeReC's extra [documents], as in pip install '.[documents]'")
     from .margins import without_running_lines
     from .notes import mark_notes
     from .pages import read_pages
