@@ -10,6 +10,7 @@ import pytest
 from scripted import SUPPORTS, scripted
 
 from derec_pipeline.inference.checking import as_report, as_text
+from derec_pipeline.inference.citations import citation_findings
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.presets import MULTILINGUAL_EMBEDDER
 from derec_pipeline.inference.text_examples import TRANSLATIONS
@@ -167,6 +168,21 @@ def test_a_yes_that_cannot_be_checked_fails(question, passes):
     verifier = scripted(SUPPORTS)
     verifier = replace(verifier, settings=replace(verifier.settings, language="de", weighing=None))
     assert as_report(*next(verifier.check([text])))["passed"] == passes
+
+
+@pytest.mark.parametrize(
+    ("second", "is_idle"),
+    [
+        ("Der Zug nach Hamburg fährt jeden Morgen sehr früh.", True),
+        ("The harbour bridge was opened in spring by the mayor.", False),
+        ("海港大桥于春天由市长宣布通车。", False),
+    ],
+)
+def test_a_cited_translation_is_not_taken_for_an_idle_document(second, is_idle):
+    first = "Die Hafenbrücke wurde im Frühling vom Bürgermeister eröffnet."
+    (claim,) = parsed(f"{first[:-1]} [1, 2].", documents=[first, second]).claims()
+    result = {"evidence": [{"text": first}]}
+    assert bool(citation_findings(claim, result, is_supported=True, cited_suffice=True)) == is_idle
 
 
 def test_statements_cover_every_letter_once_in_any_script():

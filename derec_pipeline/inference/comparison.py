@@ -39,11 +39,12 @@ class Comparison:
         """A reworded quotation, the right number in another unit, and an invented link. Code may have placeholders."""
         if self._claim.is_code:
             return []
-        prose = blanked(self.own_words, [found.span() for found in _INLINE_CODE.finditer(self._claim.text)])
+        code = [found.span() for found in _INLINE_CODE.finditer(self._claim.text)]
+        prose = blanked(self.own_words, code)
         texts = [*self._surroundings, self._claim.question or ""]
         misquotations = quotation_findings(prose, texts, bool(self._claim.readings), self._language)
         of_unit = [number_finding(number) for number in self.mismatches if number.is_of_unit]
-        return [*misquotations, *of_unit, *self._invented_links()]
+        return [*misquotations, *of_unit, *(link for link in self._invented_links() if not overlaps(link, code))]
 
     def named(self, spans: Sequence[Span], is_contradicted: bool) -> list[Finding]:
         """The certain faults, and the checker's spans, each under the most exact kind that fits it."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from .interfaces import Span
+from .languages import ENGLISH
 from .words import blanked
 
 LIST_MARK = re.compile(r"(?:[-*•+–◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\)|\**Step \d{1,3}[:.]\**)(?:[ \t]+|$)(?:\[[ x]\] )?")
@@ -44,6 +45,7 @@ class Citation:
     start: int
     end: int
     numbers: tuple[int, ...]  # of documents, from 1
+    language: str = ENGLISH  # as the user chose it
 
 
 def citations_in(sentence: str) -> list[Citation]:

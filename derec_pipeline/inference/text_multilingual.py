@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import regex
 
@@ -65,7 +66,8 @@ def _laid_out(text: str, language: str, probe: Probe) -> Iterator[Statement]:
             is_item = mark or (line_break and MARK_WITH_NUMBERS.match(sentence))
             statement.role = ITEM if is_item else PROSE
         if block.role != CODE:
-            statement.citations = _citations(blanked(sentence, [(0, mark)]), probe)
+            citations = _citations(blanked(sentence, [(0, mark)]), probe)
+            statement.citations = [replace(citation, language=language) for citation in citations]
             marks = [(0, mark), *((citation.start, citation.end) for citation in statement.citations)]
             statement.own_words = without_markup(blanked(sentence, marks), may_be_item=False)
         last_end = end
