@@ -15,6 +15,7 @@ from transformers import dynamic_module_utils
 
 import derec_pipeline
 from derec_pipeline.cli import main
+from derec_pipeline.inference import checker_weights
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -31,6 +32,18 @@ def cache(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", folder / "datasets")
     monkeypatch.setenv("HF_DATASETS_CACHE", str(folder / "datasets"))
     return folder
+
+
+@pytest.fixture(scope="session")
+def merged_checkers(tmp_path_factory):
+    return tmp_path_factory.mktemp("merged")
+
+
+@pytest.fixture(autouse=True)
+def one_merge(request, monkeypatch, merged_checkers):
+    """The real checker is merged once, and not into each test's own cache."""
+    if request.node.get_closest_marker("real"):
+        monkeypatch.setattr(checker_weights, "cache_folder", lambda *key: merged_checkers / key[-1])
 
 
 @pytest.fixture

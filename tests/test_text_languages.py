@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scripted import SUPPORTS, scripted
 
-from derec_pipeline.inference.checking import as_report, as_text
+from derec_pipeline.inference.checking import as_report, as_text, verify_in_text
 from derec_pipeline.inference.citations import citation_findings
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.presets import MULTILINGUAL_EMBEDDER
@@ -153,6 +153,14 @@ def test_a_no_before_a_reason_is_a_claim_of_its_own():
         False,
     )
     assert [reason.text[own.start : own.end] for own in reason.citations] == ["[2]"]
+
+
+@pytest.mark.parametrize(("about_the_question", "passes"), [("not-enough-evidence", True), ("refuted", False)])
+def test_a_yes_before_a_supported_reason_fails_only_if_it_is_refuted(about_the_question, passes):
+    text = parsed("Ja, es hat ein Becken.", SAUNA)
+    labels = about_the_question, "supported"
+    results = [{"label": own, "scores": {own: 1.0}, "evidence": [], "doubts": [], "findings": []} for own in labels]
+    assert as_report(text, verify_in_text(text.claims(), lambda _: results))["passed"] == passes
 
 
 def test_a_bare_answer_is_read_after_its_question():

@@ -10,7 +10,7 @@ from .comparison import is_certain
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
-from .labels import CITATION, LEAD_IN, NOT_A_CLAIM, QUESTION, is_passing
+from .labels import CITATION, LEAD_IN, NOT_A_CLAIM, QUESTION, is_passing, is_refuting
 from .languages import ENGLISH
 from .passages import passages_of, sentences_of
 from .prediction import Prediction, as_result, undecided
@@ -52,6 +52,7 @@ class Text:
                 readings=statement.readings,
                 bare=statement.own_words,
                 denies=statement.denies,
+                is_opening=statement.is_opening,
                 citations=statement.citations,
                 question=question,
                 among=len(statements),
@@ -121,6 +122,8 @@ def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Resul
     cited = {row: own for row, claim in enumerate(claims) if supported[row] and (own := against_cited_only(claim))}
     narrowed = dict(zip(cited, verify_batch(list(cited.values())), strict=True)) if cited else {}
     for row, (claim, result) in enumerate(zip(claims, results, strict=True)):
+        if claim.is_opening and not supported[row] and not is_refuting(result["label"]):
+            result["doubts"] = [NOT_A_CLAIM]  # the reason that follows it is checked
         suffice = _is_supported(narrowed.get(row, result))
         if miscited := citation_findings(claim, result, supported[row], suffice):
             result["findings"] = result["findings"] + miscited

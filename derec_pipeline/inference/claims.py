@@ -35,6 +35,7 @@ class Claim:
     readings: list[str] = field(default_factory=list)
     bare: str | None = None
     denies: bool = False
+    is_opening: bool = False
     citations: list[Citation] = field(default_factory=list)
     question: str | None = None  # whose words an answer may repeat. A yes-or-no question's are what is to be checked
     among: int = 1  # how many claims its text has

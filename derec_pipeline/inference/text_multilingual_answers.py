@@ -100,7 +100,7 @@ def _read_as_answer(statement: Statement, sentence: str, end: int, denies: bool,
 def _split_off(statement: Statement, text: str, end: int) -> Statement:
     """The statement's first `end` characters, with no words of their own. It is itself left with the rest."""
     before = [own for own in statement.citations if own.start < end]
-    opening = replace(statement, end=statement.start + end, own_words=" " * end, citations=before)
+    opening = replace(statement, end=statement.start + end, own_words=" " * end, citations=before, is_opening=True)
     statement.start = statement.end - len(text[opening.end : statement.end].lstrip())
     shift = statement.start - opening.start
     after = statement.citations[len(before) :]

@@ -16,6 +16,7 @@ class Statement:
     own_words: str = ""  # the sentence, with spaces in place of its markup and chatter
     readings: list[str] = field(default_factory=list)  # what is verified. Empty for a heading or code that is skipped
     denies: bool = False  # it is a "No", and its reading is what "Yes" would have said
+    is_opening: bool = False  # it is the "Yes" or "No" before a reason, and fails only if it is refuted
     citations: list[Citation] = field(default_factory=list)
     is_sentence: bool = True
     role: str = ""  # in the layout
