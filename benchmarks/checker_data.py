@@ -1,7 +1,7 @@
 """What the shipped checker is trained on, as rows for `derec train-checker`.
 
-Of the sets that are reported on, only the part to choose on is here. Public sets are sampled, since two cores read
-about three million tokens an hour.
+Of the sets that are reported on, only the part to choose on is here, except that the last stage has the rest of
+RAGTruth. Public sets are sampled, since two cores read under three million tokens an hour.
 """
 
 import random
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from answer_sets import digest, infotabs, lines_in_part, lines_of
+from answer_sets import RECENT, REPLIES, answer_lines, digest, infotabs, lines_in_part, lines_of
 from labelled_sets import Case, LabelledSet, fm2, is_in_part, read_jsonl
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -40,11 +40,17 @@ def stages(data: Path) -> list[list[Row]]:
     public = [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if not _is_for_validation(row)]
     first = [*written_rows(sources), *off_subject_rows(sources, 250), *summary_rows(data), *public]
     parts = [[row for row in first if _hash(row)[2] % 4 in quarters] for quarters in ([0], [1], [2, 3])]
-    return [*parts, list(written_rows(list(read_sources(later))))]
+    second = list(read_sources(later))
+    again = [*written_rows(sources[::9], seed=1, views=1), *(row for row in public[::4] if row["set"] not in RAGTRUTH)]
+    return [*parts, [*written_rows(second), *off_subject_rows(second, 80), *ragtruth_rows(data, "report"), *again]]
 
 
 def validation_rows(data: Path) -> list[Row]:
-    return [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if _is_for_validation(row)]
+    """No stage is trained on these. The probabilities are fitted on them."""
+    public = [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if _is_for_validation(row)]
+    recent = sorted(flat(answer_lines(data, RECENT, "choose")), key=digest)
+    sample = [row for side in (False, True) for row in [own for own in recent if own["supported"] == side][:30]]
+    return [*public, *flat(answer_lines(data, REPLIES, "choose")), *sample]
 
 
 def _is_for_validation(row: Row) -> bool:
@@ -75,7 +81,8 @@ def off_subject_rows(sources: Sequence[Source], count: int) -> Iterator[Row]:
     generator = random.Random(0)
     short = [source for source in sources if _words(source.documents) < 2 * _SHORT_SOURCE_WORDS]
     for source in generator.sample(list(sources), count):
-        other = generator.choice([own for own in short if own.name[:4] != source.name[:4]])
+        genre = source.name.rpartition("-")[0]
+        other = generator.choice([own for own in short if not own.name.startswith(genre)])
         form = generator.choice(source.answers).form()
         edges = [0, *(edge for span in form["no_claim_spans"] for edge in span), len(form["text"])]
         claims = [span for span in chunks(edges, 2) if any(map(str.isalpha, form["text"][slice(*span)]))]
