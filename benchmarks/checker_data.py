@@ -1,7 +1,7 @@
 """What the shipped checker is trained on, as rows for `derec train-checker`.
 
-Of the sets that are reported on, only the part to choose on is here, except that the last stage has the rest of
-RAGTruth. Public sets are sampled, since two cores read under three million tokens an hour.
+Of the sets that are reported on, only the part to choose on is here. The sets are sampled, since two cores read
+little more than a million tokens an hour.
 """
 
 import random
@@ -33,21 +33,19 @@ _NEAR_SENTENCES = 7
 
 
 def stages(data: Path) -> list[list[Row]]:
-    """A quarter of the first round's rows, another quarter, the other half, and the second round's."""
+    """A quarter of the rows, another quarter, and the other half."""
     files = set(FOLDER.glob("*.txt"))
     later = {file for file in files if file.name.startswith("second-")}
-    sources = list(read_sources(files - later))
-    public = [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if not _is_for_validation(row)]
-    first = [*written_rows(sources), *off_subject_rows(sources, 250), *summary_rows(data), *public]
-    parts = [[row for row in first if _hash(row)[2] % 4 in quarters] for quarters in ([0], [1], [2, 3])]
-    second = list(read_sources(later))
-    again = [*written_rows(sources[::9], seed=1, views=1), *(row for row in public[::4] if row["set"] not in RAGTRUTH)]
-    return [*parts, [*written_rows(second), *off_subject_rows(second, 80), *ragtruth_rows(data, "report"), *again]]
+    first, second = list(read_sources(files - later)), list(read_sources(later))
+    written = [*written_rows(first[::2], views=1), *written_rows([*first[1::2], *second], views=2)]
+    public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if not _is_for_validation(row)]
+    rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data), *public]
+    return [[row for row in rows if _hash(row)[2] % 4 in quarters] for quarters in ([0], [1], [2, 3])]
 
 
 def validation_rows(data: Path) -> list[Row]:
     """No stage is trained on these. The probabilities are fitted on them."""
-    public = [row for row in (*ragtruth_rows(data, "choose"), *claim_rows(data)) if _is_for_validation(row)]
+    public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if _is_for_validation(row)]
     recent = sorted(flat(answer_lines(data, RECENT, "choose")), key=digest)
     sample = [row for side in (False, True) for row in [own for own in recent if own["supported"] == side][:30]]
     return [*public, *flat(answer_lines(data, REPLIES, "choose")), *sample]
@@ -62,13 +60,13 @@ def _hash(row: Row) -> bytes:
     return digest(row.get("group") or row["documents"])
 
 
-def written_rows(sources: Sequence[Source], seed: int = 0, views: int = 2) -> Iterator[Row]:
-    """Each answer twice, so that each of its choices is seen once on its right side and once on its wrong one.
+def written_rows(sources: Sequence[Source], views: int) -> Iterator[Row]:
+    """With two views, each of an answer's choices is seen once on its right side and once on its wrong one.
 
     Answers to a long source are joined into one text, which spares reading the source again for each.
     """
     for source in sources:
-        generator = random.Random(f"{seed} {source.name}")
+        generator = random.Random(source.name)
         first = {own: {n for n in range(own.choices) if generator.random() < 0.5} for own in source.answers}
         second = {own: set(range(own.choices)) - wrong for own, wrong in first.items()}
         for wrong in (first, second)[:views]:
@@ -126,8 +124,8 @@ def _words(value: object) -> int:
     return len(str(value).split())
 
 
-def ragtruth_rows(data: Path, part: str) -> list[Row]:
-    by_set = {name: flat(lines_in_part(data / f"grounding/{name}.jsonl.gz", part)) for name in RAGTRUTH}
+def ragtruth_rows(data: Path) -> list[Row]:
+    by_set = {name: flat(lines_in_part(data / f"grounding/{name}.jsonl.gz", "choose")) for name in RAGTRUTH}
     return [row | {"set": name} for name, rows in by_set.items() for row in rows]
 
 

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--batch-size", type=positive, metavar="N", help=f"texts in a step (default: {usual.batch_size})")
     add("--learning-rate", type=amount, metavar="RATE", help=f"AdamW's, at its peak (default: {usual.learning_rate})")
     add("--rank", type=positive, metavar="N", help=f"of the change to each layer (default: {usual.rank})")
+    add("--freeze", type=whole, metavar="LAYERS", help="freeze the embeddings and this many lower layers")
     add("--seed", type=whole, help="default: 0")
     add("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")
     add("--save-every", type=amount, metavar="SECONDS", help="to resume from (default: as often as is cheap)")

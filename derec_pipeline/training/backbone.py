@@ -83,7 +83,7 @@ def load_backbone(
     if getattr(config, "pad_token_id", None) is None:
         config.pad_token_id = tokenizer.pad_token_id
     if settings.freeze is not None and settings.epochs:
-        _freeze(model, settings.freeze)
+        freeze(model, settings.freeze)
     own_format = record.get("input_format") or ("nli" if are_nli_names(known) or are_two_class_names(known) else None)
     default_format = own_format if keep and own_format else "paper"
     return model, tokenizer, settings.input_format or default_format
@@ -113,7 +113,7 @@ def _describe_head(labels: list[str], known: list[str], shares: list[dict[int, f
     return "The model's head is kept: " + ", ".join(f"{a} starts as {b}" for a, b in zip(labels, starts, strict=True))
 
 
-def _freeze(model: PreTrainedModel, count: int) -> None:
+def freeze(model: PreTrainedModel, count: int) -> None:
     """Leave only the layers above `count`, the pooler and the head to learn.
 
     What all layers share, such as DeBERTa's offsets, is frozen too, or gradients would have to pass through them all.

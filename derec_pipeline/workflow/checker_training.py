@@ -27,6 +27,7 @@ def train_checker(
     batch_size: Count = CheckerSettings.batch_size,
     learning_rate: Amount = CheckerSettings.learning_rate,
     rank: Count = CheckerSettings.rank,
+    freeze: Whole | None = None,
     seed: Whole = CheckerSettings.seed,
     mixed_precision: Precision | None = None,
     device: Device | None = None,

@@ -44,16 +44,16 @@ class _Shifted(nn.Module):
 
 @contextmanager
 def adapted(model: PreTrainedModel, rank: int, in_bfloat16: bool) -> Iterator[None]:
-    """Within it, only the adapters and the head learn. After it, the model has its stock modules again."""
-    base = model.base_model.requires_grad_(False)
-    linears = {name: module for name, module in base.named_modules() if isinstance(module, nn.Linear)}
-    adapters: dict[str, _LowRank | _Shifted] = {
-        name: _LowRank(module, rank) for name, module in linears.items() if not name.endswith(_LEFT_FROZEN)
-    }
+    """Within it, the head learns, and adapters on what was not frozen. After it, the model has its stock modules."""
+    base = model.base_model
+    adapters: dict[str, _LowRank | _Shifted] = {}
     for name, module in base.named_modules():
-        if name.endswith("token_type_embeddings") and isinstance(module, nn.Embedding):
+        if isinstance(module, nn.Linear) and module.weight.requires_grad and not name.endswith(_LEFT_FROZEN):
+            adapters[name] = _LowRank(module, rank)
+        if isinstance(module, nn.Embedding) and module.weight.requires_grad and name.endswith("token_type_embeddings"):
             adapters[name] = _Shifted(module)
-    exact = {weight: weight.data for module in linears.values() for weight in module.parameters()}
+    linears = [module for module in base.requires_grad_(False).modules() if isinstance(module, nn.Linear)]
+    exact = {weight: weight.data for module in linears for weight in module.parameters()}
     for weight in exact if in_bfloat16 else ():  # autocast would cast them again in each pass
         weight.data = weight.data.bfloat16()
     for name, adapter in adapters.items():

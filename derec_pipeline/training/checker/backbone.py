@@ -10,6 +10,7 @@ from ...inference.checker import Checker
 from ...inference.checker_weights import shipped_checker, with_token_head
 from ...inference.checkpoint import CONFIG_KEY, derives_from_shipped, is_checker, read_record
 from ...inference.errors import loading
+from ..backbone import freeze
 from .settings import CheckerSettings
 
 
@@ -23,6 +24,9 @@ def load_start(settings: CheckerSettings) -> Checker:
         model = kind.from_pretrained(settings.model, dtype=torch.float32, **options)
         if settings.from_scratch or not is_checker(config):
             model = (None if settings.from_scratch else shipped_checker(model)) or with_token_head(model)
+    model.requires_grad_(True)
+    if settings.freeze is not None:
+        freeze(model, settings.freeze)
     drop_remote_code_entries(model.config)
     from_shipped = any(derives_from_shipped(read_record(own)) for own in (config, model.config))
     model.config.update({CONFIG_KEY: read_record(model.config) | {"from_shipped": from_shipped}})

@@ -1,11 +1,13 @@
 """From marked texts to a stock token-classification checkpoint that records how it was made."""
 
 import math
+import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from accelerate import Accelerator
@@ -14,6 +16,7 @@ from tqdm.auto import tqdm
 from ...data.labels import claim_hash
 from ...data.marked import MarkedText
 from ...data.records import TRAIN, Row
+from ...inference.batching import chunks
 from ...inference.checker import Checker
 from ...inference.checker_calibration import CheckerCalibration
 from ...inference.checkpoint import CONFIG_KEY, read_record
@@ -32,6 +35,7 @@ from .examples import Example, Reader, examples_of
 from .loss import CheckerLearner
 from .settings import CheckerSettings
 
+_LONG_TOKENS = 480
 _STEPS_PER_REPORT = 50
 _ADAPTER_BYTES = 10_000_000  # roughly, to tell how long saving them will take
 _CALIBRATED = "Calibrated on {texts:,} other texts: balanced accuracy {balanced_accuracy:.1%}, AUROC {auroc:.2f}"
@@ -92,6 +96,18 @@ def _fitting(texts: Sequence[MarkedText], checker: Checker, report: Callable[[st
     return kept
 
 
+def _steps(lengths: Sequence[int], settings: CheckerSettings) -> list[list[int]]:
+    """A step of long texts is made two, since otherwise long documents would take much of the time and teach little."""
+    steps = []
+    for epoch in range(settings.epochs):
+        own = []
+        for step in epoch_steps(lengths, settings, epoch):
+            is_long = len(step) > 1 and fmean(lengths[position] for position in step) > _LONG_TOKENS
+            own += chunks(step, math.ceil(len(step) / 2)) if is_long else [step]
+        steps += random.Random(f"{settings.seed} {epoch}").sample(own, len(own))
+    return steps
+
+
 def _run(
     checker: Checker,
     examples: Sequence[Example],
@@ -103,8 +119,7 @@ def _run(
 ) -> Row:
     """There is no dropout: each text is seen once or twice, and a step is faster without."""
     learner = CheckerLearner(checker.eval(), accelerator, settings)
-    lengths = [example.length for example in examples]
-    steps = [step for epoch in range(settings.epochs) for step in epoch_steps(lengths, settings, epoch)]
+    steps = _steps([example.length for example in examples], settings)
     history: Row = {"losses": [], "seconds": 0.0}
     if state := folder.load_state(overwrite):
         learner.restore(state)
