@@ -8,15 +8,19 @@ learning curve. Run again, it resumes. It also runs under `accelerate launch`.
 import argparse
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
-from checker_data import stages, validation_rows
+from answer_sets import digest
+from checker_data import Row, stages, validation_rows
+from intervals import auroc, compare
 from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
 import derec_pipeline
-from derec_pipeline.checkpoints.folder import is_finished
+from derec_pipeline.checkpoints.folder import is_finished, read_history
 from derec_pipeline.inference.checker_weights import DOWN, SHIPPED, UP, fingerprint, with_token_head
 from derec_pipeline.inference.checkpoint import read_record
 from derec_pipeline.inference.presets import DEFAULT_MODEL
@@ -27,18 +31,27 @@ FROZEN_LAYERS = 6  # after the first stage, in which the token types are learnt.
 MOST_RANK = 48  # of the change that the three stages make together
 
 
-def train(data: Path, output: Path, precision: str) -> Path:
-    parts, validation = stages(data), validation_rows(data)
-    model = None
+def train(parts: Sequence[list[Row]], validation: list[Row], output: Path, precision: str) -> list[Path]:
+    """Only the last stage's calibration ships, so the others are scored on every second validation text."""
+    folders: list[Path] = []
     for seed, rows in enumerate(parts):
         folder = output / f"stage-{seed + 1}"
         held = validation if rows is parts[-1] else validation[::2]
         if not is_finished(folder):
-            start = {"model": model, "freeze": FROZEN_LAYERS} if model else {"from_scratch": True}
+            start = {"model": folders[-1], "freeze": FROZEN_LAYERS} if folders else {"from_scratch": True}
             options = {"epochs": 1, "learning_rate": LEARNING_RATE, "seed": seed, "mixed_precision": precision}
             derec_pipeline.train_checker(rows, folder, validation=held, **start, **options)
-        model = folder
-    return folder
+        folders.append(folder)
+    return folders
+
+
+def report_curve(folders: Sequence[Path], validation: Sequence[Row]) -> None:
+    *earlier, last = (np.array(read_history(folder)["validation"]["odds"])[:, 0] for folder in folders)
+    rows = validation[::2]
+    is_wrong = np.array([not row.get("supported", row.get("label") == "supported") for row in rows])
+    by_share = zip(("a quarter", "a half", "all"), (*earlier, last[::2]), strict=True)
+    curve = {share: {"AUROC": auroc(odds, is_wrong)} for share, odds in by_share}
+    compare("Validation texts", curve, len(rows), [digest(row["documents"]) for row in rows])
 
 
 @torch.no_grad()
@@ -76,9 +89,11 @@ def main() -> None:
     parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="for the stages' checkpoints")
     parser.add_argument("--mixed-precision", default="no", help="bf16 is faster on a GPU, or a processor that has it")
     arguments = parser.parse_args()
-    folder = train(arguments.data, arguments.output, arguments.mixed_precision)
+    validation = validation_rows(arguments.data)
+    folders = train(stages(arguments.data), validation, arguments.output, arguments.mixed_precision)
     if is_main_process():
-        ship(folder, SHIPPED)
+        ship(folders[-1], SHIPPED)
+        report_curve(folders, validation)
 
 
 if __name__ == "__main__":

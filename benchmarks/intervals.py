@@ -30,9 +30,14 @@ def shown(values: np.ndarray, sign: str = "") -> str:
 def compare(
     name: str, methods: Mapping[str, Mapping[str, Measure]], count: int, groups: Sequence[object] | None = None
 ) -> None:
-    """A row for each measure: the two methods' figures in percent, and the second's lead."""
-    print(f"\n{name}, {count}: {', '.join(methods)}, paired difference")
-    first, second = methods.values()
-    for title in first:
-        before, after = (resampled(own[title], count, groups) for own in (first, second))
-        print(f"  {title:<24}{shown(before):<22}{shown(after):<22}{shown(after - before, '+')}", flush=True)
+    """A row for each measure: each method's figure in percent, and the last one's lead over the one before."""
+    print(f"\n{name}, {count}: {', '.join(methods)}{', paired difference' if len(methods) > 1 else ''}")
+    for title in next(iter(methods.values())):
+        found = [resampled(own[title], count, groups) for own in methods.values()]
+        lead = shown(found[-1] - found[-2], "+") if len(found) > 1 else ""
+        print(f"  {title:<24}{''.join(f'{shown(own):<22}' for own in found)}{lead}", flush=True)
+
+
+def auroc(score: np.ndarray, is_high: np.ndarray) -> Measure:
+    ranks_above = (score[:, None] > score) + (score[:, None] == score) / 2
+    return lambda rows: ranks_above[np.ix_(rows[is_high[rows]], rows[~is_high[rows]])].mean()

@@ -1,4 +1,4 @@
-"""Verdicts on sets of answers and of claims, beside a release's, or with another setting.
+"""Verdicts on sets of answers and of claims: alone, beside a release's, or beside another setting's.
 
 DATA holds grounding/, infotabs/, fm2/, climate-fever/, healthver/ and wice/. Everything is reported on the part of each
 set that nothing was fitted or chosen on.
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from answer_sets import ANSWER_SETS, RECENT, REPLIES, Answer, answers, infotabs, sampled
 from contest import Contestant
-from intervals import Measure, compare
+from intervals import Measure, auroc, compare
 from labelled_sets import COUNTS_AS, SETS, Case, fm2, other_articles
 
 from derec_pipeline import Report, Result
@@ -99,13 +99,12 @@ def _measures(given: Sequence[Answer], reports: Sequence[Report]) -> dict[str, M
     right = np.array([answer.supported for answer in given])
     passed, score = (np.array([report[key] for report in reports]) for key in ("passed", "score"))
     caught = ~passed & ~right
-    ranks_above = (score[:, None] > score) + (score[:, None] == score) / 2
     found: dict[str, Measure] = {
         "balanced accuracy": balanced_accuracy(passed, right),
         "right ones that pass": lambda rows: passed[rows][right[rows]].mean(),
         "wrong ones that fail": lambda rows: caught[rows][~right[rows]].mean(),
         "F1 of failing": lambda rows: 2 * caught[rows].sum() / ((~passed[rows]).sum() + (~right[rows]).sum()),
-        "AUROC of the score": lambda rows: ranks_above[np.ix_(rows[right[rows]], rows[~right[rows]])].mean(),
+        "AUROC of the score": auroc(score, right),
     }
     if given[0].faults is not None:
         both, ours, theirs = np.array(list(map(_characters, given, reports))).T
@@ -125,24 +124,25 @@ def balanced_accuracy(passed: np.ndarray, right: np.ndarray) -> Measure:
     return lambda rows: (passed[rows][right[rows]].mean() + (~passed)[rows][~right[rows]].mean()) / 2
 
 
-def report_agreement(first: Sequence[object], second: Sequence[object]) -> None:
-    same = sum(ours == theirs for ours, theirs in zip(first, second, strict=True))
-    print(f"  {same:,} of {len(first):,} verdicts are the same, {same / len(first):.1%}", flush=True)
+def report_agreement(first: Sequence[object], *others: Sequence[object]) -> None:
+    for other in others:
+        same = sum(ours == theirs for ours, theirs in zip(first, other, strict=True))
+        print(f"  {same:,} of {len(first):,} verdicts are the same, {same / len(first):.1%}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    other = parser.add_mutually_exclusive_group(required=True)
+    other = parser.add_mutually_exclusive_group()
     other.add_argument("--release", type=Path, metavar="CHECKOUT", help="compare its default with this one's")
     other.add_argument("--setting", choices=["quick", "accurate"], help="compare the default with it")
     parser.add_argument("--sets", nargs="+", choices=EVERY_SET, default=EVERY_SET)
     parser.add_argument("--most", type=int, metavar="N", help="a sample of each set, of at most this size")
     arguments = parser.parse_args()
-    if arguments.release:
-        methods = {"release": Contestant(arguments.release.resolve()), "default": Contestant()}
-    else:
-        methods = {"default": Contestant(), arguments.setting: Contestant(options={arguments.setting: True})}
+    methods = {"release": Contestant(arguments.release.resolve())} if arguments.release else {}
+    methods["default"] = Contestant()
+    if arguments.setting:
+        methods[arguments.setting] = Contestant(options={arguments.setting: True})
     for name in arguments.sets:
         if name in SETS:
             on_claims(name, methods, arguments.data, arguments.most)

@@ -18,6 +18,8 @@ from derec_pipeline import EvidenceIndex, evaluate, load, train_checker
 from derec_pipeline.data.marked_rows import read_marked
 from derec_pipeline.inference.errors import InputError
 from derec_pipeline.training.checker.loss import CheckerLearner
+from derec_pipeline.training.checker.settings import CheckerSettings
+from derec_pipeline.training.checker.train import _steps
 
 WORDS = ["grey", "cheap", "closed", "electric", "tools", "books", "bridge", "ferry", "boat", "library", "railway"]
 FAST = {"epochs": 3, "learning_rate": 0.01, "device": "cpu"}
@@ -77,6 +79,19 @@ def test_it_learns_on_a_gpu(nli, embedder, precision):
 def test_it_goes_on_from_a_checkers_own_head(checker):
     train_checker(marked(8), "run", model=checker, epochs=1, learning_rate=1e-7, mixed_precision="bf16", device="cpu")
     torch.testing.assert_close(weights("run"), weights(checker), atol=1e-5, rtol=0)
+
+
+def test_frozen_layers_and_token_types_stay_as_they_were(checker):
+    train_checker(marked(8), "run", model=checker, freeze=1, **FAST)
+    before, after = weights(checker), weights("run")
+    changed = {name.partition(".layer.")[2][:1] or name for name in before if not before[name].equal(after[name])}
+    assert changed == {"1", "classifier.weight", "classifier.bias"}
+
+
+def test_long_texts_get_twice_the_steps_and_each_text_is_seen_once():
+    steps = _steps([100] * 16 + [900] * 16, CheckerSettings())
+    assert sorted(map(len, steps)) == [4, 4, 4, 4, 8, 8]
+    assert sorted(position for step in steps for position in step) == list(range(32))
 
 
 def test_the_docstrings_example_runs(nli, embedder):

@@ -70,7 +70,7 @@ def test_an_answer_passes_only_if_it_is_right(default, text, question, passed):
     assert default.check(text, PASSAGES, question)["passed"] is passed
 
 
-@pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [511], [5]])
+@pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [1_023], [5]])
 def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
     text = " ".join(path.read_text() for path in sorted((EXAMPLES / "articles").iterdir())) * 4
     rows = [default.tokenizer(text[n:], "Yes", truncation="only_first", max_length=n) for n in lengths]
@@ -79,12 +79,13 @@ def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
     assert covers(default.model)
     assert default.model.dtype == torch.float32
     with torch.inference_mode():
-        stock = default.model(**inputs).logits
-        difference = (FastDeberta(default.model, 512)(**inputs) - stock).abs().max().item()
+        stock = default.model(**inputs).logits[inputs.attention_mask.bool()]
+        fast = FastDeberta(default.model, 1_024)(**inputs)[inputs.attention_mask.bool()]
+        difference = (fast - stock).abs().max().item()
     print(f"largest difference {difference:.1e}")
     assert difference < 1e-4
-    packed = default.verifier.classifier.logits([ClassifierInput(row.input_ids, row.token_type_ids, 0) for row in rows])
-    torch.testing.assert_close(packed, stock, atol=1e-4, rtol=0)
+    packed = default.verifier.classifier.token_logits([ClassifierInput(r.input_ids, r.token_type_ids, 0) for r in rows])
+    torch.testing.assert_close(torch.cat(packed), stock, atol=1e-4, rtol=0)
 
 
 def test_the_real_tokenizer_gives_the_stock_ids_in_each_format(default):
