@@ -72,7 +72,7 @@ def test_an_answer_passes_only_if_it_is_right(default, text, question, passed):
 
 @pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [1_023], [5]])
 def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
-    text = " ".join(path.read_text() for path in sorted((EXAMPLES / "articles").iterdir())) * 4
+    text = " ".join(path.read_text() for path in sorted((EXAMPLES / "articles").iterdir())) * 8
     rows = [default.tokenizer(text[n:], "Yes", truncation="only_first", max_length=n) for n in lengths]
     inputs = default.tokenizer.pad(rows, return_tensors="pt")
     assert inputs.attention_mask.sum(1).tolist() == lengths
