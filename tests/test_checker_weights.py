@@ -1,6 +1,7 @@
 """The checker as a checkpoint: the change that ships, what is saved and published, and what earlier releases saved."""
 
 import json
+import math
 import shutil
 import tarfile
 import warnings
@@ -16,6 +17,7 @@ from transformers import AutoModelForSequenceClassification, AutoModelForTokenCl
 
 from derec_pipeline import calibrate, load, train_checker
 from derec_pipeline.inference import checker_weights, checkpoint_loading
+from derec_pipeline.inference.checker_calibration import CheckerCalibration
 from derec_pipeline.inference.checker_weights import DOWN, UP, fingerprint
 from derec_pipeline.inference.labels import NLI_LABELS, TOKEN_CLASSES
 from derec_pipeline.inference.presets import TASK
@@ -71,6 +73,16 @@ def record_in(folder):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("wrong", [-3, -0.01, 0.01, 0.3, 0.69, 0.9, 4])
+@pytest.mark.parametrize("contradicted", [-2, -0.1, 0.1, 2])
+def test_a_sentence_passes_only_if_it_is_likelier_right_than_wrong(wrong, contradicted):
+    shares = {label: math.exp(own) for label, own in CheckerCalibration().logits(wrong, contradicted).items()}
+    side = "refuted" if contradicted > 0 else "not-enough-evidence"
+    assert max(shares, key=shares.get) == ("supported" if wrong < 0 else side)
+    assert shares["supported"] == pytest.approx(1 / (1 + math.exp(wrong)))
+    assert sum(shares.values()) == pytest.approx(1)
 
 
 def test_the_change_is_merged_once_and_both_ways_of_loading_get_it(nli, ship, monkeypatch):

@@ -11,6 +11,8 @@ import numpy as np
 from .errors import InputError
 from .labels import NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 
+_MARGIN = 0.1  # in log odds
+
 
 @dataclass(frozen=True)
 class CheckerCalibration:
@@ -32,8 +34,11 @@ class CheckerCalibration:
         raise InputError(f"The checkpoint's entry 'checker', {record!r:.200}, is damaged: remove it from config.json.")
 
     def logits(self, wrong: float, contradicted: float) -> dict[str, float]:
-        """The logarithm of each label's probability."""
+        """The logarithm of each label's probability. `supported` is the likeliest only if it has at least a half."""
         wrong, contradicted = self.scale * wrong + self.shift, self.side_scale * contradicted + self.side_shift
+        if 0 < wrong < 1:  # or doubt about how a sentence is wrong could make it pass
+            least = _MARGIN - math.log(math.expm1(wrong))
+            contradicted = math.copysign(max(abs(contradicted), least), contradicted)
         return {
             SUPPORTED: _log_sigmoid(-wrong),
             REFUTED: _log_sigmoid(wrong) + _log_sigmoid(contradicted),
