@@ -38,8 +38,8 @@ def train(parts: Sequence[list[Row]], validation: list[Row], output: Path, preci
         folder = output / f"stage-{seed + 1}"
         held = validation if rows is parts[-1] else validation[::2]
         if not is_finished(folder):
-            start = {"model": folders[-1], "freeze": FROZEN_LAYERS} if folders else {"from_scratch": True}
-            options = {"epochs": 1, "learning_rate": LEARNING_RATE, "seed": seed, "mixed_precision": precision}
+            start: Row = {"model": folders[-1], "freeze": FROZEN_LAYERS} if folders else {"from_scratch": True}
+            options: Row = {"epochs": 1, "learning_rate": LEARNING_RATE, "seed": seed, "mixed_precision": precision}
             derec_pipeline.train_checker(rows, folder, validation=held, **start, **options)
         folders.append(folder)
     return folders

@@ -110,7 +110,8 @@ def _groups(source: Source, generator: random.Random) -> list[list[Answer]]:
 
 def _joined(rows: Sequence[Row]) -> Row:
     questions = dict.fromkeys(row["question"] for row in rows if row.get("question"))
-    joined = {"question": " ".join(questions) or None, "text": "", "supported": all(row["supported"] for row in rows)}
+    is_supported = all(row["supported"] for row in rows)
+    joined: Row = {"question": " ".join(questions) or None, "text": "", "supported": is_supported}
     for row in rows:
         start = len(joined["text"])
         joined["text"] += row["text"] + "\n\n"
@@ -151,7 +152,7 @@ def summary_rows(data: Path) -> list[Row]:
         (lines_of(data / "marked/cg2c.jsonl.gz"), 170, 440),
         (edits, 380, 160),
     ]
-    rows = []
+    rows: list[Row] = []
     for lines, most_words, count in samples:
         short = (line for line in lines if _words(line["documents"]) <= most_words)
         own = sorted(flat(line for line in short if taken.isdisjoint(_shingles(line["documents"]))), key=digest)

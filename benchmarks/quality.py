@@ -19,6 +19,7 @@ from derec_pipeline.data.gold import finds_gold
 from derec_pipeline.evaluation.calibration import calibration_error, outcomes
 from derec_pipeline.evaluation.metric import scores
 from derec_pipeline.inference.checking import fails
+from derec_pipeline.inference.comparison import spans_of
 from derec_pipeline.inference.labels import NLI_LABELS, REFUTED, SUPPORTED
 
 Methods = Mapping[str, Contestant]
@@ -114,8 +115,9 @@ def _measures(given: Sequence[Answer], reports: Sequence[Report]) -> dict[str, M
 
 def _characters(answer: Answer, report: Report) -> tuple[int, int, int]:
     """How many are in both, in a finding, and in a marked span. A failed sentence without findings counts whole."""
-    places = (own for result in report["sentences"] if fails(result) for own in result["findings"] or [result])
-    ours = {at for place in places for at in range(place["start"], place["end"])}
+    failed = filter(fails, report["sentences"])
+    spans = (span for own in failed for span in spans_of(own["findings"]) or [(own["start"], own["end"])])
+    ours = {at for span in spans for at in range(*span)}
     theirs = {at for span in answer.faults or [] for at in range(*span)}
     return len(ours & theirs), len(ours), len(theirs)
 

@@ -33,7 +33,7 @@ class Pass:
 def whole_pass(passage: Passage, documents: Sequence[Source], checker: Marker) -> Pass | None:
     """One pass over the passage and all of the documents, if they fit the window."""
     extract = whole(documents, _room(passage, checker), lambda text: len(checker.tokens(text)))
-    return extract and _pass(passage, 0, extract, documents, checker)
+    return None if extract is None else _pass(passage, 0, extract, documents, checker)
 
 
 def retrieved_passes(

@@ -100,11 +100,12 @@ def with_token_head(model: PreTrainedModel) -> PreTrainedModel:
     weights = {name: weight.float() for name, weight in model.base_model.state_dict().items()}
     if hasattr(config, "type_vocab_size"):
         config.type_vocab_size = len(TokenType)
-        known = weights.get(_TYPES, torch.zeros(1, model.get_input_embeddings().weight.shape[1]))
+        known = weights.get(_TYPES, torch.zeros(1, getattr(config, "embedding_size", config.hidden_size)))
         on_second_side = [kind not in (TokenType.EVIDENCE, TokenType.QUESTION) for kind in TokenType]
         weights[_TYPES] = known[[min(int(side), len(known) - 1) for side in on_second_side]]
     checker: PreTrainedModel = AutoModelForTokenClassification.from_config(config, dtype=torch.float32)
     checker.base_model.load_state_dict(weights, strict=False)  # it has no pooler
     for weight in checker.get_submodule("classifier").parameters():
         torch.nn.init.zeros_(weight)
-    return checker.eval()
+    checker.eval()
+    return checker

@@ -145,7 +145,7 @@ def load_verifier(
     classifier = checker or Classifier(model, tokenizer, saved.input_format, fast, int8=quick)
     if saved.certain_findings and is_accurate_model(model):
         checker = _default_checker(model, fast, quick, local_files_only)
-        saved = replace(saved, checker=checker and read_settings(checker.model.config).checker)
+        saved = replace(saved, checker=read_settings(checker.model.config).checker if checker else None)
     if has_english_weighing(read_record(model.config)):
         _warn_of_migration(checkpoint, checker is not None)
     if read_record(model.config).get("probe"):

@@ -185,7 +185,8 @@ def _contexts_by_input(by_head: list[Tensor], tables: Tables, padding: Tensor | 
     count, _, tokens, _ = by_head[0].shape
     lengths = [tokens] * count if padding is None else (padding == 0).flatten(1).sum(1).tolist()
     inputs = zip(*(part.contiguous() for part in by_head), lengths, strict=True)
-    contexts = [FrozenOffsetAttention.apply(*own, *tables, scale, length) for *own, length in inputs]
+    attend: Callable[..., Tensor] = FrozenOffsetAttention.apply
+    contexts = [attend(*own, *tables, scale, length) for *own, length in inputs]
     return torch.stack([context.transpose(0, 1) for context in contexts])
 
 

@@ -6,8 +6,9 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ..checkpoints.folder import EVALUATIONS, is_finished, read_history
 from ..data.benchmarks import read_benchmark
@@ -166,4 +167,4 @@ def _dataset(
 def _file_digest(files: Files, path: PurePosixPath) -> str:
     named = hashlib.sha256(ascii(path.parts[-2:]).encode())
     with files[path]() as stream:
-        return hashlib.file_digest(stream, lambda: named).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(BufferedReader, stream), lambda: named).hexdigest()

@@ -5,8 +5,9 @@ The digests are in the cache, one small file for each path. Losing them only cos
 
 import hashlib
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from . import append, place_in_cache
 
@@ -45,4 +46,4 @@ def file_digest(path: Path) -> str:
 
 def stream_digest(content: IO[bytes]) -> str:
     content.seek(0)
-    return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedReader, content), "sha256").hexdigest()

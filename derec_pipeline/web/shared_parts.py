@@ -44,7 +44,9 @@ class SharedParts:
 
     def verifier_for(self, caller: Caller) -> Verifier:
         real, seat = self._verifier, _Seat(self.turns, caller)
-        reranker = None
+        reranker = checker = None
+        if real.checker and self._marking:
+            checker = _Marker(real.checker, seat, self._tokenizing, self._marking)
         if real.reranker is not None:
             reranking = Work("reranker", partial(_rows, real.reranker), self._sentences)
             reranker = _Scorer(real.reranker, seat, self._tokenizing, reranking)
@@ -54,7 +56,7 @@ class SharedParts:
             classifier=_Scorer(real.classifier, seat, self._tokenizing, self._classifying),
             index=None if real.index is None else _Index(real.index, seat, self._sentences),
             reranker=reranker,
-            checker=real.checker and self._marking and _Marker(real.checker, seat, self._tokenizing, self._marking),
+            checker=checker,
             watch=LanguageWatch(real.watch.tell),  # each caller is told, and the service's log once
         )
 

@@ -9,19 +9,19 @@ import torch
 from torch import Tensor
 
 from ...data.marked import MarkedText
-from ...files.index import EvidenceIndex
+from ...files.index import EvidenceIndex as DocumentIndex
 from ...inference.checker import Checker
 from ...inference.checker_evidence import sources_of
 from ...inference.checker_input import Pass, whole_pass
 from ...inference.checker_prediction import passes_for
 from ...inference.claims import Claim
-from ...inference.corpus import located, open_corpus
+from ...inference.corpus import open_corpus
 from ...inference.documents import CheckedDocument
 from ...inference.embedder import Embedder
 from ...inference.extraction import Extraction
+from ...inference.index import EvidenceIndex
 from ...inference.interfaces import ClassifierInput, Span
 from ...inference.labels import NLI_LABELS
-from ...inference.language_warning import LanguageWatch
 from ...inference.languages import ENGLISH
 from ...inference.passages import Passage, passages_of, sentences_of
 from ...inference.presets import DEFAULT_EMBEDDER
@@ -30,7 +30,7 @@ from ...inference.settings import Settings
 from ...inference.token_types import TokenType
 from ...storage import digest
 
-_SUPPORTED, _CONTRADICTED, _ABSENT, _NO_CLAIM = torch.eye(4, dtype=torch.bool)
+_SUPPORTED, _CONTRADICTED, _ABSENT, _NO_CLAIM = torch.eye(4, dtype=torch.bool).unbind()
 _RETRIEVAL = Settings("nli", list(NLI_LABELS), certain_findings=True)
 _SHARE_WITH_STOCK_TYPES = 0.05  # so that the checker also reads what a stock tokenizer gives it
 
@@ -70,17 +70,7 @@ class Reader:
     def of(cls, checker: Checker, corpus: str | None, device: torch.device) -> Self:
         embedder, index = Embedder(DEFAULT_EMBEDDER, device), None
         if corpus:
-            index = open_corpus(
-                located(corpus, False, None),
-                embedder,
-                False,
-                EvidenceIndex,
-                device,
-                False,
-                True,
-                ENGLISH,
-                LanguageWatch(),
-            )
+            index = open_corpus(corpus, embedder, False, DocumentIndex, device, local_files_only=False, in_rows=True)
         return cls(checker, embedder if index is None else index.embedder, index, Extraction(ENGLISH))
 
     def passes(self, text: MarkedText) -> Iterator[tuple[Pass, Sequence[Span]]]:

@@ -1,5 +1,6 @@
 """The checker's loss: on its tokens, and on the odds of its sentences and its text, from which verdicts are made."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -45,12 +46,12 @@ def example_loss(logits: Tensor, example: Example) -> Tensor:
     if example.is_wrong_somewhere:
         wrong, contradicted, no_claim = odds[odds[:, 0].argmax()]
         _, may_contradict, may_be_absent, may_claim_nothing = allowed[0][0].tolist()
-        loss = 2 * softplus(-wrong) + (0 if may_claim_nothing else softplus(no_claim))
+        loss: Tensor = 2 * softplus(-wrong) + (0 if may_claim_nothing else softplus(no_claim))
         return loss if may_contradict == may_be_absent else loss + _binary(contradicted, may_contradict)
     sentences = torch.stack(list(map(_sentence_loss, odds, allowed)))
     text = _binary(odds[:, 0].max(), any(_wrong_tokens(own).any() for own in allowed))
     tokens = _token_loss(torch.cat(by_sentence), torch.cat(allowed).to(logits.device))
-    return _TOKEN_WEIGHT * tokens + sentences.sum() / len(sentences) ** 0.5 + text
+    return _TOKEN_WEIGHT * tokens + sentences.sum() / math.sqrt(len(sentences)) + text
 
 
 def _token_loss(logits: Tensor, allowed: Tensor) -> Tensor:

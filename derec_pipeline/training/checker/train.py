@@ -100,7 +100,7 @@ def _steps(lengths: Sequence[int], settings: CheckerSettings) -> list[list[int]]
     """A step of long texts is made two, since otherwise long documents would take much of the time and teach little."""
     steps = []
     for epoch in range(settings.epochs):
-        own = []
+        own: list[list[int]] = []
         for step in epoch_steps(lengths, settings, epoch):
             is_long = len(step) > 1 and fmean(lengths[position] for position in step) > _LONG_TOKENS
             own += chunks(step, math.ceil(len(step) / 2)) if is_long else [step]
