@@ -27,7 +27,7 @@ from derec_pipeline.inference.presets import DEFAULT_MODEL
 from derec_pipeline.processes import is_main_process
 
 LEARNING_RATE = 5e-4
-FROZEN_LAYERS = 6  # after the first stage, in which the token types are learnt. It saves a quarter of the time
+FROZEN_LAYERS = (None, 6, None)  # in each stage. Six save a quarter of the time
 MOST_RANK = 48  # of the change that the three stages make together
 
 
@@ -38,9 +38,9 @@ def train(parts: Sequence[list[Row]], validation: list[Row], output: Path, preci
         folder = output / f"stage-{seed + 1}"
         held = validation if rows is parts[-1] else validation[::2]
         if not is_finished(folder):
-            start: Row = {"model": folders[-1], "freeze": FROZEN_LAYERS} if folders else {"from_scratch": True}
+            start: Row = {"model": folders[-1]} if folders else {"from_scratch": True}
             options: Row = {"epochs": 1, "learning_rate": LEARNING_RATE, "seed": seed, "mixed_precision": precision}
-            derec_pipeline.train_checker(rows, folder, validation=held, **start, **options)
+            derec_pipeline.train_checker(rows, folder, validation=held, freeze=FROZEN_LAYERS[seed], **start, **options)
         folders.append(folder)
     return folders
 

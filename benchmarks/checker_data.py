@@ -33,14 +33,14 @@ _NEAR_SENTENCES = 7
 
 
 def stages(data: Path) -> list[list[Row]]:
-    """A quarter of the rows, another quarter, and the other half with the third round of written answers."""
+    """A quarter of the rows, another quarter, and the other half with the third round of written answers, twice."""
     later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third")]
     first, second, third = (list(read_sources(own)) for own in (set(FOLDER.glob("*.txt")).difference(*later), *later))
     written = [*written_rows(first[::2], views=1), *written_rows([*first[1::2], *second], views=2)]
     public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if not _is_for_validation(row)]
     rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data), *public]
     *early, last = ([row for row in rows if _hash(row)[2] % 4 in quarters] for quarters in ([0], [1], [2, 3]))
-    return [*early, [*last, *written_rows(third, views=2)]]
+    return [*early, [*last, *2 * list(written_rows(third, views=2))]]
 
 
 def validation_rows(data: Path) -> list[Row]:
