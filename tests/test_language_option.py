@@ -172,7 +172,18 @@ def test_the_commands_take_the_language_of_any_index_among_several(derec, german
     assert derec("index", folder, "-o", "old", "--embedder", "multilingual")[0] == 0
     assert derec("index", german, "-o", "new", "--language", "de")[0] == 0
     code, printed, errors = derec(
-        "verify", "--corpus", "old", "--corpus", "new", "--show", 20, OPENED, "--la", "a,b,c", "--input-format", "nli"
+        "verify",
+        "--corpus",
+        "old",
+        "--corpus",
+        "new",
+        "--show",
+        20,
+        OPENED,
+        "--labels",
+        "a,b,c",
+        "--input-format",
+        "nli",
     )
     assert code == 0, errors
     assert printed.count(OPENED) == 2

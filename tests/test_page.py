@@ -400,7 +400,7 @@ def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_
 
 @on_each_screen
 def test_an_uploaded_text_is_read_as_chosen_and_wrapped_lines_are_pointed_out(visit, api, tmp_path, screen):
-    (tmp_path / "draft.txt").write_text("The library moved to the old house in\nMay. The bridge is grey.\n")
+    (tmp_path / "draft.txt").write_text("The library moved to the old house\nin May. The bridge is grey.\n")
     page = visit(api.url, screen)
     submit(page, file=tmp_path / "draft.txt", lines=True)
     expect(page.get_by_role("note")).to_contain_text("draft.txt line 2 may continue line 1")
