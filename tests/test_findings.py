@@ -292,6 +292,12 @@ def test_a_citation_of_nothing_fails_a_sentence_that_makes_no_claim():
     assert (report["passed"], report["skipped"]) == (False, [])
 
 
+@pytest.mark.parametrize("marked", ["don", "t"])
+def test_a_finding_holds_the_whole_of_a_word_with_an_apostrophe(marked):
+    text = "Guests don't pay."
+    assert findings_in(text, [text], {marked: ABSENT}) == [("words", "don't", None)]
+
+
 def test_the_words_that_the_checker_marks_are_found_in_the_text():
     text = "Hello! The **pool** is heated by solar panels."
     assert findings_in(text, PASSAGES, {"Hello": NO_CLAIM}) == [("words", "by solar panels", None)]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # A token is pointed at if its odds of being wrong are at least this, or are nearly those of the sentence's worst.
 _WRONG_TOKEN, _NEARLY_AS_WRONG = 1.0, 1.0
 _CERTAIN = 30.0
-_REST_OF_WORD = re.compile(r"\w*")
+_REST_OF_WORD = re.compile(r"\w*(?:['’]\w+)?")
 
 
 @dataclass(frozen=True)
