@@ -295,7 +295,7 @@ def test_a_citation_of_nothing_fails_a_sentence_that_makes_no_claim():
 @pytest.mark.parametrize("marked", ["don", "t"])
 def test_a_finding_holds_the_whole_of_a_word_with_an_apostrophe(marked):
     text = "Guests don't pay."
-    assert findings_in(text, [text], {marked: ABSENT}) == [("words", "don't", None)]
+    assert findings_in(text, [text], {marked: CONTRADICTED}) == [("words", "don't", None)]
 
 
 def test_the_words_that_the_checker_marks_are_found_in_the_text():
