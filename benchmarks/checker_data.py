@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from answer_sets import RECENT, REPLIES, answer_lines, digest, infotabs, lines_in_part, lines_of
+from answer_sets import RECENT, REPLIES, answer_lines, digest, infotabs, lines_of
 from labelled_sets import Case, LabelledSet, fm2, is_in_part, read_jsonl
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -126,8 +126,7 @@ def _words(value: object) -> int:
 
 
 def ragtruth_rows(data: Path) -> list[Row]:
-    by_set = {name: flat(lines_in_part(data / f"grounding/{name}.jsonl.gz", "choose")) for name in RAGTRUTH}
-    return [row | {"set": name} for name, rows in by_set.items() for row in rows]
+    return flat(line for name in RAGTRUTH for line in answer_lines(data, name, "choose"))
 
 
 def flat(lines: Iterable[Row]) -> list[Row]:
@@ -169,7 +168,7 @@ def _shingles(documents: object) -> Iterator[tuple[str, ...]]:
 def claim_rows(data: Path) -> list[Row]:
     """Lone claims. Their evidence is their gold sentences, among the sentences that share most words with them."""
     rows = [
-        {"text": row["claim"], "label": row["label"], "documents": [{"record": row["record"]}], "set": "infotabs"}
+        {"text": row["claim"], "label": row["label"], "documents": [{"record": row["record"]}]}
         for row in infotabs(data, "choose", 1_200)
     ]
     articles = fm2(data)
@@ -181,7 +180,7 @@ def claim_rows(data: Path) -> list[Row]:
             near = np.argsort(-_similarities([row["claim"]], row["evidence"])[0])[:4]
             page = "\n\n".join(row["evidence"][number] for number in sorted({0, *gold, *near}))
             is_supported = row["label"] == "supported"
-            rows.append({"text": row["claim"], "documents": [page], "supported": is_supported, "set": "wice"})
+            rows.append({"text": row["claim"], "documents": [page], "supported": is_supported})
     return [row | {"no_claim_spans": []} for row in rows]
 
 
@@ -211,4 +210,4 @@ def _similarities(claims: Sequence[str], sentences: Sequence[str]) -> np.ndarray
 
 
 def _claim(case: Case, label: str, documents: Sequence[object]) -> Row:
-    return {"text": case.claim, "label": label, "documents": documents, "set": "fm2", "group": case.group}
+    return {"text": case.claim, "label": label, "documents": documents, "group": case.group}

@@ -70,7 +70,7 @@ def test_an_answer_passes_only_if_it_is_right(default, text, question, passed):
     assert default.check(text, PASSAGES, question)["passed"] is passed
 
 
-@pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [1_023], [5]])
+@pytest.mark.parametrize("lengths", [[5, 512, 129], [6, 64, 128, 257], [511], [1_023], [5]])
 def test_fast_logits_are_within_1e_4_of_stock(default, lengths):
     text = " ".join(path.read_text() for path in sorted((EXAMPLES / "articles").iterdir())) * 8
     rows = [default.tokenizer(text[n:], "Yes", truncation="only_first", max_length=n) for n in lengths]
