@@ -1,8 +1,8 @@
 """Rebuild the checker that ships, and write it to derec_pipeline/inference/checker.safetensors.
 
-DATA holds grounding/, marked/, summedits/, infotabs/, fm2/ and wice/. Training has three stages, each going on from the
-one before: a quarter of the data, the second quarter, and the rest. So their scores on the validation texts are a
-learning curve. Run again, it resumes. It also runs under `accelerate launch`.
+DATA holds grounding/, marked/, summedits/, infotabs/, fm2/ and wice/. Training has four stages, each going on from the
+one before, so their scores on the validation texts are a learning curve.
+Run again, it resumes. It also runs under `accelerate launch`.
 """
 
 import argparse
@@ -26,21 +26,25 @@ from derec_pipeline.inference.checkpoint import read_record
 from derec_pipeline.inference.presets import DEFAULT_MODEL
 from derec_pipeline.processes import is_main_process
 
-LEARNING_RATE = 5e-4
-FROZEN_LAYERS = (None, 6, None)  # in each stage. Six save a quarter of the time
-MOST_RANK = 48  # of the change that the three stages make together
+STAGES: dict[str, Row] = {  # six frozen layers save a quarter of the time
+    "a quarter": {"learning_rate": 5e-4},
+    "a half": {"learning_rate": 5e-4, "freeze": 6},
+    "all": {"learning_rate": 5e-4},
+    "another round": {"learning_rate": 3e-4, "freeze": 6},
+}
+MOST_RANK = 56  # of the change that the stages make together. More would not fit in 12 MB
 
 
 def train(parts: Sequence[list[Row]], validation: list[Row], output: Path, precision: str) -> list[Path]:
     """Only the last stage's calibration ships, so the others are scored on every second validation text."""
     folders: list[Path] = []
-    for seed, rows in enumerate(parts):
+    for seed, (rows, own) in enumerate(zip(parts, STAGES.values(), strict=True)):
         folder = output / f"stage-{seed + 1}"
         held = validation if rows is parts[-1] else validation[::2]
         if not is_finished(folder):
             start: Row = {"model": folders[-1]} if folders else {"from_scratch": True}
-            options: Row = {"epochs": 1, "learning_rate": LEARNING_RATE, "seed": seed, "mixed_precision": precision}
-            derec_pipeline.train_checker(rows, folder, validation=held, freeze=FROZEN_LAYERS[seed], **start, **options)
+            options: Row = {"epochs": 1, "seed": seed, "mixed_precision": precision, **own}
+            derec_pipeline.train_checker(rows, folder, validation=held, **start, **options)
         folders.append(folder)
     return folders
 
@@ -49,7 +53,7 @@ def report_curve(folders: Sequence[Path], validation: Sequence[Row]) -> None:
     *earlier, last = (np.array(read_history(folder)["validation"]["odds"])[:, 0] for folder in folders)
     rows = validation[::2]
     is_wrong = np.array([not row.get("supported", row.get("label") == "supported") for row in rows])
-    by_share = zip(("a quarter", "a half", "all"), (*earlier, last[::2]), strict=True)
+    by_share = zip(STAGES, (*earlier, last[::2]), strict=True)
     curve = {share: {"AUROC": auroc(odds, is_wrong)} for share, odds in by_share}
     compare("Validation texts", curve, len(rows), [digest(row["documents"]) for row in rows])
 

@@ -4,10 +4,11 @@ Of the sets that are reported on, only the part to choose on is here. The sets a
 little more than a million tokens an hour.
 """
 
+import json
 import random
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from labelled_sets import Case, LabelledSet, fm2, is_in_part, read_jsonl
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from derec_pipeline.inference.batching import chunks
+from derec_pipeline.inference.embedder import Embedder
+from derec_pipeline.inference.presets import DEFAULT_EMBEDDER
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "dataset_scripts"))
 from written_answers import FOLDER, Answer, Source, read_sources
@@ -30,17 +33,22 @@ _SHORT_SOURCE_WORDS = 80
 _MOST_JOINED, _MOST_JOINED_WORDS = 4, 170
 _SHINGLE_WORDS = 12
 _NEAR_SENTENCES = 7
+_FIRST_RECORDS = 1_200
 
 
 def stages(data: Path) -> list[list[Row]]:
-    """A quarter of the rows, another quarter, and the other half with the third round of written answers, twice."""
-    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third")]
-    first, second, third = (list(read_sources(own)) for own in (set(FOLDER.glob("*.txt")).difference(*later), *later))
-    written = [*written_rows(first[::2], views=1), *written_rows([*first[1::2], *second], views=2)]
+    """A quarter, another quarter, the other half with the third round of written answers, and the fourth round."""
+    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third", "fourth")]
+    files = set(FOLDER.glob("*.txt")).difference(*later), *later
+    first, second, third, fourth = (list(read_sources(own)) for own in files)
+    written = [*written_rows(first[::2], views=[0]), *written_rows([*first[1::2], *second])]
     public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if not _is_for_validation(row)]
-    rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data), *public]
+    rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data, 0), *public]
     *early, last = ([row for row in rows if _hash(row)[2] % 4 in quarters] for quarters in ([0], [1], [2, 3]))
-    return [*early, [*last, *2 * list(written_rows(third, views=2))]]
+    signs = [source for source in second if source.name.startswith(("second-signs", "second-standing"))]
+    written = [*written_rows([*fourth, *third, *signs]), *written_rows(first[::2], views=[1])]
+    public = [row for row in (*ragtruth_rows(data), *look_alike_rows(data)) if not _is_for_validation(row)]
+    return [*early, [*last, *2 * list(written_rows(third))], [*written, *summary_rows(data, 1), *public]]
 
 
 def validation_rows(data: Path) -> list[Row]:
@@ -60,7 +68,7 @@ def _hash(row: Row) -> bytes:
     return digest(row.get("group") or row["documents"])
 
 
-def written_rows(sources: Sequence[Source], views: int) -> Iterator[Row]:
+def written_rows(sources: Sequence[Source], views: Sequence[int] = (0, 1)) -> Iterator[Row]:
     """With two views, each of an answer's choices is seen once on its right side and once on its wrong one.
 
     Answers to a long source are joined into one text, which spares reading the source again for each.
@@ -69,9 +77,10 @@ def written_rows(sources: Sequence[Source], views: int) -> Iterator[Row]:
         generator = random.Random(source.name)
         first = {own: {n for n in range(own.choices) if generator.random() < 0.5} for own in source.answers}
         second = {own: set(range(own.choices)) - wrong for own, wrong in first.items()}
-        for wrong in (first, second)[:views]:
+        for view, wrong in enumerate((first, second)):
             for group in _groups(source, generator):
-                yield _joined([own.form(wrong[own]) for own in group]) | {"documents": source.documents}
+                if view in views:
+                    yield _joined([own.form(wrong[own]) for own in group]) | {"documents": source.documents}
 
 
 def off_subject_rows(sources: Sequence[Source], count: int) -> Iterator[Row]:
@@ -137,8 +146,8 @@ def flat(lines: Iterable[Row]) -> list[Row]:
     return rows
 
 
-def summary_rows(data: Path) -> list[Row]:
-    """Samples of the sets of summaries and of long claims, without any article that a reported set has."""
+def summary_rows(data: Path, sample: int) -> list[Row]:
+    """The nth samples of the sets of summaries and of long claims, without any article that a reported set has."""
     reported = [data / f"grounding/{name}.jsonl.gz" for name in ("aggrefact", "ragtruth-summary")]
     taken = {shingle for path in reported for line in lines_of(path) for shingle in _shingles(line["documents"])}
     edits = [
@@ -156,7 +165,8 @@ def summary_rows(data: Path) -> list[Row]:
         short = (line for line in lines if _words(line["documents"]) <= most_words)
         own = sorted(flat(line for line in short if taken.isdisjoint(_shingles(line["documents"]))), key=digest)
         for side in (True, False):
-            rows += [row | {"no_claim_spans": []} for row in own if row["supported"] == side][: count // 2]
+            alike = [row | {"no_claim_spans": []} for row in own if row["supported"] == side]
+            rows += alike[sample * count // 2 :][: count // 2]
     return rows
 
 
@@ -167,13 +177,7 @@ def _shingles(documents: object) -> Iterator[tuple[str, ...]]:
 
 def claim_rows(data: Path) -> list[Row]:
     """Lone claims. Their evidence is their gold sentences, among the sentences that share most words with them."""
-    rows = [
-        {"text": row["claim"], "label": row["label"], "documents": [{"record": row["record"]}]}
-        for row in infotabs(data, "choose", 1_200)
-    ]
-    articles = fm2(data)
-    cases = [case for case in articles.cases if is_in_part(case.group, "choose")]
-    rows += _fm2_rows(articles, cases)
+    rows = [*map(_about_record, infotabs(data, "choose", _FIRST_RECORDS)), *_fm2_rows(fm2(data), _similarities, 4)]
     for row in read_jsonl(data / "wice/dev.jsonl"):
         if is_in_part(row["meta"]["claim_title"], "choose"):
             gold = {number for numbers in row["supporting_sentences"] for number in numbers}
@@ -184,16 +188,32 @@ def claim_rows(data: Path) -> list[Row]:
     return [row | {"no_claim_spans": []} for row in rows]
 
 
-def _fm2_rows(articles: LabelledSet, cases: Sequence[Case]) -> Iterator[Row]:
-    """Every fourth claim comes a second time, with only other articles' sentences."""
+def look_alike_rows(data: Path) -> list[Row]:
+    """Lone claims beside their own evidence, and beside what is most like it but about another subject."""
+    claims = infotabs(data, "choose", _FIRST_RECORDS + 900)[_FIRST_RECORDS:]
+    rows = [*map(_about_record, claims), *_fm2_rows(fm2(data), _cosines, 1)]
+    records = [json.dumps(claim["record"]) for claim in claims]
+    for claim, cosines in zip(claims, _cosines(records[:250], records), strict=False):
+        other = next(claims[n] for n in np.argsort(-cosines) if claims[n]["table"] != claim["table"])
+        rows.append(_about_record(other | {"claim": claim["claim"], "label": "not-enough-evidence"}))
+    return [row | {"no_claim_spans": []} for row in rows]
+
+
+def _about_record(claim: Row) -> Row:
+    return {"text": claim["claim"], "label": claim["label"], "documents": [{"record": claim["record"]}]}
+
+
+def _fm2_rows(articles: LabelledSet, nearness: Callable[[list[str], list[str]], Any], every: int) -> Iterator[Row]:
+    """Every nth claim comes a second time, with only other articles' sentences."""
+    cases = [case for case in articles.cases if is_in_part(case.group, "choose")]
     own = [article for article in articles.documents if is_in_part(article["title"], "choose")]
     sentences = [(article["title"], line) for article in own for line in article["text"].split("\n\n")]
-    similarities = _similarities([case.claim for case in cases], [" ".join(pair) for pair in sentences])
+    similarities = nearness([case.claim for case in cases], [" ".join(pair) for pair in sentences])
     for number, (case, row) in enumerate(zip(cases, similarities, strict=True)):
         ranked = [sentences[position] for position in np.argsort(-row)[:400]]
         gold = [(case.group, line) for line in case.gold]
         yield _claim(case, case.label, _as_articles(list(dict.fromkeys(gold + ranked))[:_NEAR_SENTENCES]))
-        if number % 4 == 0:
+        if number % every == 0:
             others = [pair for pair in ranked if pair[0] != case.group][:_NEAR_SENTENCES]
             yield _claim(case, "not-enough-evidence", _as_articles(others))
 
@@ -207,6 +227,12 @@ def _similarities(claims: Sequence[str], sentences: Sequence[str]) -> np.ndarray
     words = TfidfVectorizer().fit(sentences)
     similarities: np.ndarray = (words.transform(claims) @ words.transform(sentences).T).toarray()
     return similarities
+
+
+def _cosines(claims: list[str], sentences: list[str]) -> np.ndarray:
+    embedder = Embedder(DEFAULT_EMBEDDER)
+    cosines: np.ndarray = embedder.embed_claims(claims) @ embedder.embed_passages(sentences).T
+    return cosines
 
 
 def _claim(case: Case, label: str, documents: Sequence[object]) -> Row:
