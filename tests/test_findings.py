@@ -121,6 +121,16 @@ def test_nothing_is_expected_unless_it_is_the_same_quantity(ours, theirs):
     assert [expected for _, expected in numbers(ours, theirs)] == [None]
 
 
+@pytest.mark.parametrize(
+    ("measures", "expected"),
+    [(["840 metres long"], "840 metres"), (["30 metres high"], None), (["840 metres long", "90 metres long"], None)],
+)
+def test_a_claim_that_joins_several_facts_is_given_the_one_figure_of_its_kind(measures, expected):
+    documents = [*(f"It is {measure}." for measure in measures), "Nobody pays a toll."]
+    found = findings_in("It is 480 metres long, and crossing it costs drivers nothing.", documents, REFUTES)
+    assert ("number", "480 metres", expected) in found
+
+
 def test_nothing_is_expected_in_place_of_a_figure_that_is_only_absent():
     assert ("number", "12", None) in findings_in("The quarry has 12 trucks.", ["The quarry has 9 trucks."], NEITHER)
 

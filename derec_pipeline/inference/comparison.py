@@ -105,7 +105,7 @@ def is_certain(finding: Finding, words: str) -> bool:
 
 
 def number_finding(number: Mismatch, is_contradicted: bool = True) -> Finding:
-    expected = number.expected if number.is_of_unit or (is_contradicted and number.is_same_quantity) else None
+    expected = number.expected if number.is_of_unit else number.same_quantity if is_contradicted else None
     return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=expected)
 
 

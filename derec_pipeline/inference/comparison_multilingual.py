@@ -41,7 +41,8 @@ class MultilingualComparison(Comparison):
         """For a claim that is not supported. Words inside another finding are not named twice."""
         if not self._has_own_words:
             return []
-        found = self.certain_faults + [number_finding(number) for number in self.mismatches if not number.is_of_unit]
+        numbers = (number_finding(own, bool(own.expected)) for own in self.mismatches if not own.is_of_unit)
+        found = [*self.certain_faults, *numbers]
         words = [run for run in self._absent_runs() if not overlaps(run, spans_of(found))]
         return sorted([*found, *words], key=lambda finding: finding["start"])
 

@@ -23,7 +23,7 @@ class Mismatch:
     expected: str | None  # what a close sentence has in its place
     is_absent: bool  # nothing in the surroundings bears it out either
     is_of_unit: bool = False  # only its unit differs
-    is_same_quantity: bool = False  # `expected` is the only figure that could be meant
+    same_quantity: str | None = None  # the only figure of the evidence that could be meant
 
 
 def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str], language: str) -> Iterator[Mismatch]:
@@ -43,10 +43,11 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
             nearest = [(text, other) for share, text, other in rivals if share == best_share]
             text, other = max(nearest, key=lambda rival: len(rival[1].counts & quantity.counts))
             of_unit = is_absent and quantity.differs_in_unit(other)
-            is_same = _is_the_one(quantity, other, [rival for _, rival in nearest])
-            yield Mismatch(quantity, text[other.start : other.end], is_absent, of_unit, is_same)
+            yield Mismatch(quantity, text[other.start : other.end], is_absent, of_unit, _only_one(quantity, nearest))
         elif is_absent and not _may_be_implied(quantity, claim):
-            yield Mismatch(quantity, None, is_absent)
+            # No sentence is close to a claim that joins the facts of several.
+            of_the_same = [(text, other) for _, text, other in rivals if other.counts & quantity.counts]
+            yield Mismatch(quantity, None, is_absent, same_quantity=_only_one(quantity, of_the_same))
 
 
 def as_evidence_writes(claim: str, closest_first: Ranked, language: str) -> str:
@@ -74,13 +75,16 @@ def _counterparts(quantity: Quantity, theirs: Sequence[Quantity], ours: Sequence
     return free if free and is_of_another else fitting
 
 
-def _is_the_one(quantity: Quantity, chosen: Quantity, rivals: Sequence[Quantity]) -> bool:
+def _only_one(quantity: Quantity, rivals: Sequence[tuple[str, Quantity]]) -> str | None:
     """Not "30 metres high" for "840 metres long", and not one of several that would do as well."""
+    if not rivals:
+        return None
+    text, chosen = max(rivals, key=lambda rival: len(rival[1].counts & quantity.counts))
     shared = len(chosen.counts & quantity.counts)
     if quantity.kind == AMOUNT and quantity.counts and chosen.counts and not shared:
-        return False
-    as_likely = (other for other in rivals if len(other.counts & quantity.counts) == shared)
-    return all(other is chosen or chosen.fits(other) for other in as_likely)
+        return None
+    as_likely = (other for _, other in rivals if len(other.counts & quantity.counts) == shared)
+    return text[chosen.start : chosen.end] if all(own is chosen or chosen.fits(own) for own in as_likely) else None
 
 
 def _may_be_implied(quantity: Quantity, claim: str) -> bool:
