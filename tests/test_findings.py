@@ -313,6 +313,15 @@ def test_the_words_that_the_checker_marks_are_found_in_the_text():
     assert findings_in(text, PASSAGES, {"Hello": NO_CLAIM}) == [("words", "by solar panels", None)]
 
 
+def test_marked_words_around_a_wrong_figure_do_not_overlap_its_finding():
+    says = dict.fromkeys(["Heated", "pool", "is", "50", "metres", ",", "with", "slides"], CONTRADICTED)
+    assert findings_in("Heated pool is 50 metres, with slides.", ["Heated pool is 25 metres."], says) == [
+        ("words", "Heated pool is", None),
+        ("number", "50 metres", "25 metres"),
+        ("words", "with slides", None),
+    ]
+
+
 HELP = "Book at https://www.lido.example/book/ or https://lido.example/wiki/Pool_(heated). Write to desk@lido.example."
 
 

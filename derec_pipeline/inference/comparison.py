@@ -18,6 +18,7 @@ from .quantities import quantities_in
 from .words import ENGLISH_LEXICON, Lexicon, blanked
 
 _INLINE_CODE = re.compile(r"`[^`]+`")
+_WORDS = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 
 
 class Comparison:
@@ -57,11 +58,12 @@ class Comparison:
         found += [
             finding for finding in speakers if overlaps(finding, spans) and not overlaps(finding, spans_of(found))
         ]
-        rest = blanked(self._claim.text, spans_of(found))
-        for start, end in spans:
-            finding = Finding(kind=WORDS, start=start, end=end, expected=None)
-            if not overlaps(finding, spans_of(found)) or self.lexicon.stems(rest[start:end]):
-                found.append(finding)
+        found += [
+            Finding(kind=WORDS, start=start, end=end, expected=None)
+            for span in spans
+            for start, end in _outside(self._claim.text, span, spans_of(found))
+            if (start, end) == span or self.lexicon.stems(self._claim.text[start:end])
+        ]
         return sorted(found, key=lambda finding: finding["start"])
 
     def _invented_links(self) -> Iterator[Finding]:
@@ -107,6 +109,17 @@ def is_certain(finding: Finding, words: str) -> bool:
 def number_finding(number: Mismatch, is_contradicted: bool = True) -> Finding:
     expected = number.expected if number.is_of_unit else number.same_quantity if is_contradicted else None
     return Finding(kind=NUMBER, start=number.quantity.start, end=number.quantity.end, expected=expected)
+
+
+def _outside(text: str, span: Span, taken: Sequence[Span]) -> Iterator[Span]:
+    """The parts of a span that lie between those taken. One that was cut begins and ends with a word."""
+    edges = [edge for own in sorted(taken) if own[0] < span[1] and span[0] < own[1] for edge in own]
+    if not edges:
+        yield span
+        return
+    for start, end in zip([span[0], *edges[1::2]], [*edges[::2], span[1]], strict=True):
+        if words := _WORDS.search(text, start, end):
+            yield words.span()
 
 
 def spans_of(findings: Sequence[Finding]) -> list[Span]:
