@@ -245,9 +245,9 @@ class FactVerificationPipeline(Pipeline):
         For many, give records with "text" and optionally their own "documents" and "question". It takes the options of
         a call. A sentence that cannot be verified has an "error" and fails its report.
 
-        >>> report = verify.check("Good question! The bridge opened in 1950.", documents=["The bridge opened in 1932."])
+        >>> report = verify.check("Hello! The bridge opened in 1950.", documents=["The bridge opened in 1932."])
         >>> report["passed"], report["sentences"][0]["findings"]
-        (False, [{'kind': 'number', 'start': 36, 'end': 40, 'expected': '1932'}])
+        (False, [{'kind': 'number', 'start': 28, 'end': 32, 'expected': '1932'}])
         """
         settings = self.verifier.settings
         require_passing_label(settings.labels)
