@@ -37,6 +37,11 @@ def test_the_demo_shows_a_finding(capsys):
     assert "“480 metres”: the evidence has “840 metres”" in capsys.readouterr().out
 
 
+def test_the_first_example_of_the_readme_skips_the_greeting_and_finds_the_year(default):
+    report = default.check("Hello! The bridge opened in 1950.", documents=["The bridge opened in 1932."])
+    assert report["sentences"][0]["findings"] == [{"kind": "number", "start": 28, "end": 32, "expected": "1932"}]
+
+
 PASSAGES = [
     "The Weir Street baths opened in 1974. They have a sauna and a 25-metre pool. Lockers cost $2.",
     "The ice rink opened in 2008. It is closed on Mondays. It sold 1,480,000 tickets last year.",
