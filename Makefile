@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint install
 
 demo: install
-	$(BIN)/derec verify --text examples/answer.md --corpus examples/articles --show 1
+	$(BIN)/derec verify --text examples/answer.md --corpus examples/articles --show 2
 	$(BIN)/derec verify --claims examples/claims.txt --corpus examples/articles
 
 test: install
