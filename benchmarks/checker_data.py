@@ -165,7 +165,7 @@ def summary_rows(data: Path, sample: int) -> list[Row]:
         short = (line for line in lines if _words(line["documents"]) <= most_words)
         own = sorted(flat(line for line in short if taken.isdisjoint(_shingles(line["documents"]))), key=digest)
         for side in (True, False):
-            alike = [row | {"no_claim_spans": []} for row in own if row["supported"] == side]
+            alike: list[Row] = [row | {"no_claim_spans": []} for row in own if row["supported"] == side]
             rows += alike[sample * count // 2 :][: count // 2]
     return rows
 
