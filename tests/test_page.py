@@ -261,6 +261,18 @@ def test_the_labels_calibrate_a_model_and_come_back_with_their_sheet(visit, api,
     expect(page.locator("#card-1").get_by_label("Note")).to_have_value("- ask the desk")
 
 
+def test_labelled_claims_keep_the_columns_of_their_sheet(visit, api, tmp_path):
+    (tmp_path / "sheet.csv").write_text("ID,Statement,desk,Label\n007,It is grey.,city,true\n008,It is red.,sport,\n")
+    page = visit(api.url)
+    submit(page, file=tmp_path / "sheet.csv")
+    judge(page, "grey", "refuted")
+    splits = read_own_claims(download(page, "labelled.jsonl", tmp_path), "", ClaimsOptions()).splits
+    assert [(own.id, own.claim, own.label) for split in splits.values() for own in split] == [
+        ("007", "It is grey.", "refuted")
+    ]
+    assert json.loads((tmp_path / "labelled.jsonl").read_text())["desk"] == "city"
+
+
 def test_uploads_are_read_in_their_order_and_a_reply_names_no_path(api):
     def review(*files):
         parts = [('name="text"', "It is red."), *((f'name="documents"; filename="{n}"', text) for n, text in files)]

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from ..files.claims.rows import ClaimTable
 from ..files.columns import CORRECTION, NOTE, READING
 from ..files.results.paragraphs import without_paragraphs
+from ..files.results.report import own_cells
 from ..files.results.searched import Origin
 from ..files.results.writing import fits_workbook, results_file
 from ..files.workbook import MAX_CELL_CHARS
@@ -105,13 +106,15 @@ def _restored(form: Form, kept: Kept) -> Answered:
 
 
 def _labelled(answered: Answered) -> bytes:
-    """The claims that the editor has judged, each with its evidence, so that no corpus is needed beside them."""
+    """The claims that the editor has judged, each with its own columns and its evidence, so that it needs no corpus."""
     lines = []
     for (row, result), claim in zip(answered.verdicts, answered.stand_alone, strict=True):
         if row.correction:
             record = {"claim": claim, "label": row.correction, "explanation": row.note or None, "sentence": row.claim}
             found = {"evidence": without_paragraphs(result)["evidence"], "derec_label": result["label"]}
-            lines.append(json.dumps(record | found, ensure_ascii=False) + "\n")
+            replaced = {*record, *found, answered.table.claim_key.strip().casefold()}
+            own = {key: cell for key, cell in own_cells(row).items() if key.strip().casefold() not in replaced}
+            lines.append(json.dumps(own | record | found, ensure_ascii=False, default=str) + "\n")
     if not lines:
         raise InputError("No sentence has your verdict yet: choose one, and correct or confirm it.")
     return "".join(lines).encode()

@@ -13,8 +13,8 @@ from ...checkpoints.identity import public_name
 from ...inference.filters import as_filter
 from ...inference.interfaces import Report
 from ...inference.languages import ENGLISH
+from ..claims.earlier_results import is_result_column
 from ..claims.rows import ClaimRow, ClaimTable, Draft
-from ..columns import RESULT_PREFIX
 from . import wording
 from .review import Verdicts, review_of, tone
 from .searched import Origin, about_filter
@@ -95,12 +95,12 @@ def _templates(folder: Path) -> jinja2.Environment:
 
     loader = jinja2.FileSystemLoader(folder)
     templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.filters |= {"tone": tone, "own_cells": _own_cells}
+    templates.filters |= {"tone": tone, "own_cells": own_cells}
     templates.globals["wording"] = wording
     return templates
 
 
-def _own_cells(row: ClaimRow) -> dict[str, Any]:
+def own_cells(row: ClaimRow) -> dict[str, Any]:
     """The user's other columns. A draft's sentences have none."""
     cells = {} if row.span else {key: value for key, value in row.cells.items() if value not in (row.claim, "", None)}
-    return {key: value for key, value in cells.items() if not key.startswith(RESULT_PREFIX)}
+    return {key: value for key, value in cells.items() if not is_result_column(key)}
