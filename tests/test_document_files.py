@@ -62,7 +62,9 @@ def test_rows_that_share_a_source_are_all_kept(tmp_path):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end):
     write(tmp_path, {"a.txt": f"Café{line_end}“open”".encode(encoding)})
-    assert read(tmp_path / "a.txt") == ({"a.txt": (None, "Café\n“open”")}, [])
+    documents, reports = read(tmp_path / "a.txt")
+    assert documents == {"a.txt": (None, "Café\n“open”")}
+    assert len(reports) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(

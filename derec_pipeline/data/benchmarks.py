@@ -10,7 +10,7 @@ from types import UnionType
 from typing import Any
 
 from ..files.json_stream import MAX_ITEM_CHARS, list_items
-from ..files.text import read_stream
+from ..files.text import read_stream, reading
 from ..inference.claims import require_claim
 from ..inference.documents import MAX_DOCUMENT_CHARS, as_document
 from ..inference.errors import InputError, first_line, require_text
@@ -114,7 +114,7 @@ def _claims(source: Source, files: Files, paths: list[PurePosixPath], skip_malfo
 
 def _one_record(files: Files, path: PurePosixPath) -> Iterator[tuple[str, Any]]:
     try:
-        with files[path]() as stream:
+        with files[path]() as stream, reading(str(path)):
             record = json.loads(read_stream(stream, MAX_ITEM_CHARS), strict=False)
     except json.JSONDecodeError as error:
         record = InputError(f"it is not JSON ({error})")

@@ -15,6 +15,7 @@ from ..files.readers.formats import ARTICLE_READERS
 from ..files.results.paragraphs import with_paragraphs
 from ..files.results.review import Verdicts
 from ..files.results.searched import Origin, narrowed
+from ..files.text import reading
 from ..inference.checking import Text
 from ..inference.documents import CheckedDocument, DocumentFiles, as_document
 from ..inference.errors import InputError
@@ -88,7 +89,8 @@ def read_table(form: Form, notice: Callable[[str], None] = lambda _: None) -> Cl
 
     if form.file is None and not form.typed.strip():
         raise InputError("Type a claim or a draft, or upload a file.")
-    table = _read_file(form.file, form, on_wrapping) if form.file else ClaimTable()
+    with reading(form.file.name if form.file else "", notice):
+        table = _read_file(form.file, form, on_wrapping) if form.file else ClaimTable()
     if form.typed.strip() and form.is_prose:
         earlier = table.draft
         if earlier:

@@ -8,7 +8,7 @@ from ...inference.errors import InputError, require_text
 from ...inference.interfaces import Span
 from ...inference.passages import sentences_of
 from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
-from ..text import decode, read_bytes
+from ..text import decode, read_bytes, reading
 from .rows import ClaimRow, ClaimTable, Draft
 
 
@@ -16,11 +16,12 @@ def read_draft(path: Path) -> Draft:
     """A text file as it stands, with its markup and line ends, and any other's extracted text."""
     suffix = path.suffix.lower()
     try:
-        if suffix in ARTICLE_READERS and suffix not in (".txt", ".md", ".markdown"):
-            return Draft(require_draft(ARTICLE_READERS[suffix](path).text), path if suffix == ".docx" else None)
         if suffix not in ARTICLE_READERS and suffix in SUFFIXES:
             raise InputError("give prose as txt, Markdown, HTML, PDF or docx, or a table with --claims or --answers")
-        return Draft(require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False)))
+        with reading(str(path)):
+            if suffix in ARTICLE_READERS and suffix not in (".txt", ".md", ".markdown"):
+                return Draft(require_draft(ARTICLE_READERS[suffix](path).text), path if suffix == ".docx" else None)
+            return Draft(require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False)))
     except InputError as error:
         raise InputError(f"Cannot check {path}: {error}.") from None
 

@@ -12,6 +12,7 @@ from ...inference.documents import CheckedDocument, DocumentFiles
 from ...inference.errors import InputError, first_line
 from ...inference.index import is_index
 from ...storage import is_hidden
+from ..text import reading
 from .article import NoDocumentsError
 from .formats import FORMATS, SUFFIXES, read_file
 from .rows import Report
@@ -50,7 +51,9 @@ def read_documents(
     for file in files:
         name = file.relative_to(root).as_posix()
         problems: list[str] = []
-        for place, document in _documents(file, name, problems.append, unread):
+        with reading(name, report):
+            placed = list(_documents(file, name, problems.append, unread))
+        for place, document in placed:
             size += len(document.text)
             if size > most_chars:
                 raise InputError(f"The documents have more than the limit of {most_chars:,} characters: send less.")

@@ -25,7 +25,6 @@ _MAX_PARTS = 300
 _MAX_LINES_TIMES_LEVELS = 10_000_000  # the parser tries each line as the end of each part that is open
 _MAX_HEADER_CHARS = 2_000
 _USUAL_HEADERS = ("from", "to", "subject", "date", "content-type", "message-id")
-_AS_MEANT = {"iso-8859-1": "cp1252", "us-ascii": None, "utf-8": None}  # the last two are written over anything
 _QUOTED_LINE = re.compile(r"((?:>(?![\d=$€£]) ?){0,50})(.*)")  # ">50%" is a figure
 
 
@@ -114,8 +113,7 @@ def _blocks(part: EmailMessage, attachments: list[str]) -> Iterator[str]:
         if not is_decoration and not kind.endswith("signature"):
             attachments.append(part.get_filename() or kind)
     else:
-        charset = part.get_content_charset("us-ascii")
-        text = decode(_content(part), _AS_MEANT.get(charset, charset))
+        text = decode(_content(part), part.get_content_charset())
         yield from html_paragraphs(text) if kind == "text/html" else _plain_blocks(text, part)
 
 

@@ -15,13 +15,7 @@ from .text import lengths_in, paragraphs_of
 from .tree import Element, parse_html, remove_unseen
 
 _MAX_PAGE_BYTES = 50_000_000  # a page that is saved as one file has its pictures in it
-_CHARSET = re.compile(rb"""<meta\s[^<>]{0,200}?charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-# Browsers read these as the larger encodings that grew out of them, and pages rely on it.
-_AS_BROWSERS_READ = {
-    **dict.fromkeys(["iso-8859-1", "iso8859-1", "latin1", "latin-1", "us-ascii", "ascii"], "cp1252"),
-    **dict.fromkeys(["shift_jis", "shift-jis", "x-sjis"], "cp932"),
-    "euc-kr": "cp949",
-}
+_CHARSET = re.compile(rb"""<(?:meta|\?xml)\s[^<>]{0,200}?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
 def read_web_page(path: Path) -> Article:
@@ -52,10 +46,7 @@ def html_paragraphs(markup: str) -> list[str]:
 
 def _as_utf8(data: bytes) -> bytes:
     found = _CHARSET.search(data, 0, 4_096)
-    declared = found[1].decode().lower() if found else ""
-    # UTF-8 needs no declaring, and many pages that declare it are in something else.
-    declared = "" if declared.startswith("utf") else _AS_BROWSERS_READ.get(declared, declared)
-    return decode(data, declared or None, line_ends=False).encode()
+    return decode(data, found[1].decode() if found else None, line_ends=False).encode()
 
 
 def _leave_what_is_shown(page: Element) -> None:
