@@ -9,7 +9,7 @@ import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -19,6 +19,7 @@ from transformers import AutoModelForTokenClassification
 from .checkpoint import CONFIG_KEY, read_record
 from .corpus import cache_folder
 from .labels import TOKEN_CLASSES
+from .presets import NO_HUB_KERNELS
 from .token_types import TokenType
 
 if TYPE_CHECKING:
@@ -74,8 +75,8 @@ def _cached(folder: Path) -> PreTrainedModel | None:
     """Its weights are mapped from the file, so they take memory only where they are read."""
     with suppress(OSError, SafetensorError, ValueError):
         if folder.is_dir():
-            checker: PreTrainedModel = AutoModelForTokenClassification.from_pretrained(folder, dtype=torch.float32)
-            return checker
+            checker = AutoModelForTokenClassification.from_pretrained(folder, dtype=torch.float32, **NO_HUB_KERNELS)
+            return cast("PreTrainedModel", checker)
     return None
 
 

@@ -28,6 +28,7 @@ from .languages import ENGLISH
 from .presets import (
     DEFAULT_MODEL,
     DEFAULT_RERANKER,
+    NO_HUB_KERNELS,
     EmbedderSettings,
     as_settings,
     default_embedder,
@@ -56,7 +57,7 @@ class AutoVerdictModel:
         fetching = {key: options[key] for key in _FETCHING if key in options}
         config = options.get("config") or AutoConfig.from_pretrained(name, **fetching)
         kind = AutoModelForTokenClassification if marks_tokens(config) else AutoModelForSequenceClassification
-        model: PreTrainedModel = kind.from_pretrained(name, **options)
+        model: PreTrainedModel = kind.from_pretrained(name, **NO_HUB_KERNELS | options)
         return model
 
 
@@ -192,7 +193,7 @@ def load_classifier(
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     with loading(name):
         model = AutoModelForSequenceClassification.from_pretrained(
-            name, dtype=dtype, local_files_only=local_files_only, trust_remote_code=False
+            name, dtype=dtype, local_files_only=local_files_only, trust_remote_code=False, **NO_HUB_KERNELS
         )
         tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only, trust_remote_code=False)
     return model, tokenizer

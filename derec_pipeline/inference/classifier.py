@@ -30,6 +30,7 @@ _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 _CPU_TRAINING_TOKEN_BUDGET = 1_024
 _PACKED_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 16_384
+_MDEBERTA = ("deberta-v2", 251_000)  # its type and vocabulary. It is often stored in float16, which it does not support
 
 
 class Classifier(torch.nn.Module):
@@ -111,7 +112,7 @@ class Classifier(torch.nn.Module):
         """The fastest way on a CPU, if the model as it now is can take it."""
         if not self.fast or is_wrapped(self):
             return None
-        model = cast("DebertaV2ForSequenceClassification", self.model.eval())
+        model = cast("DebertaV2ForSequenceClassification", _in_eval_mode(self.model))
         layers = list(model.deberta.encoder.layer)
         if not are_plain(layers, model.config.hidden_act):
             return None
@@ -133,7 +134,7 @@ class Classifier(torch.nn.Module):
 
     @torch.inference_mode()
     def _in_batches(self, one_pass: Callable[..., torch.Tensor], inputs: Sequence[ClassifierInput]) -> torch.Tensor:
-        model = self.model.eval()
+        model = _in_eval_mode(self.model)
         batches = self.batches(inputs)
 
         def run(batch: list[int]) -> torch.Tensor:
@@ -194,13 +195,20 @@ class Classifier(torch.nn.Module):
 def cast_weights(model: PreTrainedModel, dtype: str | torch.dtype | None, device: torch.device) -> None:
     # pipeline() says "auto" where nothing was asked, which would leave a CPU with slow float16 weights.
     if dtype == "auto":
-        dtype = torch.float32 if device.type == "cpu" else None
+        kind = model.config.model_type, getattr(model.config, "vocab_size", None)
+        is_unsupported = kind == _MDEBERTA and model.dtype == torch.float16
+        dtype = torch.float32 if device.type == "cpu" or is_unsupported else None
     if dtype is None:
         return
     name = str(dtype).removeprefix("torch.")
     require_known([name], ["float32", "bfloat16", "float16", "float64"], "dtype")
     if model.dtype != getattr(torch, name):
         model.to(getattr(torch, name))
+
+
+def _in_eval_mode(model: PreTrainedModel) -> PreTrainedModel:
+    """The `eval` of a model that the caller loaded may fetch kernels from the Hub."""
+    return torch.nn.Module.train(model, False)
 
 
 def _window(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int:

@@ -20,7 +20,7 @@ from .cpu_cores import across_cores
 from .errors import InputError, Stopped, loading
 from .interfaces import Span
 from .languages import ENGLISH
-from .presets import PRESETS, EmbedderSettings, as_settings
+from .presets import NO_HUB_KERNELS, PRESETS, EmbedderSettings, as_settings
 from .sentences import split_evenly, unwrap
 
 if TYPE_CHECKING:
@@ -301,7 +301,7 @@ class Embedder:
                 local_files_only=self._local_files_only,
                 trust_remote_code=False,
                 # Whatever the classifier runs in: vectors must agree across machines, and float16 ruins gte-Qwen2's.
-                model_kwargs={"dtype": torch.float32},
+                model_kwargs={"dtype": torch.float32, **NO_HUB_KERNELS},
             )
         self.settings = _with_own_prompts(settings, model)
         _configure(model, self.settings)

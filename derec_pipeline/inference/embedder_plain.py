@@ -14,7 +14,7 @@ from .batching import chunks
 from .cpu_cores import packed_across_cores
 from .fast_bert_packed import mean_states, packs
 from .hub import fetch_exactly
-from .presets import PRESETS, EmbedderSettings
+from .presets import NO_HUB_KERNELS, PRESETS, EmbedderSettings
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -59,7 +59,7 @@ class PlainEncoder:
         window = _window_if_plain(folder) if folder else None
         if window is None:
             return None
-        model = AutoModel.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
+        model = AutoModel.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False, **NO_HUB_KERNELS)
         tokenizer = AutoTokenizer.from_pretrained(folder, model_max_length=window, trust_remote_code=False)
         return cls(model.to(device or "cpu"), tokenizer, window)
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError, require_known
 from .languages import ENGLISH
@@ -18,6 +19,8 @@ DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_EMBEDDER = "minilm"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SETTINGS_NAME = "derec-embedder.json"  # in a tuned embedder's folder: what sentence-transformers does not save
+# For `from_pretrained`, which would fetch native code from the Hub: on a GPU, or for the attention that a config names.
+NO_HUB_KERNELS: dict[str, Any] = {"use_kernels": False, "attn_implementation": None}
 
 
 @dataclass(frozen=True)

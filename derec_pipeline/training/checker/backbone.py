@@ -10,6 +10,7 @@ from ...inference.checker import Checker
 from ...inference.checker_weights import shipped_checker, with_token_head
 from ...inference.checkpoint import CONFIG_KEY, derives_from_shipped, is_checker, read_record
 from ...inference.errors import loading
+from ...inference.presets import NO_HUB_KERNELS
 from ..backbone import freeze
 from .settings import CheckerSettings
 
@@ -21,7 +22,7 @@ def load_start(settings: CheckerSettings) -> Checker:
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         config = AutoConfig.from_pretrained(settings.model, **options)
         kind = AutoModelForTokenClassification if is_checker(config) else AutoModel
-        model = kind.from_pretrained(settings.model, dtype=torch.float32, **options)
+        model = kind.from_pretrained(settings.model, dtype=torch.float32, **options, **NO_HUB_KERNELS)
         if settings.from_scratch or not is_checker(config):
             model = (None if settings.from_scratch else shipped_checker(model)) or with_token_head(model)
     model.requires_grad_(True)
