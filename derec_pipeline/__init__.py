@@ -1,6 +1,7 @@
 """DeReC verifies claims against documents. Importing it registers the pipeline task "derec-fact-verification"."""
 
 import os
+from contextlib import nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
@@ -9,6 +10,7 @@ import wrapt
 from .collector import collector_paused
 from .files.index import EvidenceIndex
 from .inference.corpus import corpus_language
+from .inference.hub_cache import Download, hub_or_cache
 from .inference.interfaces import Document, Evidence, Report, Result
 from .inference.languages import as_language
 from .inference.presets import DEFAULT_MODELS, TASK, default_model
@@ -58,33 +60,36 @@ def load(model: "str | os.PathLike[str] | PreTrainedModel | None" = None, **opti
     with collector_paused():
         from transformers import pipeline
 
-        from .inference.default_tokenizer import tokenizer_options
+        from .inference.default_tokenizer import default_tokenizer
         from .task import FactVerificationPipeline
 
     if options.pop("trust_remote_code", False):
         raise ValueError("load() never runs a checkpoint's code: use transformers.pipeline to trust remote code.")
     if options.get("language") is not None:
         options["language"] = as_language(options["language"])
+    offline = options.pop("local_files_only", False)
     if model is None:
         if options.get("language") is None:
-            offline = options.get("local_files_only", False)
             options["language"] = corpus_language(options.get("corpus"), offline, options.get("token"))
         model = default_model(options["language"], options.get("accurate"))
     elif isinstance(model, os.PathLike):
         model = os.fspath(model)
-    options["download"] = {name: options.get(name) for name in ("revision", "token")}
-    if model in DEFAULT_MODELS and not options.keys() & {"tokenizer", "use_fast", "config", "model_kwargs"}:
-        offline = options.get("local_files_only", False)
-        with collector_paused():
-            options |= tokenizer_options(str(model), local_files_only=offline, **options["download"])
-    verify = pipeline(  # type: ignore[call-overload]  # its overloads list only the tasks of transformers
-        TASK,
-        model=model,
-        pipeline_class=FactVerificationPipeline,
-        trust_remote_code=False,
-        model_chosen=True,
-        **options,
-    )
+    asked = Download(revision=options.pop("revision", None), token=options.pop("token", None), local_files_only=offline)
+    cache_dir = (options.get("model_kwargs") or {}).get("cache_dir")
+    with hub_or_cache(model, cache_dir=cache_dir, **asked) if isinstance(model, str) else nullcontext(asked) as found:
+        if model in DEFAULT_MODELS and not options.keys() & {"tokenizer", "use_fast", "config", "model_kwargs"}:
+            with collector_paused():
+                options["tokenizer"] = default_tokenizer(str(model), **found)
+        verify = pipeline(  # type: ignore[call-overload]  # its overloads list only the tasks of transformers
+            TASK,
+            model=model,
+            pipeline_class=FactVerificationPipeline,
+            trust_remote_code=False,
+            model_chosen=True,
+            download={**asked, "revision": found["revision"]},  # other repositories, and saving, ask the Hub again
+            **found,
+            **options,
+        )
     return cast(FactVerificationPipeline, verify)
 
 

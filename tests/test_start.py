@@ -18,7 +18,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 import derec_pipeline
 from derec_pipeline.collector import collector_paused
 from derec_pipeline.inference import embedder_plain, mapped_weights
-from derec_pipeline.inference.default_tokenizer import tokenizer_options
+from derec_pipeline.inference.default_tokenizer import default_tokenizer
 from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.presets import DEFAULT_MODEL
 
@@ -146,7 +146,8 @@ def test_the_default_embedder_gives_the_vectors_of_sentence_transformers():
 
 @pytest.mark.real
 def test_the_default_tokenizer_is_the_one_that_transformers_makes():
-    ours, stock = tokenizer_options(DEFAULT_MODEL)["tokenizer"], AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    stock = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    ours = default_tokenizer(DEFAULT_MODEL)
     assert repr(ours) == repr(stock)
     assert ours.backend_tokenizer.to_str() == stock.backend_tokenizer.to_str()
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from .calibration import UNCALIBRATED, Calibration
 from .errors import InputError
-from .hub import Download, fetch_files
+from .hub import fetch_files
+from .hub_cache import Download
 
 CALIBRATION_NAME = "calibration.json"
 

@@ -13,7 +13,8 @@ from typing import Any
 
 from .checkpoint import CONFIG_KEY, CONFIG_NAME
 from .errors import InputError
-from .hub import CARD_NAME, LICENCE_PATTERNS, Download, fetch_files, is_repository_name
+from .hub import CARD_NAME, LICENCE_PATTERNS, fetch_files, is_repository_name
+from .hub_cache import Download
 
 # A file called LICENSE is taken to cover the weights, and may be the user's own.
 CODE_LICENCE = "LICENSE-code"

@@ -6,30 +6,25 @@ import tempfile
 from pathlib import Path
 from typing import Unpack
 
-from huggingface_hub import resolve_revision
-from huggingface_hub.errors import RevisionResolutionError
 from transformers import DebertaV2Tokenizer
 
 from .errors import loading
-from .hub import Download, fetch_exactly
+from .hub import fetch_exactly
+from .hub_cache import Download
 
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
 
 
-def tokenizer_options(name: str, **download: Unpack[Download]) -> dict[str, object]:
-    """The `tokenizer` and `revision` for `pipeline()`, or nothing if that must fetch the model or say why it cannot.
+def default_tokenizer(name: str, **download: Unpack[Download]) -> DebertaV2Tokenizer | None:
+    """None if `pipeline()` must fetch the model or say why it cannot.
 
     Knowing the model's files saves five requests to the Hub at every start.
     """
-    try:
-        revision = download["revision"] = resolve_revision(name, **download)
-    except (OSError, RevisionResolutionError, ValueError):
-        return {}
     folder = fetch_exactly(name, _FILES, **download)
     if folder is None:
-        return {}
+        return None
     with loading(name):
-        return {"tokenizer": _load(name, revision, folder / "tokenizer.json"), "revision": revision}
+        return _load(name, download.get("revision") or "main", folder / "tokenizer.json")
 
 
 def _load(name: str, revision: str, file: Path) -> DebertaV2Tokenizer:

@@ -18,6 +18,10 @@ class UnusableIndexError(InputError):
     """An index that is damaged, or that belongs to another embedder or release."""
 
 
+class NotCachedError(InputError, OSError):
+    """Files that the Hub does not give just now, and that its cache lacks."""
+
+
 class StorageError(OSError):
     """An index that cannot be read or written just now: a full disk, a read-only folder."""
 

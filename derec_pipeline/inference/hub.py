@@ -6,12 +6,13 @@ import inspect
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from .errors import InputError
+from .hub_cache import Download, cache_only, hub_or_cache
 
 CARD_NAME = "README.md"
 LICENCE_PATTERNS = ("LICEN[SC]E*", "NOTICE*", "COPYING*")
@@ -20,25 +21,24 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _DATA_FILES = ("*.sqlite", "*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.png")
 
 
-class Download(TypedDict, total=False):
-    """Options of the Hub's client."""
-
-    local_files_only: bool
-    revision: str | None
-    token: bool | str | None
-    repo_type: str
-
-
 def is_repository_name(name: str) -> bool:
     """Whether a path that does not exist could be on the Hub. Inside a folder that exists, it is a slip."""
     return bool(_REPOSITORY.fullmatch(name)) and not Path(name).parent.is_dir()
+
+
+def fetch_file(repository: str, name: str, **download: Unpack[Download]) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    with hub_or_cache(repository, name, **download) as found:
+        return Path(hf_hub_download(repository, name, **found))
 
 
 def fetch_folder(repository: str, folder: str, **download: Unpack[Download]) -> Path:
     from huggingface_hub import snapshot_download
 
     patterns = [f"{folder}/{pattern}".lstrip("/") for pattern in (*_DATA_FILES, *LICENCE_PATTERNS)]
-    return Path(snapshot_download(repository, allow_patterns=patterns, **download), folder)
+    with hub_or_cache(repository, None, **download) as found:
+        return Path(snapshot_download(repository, allow_patterns=patterns, **found), folder)
 
 
 def fetch_files(model: str, patterns: Sequence[str], **download: Unpack[Download]) -> Path:
@@ -49,21 +49,20 @@ def fetch_files(model: str, patterns: Sequence[str], **download: Unpack[Download
         return Path(model)
     if os.path.isabs(model):
         raise InputError(f"{model} is no longer there: put it back.")
-    with explained_failure(f"fetch from {model}"):
-        return Path(snapshot_download(model, allow_patterns=list(patterns), **download))
+    with explained_failure(f"fetch from {model}"), hub_or_cache(model, **download) as found:
+        return Path(snapshot_download(model, allow_patterns=list(patterns), **found))
 
 
 def fetch_exactly(repository: str, files: Sequence[str], **download: Unpack[Download]) -> Path | None:
-    """A folder with all of `files`, or None. Given a commit, the Hub is asked only for those that are not here yet."""
+    """A folder with all of `files`, or None. The revision is a commit, so the Hub is asked only if one is missing."""
     from huggingface_hub import hf_hub_download
 
     if os.path.isdir(repository):
         return None
-    try:
-        paths = [hf_hub_download(repository, name, **download) for name in files]
-    except (OSError, ValueError):
-        return None
-    return Path(os.path.commonpath(paths))
+    for source in (nullcontext(cache_only(download)), hub_or_cache(repository, **download)):
+        with suppress(OSError, ValueError), source as found:
+            return Path(os.path.commonpath([hf_hub_download(repository, name, **found) for name in files]))
+    return None
 
 
 def asked_of_pipeline() -> Download:

@@ -49,7 +49,8 @@ if TYPE_CHECKING:
     from .corpus import Corpus
     from .documents import Documents
     from .embedder import EmbedderChoice
-    from .hub import Destination, Download
+    from .hub import Destination
+    from .hub_cache import Download
     from .interfaces import Report, Result, SentenceResult
     from .prediction import Prediction
 
