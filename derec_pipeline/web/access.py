@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from starlette.requests import HTTPConnection
 
 LOGIN_COOKIE = "derec-login"
-_OPEN = ("/health", "/openapi.json", "/login")
+OPEN = ("/health", "/openapi.json", "/login", "/logout")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Access:
 
     def admits(self, request: HTTPConnection) -> bool:
         path = request.scope["path"]
-        if self.key is None or path in _OPEN:
+        if self.key is None or path in OPEN:
             return True
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and self.is_key(given.encode("latin-1").decode(errors="replace")):

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..addresses import KEY_VARIABLE
-from .access import Access
+from .access import OPEN, Access
 from .limits import BUSY, MAX_DOWNLOAD_BYTES, MAX_REQUEST_BYTES, too_many_bytes
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
@@ -61,7 +61,7 @@ class Guard:
         if path != "/" and not self.access.admits(request):  # the page asks for a login itself
             remedy = "reload the page and log in" if path.startswith("/page") else "send Authorization: Bearer KEY"
             raise _Refusal(401, f"This service needs its {KEY_VARIABLE}: {remedy}.")
-        if request.scope["method"] == "POST" and path != "/login" and self.is_full():
+        if request.scope["method"] == "POST" and path not in OPEN and self.is_full():
             raise _Refusal(429, BUSY)
 
     async def _pass_on(self, scope: Scope, content: bytes, receive: Receive, send: Send) -> None:

@@ -26,6 +26,7 @@ from .service import Service
 from .uploads import read_multipart, save_uploads
 
 _ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = {script.stem for script in _ASSETS.glob("*.js")}
 _POLICY = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:"
 _HEADERS = {"Content-Security-Policy": f"{_POLICY}; form-action 'self'; base-uri 'none'", "Cache-Control": "no-store"}
 
@@ -46,7 +47,8 @@ def add_page(app: FastAPI, service: Service, access: Access) -> None:
     async def page(request: Request) -> Response:
         if not access.admits(request):
             return _html("login.html")
-        return _html("page.html", about=service.about, has_corpus=service.has_corpus, limits=limits, formats=FORMATS)
+        offered = {"has_corpus": service.has_corpus, "has_login": access.key is not None}
+        return _html("page.html", about=service.about, limits=limits, formats=FORMATS, **offered)
 
     @router.post("/login")
     async def login(request: Request) -> Response:
@@ -57,13 +59,19 @@ def add_page(app: FastAPI, service: Service, access: Access) -> None:
         response.set_cookie(LOGIN_COOKIE, access.login_token, httponly=True, secure=request.url.scheme == "https")
         return response
 
+    @router.post("/logout")
+    async def logout() -> Response:
+        response = Response(status_code=204)
+        response.delete_cookie(LOGIN_COOKIE)
+        return response
+
     @router.get("/login")
     async def back_to_the_page() -> Response:
         return RedirectResponse("./", 303)
 
     @router.get("/page/{name}.js")
     async def script(name: str) -> Response:
-        if name not in ("page", "review", "store"):
+        if name not in _SCRIPTS:
             return JSONResponse({"detail": "There is no such script."}, 404)
         return Response(_asset(f"{name}.js"), media_type="text/javascript", headers=_HEADERS)
 

@@ -1,38 +1,31 @@
-import { carriedOver, judgementIn, nextToCheck, showJudgements } from "./review.js";
+// An entry of the browser's history names a review in its address. Its state has the id under which the form is
+// stored while it differs from that review's, and whether a Verify has set the review aside.
+
+import { judged, listReviews, titleOf } from "./earlier.js";
+import { BLANK, entered, fill, form, isSame, shown, toVerify } from "./form.js";
+import { carriedOver, isEditOf, judgementIn, nextToCheck, showJudgements } from "./review.js";
+import { byId, counted, element, on, say } from "./screen.js";
 import * as store from "./store.js";
 
-const byId = (id) => document.getElementById(id);
-const [form, results, message] = ["form", "results", "message"].map(byId);
+const results = byId("results");
 
-let files = { file: [], documents: [] };
 let review = null; // { id, fields, files, html, kept, judgements }
+let storedFiles = null; // of the form, if that is stored
 let underWay = null;
-let reading = Promise.resolve(); // of the files that were chosen last
 
-function say(text) {
-  message.hidden = !text;
-  message.firstElementChild.textContent = text;
-}
-
-/** Whatever goes wrong is said where the visitor is looking. */
-function on(target, type, handle) {
-  target.addEventListener(type, async (event) => {
-    try {
-      await handle(event);
-    } catch (error) {
-      if (error.name !== "AbortError") say(error.message);
-    }
-  });
-}
+const isSheet = () => getComputedStyle(results.querySelector("aside")).position === "fixed";
+const isOutdated = () => Boolean(review) && !isSame(shown(), review);
+const isSetAside = () => isOutdated() && Boolean(history.state?.isSetAside);
+const showList = () => listReviews(isSetAside() ? null : review?.id);
 
 function sayUnsaved() {
-  say("This browser does not let the page store the review, so a reload will lose it: download it first.");
+  say("This browser does not let the page store your work, so a reload will lose it: download it first.");
 }
 
-async function post(path, fields, uploads, signal) {
+async function post(path, { fields, files } = { fields: {}, files: {} }, signal) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.append(name, value);
-  for (const [name, own] of Object.entries(uploads)) own.forEach((file) => body.append(name, file));
+  for (const [name, own] of Object.entries(files)) own.forEach((file) => body.append(name, file));
   const response = await fetch(path, { method: "POST", body, signal }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The service did not answer: check that it is running.");
   });
@@ -42,88 +35,69 @@ async function post(path, fields, uploads, signal) {
   throw new Error(reply.detail ? reply.detail.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()) : otherwise);
 }
 
-function showFiles() {
-  for (const [name, own] of Object.entries(files)) {
-    const items = own.map((file) => {
-      const remove = Object.assign(document.createElement("button"), { type: "button", textContent: "×" });
-      remove.ariaLabel = `Remove ${file.name}`;
-      on(remove, "click", () => {
-        files = { ...files, [name]: files[name].filter((other) => other !== file) };
-        showFiles();
-      });
-      const item = document.createElement("li");
-      item.append(file.name, remove);
-      return item;
-    });
-    byId(`${name}-upload`).querySelector("ul").replaceChildren(...items);
-  }
-}
-
-async function addFiles({ target: input }) {
-  const { name } = input.dataset;
-  const chosen = [...input.files];
-  input.value = "";
-  if (!chosen.length) return;
-  const staying = input.multiple ? files[name] : [];
-  const size = Object.values({ ...files, [name]: [...staying, ...chosen] }).flat().reduce((sum, file) => sum + file.size, 0);
-  const most = Number(form.dataset.mostBytes);
-  if (size > most) {
-    const names = chosen.map((file) => file.name).join(", ");
-    throw new Error(`Too large: with ${names}, the files come to ${Math.ceil(size / 1e5) / 10} MB, and the limit is ${most / 1e6} MB.`);
-  }
-  // Copies, since a browser refuses to read a file that has been saved again, and a review must keep what it checked.
-  const copying = chosen.map(async (file) => new File([await file.arrayBuffer()], file.name));
-  const adding = Promise.all([reading, ...copying]).then(([, ...copies]) => {
-    files = { ...files, [name]: input.multiple ? [...files[name], ...copies] : copies };
-    showFiles();
-  });
-  reading = adding.catch(() => {});
-  say("");
-  await adding;
-}
-
+/** A review never stands unmarked under an input that is not its own. */
 function showReview() {
-  results.innerHTML = review?.html ?? "";
-  byId("clear").hidden = !review;
-  if (!review) return;
+  byId("outdated").hidden = !isOutdated();
+  byId("outdated").textContent = !review
+    ? ""
+    : isSetAside()
+      ? `This input has no review yet. That of “${titleOf(review)}” is kept under “Your reviews”.`
+      : `The form has changed. Until you press Verify, the review below is that of “${titleOf(review)}” as it was.`;
+  const id = review && !isSetAside() ? review.id : "";
+  if (results.dataset.id === id) return;
+  results.dataset.id = id;
+  results.innerHTML = id && review.html;
+  showList();
+  if (!id) return;
   showJudgements(results, review.judgements);
   if (!isSheet()) results.querySelector(".sentence.first").control.checked = true;
 }
 
-const isSheet = () => getComputedStyle(results.querySelector("aside")).position === "fixed";
-
-function notice(textContent) {
-  results.prepend(Object.assign(document.createElement("p"), { className: "notice", role: "note", textContent }));
+function notice(...content) {
+  results.prepend(element("p", { className: "notice", role: "note" }, ...content));
 }
 
 /** Another tab may have the same review open. */
 async function catchUp() {
-  const current = review;
-  const stored = current && (await store.judgementsOf(current.id).catch(() => ({})));
-  if (!current || current !== review) return;
+  const before = review;
+  const stored = before && (await store.judgementsOf(before.id));
+  if (!before || before !== review) return;
   Object.assign(review.judgements, stored);
-  showJudgements(results, review.judgements);
+  if (results.dataset.id) showJudgements(results, review.judgements);
 }
 
-function fillForm() {
-  form.reset();
-  files = review?.files ?? { file: [], documents: [] };
-  for (const [name, value] of Object.entries(review?.fields ?? {})) {
-    const field = form.elements[name];
-    if (field.type === "checkbox") field.checked = true;
-    else field.value = value;
-    if (value) field.closest?.("details")?.setAttribute("open", "");
-  }
-  if (files.documents.length) byId("documents-upload").closest("details").open = true;
-  showFiles();
+function keepForm() {
+  const { fields, files } = entered();
+  const parts = files === storedFiles ? { fields } : { fields, files };
+  storedFiles = isSame({ fields, files }, review ?? BLANK) ? null : files;
+  if (!storedFiles) return store.forgetForm(history.state.form);
+  return store.saveForm(history.state.form, parts).catch(sayUnsaved);
 }
 
-async function restore() {
-  review = await store.load(location.hash.slice(1)).catch(() => null);
-  if (review) history.replaceState(history.state, "", `#${review.id}`);
-  if (review || results.firstChild) fillForm();
-  form.elements.text.value = history.state?.typed ?? form.elements.text.value;
+/** Show what this entry of the history holds. A new tab opens the latest review. */
+async function restore(event) {
+  underWay?.abort();
+  const isNewTab = !history.state?.form;
+  history.replaceState({ form: store.newId(), ...history.state }, "");
+  const formId = history.state.form;
+  const id = location.hash.slice(1) || (isNewTab && (await store.ids())[0]);
+  const [found, unverified] = await Promise.all([id ? store.load(id) : null, store.loadForm(formId)]);
+  if (formId !== history.state?.form) return;
+  if (found) history.replaceState(history.state, "", `#${id}`);
+  review = found;
+  storedFiles = unverified?.files;
+  const isTypedWhileLoading = !event && !isSame(entered(), BLANK);
+  if (isTypedWhileLoading) keepForm();
+  else fill(unverified ?? review ?? BLANK);
   showReview();
+  if (!results.dataset.id && (await store.ids()).length) byId("earlier").open = true;
+}
+
+async function goTo(address, event) {
+  const hadChanges = !isSame(shown(), review ?? BLANK);
+  history.pushState({ form: store.newId() }, "", address);
+  say(hadChanges ? "The form had changes that were not verified. Your browser's Back button returns to them." : "");
+  await restore(event);
 }
 
 function showUnderWay(controller) {
@@ -133,40 +107,69 @@ function showUnderWay(controller) {
   byId("progress").textContent = controller ? "Checking. A long draft can take a minute." : "";
 }
 
+/** Whether or not a Verify succeeds, the review of another input is not its result. */
+function setAside() {
+  history.replaceState({ ...history.state, isSetAside: isOutdated() }, "");
+  showReview();
+}
+
 async function verify(event) {
   event.preventDefault();
   say("");
   showUnderWay(new AbortController());
   let fresh;
   try {
-    await reading;
-    fresh = { id: String(Date.now()), fields: Object.fromEntries(new FormData(form)), files };
-    Object.assign(fresh, await (await post("page/review", fresh.fields, fresh.files, underWay.signal)).json());
+    const input = await toVerify().finally(setAside);
+    fresh = { id: store.newId(), ...input, ...(await (await post("page/review", input, underWay.signal)).json()) };
+    await catchUp();
   } finally {
     showUnderWay(null);
   }
-  await catchUp();
-  const { judgements, left } = review ? carriedOver(review, fresh) : { judgements: {}, left: 0 };
-  review = { ...fresh, judgements };
-  history.replaceState(null, "");
-  history.pushState(null, "", `#${review.id}`);
-  const saving = store.save(review).catch(sayUnsaved);
+  const earlier = review;
+  const isEdit = Boolean(earlier) && isEditOf(earlier, fresh);
+  review = { ...fresh, judgements: isEdit ? carriedOver(earlier, fresh) : {} };
+  const saving = [store.save(review).catch(sayUnsaved), store.forgetForm(history.state.form)];
+  history.replaceState({ form: history.state.form }, "");
+  history.pushState({ form: store.newId() }, "", `#${review.id}`);
+  storedFiles = null;
+  saving.push(keepForm());
   showReview();
-  const sentences = (count) => `${count} sentence${count > 1 ? "s" : ""}`;
-  const carried = Object.keys(judgements).length;
-  if (left) notice(`Your verdicts and notes on ${sentences(left)} stay with the earlier review: Back returns to it.`);
-  if (carried) notice(`Your verdicts and notes on ${sentences(carried)} are carried over: see that they still hold.`);
+  if (earlier) accountFor(earlier, isEdit);
   results.scrollIntoView();
   results.querySelector(".text :checked")?.focus({ preventScroll: true });
-  await saving;
+  await Promise.all(saving).then(showList);
+}
+
+/** Say where the earlier review's judgements are. Those of another input come only if the visitor asks for them. */
+function accountFor(earlier, isEdit) {
+  const carried = store.countOf(review.judgements);
+  const left = store.countOf(earlier.judgements) - carried;
+  if (left) notice(`“${titleOf(earlier)}”, under “Your reviews”, keeps ${judged(left)}. `, isEdit ? "" : offerToCopy(earlier));
+  if (carried) notice(`Carried over from the earlier review: ${judged(carried)}. See that this still holds.`);
+}
+
+/** Only to sentences that have no judgement of their own. */
+function offerToCopy(earlier) {
+  const fits = ([number, own]) => store.countOf([own]) && !store.countOf([judgementIn(results, number)]);
+  const fitting = () => Object.entries(carriedOver(earlier, review)).filter(fits);
+  if (!fitting().length) return "";
+  const offer = element("button", { type: "button" }, `Copy to ${counted(fitting().length, "sentence")} with the same words`);
+  on(offer, "click", () => {
+    offer.remove();
+    return Promise.all(fitting().map(([number, own]) => record(number, own)));
+  });
+  return offer;
+}
+
+function record(number, changes) {
+  review = { ...review, judgements: { ...review.judgements, [number]: { ...judgementIn(results, number), ...changes } } };
+  showJudgements(results, review.judgements);
+  return store.saveJudgement(review, number, changes).then(showList, sayUnsaved);
 }
 
 function judge({ target }) {
   const controls = target.closest(".controls");
-  if (!controls) return;
-  review.judgements[controls.dataset.number] = judgementIn(controls);
-  showJudgements(results, review.judgements);
-  return store.saveJudgement(review, controls.dataset.number).catch(sayUnsaved);
+  return controls && record(controls.dataset.number, { [target.name]: target.value });
 }
 
 /** On a phone, the sheet of evidence must not cover the sentence that it is about. */
@@ -195,38 +198,66 @@ async function download(event) {
   say("");
   await catchUp();
   const fields = { ...review.fields, pasted: "", kept: JSON.stringify({ ...review.kept, judgements: review.judgements }) };
-  const content = await (await post(link.href, fields, { file: review.files.file })).blob();
+  const content = await (await post(link.href, { fields, files: { file: review.files.file } })).blob();
   const href = URL.createObjectURL(content);
-  Object.assign(document.createElement("a"), { href, download: link.download }).click();
+  element("a", { href, download: link.download }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-async function startAgain() {
-  const question = "This deletes every review in this browser, with your corrections and notes. Go on?";
-  if ((await store.hasJudgements().catch(() => Object.keys(review.judgements).length)) && !confirm(question)) return;
-  await store.clear().catch(() => {});
-  history.replaceState(null, "", location.pathname);
-  review = null;
-  fillForm();
-  showReview();
+async function mayDelete(ids, what) {
+  const count = (await Promise.all(ids.map(store.judgementsOf))).reduce((sum, own) => sum + store.countOf(own), 0);
+  return !count || confirm(`This deletes ${what} from this browser, with ${judged(count)}. Go on?`);
 }
 
-/** What has been typed since the last check outlives a reload too. */
-function keepTyped() {
-  history.replaceState({ typed: form.elements.text.value }, "");
+async function openOrDelete(event) {
+  const { target } = event;
+  if (target.matches("a")) {
+    event.preventDefault();
+    await goTo(target.hash, event);
+    results.scrollIntoView();
+  } else if (target.matches("button") && (await mayDelete([target.value], "the review"))) {
+    await store.remove(target.value);
+    if (target.value === review?.id) {
+      if (isSame(entered(), review)) fill(BLANK);
+      review = null;
+      await keepForm();
+      showReview();
+    }
+    await showList();
+  }
+}
+
+/** The page is emptied first, so that leaving it stores nothing. */
+function leave() {
+  underWay?.abort();
+  review = storedFiles = null;
+  fill(BLANK);
+  showReview();
+  location.replace(location.pathname);
+}
+
+async function deleteAll({ target }) {
+  if (!(await mayDelete(await store.ids(), "every review"))) return;
+  if (target.id === "log-out") await post("logout");
+  await store.clear();
+  leave();
 }
 
 on(form, "submit", verify);
-for (const input of form.querySelectorAll("input[type=file]")) on(input, "change", addFiles);
+on(form, "input", showReview);
+on(form, "input", keepForm);
 on(byId("stop"), "click", () => underWay?.abort());
-on(byId("clear"), "click", startAgain);
-on(message.lastElementChild, "click", () => say(""));
+on(byId("new"), "click", (event) => goTo(location.pathname, event));
+on(byId("earlier").querySelector("ul"), "click", openOrDelete);
+for (const button of document.querySelectorAll("#delete-all, #log-out")) on(button, "click", deleteAll);
 on(results, "input", judge);
 on(results, "change", reveal);
 on(results, "click", download);
 on(results, "click", goOn);
-on(form.elements.text, "change", keepTyped);
-on(window, "beforeunload", keepTyped);
-on(window, "focus", catchUp);
+on(store.otherTabs, "message", ({ data }) => (data === "everything" ? leave() : catchUp().then(showList)));
 on(window, "popstate", restore);
+on(window, "pageshow", (event) => event.persisted && restore(event));
+on(window, "beforeunload", () => {
+  if (storedFiles) store.saveForm(history.state.form, entered()); // a duplicate of this tab stores under the same id
+});
 restore();

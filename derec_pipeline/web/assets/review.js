@@ -2,10 +2,10 @@
 
 const TONES = ["no", "other", "look", "yes", "none"]; // the worst first
 
-const fieldsOf = (controls) => [controls.querySelector("select"), controls.querySelector("textarea")];
+const fieldsOf = (card) => [card.querySelector("select"), card.querySelector("textarea")];
 
-export function judgementIn(controls) {
-  const [select, note] = fieldsOf(controls);
+export function judgementIn(results, number) {
+  const [select, note] = fieldsOf(results.querySelector(`#card-${number}`));
   return { correction: select.value, note: note.value };
 }
 
@@ -46,18 +46,33 @@ export function nextToCheck(results) {
   return [...sentences.slice(after), ...sentences.slice(0, after)].find(isOpen);
 }
 
-/** When an edited draft is verified again, a sentence that is still there keeps its judgement. */
-export function carriedOver(earlier, review) {
-  const made = Object.entries(earlier.judgements).filter(([, own]) => own.correction || own.note);
-  const [before, now] = [earlier, review].map(({ files }) => files.file.map((file) => file.lastModified).join());
-  if (review.bringsJudgements && before !== now) return { judgements: {}, left: made.length };
+/**
+ * Whether a review is of the same input as the earlier one, edited or not: it has the same name, and most sentences of
+ * the shorter are much as in the other. A sheet that is uploaded with judgements of its own is another input.
+ */
+export function isEditOf(earlier, review) {
+  const [before, now] = [earlier, review].map(({ files }) => files.file[0]);
+  if (before?.name !== now?.name) return false;
+  if (review.bringsJudgements) return before.lastModified === now.lastModified;
+  const wordsOf = ({ claim }) => new Set(claim.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu));
+  const [shorter, longer] = [earlier, review].map(({ kept }) => kept.results.map(wordsOf)).sort((a, b) => a.length - b.length);
+  const alike = shorter.filter((words) => longer.some((others) => shareMost(words, others)));
+  return alike.length > shorter.length / 2;
+}
 
+function shareMost(words, others) {
+  const shared = [...words].filter((word) => others.has(word)).length;
+  return shared > (words.size + others.size - shared) / 2;
+}
+
+/** The earlier judgements of the sentences that are still there, by their new numbers. */
+export function carriedOver(earlier, review) {
   const judgements = {};
-  for (const [number, judgement] of made) {
+  for (const [number, judgement] of Object.entries(earlier.judgements)) {
     const match = placeNow(Number(number) - 1, earlier.kept, review.kept);
     if (match !== undefined) judgements[match + 1] = judgement;
   }
-  return { judgements, left: made.length - Object.keys(judgements).length };
+  return judgements;
 }
 
 /** A sentence that is repeated is told by the one before it. If that leaves any doubt, it has no place. */
