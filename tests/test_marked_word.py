@@ -301,6 +301,16 @@ def test_marking_again_adds_only_what_is_new_and_keeps_replies(write):
     assert mark_spans(path, "Yes. Yes.", [(0, 4), (5, 9)]) == data
 
 
+def test_marking_again_removes_what_is_out_of_date_and_labels_it_if_it_has_a_reply(write):
+    text, path = "One. Two. Three.", write(paragraph("One. Two. Three."))
+    first = [Comment(0, 4, "Refuted"), Comment(5, 9, "Refuted"), Comment(5, 9, "Why?", "Ann"), Comment(10, 16, "Odd")]
+    path.write_bytes(marked_word(text, first, path))
+    kept = [("Two.", "Out of date: Refuted"), ("Two.", "Why?")]
+    path.write_bytes(marked_word(text, [Comment(10, 16, "Refuted")], path))
+    assert anchored(path.read_bytes()) == [*kept, ("Three.", "Refuted")]
+    assert anchored(marked_word(text, [], path)) == kept
+
+
 def test_without_comments_the_file_is_as_it_was(write):
     path = write(paragraph("Words."))
     assert marked_word("Words.", [], path) == path.read_bytes()

@@ -25,7 +25,7 @@ def marked_word(draft: str, comments: Sequence[Comment], original: Path | None) 
     """The bytes of a docx file. `draft` starts with the text of `original`, and may go on with more.
 
     A comment that cannot be put on its own words goes as near as it can, and quotes them. One that the file already
-    has in that place is not added again, and none is removed.
+    has in that place is not added again. DeReC's other earlier ones are removed, or labelled if someone has replied.
     """
     if original is None:
         archive = ZipFile(BytesIO(blank_document()))
@@ -33,10 +33,11 @@ def marked_word(draft: str, comments: Sequence[Comment], original: Path | None) 
         _comment(parts, draft, comments, draft, write_draft(parts.document, draft))
         return parts.saved()
     data = read_bytes(original)
-    if not comments:
-        return data
     with open_package(original, "docx") as package:
-        parts = Parts(ZipFile(BytesIO(data)), package, top_parts(package).get("officeDocument", ""))
+        main = top_parts(package).get("officeDocument", "")
+        if not comments and not package.related(main, "comments"):
+            return data
+        parts = Parts(ZipFile(BytesIO(data)), package, main)
         related = dict(package.related(parts.main, "styles", "footnotes", "endnotes").values())
         styles = Styles(package, related.pop("styles", ""))
         notes = [root for root in map(parts.load, related.values()) if root is not None]
@@ -45,9 +46,7 @@ def marked_word(draft: str, comments: Sequence[Comment], original: Path | None) 
 
 
 def _comment(parts: Parts, draft: str, comments: Sequence[Comment], text: str, stretches: list[Stretch]) -> int:
-    """Returns how many comments are new."""
-    if not comments:
-        return 0
+    """Returns how many comments have changed."""
     anchors = Anchors(parts.document, stretches)
     placed = []
     for comment in comments:

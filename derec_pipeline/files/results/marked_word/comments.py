@@ -1,6 +1,6 @@
 """Add comments to a Word document, beside those that it has."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,6 +17,8 @@ from .ranges import mark_ranges
 from .runs import split_runs
 
 _MAX_QUOTE_CHARS = 1_000
+_AUTHOR = "DeReC"
+_OUT_OF_DATE = "Out of date:"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Comment:
     start: int
     end: int
     text: str
-    author: str = "DeReC"
+    author: str = _AUTHOR
 
     def quoting(self, sentence: str) -> "Comment":
         quote = unwrap(sentence)
@@ -36,23 +38,44 @@ class Comment:
 
 
 def add_comments(document: Element, listing: Element, placed: Sequence[tuple[Anchor, Comment]]) -> int:
-    """Returns how many are new. One is not if the same author has said the same in the same place."""
+    """Returns how many have changed. One is not new if the same author has said the same in the same place."""
     ids = list(islice(_free_ids(document, listing), len(placed)))
     marks = mark_ranges(document, split_runs([anchor for anchor, _ in placed]), ids)
     places = _places(document)
-    earlier = Counter(_identity(entry, places) for entry in listing)
+    earlier = defaultdict(list)
+    for entry in listing:
+        earlier[_identity(entry, places)].append(entry)
+    discussed = {place for author, _, place in earlier if author != _AUTHOR}  # a reply has its comment's place
     date = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
     added = 0
     for (_, comment), identifier, own_marks in zip(placed, ids, marks, strict=True):
         entry = _add_entry(listing, comment, identifier, date)
         identity = _identity(entry, places)
         if earlier[identity]:
-            earlier[identity] -= 1
+            earlier[identity].pop(0)
             for element in (entry, *own_marks):
                 element.getparent().remove(element)
         else:
             added += 1
-    return added
+    outdated = [(entry, place) for (author, _, place), own in earlier.items() if author == _AUTHOR for entry in own]
+    _remove(document, [entry for entry, place in outdated if place not in discussed])
+    return added + sum(place not in discussed or _label_outdated(entry) for entry, place in outdated)
+
+
+def _remove(document: Element, entries: Sequence[Element]) -> None:
+    ids = {attribute(entry, "id") for entry in entries}
+    marks = document.iter("{*}commentRangeStart", "{*}commentRangeEnd", "{*}commentReference")
+    for element in [*entries, *(mark for mark in marks if attribute(mark, "id") in ids)]:
+        element.getparent().remove(element)
+
+
+def _label_outdated(entry: Element) -> bool:
+    """Returns whether it had no such label yet."""
+    first = entry.find(".//{*}t")
+    if first is None or (first.text or "").startswith(_OUT_OF_DATE):
+        return False
+    set_text(first, f"{_OUT_OF_DATE} {first.text or ''}")
+    return True
 
 
 def _add_entry(listing: Element, comment: Comment, identifier: str, date: str) -> Element:
