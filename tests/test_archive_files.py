@@ -39,10 +39,9 @@ def mail(body, **options):
 @pytest.mark.parametrize("options", [{}, {"cte": "base64"}, {"cte": "quoted-printable", "charset": "cp1250"}])
 def test_an_email_gives_its_words_date_and_sender(read, options):
     body = "The weir at Řeka needs 40 new\nposts.\n\nYou wrote:\n> It had 12\n> last year.\n>> Had it?\nYes."
-    (document,), reports = read("a.eml", bytes(mail(body, **options)))
-    assert sentences(document)[1:] == [
-        *("The weir at Řeka needs 40 new posts.", "You wrote:", "It had 12 last year.", "Had it?", "Yes.")
-    ]
+    (document, quoted), reports = read("a.eml", bytes(mail(body, **options)))
+    assert sentences(document)[1:] == ["The weir at Řeka needs 40 new posts.", "You wrote:", "Yes."]
+    assert (quoted.source, quoted.date, sentences(quoted)) == ("a.eml#2", None, ["It had 12 last year.", "Had it?"])
     assert (document.title, document.date, reports) == ("Weir repairs – café", "2023-03-07T09:15:00+01:00", [])
     assert json.loads(document.metadata) == {"from": "Clerk <clerk@example.org>"}
 
@@ -51,11 +50,40 @@ def test_an_email_is_read_once_with_what_it_forwards_and_names_its_attachments(r
     message = mail("View this in a browser.")
     message.add_alternative("<style>p {}</style><p>It holds 10<sup>4</sup> litres.</p>", subtype="html")
     message.add_attachment(b"%PDF", "application", "pdf", filename="plan.pdf")
-    message.add_attachment(mail("The sluice is shut."))
-    (document,), (report,) = read("a.eml", bytes(message))
-    assert (sentences(document)[1], sentences(document)[-1]) == ("It holds 10^4 litres.", "The sluice is shut.")
+    older = mail("The sluice is shut.")
+    older.replace_header("Date", "Mon, 04 May 2020 08:00:00 +0000")
+    message.add_attachment(older)
+    (document, forwarded), (report,) = read("a.eml", bytes(message))
+    assert (sentences(document)[-1], sentences(forwarded)[-1]) == ("It holds 10^4 litres.", "The sluice is shut.")
+    assert (document.date[:10], forwarded.date[:10]) == ("2023-03-07", "2020-05-04")
     assert "browser" not in document.text
     assert "attachments are left out (plan.pdf)" in report
+
+
+@pytest.mark.parametrize("subtype", ["plain", "html"])
+@pytest.mark.parametrize(
+    ("headers", "day"),
+    [
+        ("From: Ann Lee\nSent: Monday, May 4, 2020 8:05 PM\nTo: Clerk\nSubject: Tolls", "2020-05-04"),
+        ("From: ann@example.org\nDate: Mon, May 4, 2020 at 8:05\u202fAM\nSubject: Tolls", "2020-05-04"),
+        ("From: Ann\nSubject: Re: Tolls\nDate: 4 May 2020 at 08:05:10 BST\nTo: Clerk", "2020-05-04"),
+        ("Von: Ann\nGesendet: Montag, 4. Mai 2020 08:05\nAn: Clerk", ""),
+    ],
+    ids=range(4),
+)
+def test_a_message_pasted_into_an_email_does_not_take_its_date(read, subtype, headers, day):
+    body = f"Note: the toll is now 7 crowns.\n\n{headers}\n\nThe toll is 5 crowns."
+    body = body.replace("\n", "<br>") if subtype == "html" else body
+    (own, pasted), _ = read("a.eml", bytes(mail(body, subtype=subtype)))
+    assert (own.date[:10], sentences(own)[-1]) == ("2023-03-07", "Note: the toll is now 7 crowns.")
+    assert ((pasted.date or "")[:10], sentences(pasted)[-1]) == (day, "The toll is 5 crowns.")
+
+
+@pytest.mark.parametrize("mark", ["type=cite", "class=gmail_quote"])
+def test_what_an_html_reply_quotes_does_not_take_its_date(read, mark):
+    body = f"<blockquote>It is 7 now.</blockquote><blockquote {mark}><blockquote><p>It is 5.</blockquote></blockquote>"
+    (own, quoted), _ = read("a.eml", bytes(mail(body, subtype="html")))
+    assert (sentences(own)[-1], quoted.text, quoted.date) == ("It is 7 now.", "It is 5.", None)
 
 
 SRT = """1

@@ -125,3 +125,9 @@ def test_costly_markdown_is_refused_with_its_limit(article, monkeypatch, source,
 def test_front_matter_may_have_an_unquoted_colon(article):
     found = article("---\ntitle: Skarn: a history\ndate: '2022-07-08'\n---\n\nIt sails.")
     assert (found.title, found.date, found.text) == ("Skarn: a history", "2022-07-08", "It sails.")
+
+
+def test_an_ordered_list_keeps_the_numbers_that_it_shows():
+    source = "3. Rent\n   - due\n   - late\n3. Notice\n\n   More.\n\n   1. Form\n3. End\n\nSo.\n\n1986. It opened."
+    expected = ["3. Rent", "due", "late", "4. Notice", "More.", "1. Form", "5. End", "So.", "1986) It opened."]
+    assert markdown_article(source).text.split("\n\n") == expected

@@ -181,7 +181,7 @@ PIERS = ["The Old Pier at Skarn", "Fish Steps landing", "Heron Point jetty"]
 def test_a_list_of_links_that_the_story_gives_is_kept_and_menus_are_not(blocks, story, tag):
     menu = f"<ul>{links(['Sport and leisure', 'Family notices'])}</ul>"
     found = blocks(f"{menu}<{tag}>{H1}{story}</{tag}><div>{menu}</div>")
-    assert [text for text in found if text in PIERS] == PIERS
+    assert [name for text in found if (name := text.lstrip("123. ")) in PIERS] == PIERS
     assert "Family notices" not in found
 
 
@@ -454,7 +454,40 @@ def test_a_section_that_opens_with_a_link_is_no_teaser(blocks):
 def test_a_list_of_linked_names_is_kept(blocks, tag, sentences):
     towns = ["Alby", "Brock", "Carr"]
     lead = "".join(f"<p>{text}</p>" for text in sentences)
-    assert blocks(f"<article>{H1}{lead}<{tag}>{links(towns)}</{tag}></article>") == [TITLE, *sentences, *towns]
+    items = ["1. Alby", "2. Brock", "3. Carr"] if tag == "ol" else towns
+    assert blocks(f"<article>{H1}{lead}<{tag}>{links(towns)}</{tag}></article>") == [TITLE, *sentences, *items]
+
+
+@pytest.mark.parametrize("lead", ["", "<p>Our readers opened these most often last year.</p>"])
+def test_the_most_popular_links_are_kept_where_they_are_the_story(blocks, lead):
+    popular = f"<h2>Most popular</h2><ul>{links(PIERS)}</ul>"
+    assert blocks(f"<article>{H1}{lead}{popular}</article>")[-3:] == PIERS
+    assert blocks(f"<article>{H1}{BODY}{popular}</article>") == [TITLE, *STORY]
+
+
+@pytest.mark.parametrize("tag", ["button", "nav", "aside", "footer", "object", 'a href="/"'])
+@pytest.mark.parametrize("layout", ["<{0}><div>{2}</{1}>{3}", "<{0}>{2}{3}", "<{0}>{3}</{1}>"])
+def test_a_story_that_is_swallowed_by_furniture_is_read(blocks, tag, layout):
+    menu, footer = f"<ul>{links(['Sport and leisure', 'Weather'])}</ul>", f"<footer>{BLURB}</footer>"
+    for headline in (H1, f"<h2>{TITLE}</h2>"):
+        assert blocks(layout.format(tag, tag.split()[0], menu, headline + BODY) + footer) == [TITLE, *STORY]
+
+
+def test_a_long_aside_beside_a_short_story_stays_out(blocks):
+    assert blocks(f"{H1}<p>{STORY[0]}</p><aside>{BLURB * 20}</aside>") == [TITLE, STORY[0]]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<ol start=4><li>A<li hidden>X<li value=9><p>B<p>C<li>D</ol>", ["4. A", "9. B", "C", "10. D"]),
+        ("<ol type=I><li>A<ol type=a><li>B</ol><ul><li>C</ul>D<li>E</ol>", ["I) A", "a) B", "C", "D", "II) E"]),
+        ("<ol reversed><li>A<li>B</ol>", ["2. A", "1. B"]),
+        ("<ol><li>(a) A</ol><ol style='list-style: none'><li>B</ol>", ["(a) A", "B"]),
+    ],
+)
+def test_an_ordered_list_keeps_its_numbers(blocks, markup, expected):
+    assert blocks(H1 + BODY + markup)[4:] == html_paragraphs(markup) == expected
 
 
 def test_a_footer_is_not_the_story_of_a_page_of_links(blocks):

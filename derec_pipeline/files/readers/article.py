@@ -1,7 +1,7 @@
 """What a file that holds one document gives, whatever its format."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
@@ -30,6 +30,7 @@ class Article:
     remark: str | None = None  # on a part that could not be read
     date: str | None = None  # as the file writes it
     metadata: Mapping[str, object] | None = None
+    earlier: Sequence["Article"] = ()  # the messages that an email quotes or forwards, each a document of its own
 
 
 def ends_sentence(text: str) -> bool:

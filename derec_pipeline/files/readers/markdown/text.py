@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from ....inference.errors import InputError
+from ..list_numbers import with_number
 from ..notation import SUPERSCRIPT_MARK, flatten_row
 from ..web_page import html_paragraphs
 from ..web_page.notation import write_fraction, write_raised
@@ -25,6 +26,7 @@ _PART = re.compile(
     rf"|(?:/(?:{_EDGES})>\s*+<)?(?P<edge>/?(?:{_EDGES}))(?=[\s/>])[^<>]*+>)",
     re.DOTALL | re.IGNORECASE,
 )
+_LIST_TAG = re.compile(r'<(/?[ou]l|li)\b(?: start="(\d{1,9})")?')
 _PIPE_TABLE = re.compile(r'<table><thead><tr><th(?: style="text-align: \w+")?>.*</thead><tbody>\n')
 _PIPE_ROW = re.compile(r"<tr><t[dh][^<>]*+>(.*)</t[dh]></tr>")
 _BETWEEN_CELLS = re.compile(r"</t[dh]><t[dh][^<>]*+>")
@@ -59,6 +61,8 @@ class MarkdownText:
         self.inline_notes: list[str] = []
         self.raised_labels = set(_RAISED_LABEL.findall(rendered))
         self.pieces = 0
+        self.next_numbers: list[int | None] = []  # of each open list, innermost last. Bullets have none
+        self.label = ""  # of the item whose text comes next
 
     def paragraphs(self) -> list[str]:
         """Inline notes come last, where they interrupt no sentence and no table."""
@@ -67,7 +71,8 @@ class MarkdownText:
             if text and tag == "h1" and not paragraphs:
                 self.title = text
             if text:
-                paragraphs.append(text)
+                paragraphs.append(with_number(self.label, text))
+                self.label = ""
         notes, self.inline_notes = self.inline_notes, []
         return paragraphs + list(filter(None, map(self._without_tags, notes)))
 
@@ -89,11 +94,22 @@ class MarkdownText:
                 continue
             yield tag, self._visible("".join(pending))
             tag, pending = part["edge"] or "", []
-            if part["code"]:
+            if part["edge"]:
+                self._follow_lists(part[0])
+            elif part["code"]:
                 yield tag, html.unescape(part["code"]).strip()
             elif part["table"]:
                 yield from ((tag, row) for row in self._rows(part[0]))
         yield tag, self._visible("".join(pending) + self.rendered[end:])
+
+    def _follow_lists(self, tags: str) -> None:
+        for name, start in _LIST_TAG.findall(tags):
+            if name in ("ol", "ul"):
+                self.next_numbers.append(int(start or 1) if name == "ol" else None)
+            elif name != "li":
+                self.next_numbers[-1:], self.label = [], ""
+            elif self.next_numbers and (number := self.next_numbers[-1]) is not None:
+                self.next_numbers[-1], self.label = number + 1, f"{number}."
 
     def _rows(self, table: str) -> Iterator[str]:
         if not _PIPE_TABLE.match(table) or "span=" in table or not table.endswith("</tbody></table>"):

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from .text import BLOCKS, HEADINGS, sentences_outside
+from .text import BLOCKS, HEADINGS, lengths_in, sentences_outside
 from .tree import Element
 
 _FURNITURE = re.compile(
@@ -28,6 +28,27 @@ _LAYOUT = re.compile(r"layout|grid|(?<!\S)(wrap|container|content|page|main|body
 _STORY_BODY = re.compile(r"(article|story|entry|post)[-_]*(body|content|text)|(?<!\S)story(?!\S)")
 _MAIN_COLUMN = re.compile(r"(?<![a-z])(article|story|entry|post|main|content|primary)(?![a-z]|[-_]+(head|hero|top))")
 _MIN_STORY_CHARS, _MAX_SIDE_COLUMN_CHARS = 60, 600
+_MAY_SWALLOW = ("a", "aside", "button", "footer", "header", "nav", "noscript", "object", "select", "svg")
+_MOST, _NEARLY_ALL = 0.5, 0.9  # of a page's prose
+_STORY_TIMES_REST = 3  # in paragraphs
+_MOST_TRIED = 10
+
+
+def release_story(page: Element) -> None:
+    """Make a plain box of a button, a menu or the like that holds the story, as one does whose end tag is lost."""
+    boxes = [box for box in page.iter(*_MAY_SWALLOW) if len(box)]
+    if not boxes:
+        return
+    marks = [*page.iter("h1", "main"), *page.xpath("descendant::*[@role='main' or @itemprop='articleBody']")]
+    around_marks = {outer for mark in marks[:_MOST_TRIED] for outer in mark.iterancestors()}
+    prose, text = lengths_in(page)
+    least = max(_MIN_STORY_CHARS, _MOST * prose[page])
+    for box in [box for box in boxes if (text if box.tag == "a" else prose)[box] > least][:_MOST_TRIED]:
+        inside, outside = len(sentences_outside(box, set(), prose)), len(sentences_outside(page, {box}, prose))
+        tells_most = inside >= _STORY_TIMES_REST * max(1, outside)
+        if box in around_marks or (tells_most and not (marks and outside)):
+            box.tag = "div"
+            box.attrib.clear()
 
 
 def find_furniture(page: Element, prose: dict[Element, int], title: str, headline: Element | None) -> list[Element]:
@@ -35,7 +56,7 @@ def find_furniture(page: Element, prose: dict[Element, int], title: str, headlin
     named = [element for element in page.iter(*_MAY_BE_FURNITURE) if _is_furniture(element, prose)]
     above = [] if headline is None else list(headline.iterancestors())
     wrappers = {element for element in above if prose[element] > 2 * len(title)}
-    most = (0.9 if wrappers else 0.5) * prose[page]
+    most = (_NEARLY_ALL if wrappers else _MOST) * prose[page]
     possible = [e for e in named if prose[e] and not _NEVER_A_WRAPPER.search(f"{e.tag} {_names(e)}")]
     wrappers.update(element for element in possible if prose[element] >= most and not _is_beside_story(element, prose))
     marked = next((element for element in above if element.tag in ("article", "main")), None)

@@ -29,7 +29,7 @@ def without_menus(
         if not _is_short_link(run[0]):
             has_begun = has_begun or any(paragraph.block is headline for paragraph in run)
             yield from run
-        elif number and has_begun and not _is_label(runs[number - 1][-1].text):
+        elif number and has_begun and not _is_label(runs[number - 1][-1].text, may_be_story=sentences < 2):
             before = runs[number - 1][-1]
             after = runs[number + 1][0] if number + 1 < len(runs) else run[-1]
             goes_on = after.is_sentence() and after.block in in_story and before.is_sentence()
@@ -59,8 +59,9 @@ def _links_of(paragraph: Paragraph) -> list[Element]:
     return list(islice(paragraph.block.iter("a"), 3)) or list(islice(paragraph.block.iterancestors("a"), 1))
 
 
-def _is_label(text: str) -> bool:
-    return len(text) < 60 and bool(TEASER_LABEL.fullmatch(text) or _MENU_LABEL.match(text))
+def _is_label(text: str, may_be_story: bool = False) -> bool:
+    """On a page that has little else, the links under "Most popular" are what it says."""
+    return len(text) < 60 and bool(_MENU_LABEL.match(text) or (not may_be_story and TEASER_LABEL.fullmatch(text)))
 
 
 def _is_short_link(paragraph: Paragraph) -> bool:

@@ -31,7 +31,7 @@ _BLURB_AFTER_LINK = re.compile(r"\s*([-–—:]\s|[A-Z]|$)")
 _HOST = re.compile(r"(?:https?:)?//(?:www\.)?([^/]*)")
 _MAX_BLURB_CHARS = 400
 _MIN_STORY_CHARS = 80
-_MAX_LABELS = 500
+_MAX_LABELS, _MAX_LABEL_CHARS = 500, 60
 
 
 def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> list[Element]:
@@ -54,6 +54,9 @@ def find_teasers(page: Element, lengths: Lengths, headline: Element | None) -> l
     if marked is None and story_chars < _MIN_STORY_CHARS:
         return []
     inside = set((holder if marked is None else marked).iter())
+    has_blurbs = any(lengths.prose[block] >= _MAX_LABEL_CHARS for block in blocks if block in inside)
+    if story_chars < _MIN_STORY_CHARS and not has_blurbs:  # so short a text only leads in to its list of links
+        blocks = [block for block in blocks if block not in inside]
     if text_of(story[-1]).rstrip().endswith(":"):
         return blocks
     if marked is None:  # a story's items link to other sites, and teasers to this one
@@ -200,8 +203,8 @@ def _labelled(page: Element, lengths: Lengths, above_headline: set[Element], car
     """What stands under a heading such as "More stories", with that heading."""
     labels = 0
     for heading in page.iter(*HEADINGS[1:], "p", "div", "header"):
-        is_short = 6 < (lengths.prose[heading] or lengths.text[heading]) < 60 and heading not in above_headline
-        is_short = is_short and len(heading) < 4 and lengths.text[heading] < 200
+        is_short = 6 < (lengths.prose[heading] or lengths.text[heading]) < _MAX_LABEL_CHARS
+        is_short = is_short and heading not in above_headline and len(heading) < 4 and lengths.text[heading] < 200
         if not is_short or not any(TEASER_LABEL.fullmatch(text.strip()) for text in _first_texts(heading)):
             continue
         labels += 1
@@ -212,7 +215,7 @@ def _labelled(page: Element, lengths: Lengths, above_headline: set[Element], car
         if heading.tag == "p" and lengths.prose[heading] < min(25, lengths.text[heading]):  # "Read more:" and a link
             yield heading
             continue
-        if lengths.text[heading] >= 60:
+        if lengths.text[heading] >= _MAX_LABEL_CHARS:
             continue
         if lengths.text.get(heading.getparent()) == lengths.text[heading]:
             heading = heading.getparent()

@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 from ....inference.errors import InputError
 from ..article import require_length
 
-__all__ = ["Element", "parse_html", "remove", "remove_unseen", "text_of"]
+__all__ = ["Element", "is_hidden", "parse_html", "remove", "remove_unseen", "text_of"]
 
 MAX_ELEMENTS = 560_000  # as plain as a table's cell. Others take longer to read, and count as several
 _WEIGHTS = {
@@ -24,7 +24,7 @@ _ATTRIBUTE = rb"""(?:[\s/]*+[^\s<>="'/]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>
 _CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s<>/]*+%b{10,1000}+(%b)?" % (_ATTRIBUTE, _ATTRIBUTE))
 _PAGE_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
 _UNSEEN = (
-    *("script", "style", "noscript", "template", "svg", "iframe", "object", "select", "textarea", "title"),
+    *("noscript", "template", "svg", "iframe", "object", "select", "textarea", "title"),
     *("del", "s", "strike", "rt", "annotation", "annotation-xml", "mphantom"),
 )
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -86,7 +86,7 @@ def remove_unseen(page: Element) -> None:
     # Beside a formula's MathML, which is often hidden, stands a picture of it or a drawing made of letters.
     formulas = {formula.getparent() for formula in page.iter("math") if not formula.tail}
     remove(page.xpath("descendant::span[@class='katex-html']"))
-    hidden = [e for e in page.xpath("descendant::*[@hidden or @style]") if _is_hidden(e) and e not in formulas]
+    hidden = [e for e in page.xpath("descendant::*[@hidden or @style]") if is_hidden(e) and e not in formulas]
     placeless = [e for e in hidden if e.tag in ("td", "th") and "visibility" not in e.get("style", "")]
     remove(hidden)
     for cell in placeless:  # scripts merge cells by hiding those that a span covers
@@ -94,7 +94,7 @@ def remove_unseen(page: Element) -> None:
     require_length(int(page.xpath("string-length(normalize-space())")) // 2)  # half may be menus
 
 
-def _is_hidden(element: Element) -> bool:
+def is_hidden(element: Element) -> bool:
     # A streamed page holds its content hidden until a script moves it into place.
     hidden = element.get("hidden") not in (None, "until-found") and not element.get("id", "").startswith("S:")
     style = element.get("style", "")  # its middle may be a whole picture
