@@ -34,7 +34,7 @@ _CHUNK_BYTES, _SAMPLE_BYTES = 2**17, 2**14
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 _PART_ENTRY = b"PK\x01\x02"
 # The parser hands out no element that was not asked for, and the root is needed to free the rest.
-_ROOTS = [f"{{*}}{name}" for name in ("document", "styles", "workbook", "worksheet", "styleSheet")]
+_ROOTS = [f"{{*}}{name}" for name in ("document", "styles", "numbering", "workbook", "worksheet", "styleSheet")]
 _COPY_IT = "copy its content into a new file"
 _DAMAGE = (
     *(ArithmeticError, AttributeError, EOFError, LookupError, OSError, RuntimeError, SyntaxError, TypeError),

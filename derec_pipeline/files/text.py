@@ -30,12 +30,17 @@ _reading: ContextVar[tuple[str, Callable[[str], None]] | None] = ContextVar("rea
 
 @contextmanager
 def reading(name: str, report: Callable[[str], None] = warnings.warn) -> Iterator[None]:
-    """Say what is being read, and who is told if its encoding is a guess. The outermost call decides."""
+    """Say what is being read, and who is told of a guess or a gap in it. The outermost call decides."""
     token = _reading.set(_reading.get() or (name, report))
     try:
         yield
     finally:
         _reading.reset(token)
+
+
+def report_reading(how: str) -> None:
+    name, report = _reading.get() or ("standard input", warnings.warn)
+    report(f"Read {name} {how}")
 
 
 @contextmanager
@@ -82,8 +87,7 @@ def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> 
     if "\0" in text:
         raise InputError("it holds binary data: save it as UTF-8 text")
     if encoding not in (*_CERTAIN, stated) and text.encode() != data:  # ASCII with a control gets any name
-        name, report = _reading.get() or ("standard input", warnings.warn)
-        report(f"Read {name} as {encoding}, which is a guess: if any letter looks wrong, save it as UTF-8")
+        report_reading(f"as {encoding}, which is a guess: if any letter looks wrong, save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n") if line_ends else text
 
 

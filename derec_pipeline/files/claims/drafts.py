@@ -1,15 +1,21 @@
 """A text that is to be checked sentence by sentence."""
 
-from collections.abc import Iterable
+import json
+from bisect import bisect_left
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...inference.documents import MAX_DOCUMENT_CHARS
 from ...inference.errors import InputError, require_text
 from ...inference.interfaces import Span
 from ...inference.passages import sentences_of
+from ..columns import BEFORE, QUESTION
 from ..readers.formats import ARTICLE_READERS, MAX_TEXT_BYTES, SUFFIXES
-from ..text import decode, read_bytes, reading
+from ..text import decode, read_bytes, reading, report_reading
 from .rows import ClaimRow, ClaimTable, Draft
+
+_SENTENCES_BEFORE = 2  # as many as the checker reads before a passage
+_MOST_CHARS_BEFORE = 4_000  # which fit a workbook's cell even if all are escaped
 
 
 def read_draft(path: Path) -> Draft:
@@ -20,10 +26,20 @@ def read_draft(path: Path) -> Draft:
             raise InputError("give prose as txt, Markdown, HTML, PDF or docx, or a table with --claims or --answers")
         with reading(str(path)):
             if suffix in ARTICLE_READERS and suffix not in (".txt", ".md", ".markdown"):
-                return Draft(require_draft(ARTICLE_READERS[suffix](path).text), path if suffix == ".docx" else None)
+                return Draft(require_draft(_extracted(path, suffix)), path if suffix == ".docx" else None)
             return Draft(require_draft(decode(read_bytes(path, MAX_TEXT_BYTES), line_ends=False)))
     except InputError as error:
         raise InputError(f"Cannot check {path}: {error}.") from None
+
+
+def _extracted(path: Path, suffix: str) -> str:
+    """Word's automatic numbers are left out: they claim nothing, and no comment can be put on them."""
+    from ..readers.word import read_word
+
+    article = read_word(path, numbered=False) if suffix == ".docx" else ARTICLE_READERS[suffix](path)
+    if article.remark:
+        report_reading(f"in part: {article.remark}")
+    return "\n\n".join(part.text for part in (article, *article.earlier))
 
 
 def require_draft(text: str) -> str:
@@ -32,10 +48,19 @@ def require_draft(text: str) -> str:
     return text
 
 
-def sentence_table(draft: Draft, sentences: Iterable[Span], name: str) -> ClaimTable:
-    """A row for each sentence, with its place in the text."""
+def sentence_table(draft: Draft, sentences: Sequence[Span], name: str) -> ClaimTable:
+    """A row for each sentence, with its place and its context. It keeps the cells of an earlier row that held it."""
     table = ClaimTable(draft=draft)
-    for number, (start, end) in enumerate(sentences, 1):
-        cells = {"claim": draft.text[start:end], "start": start, "end": end}
-        table.rows.append(ClaimRow(f"{name} sentence {number}", draft.text[start:end], cells, span=(start, end)))
+    earlier = {row.span: row.cells for row in draft.earlier if row.span}
+    spans = list(earlier)
+    for position, (start, end) in enumerate(sentences):
+        holder = bisect_left(spans, (end,)) - 1
+        cells = dict(earlier[spans[holder]]) if holder >= 0 and spans[holder][1] > start else {}
+        row = ClaimRow(f"{name} sentence {position + 1}", draft.text[start:end], cells, span=(start, end))
+        first = sentences[position - _SENTENCES_BEFORE][0] if position > _SENTENCES_BEFORE else 0
+        before = json.dumps(draft.text[max(first, start - _MOST_CHARS_BEFORE) : start], ensure_ascii=False)
+        own = {"claim": row.claim, "start": start, "end": end, BEFORE: before}
+        for column, cell in (own | {QUESTION: draft.question} if draft.question else own).items():
+            row.put(column, cell)
+        table.rows.append(row)
     return table

@@ -10,13 +10,16 @@ from ....inference.documents import MAX_DOCUMENT_CHARS
 from ....inference.errors import InputError
 from ...office import Event, Package, open_package
 from ..article import Article, find_title, require_length
+from ..list_numbers import with_number
 from ..notation import without_empty_last_cells
+from .numbering import Numbering
 from .paragraph import LEFT_OUT, Paragraph
 from .styles import Styles
 from .tables import Story, WordCell, WordRow, story_text
 
 MAX_PARAGRAPHS = 1_000_000
 _TAGS_PER_CHAR = 200  # enough for a table that is nearly all blank
+_OBJECTS_UNREAD = "its embedded objects, such as MathType's equations, are left out: convert them in Word"
 _NAMESPACES = (
     "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}",
     "{http://purl.oclc.org/ooxml/wordprocessingml/main}",
@@ -26,19 +29,21 @@ _CONTAINERS = ("body", "tbl", "tr", "tc", "txbxContent", "del", "moveFrom")
 AROUND = ["{*}Fallback", *(namespace + name for namespace in _NAMESPACES for name in _CONTAINERS)]
 
 
-def read_word(path: Path) -> Article:
-    """The body with its tables, then its text boxes and notes."""
+def read_word(path: Path, numbered: bool = True) -> Article:
+    """The body with its tables, then its text boxes and notes. Unless `numbered`, without automatic numbers."""
     with open_package(path, "docx") as package:
         top = top_parts(package)
         main = top.get("officeDocument", "")
-        related = dict(package.related(main, "styles", "footnotes", "endnotes").values())
+        related = dict(package.related(main, "styles", "numbering", "footnotes", "endnotes").values())
         titles = package.elements(top.get("core-properties", ""), "{*}title")
         title = next((element.text for _, element in titles), None)
-        reader = Reader(package, Styles(package, related.pop("styles", "")))
+        styles, lists = Styles(package, related.pop("styles", "")), related.pop("numbering", "")
+        reader = Reader(package, styles, lists if numbered else "")
         body = reader.read(main)
         if not reader.has_body:
             raise ValueError("it has no body")
         notes = [reader.read(part) for part in related.values()]
+        has_objects = package.count(main, b"ProgID=")
     story = [block for blocks in (body, *reader.boxes, *notes) for block in blocks]
     # Headers and merged cells are repeated on each row, unless that alone would take the text past its limit.
     text = joined(story_text(story, named=True))
@@ -46,7 +51,7 @@ def read_word(path: Path) -> Article:
         text = joined(story_text(story, named=False))
     require_length(len(text))
     opening = joined(islice(filter(_trimmed, story_text(story, named=False)), 2))  # a named row is never a title
-    return Article(text, find_title(opening, title))
+    return Article(text, find_title(opening, title), remark=_OBJECTS_UNREAD if has_objects else None)
 
 
 def top_parts(package: Package) -> dict[str, str]:
@@ -73,10 +78,11 @@ def _trimmed(paragraph: str) -> str:
 class Reader:
     """Keeps the text of each paragraph as it ends, so that the document's XML is never held whole."""
 
-    def __init__(self, package: Package, styles: Styles) -> None:
+    def __init__(self, package: Package, styles: Styles, numbering_part: str = "") -> None:
         self.boxes: list[Story] = []
         self.has_body = False
         self._package, self._styles = package, styles
+        self._numbering = Numbering(package, numbering_part, styles)
         self._open: list[WordCell] = []  # innermost last. The body and a text box are read as one cell each
         self._tables: list[list[WordRow]] = []
         self._paragraphs = self._containers = self._characters = 0
@@ -137,10 +143,13 @@ class Reader:
             paragraph = Paragraph(self._styles)
             text = paragraph.read(element)
             self._open[-1].is_bold &= paragraph.is_bold
+            self._package.allow_tags(_TAGS_PER_CHAR * len(text))
+            label = self._numbering.count(element)
+            if text.strip() or self._tables:  # a cell may hold nothing but its row's number
+                text = with_number(label, text, in_cell=bool(self._tables))
         self._open[-1].story.append(text)
         self._characters += len(text) + 2
         require_length(self._characters)
-        self._package.allow_tags(_TAGS_PER_CHAR * len(text))
 
 
 def _require_few(count: int) -> None:

@@ -16,6 +16,7 @@ LEFT_OUT = ("del", "moveFrom", "Fallback")
 _MARKS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTE_REFERENCES = ("footnoteReference", "endnoteReference")
 _CITATION = re.compile(r"NOTEREF|EN\.CITE|CITATION")
+_UNREAD_EQUATION = "[equation]"  # without it, "2[equation] m" would say "2 m"
 _HIDING = ("vanish", "strike", "dstrike")
 _LEAST_RISE = 3  # in half points. Converters from PDF nudge ordinary text by less
 _LONGEST_SCRIPT = 8
@@ -85,7 +86,9 @@ class Paragraph:
                 self._add_gap()
             elif name == "instrText":
                 self._add_field(element.text or "", formats)
-            elif name == "object":  # such as an equation of the old kind, which is only a picture
+            elif name == "object":
+                if any(part.get("ProgID", "").startswith("Equation") for part in element):
+                    self._runs.append((_UNREAD_EQUATION, LEVEL))
                 self._add_gap()
                 self._add(element)
             elif name not in LEFT_OUT:

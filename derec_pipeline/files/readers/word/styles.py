@@ -1,4 +1,4 @@
-"""How a run of a Word document is formatted, directly or by its styles."""
+"""How a run or a paragraph of a Word document is formatted, directly or by its styles."""
 
 import re
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class Styles:
         self._resolved: dict[str, Formats] = {}
         for _, style in package.elements(part, "{*}style"):
             parts = children(style)
-            formats = run_formats(parts.get("rPr"))
+            formats = run_formats(parts.get("rPr")) | list_place(parts.get("pPr"))
             if _NOTE_STYLE.fullmatch(attribute(parts.get("name"))):
                 formats["note"] = "on"
             self._styles[attribute(style, "styleId")] = _Style(attribute(parts.get("basedOn")), formats)
@@ -64,12 +64,23 @@ def run_formats(properties: Element | None) -> Formats:
     return formats
 
 
+def list_place(properties: Element | None) -> Formats:
+    """A paragraph's list and its level in it, as far as these properties give them."""
+    given = children(children(properties).get("numPr"))
+    return {name: attribute(given[name]) for name in ("numId", "ilvl") if name in given}
+
+
 def attribute(element: Element | None, name: str = "val") -> str:
     """It has the namespace of its element."""
     if element is None:
         return ""
     tag = element.tag
     return str(element.get(tag[: tag.find("}") + 1] + name, ""))
+
+
+def whole_number(element: Element | None, default: int = 0) -> int:
+    value = attribute(element)
+    return int(value[:9]) if value.isdecimal() else default
 
 
 def is_on(switch: Element | None) -> bool:

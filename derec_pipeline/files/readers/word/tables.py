@@ -13,7 +13,7 @@ from ....inference.sentences import unwrap
 from ..notation import flatten_row
 from ..table_grid import placed_paragraphs
 from ..table_headers import Cell, Row
-from .styles import attribute, children, is_on
+from .styles import attribute, children, is_on, whole_number
 
 _MAX_LABEL_CHARS = 100
 _MAX_COLUMNS = 100  # Word allows 63
@@ -35,7 +35,7 @@ class WordCell:
 
     def set_properties(self, element: Element) -> None:
         found = children(element)
-        self.span = max(1, _count(found.get("gridSpan")))
+        self.span = max(1, whole_number(found.get("gridSpan")))
         self.continues_down = "vMerge" in found and attribute(found["vMerge"]) != "restart"
         self.continues_across = "hMerge" in found and attribute(found["hMerge"]) != "restart"
         self.is_shaded = attribute(found.get("shd"), "fill").lower() not in ("", "auto", "ffffff")
@@ -49,7 +49,7 @@ class WordRow:
 
     def set_properties(self, element: Element) -> None:
         found = children(element)
-        self.skipped = _count(found.get("gridBefore"))
+        self.skipped = whole_number(found.get("gridBefore"))
         self.is_header = is_on(found.get("tblHeader"))
 
 
@@ -135,8 +135,3 @@ def _starts(row: WordRow) -> Iterator[tuple[int, WordCell]]:
     for cell in row.cells:
         yield start, cell
         start += cell.span
-
-
-def _count(element: Element | None) -> int:
-    value = attribute(element)
-    return int(value[:9]) if value.isdecimal() else 0
