@@ -11,6 +11,8 @@ from derec_pipeline import EvidenceIndex
 from derec_pipeline.inference import index_codes, index_reader
 from derec_pipeline.inference.embedder import Embedder
 
+pytestmark = tiny.NEEDS_FAISS
+
 
 class Clustered(Embedder):
     """Numbers with one remainder by 50 have vectors near each other. A large one's has a direction of its own."""

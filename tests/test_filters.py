@@ -52,7 +52,7 @@ def sources(evidence):
 def news(verify):
     return {
         kind: EvidenceIndex.build(NEWS, embedder=verify.index.embedder, search=kind)
-        for kind in ("exact", "approximate")
+        for kind in ("exact", "approximate" if index_search.import_faiss() else "exact")
     }
 
 
@@ -85,7 +85,7 @@ def test_date_and_metadata_come_back_on_the_evidence(news, verify):
         assert found == {d["source"]: {key: d[key] for key in ("date", "metadata") if key in d} for d in NEWS}
 
 
-@pytest.mark.parametrize("kind", ["exact", "approximate", "without faiss"])
+@pytest.mark.parametrize("kind", ["exact", tiny.APPROXIMATE, "without faiss"])
 def test_the_nearest_come_from_those_that_match(verify, monkeypatch, kind):
     """A sentence that several documents share must be reported from one that matches."""
     generator = random.Random(0)

@@ -46,7 +46,7 @@ def rows(folder, query):
         return database.execute(query).fetchall()
 
 
-@pytest.mark.parametrize("kind", ["exact", "approximate"])
+@pytest.mark.parametrize("kind", ["exact", tiny.APPROXIMATE])
 @settings(max_examples=40)
 @given(calls=st.lists(CALLS, min_size=1, max_size=6))
 def test_any_changes_search_like_a_fresh_build(kind, calls):
@@ -168,6 +168,7 @@ def state(step):
     return documents
 
 
+@tiny.NEEDS_FAISS
 @pytest.mark.parametrize("room", [0, 50_000, 400_000])
 def test_a_full_disk_leaves_the_last_state_and_the_next_run_finishes(tmp_path, room):
     index = EvidenceIndex.build(state(0), tmp_path, STATIC, search="approximate")
@@ -201,6 +202,7 @@ def keep_updating(folder, step, pipe):
         pipe.send(own)
 
 
+@tiny.NEEDS_FAISS
 def test_kills_at_random_moments_lose_nothing_committed(tmp_path):
     """DEREC_KILLS sets how many. They go on beyond that until one has fallen inside a transaction."""
     reader, step = EvidenceIndex.build(state(0), tmp_path, STATIC, search="approximate"), 0
@@ -229,7 +231,7 @@ def test_kills_at_random_moments_lose_nothing_committed(tmp_path):
     assert inside > 0
 
 
-@pytest.mark.parametrize("kind", ["exact", "approximate"])
+@pytest.mark.parametrize("kind", ["exact", tiny.APPROXIMATE])
 def test_a_read_only_index_is_searched_and_refuses_changes(kind):
     with tempfile.TemporaryDirectory() as folder:
         expected = EvidenceIndex.build(DOCUMENTS, folder, STATIC, search=kind).search(CLAIMS)

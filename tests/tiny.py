@@ -9,6 +9,7 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
 from derec_pipeline.inference.checker_weights import with_token_head
+from derec_pipeline.inference.index_search import import_faiss
 
 DOCUMENTS = [
     {"source": "bridge", "title": "Bridge", "text": "The bridge opened in 1932. It is grey.\nIt carries a\nrailway."},
@@ -23,6 +24,8 @@ WORDS = sorted({word.strip(".").lower() for document in DOCUMENTS for word in do
 CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+NEEDS_FAISS = pytest.mark.skipif(not import_faiss(), reason="no FAISS")
+APPROXIMATE = pytest.param("approximate", marks=NEEDS_FAISS)
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 

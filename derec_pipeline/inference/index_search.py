@@ -112,7 +112,7 @@ def import_faiss() -> ModuleType | None:
         return None
     try:
         import faiss
-    except ImportError:
+    except (ImportError, RuntimeError):  # the second from faiss-gpu, where a library of CUDA is missing
         return None
     module: ModuleType = faiss
     return module
