@@ -3,9 +3,25 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from configparser import ConfigParser
 from pathlib import Path
 
+import pytest
+from packaging.requirements import Requirement
+
 ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize(("platform", "has_faiss"), [("darwin", False), ("linux", True), ("win32", True)])
+def test_faiss_is_installed_only_where_it_is_used(platform, has_faiss):
+    setup = ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    lines = "\n".join([setup["options"]["install_requires"], *setup["options.extras_require"].values()]).splitlines()
+    machine = {"sys_platform": platform, "platform_machine": "arm64"}
+    names = {
+        own.name for own in map(Requirement, filter(None, lines)) if not own.marker or own.marker.evaluate(machine)
+    }
+    assert any("faiss" in name for name in names) == has_faiss
 
 
 def test_the_task_is_registered_in_any_order_of_imports():
