@@ -110,6 +110,9 @@ def test_training_records_a_temperature_and_the_similarity_of_relevant_evidence(
     assert train("--epochs", 2, "--learning-rate", 0.003)[0] == 0
     record = json.loads((tmp_path / "run/config.json").read_text())["derec"]
     assert record["calibration"]["temperature"] != 1
-    far = {"claim": "It is.", "evidence": [{"text": "It moved.", "score": record["least_similarity"] - 0.01}]}
+    far = load("run")({"claim": "It is.", "documents": ["Qzx 77 jjj."]})
+    assert far["evidence"][0]["score"] < record["least_similarity"]
     assert load("run")(far)["doubts"] == ["no-relevant-evidence"]
+    far["evidence"][0]["score"] = 0.03  # another retriever's
+    assert load("run")(far)["doubts"] == []
     assert "needs 10 claims" in derec("calibrate", learnable, "--model", "run", "-o", "run")[2]

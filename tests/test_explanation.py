@@ -72,12 +72,6 @@ def test_a_result_says_when_it_is_below_the_threshold(verify):
         verify(CLAIMS[0], threshold=90)
 
 
-def test_given_scores_are_judged_only_on_a_known_scale(verify, nli):
-    far = {"claim": "It is.", "evidence": [{"text": "It moved.", "score": 0.01}]}
-    assert verify(far)["doubts"] == ["no-relevant-evidence"]
-    assert load(nli)(far)["doubts"] == []
-
-
 def test_the_accurate_setting_reads_the_rerankers_best_with_titles(verify, nli, embedder, reranker, tmp_path):
     accurate = load(nli, corpus=DOCUMENTS, embedder=embedder, reranker=reranker)
     result = accurate(CLAIMS[0], top_k=5)

@@ -21,7 +21,6 @@ from .text_markup import Citation
 T = TypeVar("T")
 
 MAX_CLAIM_CHARS = 10_000
-_LEAST_RELEVANCE = -1e6  # a score that is given may be any number, and the weighing must not overflow
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,11 @@ class Claim:
 
     @property
     def relevance(self) -> float | None:
-        """Of its nearest evidence: 0 is the least that counts, and 1 is equal text. It needs scores for all."""
-        similarities = [item["score"] for item in self.evidence if item["score"] is not None]
-        if self.least_similarity is None or not similarities or len(similarities) < len(self.evidence):
+        """Of its nearest evidence: 0 is the least that counts, and 1 is equal text."""
+        if self.least_similarity is None or not self.evidence:
             return None
-        relevance = (max(similarities) - self.least_similarity) / max(1 - self.least_similarity, 1e-3)
-        return min(1, max(_LEAST_RELEVANCE, relevance))
+        nearest = max(item["score"] or 0 for item in self.evidence)
+        return min(1, (nearest - self.least_similarity) / max(1 - self.least_similarity, 1e-3))
 
     @property
     def reading(self) -> str:

@@ -30,8 +30,9 @@ class Passage:
     question: str = ""
 
     @classmethod
-    def of_claim(cls, claim: str) -> "Passage":
-        return cls((written_out(claim, 0, len(claim)),), ("",))
+    def of_claim(cls, claim: str, before: str = "", question: str = "") -> "Passage":
+        lead_up = written_out(before, max(0, len(before) - 2 * _LEAD_UP_CHARS), len(before)).text if before else ""
+        return cls((written_out(claim, 0, len(claim)),), (lead_up,), _shortened(unwrap(question)))
 
     def queries(self) -> Iterator[list[str]]:
         """What is searched for: each sentence, and that after what it may refer to. A "Yes" alone finds nothing."""

@@ -93,7 +93,7 @@ def _with_evidence(
             return extraction.count(claim.documents) > _MANY_SENTENCES
         if claim.needs_corpus or any(in_corpus(item["source"] or "") for item in claim.evidence):
             return is_large
-        return all(item["score"] is not None for item in claim.evidence)  # someone else has searched for it
+        return all(item["score"] is not None for item in claim.evidence)  # an earlier search has found it
 
     found = [replace(c, excerpts=_excerpts(c, in_corpus, settings.language), from_many=is_from_many(c)) for c in found]
     return list(aligned(found, embedder)) if settings.weighing else found

@@ -49,6 +49,7 @@ class Settings:
     recorded_embedder: str | Mapping[str, object] | None = None
     recorded_corpus: str | None = None
     least_similarity: float | None = None  # of relevant evidence, on the scale of `recorded_embedder`
+    given_scores_are_own: bool = False  # the evidence that comes with a claim is from a dataset that DeReC built
     quick: bool = False  # it is the caller's choice, and no checkpoint records it
     embedder_given: bool = False  # whether the caller chose an embedder
     predates_two_classes: bool = False  # it keeps its results, even if its labels are a two-class verifier's

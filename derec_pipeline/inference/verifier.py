@@ -13,6 +13,7 @@ from .claims import Claim, Refusal, as_claim, require_claim
 from .errors import InputError
 from .explanation import explain
 from .extraction import Extraction
+from .given_scores import restore_scores, with_own_scores_only
 from .interfaces import Encoder, Marker, Result, Retriever, Scorer
 from .language_warning import LanguageWatch, spread
 from .later_sources import doubt_outdated
@@ -75,6 +76,8 @@ class Verifier:
             self._require_fits(claim.text)
             if self.settings.is_checker:  # it reads signs as words, which take more room
                 self._require_fits(Passage.of_claim(claim.text).sentences[0].text)
+                if isinstance(value, Mapping) and isinstance(value.get("passage"), Passage):  # a labelled draft's
+                    claim = replace(claim, passage=value["passage"])
             if claim.needs_corpus and self.index is None:
                 raise InputError(
                     "there is nothing to check it against: give a corpus, or its own documents or evidence"
@@ -98,6 +101,7 @@ class Verifier:
             self.classifier.require_fits(require_claim(claim))
 
     def retrieve(self, claims: Sequence[Claim]) -> list[Claim]:
+        claims = with_own_scores_only(claims, self.settings, self.embedder, has_corpus=self.index is not None)
         found = retrieve(claims, self.settings, self.embedder, self.index, self.reranker)
         self.watch.look(self.settings.language, _texts_met(found))
         return [replace(claim, least_similarity=self._least_similarity(claim)) for claim in found]
@@ -111,6 +115,7 @@ class Verifier:
         doubt_outdated(predictions, results, settings, self.predict)
         if settings.explain:
             explain(predictions, results, settings, self.predict)
+        restore_scores(results)
         return results
 
     def in_batches(self, admitted: Iterable[Claim | Refusal], verify_batch: VerifyBatch) -> Iterator[Result]:
@@ -129,11 +134,9 @@ class Verifier:
                     raise item.error()
 
     def _least_similarity(self, claim: Claim) -> float | None:
-        """An embedder that is not otherwise in use is not loaded just to learn its scale."""
-        if not has_evidence(claim.evidence) or any(item["score"] is None for item in claim.evidence):
-            return None
-        uses_embedder = claim.documents is not None or self.index is not None or self.settings.embedder_given
-        return self.embedder.least_similarity if uses_embedder else self.settings.least_similarity
+        """None for evidence that the embedder did not score."""
+        is_scored = has_evidence(claim.evidence) and all(item["score"] is not None for item in claim.evidence)
+        return self.embedder.least_similarity if is_scored else None
 
 
 def whole_passages(admitted: Iterable[Claim | Refusal], size: int) -> Iterator[list[Claim | Refusal]]:

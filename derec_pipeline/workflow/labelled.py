@@ -79,7 +79,7 @@ def open_verifier_for(
     least_similarity = dataset.about.get("least_similarity")
     if least_similarity is not None:
         embedder.least_similarity = least_similarity  # so that it is not loaded only to measure that again
-    settings = replace(verifier.settings, least_similarity=least_similarity)
+    settings = replace(verifier.settings, least_similarity=least_similarity, given_scores_are_own=True)
     index = cast(Any, dataset.reports_for(split)) if settings.in_context else verifier.index
     return replace(verifier, settings=settings, embedder=embedder, index=index)
 
