@@ -22,7 +22,10 @@ def test_the_format_of_an_unknown_checkpoint_is_not_guessed(tmp_path, labels):
 def test_a_trained_checkpoint_keeps_labels_that_resemble_nli(tmp_path):
     labels = ["SUPPORTS", "REFUTES", "NEI"]
     assert load(tiny.save_classifier(tmp_path, labels=labels, derec={"input_format": "paper"})).labels == labels
-    assert load(tiny.save_classifier(tmp_path, labels=labels, derec={"top_k": 5})).labels[0] == "supported"
+    assert (
+        load(tiny.save_classifier(tmp_path, labels=labels, derec={"top_k": 5}), input_format="nli").labels[0]
+        == "supported"
+    )
 
 
 def test_saving_records_the_format_the_embedder_and_k(nli, embedder, tmp_path):

@@ -44,7 +44,8 @@ def test_unweighed_scores_are_the_stock_models_under_names_mapped_from_its_confi
     model, tokenizer = tiny.classifier(architecture, labels, derec={"top_k": 10})
     expected = model(**tokenizer("It is grey. It moved.", CLAIMS[0], return_tensors="pt")).logits.softmax(-1)[0]
     order = [0, 2, 1] if labels[0] == "entailment" else [1, 0, 2]
-    result = load(model, tokenizer=tokenizer)({"claim": CLAIMS[0], "evidence": ["It is grey.", {"text": "It moved."}]})
+    verify = load(model, tokenizer=tokenizer, input_format=None if labels[0] == "entailment" else "nli")
+    result = verify({"claim": CLAIMS[0], "evidence": ["It is grey.", {"text": "It moved."}]})
     names = ["supported", "refuted", "not-enough-evidence"]
     assert result["scores"] == approximately(dict(zip(names, expected[order].tolist(), strict=True)))
 

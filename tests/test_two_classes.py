@@ -45,7 +45,7 @@ def entailment(tmp_path_factory):
         (["entailment", "not_entailment"], {}, [YES, NO], "nli"),
         (["NON-ENTAILMENT", "ENTAILMENT"], {}, [NO, YES], "nli"),
         (["entails", "neutral"], {}, [YES, NO], "nli"),
-        (["Unsupported", "Supported"], {}, [NO, YES], "nli"),
+        (["Unsupported", "Supported"], {"input_format": "nli"}, [NO, YES], "nli"),
         (["0", "1"], {"input_format": "minicheck"}, [NO, YES], "minicheck"),
         (UNNAMED, {"input_format": "minicheck"}, [NO, YES], "minicheck"),
         (["0", "1"], {"labels": ["unsupported", "supported"]}, [NO, YES], "minicheck"),
@@ -59,17 +59,16 @@ def test_two_classes_are_known_by_their_names_or_an_option_and_then_recorded(nam
 
 
 def test_an_unnamed_model_whose_classes_are_called_entailment_is_not_read_in_the_authors_format():
-    with pytest.warns(UserWarning, match="read as nli"):
-        found = settings_of(UNNAMED, labels=["not_entailment", "entailment"])
+    found = settings_of(UNNAMED, labels=["not_entailment", "entailment"])
     assert (found.input_format, found.labels, found.is_two_class) == ("nli", [NO, YES], True)
 
 
 @pytest.mark.parametrize("labels", [["unsupported", "supported"], [NO, YES], ["SUPPORTS", "NEI"]])
 def test_a_model_of_the_papers_code_keeps_its_format_and_labels_whatever_they_say_of_support(labels):
-    with pytest.warns(UserWarning, match="read as authors"):
-        first = settings_of(UNNAMED, labels=labels)
+    with pytest.raises(ValueError, match="records no input format"):
+        settings_of(UNNAMED, labels=labels)
     stated = settings_of(UNNAMED, labels=labels, input_format="authors")
-    for found in (first, stated, settings_of(UNNAMED, first.as_record())):
+    for found in (stated, settings_of(UNNAMED, stated.as_record())):
         assert (found.input_format, found.labels, found.is_two_class) == ("authors", labels, False)
 
 

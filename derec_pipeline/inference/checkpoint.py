@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .calibration import UNCALIBRATED, Calibration
@@ -17,6 +17,7 @@ from .labels import (
     are_nli_names,
     are_two_class_names,
     are_two_numbers,
+    speak_of_entailment,
     two_class_label,
 )
 from .languages import ENGLISH, as_language
@@ -30,6 +31,7 @@ CONFIG_NAME = "config.json"
 CONFIG_KEY = "derec"
 PROBE_NAME = "derec-probe.safetensors"
 _UNNAMED = "LABEL_0"  # what transformers calls the first class of a model that names none
+_TRAINER_FILE = "training_args.bin"
 _TRAINED_FORMATS = ("paper", "authors")  # no published two-class verifier reads these
 
 
@@ -59,8 +61,8 @@ def read_settings(
 ) -> Settings:
     """The settings that a checkpoint was saved with. `input_format` and `labels` are the caller's, and come first.
 
-    A checkpoint without a record is taken for an NLI or two-class model only if its label names say so. One without
-    label names is taken for the work of the paper's code, once `labels` names them, unless they speak of entailment.
+    A checkpoint without a record is read evidence first only if its labels speak of entailment. One without label
+    names is taken for the work of the paper's code, once `labels` names them. Any other needs `input_format`.
     """
     record = read_record(config)
     names = class_names(config)
@@ -74,8 +76,6 @@ def read_settings(
         if not isinstance(labels, list | tuple) or [type(label) for label in labels] != [str] * len(names):
             raise InputError(f"{config.name_or_path} has {len(names)} classes: name each, in id order, not {labels!r}.")
         names = list(labels)
-        if not input_format and not record.get("input_format"):
-            input_format = _format_of_unnamed(config, names)
     reported = _reported_labels(names, record, input_format, renamed=labels is not None)
     if len(names) < 2 or len(set(reported)) != len(reported) or len(reported) != len(names):
         raise InputError(f"{config.name_or_path} needs two or more classes, each with its own label, not {reported}.")
@@ -161,39 +161,38 @@ def _reported_labels(names: list[str], record: Mapping[str, Any], input_format: 
     return names
 
 
-def _format_of_unnamed(config: PreTrainedConfig, labels: list[str]) -> str | None:
-    """For a checkpoint whose classes only the caller has named. None if it is not such a one."""
-    if class_names(config)[0] != _UNNAMED or labels[0] == _UNNAMED or are_nli_names(labels):
-        return None
-    if not are_two_class_names(labels):
-        return "authors"
-    assumed = "nli" if "entail" in "".join(labels).lower() else "authors"
-    message = f"{config.name_or_path} records no input format, so it is read as {assumed}"
-    warnings.warn(f"{message}: give the one that it was trained on (nli, minicheck or authors).", stacklevel=2)
-    return assumed
-
-
 def _implied_format(config: PreTrainedConfig, names: list[str]) -> str:
     """`names` are the caller's, or else the checkpoint's."""
-    if are_nli_names(names):
-        return "nli"
-    if are_two_class_names(names):
-        return "minicheck" if class_names(config) == ["0", "1"] else "nli"  # MiniCheck's classes are named so
-    remedy = _remedy(names)
-    raise InputError(f"{config.name_or_path} has the labels {', '.join(names)} and records no input format. {remedy}")
+    name = config.name_or_path
+    is_from_trainer = bool(name) and Path(name, _TRAINER_FILE).is_file()  # its user chose the order of the texts
+    implied = None if is_from_trainer else _conventional_format(class_names(config), names)
+    if implied is None:
+        raise InputError(f"{name} has the labels {', '.join(names)} and records no input format. {_remedy(names)}")
+    return implied
+
+
+def _conventional_format(own: list[str], names: list[str]) -> str | None:
+    if are_two_class_names(names) and own == ["0", "1"]:  # MiniCheck's classes are named so
+        return "minicheck"
+    if are_nli_names(names) or are_two_class_names(names):
+        return "nli" if speak_of_entailment(names) or speak_of_entailment(own) else None
+    return "authors" if own[0] == _UNNAMED and names != own else None
 
 
 def _remedy(names: list[str]) -> str:
+    formats = (
+        "the format that it was trained on, as --input-format or input_format: paper (the claim first), "
+        "nli (the evidence first), authors or minicheck."
+    )
     if are_two_numbers(names):
         by_authors = " If the paper's code saved it, give its labels alone (--labels false,true)."
         return (
             'If it is a MiniCheck model, add --input-format minicheck, or input_format="minicheck". For another '
             "verifier, name its classes in id order too, as in --input-format nli --labels entailment,not_entailment."
         ) + (by_authors if names[0] == _UNNAMED else "")
-    formats = "(paper, nli, authors or minicheck)"
     if names[0] == _UNNAMED:
         return (
             "If the paper's code saved it, name its labels in id order (--labels false,half,true, or labels=[...]). "
-            f"Otherwise give the input format that it was trained on too {formats}."
+            f"Otherwise also give {formats}"
         )
-    return f"Use an NLI checkpoint, or give the input format that it was trained on {formats}."
+    return f"Give {formats}"

@@ -55,7 +55,7 @@ def require_passing_label(labels: Sequence[str]) -> None:
         raise InputError(f"None of the model's labels ({named}) says that a claim is supported: use an NLI model.")
 
 
-def are_nli_names(names: list[str]) -> bool:
+def are_nli_names(names: Sequence[str]) -> bool:
     """Whether these are the three classes of NLI, under any of their usual names."""
     return sorted(map(nli_label, names)) == sorted(NLI_LABELS)
 
@@ -63,6 +63,11 @@ def are_nli_names(names: list[str]) -> bool:
 def are_two_class_names(names: Iterable[str]) -> bool:
     """Whether these are support and the lack of it, under any of their usual names. True and false are not."""
     return sorted(map(two_class_label, names)) == sorted(TWO_CLASS_LABELS)
+
+
+def speak_of_entailment(names: Sequence[str]) -> bool:
+    """Whether they are a verifier's classes in NLI's words. Only there does the evidence come first by convention."""
+    return (are_nli_names(names) or are_two_class_names(names)) and "entail" in "".join(names).lower()
 
 
 def are_two_numbers(names: list[str]) -> bool:
