@@ -10,7 +10,19 @@ from .comparison import is_certain
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
 from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
-from .labels import CITATION, LEAD_IN, NOT_A_CLAIM, QUESTION, is_passing, is_refuting
+from .labels import (
+    BELOW_THRESHOLD,
+    CITATION,
+    LATER_SOURCE,
+    LEAD_IN,
+    NO_RELEVANT_EVIDENCE,
+    NOT_A_CLAIM,
+    NOT_ENOUGH_EVIDENCE,
+    QUESTION,
+    is_passing,
+    is_refuting,
+    nli_label,
+)
 from .languages import ENGLISH
 from .passages import passages_of, sentences_of
 from .prediction import Prediction, as_result, undecided
@@ -170,7 +182,10 @@ def every_sentence(text: Text, results: Iterator[Result], settings: Settings) ->
 
 
 def fails(result: Result) -> bool:
-    return NOT_A_CLAIM not in result["doubts"] and (not _is_supported(result) or _is_miscited(result))
+    """Whether it keeps its text from passing, and meets `--fail-on unsupported`."""
+    if NOT_A_CLAIM in result["doubts"]:
+        return False
+    return not _is_supported(result) or _is_miscited(result) or _is_void(result) or BELOW_THRESHOLD in result["doubts"]
 
 
 def _placed(statement: Statement, result: Result) -> SentenceResult:
@@ -190,7 +205,13 @@ def _is_miscited(result: Result) -> bool:
     return any(finding["kind"] == CITATION for finding in result["findings"])
 
 
+def _is_void(result: Result) -> bool:
+    """A later source overturns it, or it rests on no relevant evidence and its model has no label to say so."""
+    can_abstain = any(share and nli_label(label) == NOT_ENOUGH_EVIDENCE for label, share in result["scores"].items())
+    return LATER_SOURCE in result["doubts"] or (NO_RELEVANT_EVIDENCE in result["doubts"] and not can_abstain)
+
+
 def _probability_of_passing(result: SentenceResult, text: str) -> float:
-    if any(is_certain(finding, text[finding["start"] : finding["end"]]) for finding in result["findings"]):
+    if _is_void(result) or any(is_certain(own, text[own["start"] : own["end"]]) for own in result["findings"]):
         return 0.0
     return sum(share for label, share in result["scores"].items() if is_passing(label))

@@ -3,6 +3,7 @@
 import json
 from typing import cast
 
+from ...inference.checking import fails
 from ...inference.explanation import sides_taken
 from ...inference.interfaces import Evidence, Finding, Paragraph, Report, Result, SentenceResult
 from ...inference.labels import (
@@ -99,12 +100,8 @@ def _span(result: Result, finding: Finding) -> tuple[int, int]:
 
 
 def faulty(report: Report) -> list[SentenceResult]:
-    """The sentences that keep it from passing, and those that a later source puts in doubt."""
-    return [
-        result
-        for result in report["sentences"]
-        if result["findings"] or not is_passing(result["label"]) or LATER_SOURCE in result["doubts"]
-    ]
+    """The sentences that keep it from passing."""
+    return list(filter(fails, report["sentences"]))
 
 
 def general_fault(report: Report) -> str | None:

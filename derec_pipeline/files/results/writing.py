@@ -28,7 +28,7 @@ from .paragraphs import without_paragraphs
 from .report import render_answers, render_report
 from .searched import Origin
 from .whole_workbook import whole_workbook
-from .wording import effect, faulty, findings, general_fault, metadata_line, place
+from .wording import doubts, effect, faulty, findings, general_fault, metadata_line, place
 
 T = TypeVar("T")
 WriteResult = Callable[[ClaimRow, Result], object]
@@ -151,7 +151,7 @@ def _report_cells(report: Report) -> list[Any]:
     lines = []
     for result in faulty(report):
         lines.append(f"{result['label'] or result.get('error')}: {unwrap(result['claim'])}")
-        lines += [f"  {finding}" for finding in findings(result)]
+        lines += [f"  {remark}" for remark in [*findings(result), *doubts(result)]]
     return [report["passed"], round(report["score"], 4), "\n".join(lines), general_fault(report)]
 
 
