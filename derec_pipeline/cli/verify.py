@@ -7,13 +7,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from ..files.claims.drafts import read_draft, require_draft, sentence_table
+from ..files.claims.earlier_results import as_first_checked
 from ..files.claims.rows import ClaimTable, Draft, parse_claims, plain_claim, read_claims
 from ..files.corpora import locate_corpora
 from ..files.readers.formats import FORMATS, MAX_TEXT_BYTES
@@ -53,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text", metavar="FILE", help="a draft or an answer to check sentence by sentence, or - for standard input")
     add("--question", metavar="TEXT", help="the question that the --text answers")
     add("--answers", metavar="FILE", help="a JSONL, CSV, xlsx or Parquet file of questions, answers and contexts")
-    add("--fail-on", choices=GATES, help=f"exit with {FAILED} if any claim is not supported, or only if one is refuted")
+    add(
+        "--fail-on", choices=GATES, help=f"exit with {FAILED} if a claim is unsupported or in doubt, or only if refuted"
+    )
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
     add_corpus_option(parser, f"an index, or a folder or file of documents: {FORMATS}")
     add("--after", type=day, metavar="DATE", help="search only documents dated on or after this, such as 2024-05-31")
@@ -102,11 +105,20 @@ def _verify(arguments: argparse.Namespace, opener: OpenChecker) -> int:
         raise InputError("--question goes with --text. In a file of answers, the questions are a column.")
     if arguments.answers is not None:
         return verify_answers.run(arguments, opener)
-    return _verify_claims(arguments, opener) if arguments.text is None else _verify_text(arguments, opener)
-
-
-def _verify_claims(arguments: argparse.Namespace, opener: OpenChecker) -> int:
+    if arguments.text is not None:
+        draft, name, file = _draft(arguments.text)
+        return _verify_text(replace(draft, question=arguments.question), name, file, arguments, opener)
     table, file = _claims(arguments)
+    if table.draft is None:
+        return _verify_claims(table, file, arguments, opener)
+    if table.rows:
+        raise InputError("A draft's results are checked as that draft: give the other claims in another run.")
+    return _verify_text(table.draft, _file_name(arguments) or "standard input", file, arguments, opener)
+
+
+def _verify_claims(
+    table: ClaimTable, file: os.stat_result | None, arguments: argparse.Namespace, opener: OpenChecker
+) -> int:
     if all(row.error for row in table.rows):
         raise InputError(f"No claim can be verified. {table.rows[0].place}: {table.rows[0].error}.")
     corpora = locate_corpora(arguments.corpus)
@@ -122,8 +134,9 @@ def _verify_claims(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     return _report(table, inputs, checker.verify, iter, checker, arguments)
 
 
-def _verify_text(arguments: argparse.Namespace, opener: OpenChecker) -> int:
-    draft, name, file = _draft(arguments.text)
+def _verify_text(
+    draft: Draft, name: str, file: os.stat_result | None, arguments: argparse.Namespace, opener: OpenChecker
+) -> int:
     corpora = locate_corpora(arguments.corpus)
     if arguments.output:
         check_output(arguments.output, file, corpora, ClaimTable(draft=draft))
@@ -132,7 +145,7 @@ def _verify_text(arguments: argparse.Namespace, opener: OpenChecker) -> int:
     checker = open_for_run(opener, arguments, corpora, file)
     if not checker.has_corpus:
         raise InputError(_NOTHING_TO_SEARCH)
-    job = checker.draft(draft.text, arguments.question)
+    job = checker.draft(draft.text, draft.question)
     if not job.sentences:
         raise InputError(f"Cannot check {name}: it has only headings or code, which this model does not read.")
     table = sentence_table(draft, job.sentences, name)
@@ -154,7 +167,7 @@ def _report(
         journal = journal_for(checker, arguments, inputs, "claims")
         origin = checker.origin
         if table.draft:
-            origin = origin.naming(Draft=Path(arguments.text).name.strip("-"), Question=arguments.question)
+            origin = origin.naming(Draft=_file_name(arguments), Question=table.draft.question)
         elif not any(isinstance(value, dict) and len(value) == 1 for value in inputs):
             origin = origin.without_corpus()
         with results_file(arguments.output, table, checker.labels, origin) as write:
@@ -189,7 +202,7 @@ def _summarise(table: ClaimTable, tally: _Tally, arguments: argparse.Namespace) 
     summary = ", ".join(f"{count:,} {label or 'without a verdict'}" for label, count in tally.outcomes.most_common())
     if tally.doubted:
         summary += f"; {tally.doubted:,} in doubt"
-    has_columns = not arguments.text and any(len(row.cells) > 1 for row in table.rows)
+    has_columns = not table.draft and any(len(row.cells) > 1 for row in table.rows)
     if arguments.output and arguments.output.suffix.lower() == ".html" and has_columns:
         note("The report shows the other columns of your claims too: look at them before you pass it on")
     note(f"{summary}. Results are in {arguments.output}" if arguments.output else summary)
@@ -204,6 +217,11 @@ def _draft(name: str) -> tuple[Draft, str, os.stat_result | None]:
         return Draft(require_draft(decode(data, line_ends=False))), "standard input", _standard_input()
     except InputError as error:
         raise InputError(f"Cannot check standard input: {error}.") from None
+
+
+def _file_name(arguments: argparse.Namespace) -> str:
+    """Empty for standard input."""
+    return Path(arguments.text or arguments.claims or "").name.strip("-")
 
 
 def _standard_input() -> os.stat_result | None:
@@ -228,6 +246,7 @@ def _claims(arguments: argparse.Namespace) -> tuple[ClaimTable, os.stat_result |
         raise InputError("There are no claims: give one in quotes, or a file with --claims.")
     for text in filter(os.path.isfile, typed):
         note(f"{text!r} is taken as a claim. To verify the claims in that file, use --claims.")
+    table = as_first_checked(table, Path(arguments.claims or ""))
     table.put_first([plain_claim(text, f"argument {number}") for number, text in enumerate(typed, 1)])
     return table, file
 

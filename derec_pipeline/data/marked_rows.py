@@ -9,9 +9,10 @@ from typing import Any
 
 from ..files.claims.answers import ANSWER_COLUMNS, as_input, read_rows
 from ..files.claims.rows import TABLE_SUFFIXES, ClaimRow, columns_of
-from ..files.columns import CORRECTION, RESULT_PREFIX
+from ..files.columns import BEFORE, CORRECTION, RESULT_PREFIX
 from ..files.json_rows import BadLine, json_rows
 from ..inference.errors import InputError, first_line
+from ..inference.passages import Passage
 from .corrections import first_filled
 from .marked import SPAN_KEYS, MarkedText, as_marked
 
@@ -96,7 +97,9 @@ def _fields(row: ClaimRow, before: ClaimRow | None) -> dict[str, Any]:
     if isinstance(fields["documents"], list):
         fields["documents"] = list(map(_as_document, fields["documents"]))
     is_from_draft = before is not None and all(first_filled(own, ["start"]) is not None for own in (before, row))
-    if before and is_from_draft and row.correction:  # "It is red" needs the sentence before it
+    if row.cell(BEFORE) is not None:  # "It is red" needs the sentence before it
+        fields["lead_up"] = Passage.of_claim("", row.before).lead_ups[0]
+    elif before and is_from_draft and row.correction:
         fields["lead_up"] = first_filled(before, _TEXT_COLUMNS)
     return fields
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from ..files.claims.earlier_results import is_result_column, without_apostrophes
 from ..files.claims.rows import CLAIM_COLUMNS, TABLE_SUFFIXES, ClaimRow, columns_of, read_claims
-from ..files.columns import CORRECTION, NOTE, find_column
+from ..files.columns import CORRECTION, NOTE, QUESTION, find_column
 from ..files.corpora import locate_corpora, read_corpora
 from ..inference.claims import as_evidence
 from ..inference.documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_document, as_documents
 from ..inference.errors import InputError, require_text
+from ..inference.passages import Passage
 from ..storage import is_hidden
 from .corrections import (
     first_filled,
@@ -183,6 +184,8 @@ def _claim(
     claim = LabelledClaim(claim_id, row.claim.strip(), label, explain, json.dumps(others) if others else None)
     if own_reports:
         claim.given = {"evidence": row.list_cell("evidence") or [], "documents": row.list_cell("documents") or None}
+    if row.before or row.cell(QUESTION):
+        claim.given["passage"] = Passage.of_claim(claim.claim, row.before, str(row.cell(QUESTION) or ""))
     for position, document in enumerate(_documents(claim), 1):
         if taken.setdefault(document.source, document) != document:  # claims often number their documents alike
             document = replace(document, source=f"{document.source} ({row.place}, {position})")

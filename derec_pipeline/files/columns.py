@@ -8,6 +8,8 @@ from ..inference.errors import InputError
 RESULT_PREFIX = "derec_"
 CORRECTION, NOTE = f"{RESULT_PREFIX}correction", f"{RESULT_PREFIX}note"  # an editor's, which later runs keep
 READING = f"{RESULT_PREFIX}reading"  # a draft's sentence, worded to stand alone
+# What a draft's sentence is read with: the text before it, as a JSON string, and the question that the draft answers.
+BEFORE, QUESTION = f"{RESULT_PREFIX}before", f"{RESULT_PREFIX}question"
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")  # how a cell starts that a spreadsheet would run
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from ...inference.claims import Refusal, require_claim
 from ...inference.errors import InputError
 from ...inference.interfaces import Result, Span
-from ..columns import CORRECTION, NOTE, find_column
+from ..columns import BEFORE, CORRECTION, NOTE, find_column
 from ..json_rows import JSON_SUFFIXES, BadLine, json_rows, parse_json
 from ..tables import NoHeaderError, Table, parse_table, read_workbook_table
 from ..text import MAX_FILE_BYTES, numbered_lines, read_text
@@ -41,6 +41,14 @@ class ClaimRow:
     @property
     def note(self) -> str:
         return self._own_text(NOTE)
+
+    @property
+    def before(self) -> str:
+        """What stood before it in its draft, if it is from a draft's results."""
+        with suppress(InputError):
+            if isinstance(text := parse_json(self._own_text(BEFORE)), str):
+                return text
+        return ""
 
     def put(self, column: str, cell: object) -> None:
         """Into the column of that name, however the file spells it."""
@@ -77,6 +85,8 @@ class ClaimRow:
 class Draft:
     text: str
     word_file: Path | None = None  # the docx that the text begins with
+    question: str | None = None
+    earlier: Sequence[ClaimRow] = ()  # the rows of results that it was put together from, each with its span in it
 
 
 @dataclass
