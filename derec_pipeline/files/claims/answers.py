@@ -7,19 +7,32 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from ...inference.errors import InputError
-from ..columns import find_column
+from ..columns import QUESTION, find_column
 from ..json_rows import JSON_SUFFIXES, json_rows, parse_json
 from ..parquet import parquet_rows
 from ..tables import NoHeaderError, Table, parse_table, read_workbook_table
 from ..text import MAX_FILE_BYTES, read_text
 from .rows import ClaimRow, ClaimTable, json_row
 
-ANSWER_COLUMNS = ("answer", "response", "actual_output", "output", "text")
-_QUESTION_COLUMNS = ("question", "user_input", "input", "query")
-_CONTEXT_COLUMNS = ("contexts", "retrieved_contexts", "retrieval_context", "documents", "context")
+_DEEPEVAL_COLUMNS = ("actual_output", "actualOutput")
+ANSWER_COLUMNS = ("answer", "response", *_DEEPEVAL_COLUMNS, "output", "text")
+_QUESTION_COLUMNS = ("question", "user_input", "input", "query", QUESTION)
+_CONTEXT_COLUMNS = ("contexts", "retrieved_contexts", "retrieval_context", "retrievalContext", "documents", "context")
 _PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_JOINING_BAR = re.compile(r"(?<!\|)\|(?=[^\s|])")
+_WITH_SOURCE = re.compile(r"deepeval_source=(?P<source>.*?),deepeval_context=(?P<text>.*)", re.DOTALL)
+_JOINING_BAR = regex.compile(
+    r"""
+    (?: ^[ ]*\|[^|\n] (?:(?![ |]\|\|).)* \|[ \r]*$  # a table's row
+      | ^[ ]*\| (?:[^|\n]+\|)++ (?=\|)            # its last row, before another context
+      | (?<=\|)\| (?:[^|\n]+\|)++ [ \r]*$         # its first row, after another context
+      | (?<=[ ])\|++(?=[ ])                       # a bar between words
+    ) (*SKIP)(*FAIL) | \|
+    """,
+    regex.VERBOSE | regex.MULTILINE,
+)
 
 
 def read_answers(path: Path, column: str | None = None) -> ClaimTable:
@@ -53,7 +66,8 @@ def as_input(row: ClaimRow) -> dict[str, Any]:
     """The row as `check` takes it."""
     question, contexts = (_first_filled(row, names) for names in (_QUESTION_COLUMNS, _CONTEXT_COLUMNS))
     if isinstance(contexts, str):
-        contexts = _contexts_in_cell(contexts, from_deepeval=row.cell("actual_output") is not None)
+        contexts = _contexts_in_cell(contexts, from_deepeval=row.cell(*_DEEPEVAL_COLUMNS) is not None)
+    contexts = list(map(_with_source, contexts)) if isinstance(contexts, list) else _with_source(contexts)
     return {"text": row.claim, "question": question, "documents": contexts}
 
 
@@ -63,8 +77,20 @@ def _from_table(table: Table, name: str) -> ClaimTable:
 
 
 def _from_json(text: str, suffix: str, name: str, columns: Sequence[str]) -> ClaimTable:
+    if cases := _test_cases(text):
+        return ClaimTable([json_row(case, f"{name} test case {number}") for number, case in enumerate(cases, 1)])
     unit, values = json_rows(text, suffix, columns) if text.strip() else ("", [])
     return ClaimTable([json_row(value, f"{name} {unit} {number}") for number, value in values])
+
+
+def _test_cases(text: str) -> list[object]:
+    """Those of a run that DeepEval saved. Its conversations keep their places, as rows without an answer."""
+    with suppress(InputError, AttributeError, LookupError, TypeError):
+        if '"testCases"' in text:
+            saved = parse_json(text)
+            run = saved.get("testRunData", saved)
+            return [*run["testCases"], *run.get("conversationalTestCases", [])]
+    return []
 
 
 def _take_answers(table: ClaimTable, names: list[str]) -> None:
@@ -99,4 +125,12 @@ def _contexts_in_cell(cell: str, from_deepeval: bool) -> object:
             return list(ast.literal_eval(text))
         if re.match(r"""\[\s*['"{]""", text):
             raise InputError("its contexts are a list that cannot be read: write it with json.dumps, or use JSONL")
-    return _JOINING_BAR.split(cell) if from_deepeval and "\n|" not in cell else cell
+    if not from_deepeval and not _WITH_SOURCE.match(cell):
+        return cell
+    return [context for part in re.split(r"\|(?=deepeval_source=)", cell) for context in _JOINING_BAR.split(part)]
+
+
+def _with_source(context: object) -> object:
+    """DeepEval writes a context's source into its text, where a file's name would count as evidence."""
+    marked = _WITH_SOURCE.fullmatch(context) if isinstance(context, str) else None
+    return marked.groupdict() if marked else context
