@@ -15,8 +15,9 @@ from urllib.parse import unquote
 
 from .documents import DocumentFiles, Documents, as_documents, as_own_documents
 from .embedder import Embedder
-from .errors import InputError, UnusableIndexError, first_line
-from .hub import Download, fetch_folder, inside_checkpoint, is_repository_name
+from .errors import InputError, NotCachedError, UnusableIndexError, first_line
+from .hub import fetch_file, fetch_folder, inside_checkpoint, is_repository_name
+from .hub_cache import Download
 from .index import EvidenceIndex, folder_lock, is_index
 from .index_store import FILE_NAME, FORMAT_VERSION, Store
 from .index_update import EmbedLists, embed_here
@@ -45,14 +46,14 @@ def locate_corpus(
     repository, _, revision = repository.partition("@")
     if not isinstance(path, str) or not is_repository_name(repository) or ".." in local.parts:
         raise InputError(f"The corpus {os.fspath(path)!r:.200} does not exist: give an index, a file or a folder.")
-    from huggingface_hub import hf_hub_download
-
     download: Download = {"repo_type": "dataset", "local_files_only": local_files_only, "token": token}
     download["revision"] = unquote(revision) or None
     try:
         # The index first, so that a repository without one is not fetched in vain.
-        hf_hub_download(repository, FILE_NAME, subfolder=inside or None, **download)
+        fetch_file(repository, f"{inside}/{FILE_NAME}".lstrip("/"), **download)
         return fetch_folder(repository, inside, **download)
+    except NotCachedError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(
             f"The corpus {path!r} does not exist here, and no index could be fetched from a Hub dataset of that name: "
@@ -142,10 +143,9 @@ def _cached_copy(
 ) -> EvidenceIndex:
     """The caller gets a copy, which neither changes the cache nor is changed by a later run."""
     folder = cache_folder(files.path.resolve(), embedder.settings, *files.parts, *language_entry(language).items())
+    files = replace(files, unread=frozenset())  # what cannot be read today is not searched
     try:
-        with cached_index(
-            folder, files.documents, embedder, language=language, watch=watch, index_class=index_class
-        ) as index:
+        with cached_index(folder, files, embedder, language=language, watch=watch, index_class=index_class) as index:
             return index.copy(None)
     except OSError as error:
         warnings.warn(f"Cannot keep an index in {folder}, so the next run will embed again ({error})", stacklevel=2)

@@ -23,10 +23,11 @@ from .filters import Filter, FilterOptions, as_filter
 from .index_codes import compression, require_search_kind
 from .index_details import Admitted, count_undated
 from .index_embedder import embedder_for, require_reads, require_same_embedder
+from .index_origins import beside_namesakes, record_origins
 from .index_reader import Reader
 from .index_search import nearest_among
 from .index_store import FILE_NAME, Store
-from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out, record_origins, update
+from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out, update
 from .interfaces import Evidence
 from .language_warning import LanguageWatch, spread
 from .languages import ENGLISH, as_language
@@ -104,7 +105,7 @@ class EvidenceIndex:
                 update(store, embedder, files.documents, removed, search, embed_lists, language)
                 if removed and on_removal:
                     on_removal(removed)
-                record_origins(store, files)
+                record_origins(store, files, is_whole=True)
                 drop_unused_vectors(store)  # those of a run that was never finished
         index = cls(Store(folder) if folder else store, embedder, folder)
         index._watch = watch
@@ -139,9 +140,13 @@ class EvidenceIndex:
         return cls(store, embedder_for(store, embedder, device, local_files_only), folder, search == "exact")
 
     def add(self, documents: Documents | os.PathLike[str]) -> None:
-        """Add a list of documents, a file or a folder. A source that is already here is replaced."""
+        """Add a list of documents, a file or a folder. A source that is already here is replaced.
+
+        A file replaces only what came from that same file. Beside another of its name, it gets a longer source.
+        """
         files = self._read(documents)
         with self._writing() as store:
+            files = beside_namesakes(store, files)
             self._watch.look(store.language, [[document.text for document in spread(files.documents)]])
             update(store, self.embedder, files.documents)
             record_origins(store, files)

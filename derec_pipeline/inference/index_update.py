@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 import numpy as np
 
 from .batching import chunks, progress
-from .documents import CheckedDocument, DocumentFiles, Sentence
+from .documents import CheckedDocument, Sentence
 from .embedder import Embedder
 from .extraction import split_document
 from .index_codes import compression, update_codes, wants_compression
@@ -25,9 +25,6 @@ _PASSAGES_PER_COMMIT = 512
 _GPU_PASSAGES_PER_COMMIT = 16_384
 _DELETIONS_PER_COMMIT = 16_384
 _WORK_PER_COMMIT = 4  # the next commit waits for this many times as long as the last took, in case the disk is slow
-_ORIGINS = """CREATE TABLE IF NOT EXISTS origins (
-    document_id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, file TEXT NOT NULL
-)"""
 _PAGES = """CREATE TABLE IF NOT EXISTS pages (
     document_id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE, starts TEXT NOT NULL
 )"""
@@ -134,16 +131,6 @@ def left_out(store: Store, documents: Sequence[CheckedDocument], unread: Collect
         message = f"The index keeps documents that could not be read this time: {len(kept):,}, such as {min(kept)}"
         warnings.warn(message, stacklevel=3)
     return absent - kept
-
-
-def record_origins(store: Store, files: DocumentFiles) -> None:
-    if files.origins:
-        store.run(_ORIGINS)
-        store.run_many(
-            "INSERT INTO origins SELECT id, ?2 FROM documents WHERE source = ?1 "
-            "ON CONFLICT (document_id) DO UPDATE SET file = ?2 WHERE file != ?2",
-            files.origins.items(),
-        )
 
 
 def drop_unused_vectors(store: Store, among: np.ndarray | None = None) -> None:
