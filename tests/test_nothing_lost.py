@@ -296,3 +296,14 @@ def test_a_reproduction_keeps_a_users_file_of_its_results_name(derec, nli, embed
         1,
     )
     assert files("reproduction").get("rawfc-nomic.kept-1.json") == b"Mine"
+
+
+@pytest.mark.parametrize("output", ["out.xlsx", "out.jsonl"])
+def test_only_its_owner_can_read_what_a_stopped_run_leaves_beside_a_private_output(write, output):
+    Path(output).touch(mode=0o600)
+    for _ in range(2):
+        with at_call(2, interrupt):
+            assert write(output, claims=[*CLAIMS, *WORDS[:4]])[0] == 130
+        modes = {name: os.stat(name).st_mode & 0o777 for name in files()}
+        assert modes == {output: 0o600, f".{output}.unfinished": 0o600}
+        os.chmod(f".{output}.unfinished", 0o644)

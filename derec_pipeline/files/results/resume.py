@@ -11,6 +11,8 @@ from ...storage import append, digest, place_in_cache, writing
 
 T = TypeVar("T")
 
+_OWNER_ONLY = 0o600  # it holds the claims and their evidence, whoever may read the output
+
 
 class Journal:
     """`run` is all that decides a result but the claim. Results that were found under another are not used."""
@@ -20,6 +22,8 @@ class Journal:
         self._path = _journal_path(output)
         self._run = digest(run)
         self._finished: dict[str, Any] = {}
+        with suppress(OSError):
+            self._path.chmod(_OWNER_ONLY)
         with suppress(OSError), self._path.open("rb") as file:
             for line in file:
                 with suppress(TypeError, ValueError):  # a kill may have cut it short
@@ -45,12 +49,10 @@ class Journal:
             self._path.unlink()
 
     def _add(self, line: str) -> None:
-        if self._path.parent == self._output.parent:
-            with writing(self._output):
-                append(self._path, line.encode())
-            return
-        with suppress(OSError):  # without a cache either, the run can still finish
+        is_beside = self._path.parent == self._output.parent
+        with writing(self._output) if is_beside else suppress(OSError):  # a run can finish without the cache
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._path.touch(mode=_OWNER_ONLY)
             append(self._path, line.encode())
 
     def _key(self, value: object) -> str:
@@ -58,10 +60,10 @@ class Journal:
 
 
 def _journal_path(output: Path) -> Path:
-    """Beside the output, or in the cache if that folder is read-only or another file has the name."""
+    """Beside the output, or in the cache if that folder is read-only or someone else's file has the name."""
     name = os.fsencode(output.name)[-200:].decode(errors="ignore")
     path = output.with_name(f".{name}.unfinished")
-    is_taken = False
-    with suppress(FileNotFoundError), path.open("rb") as file:
+    is_taken = os.path.lexists(path)
+    with suppress(OSError), path.open("rb") as file:
         is_taken = file.read(1) not in (b"", b"\n", b"\r")  # a journal starts with an empty line
     return path if os.access(path.parent, os.W_OK) and not is_taken else place_in_cache("unfinished", output)
