@@ -6,6 +6,9 @@
 # Add `-v derec-cache:/cache` to keep the corpus's index between runs, and `-e HF_HUB_OFFLINE=0` to fetch another model.
 FROM python:3.11-slim
 
+# For scanned PDFs.
+RUN apt-get update && apt-get install --yes --no-install-recommends tesseract-ocr && rm -r /var/lib/apt/lists/*
+
 WORKDIR /source
 COPY constraints.txt ./
 # The usual build of torch brings gigabytes of CUDA libraries. This index lacks the pinned versions of torch's own

@@ -40,7 +40,7 @@ def test_pdf_evidence_gives_its_page_everywhere(derec, build, nli, embedder, tmp
     assert [found[text].get("page", "none") for text in (HEADLINE, DECIDING, "It is painted grey.")] == [1, 1, 2]
     assert "page" not in found["It has no pages."]
     assert all(index.document(e["source"])[e["start"] : e["end"]] == e["text"] for e in found.values())
-    assert "[a.pdf, page 2]" in derec("verify", "It is.", "--corpus", "index", "--model", nli, "--show", 10)[1]
+    assert "[a.pdf, page 2, 20" in derec("verify", "It is.", "--corpus", "index", "--model", nli, "--show", 10)[1]
 
     (tmp_path / "claims.json").write_text('[{"claim": "It is.", "label": "true"}]')
     build("claims.json", "--corpus", "a.pdf", "-k", 50)
@@ -59,14 +59,15 @@ def draw(path, *pages):
     canvas.save()
 
 
-def test_scanned_and_encrypted_pdfs_are_reported(tmp_path):
+def test_scanned_and_encrypted_pdfs_are_reported(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
     draw(tmp_path / "partly.pdf", ["It opened."], None)
     draw(tmp_path / "scan.pdf", None)
     save_pdf(tmp_path / "secret.pdf", encrypt="password")
     documents, reports = read(tmp_path)
     assert documents == {"partly.pdf": (None, "It opened.")}
     assert [report.split(": ")[1] for report in reports] == [
-        "1 of its pages, from page 2, look scanned",
+        "there is no text layer on page 2, which may be scanned",
         "it has no text, so it may be a scan",
         "it is encrypted",
     ]

@@ -166,7 +166,9 @@ def test_a_table_at_the_top_of_a_page_waits_for_the_sentence_to_end(pdf):
     ]
 
 
-def test_pages_without_a_text_layer_are_named_and_blank_ones_are_not(pdf):
+def test_pages_without_a_text_layer_are_named_and_blank_ones_are_not(pdf, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
     def scan(canvas):
         canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 500, 700)
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
+from ..files.readers import ocr
 from ..files.results.searched import Origin, about_filter, in_documents, in_index
 from ..inference.checking import as_text
 from ..inference.checkpoint_loading import LoadedVerifier
@@ -84,7 +85,7 @@ class Service:
         return digest([self._run, None if self._index is None else self._index.generation])
 
     def _in_turn(self, work: Callable[[Verifier], T], left: threading.Event) -> T:
-        with self._parts.turns.visit(left) as caller:
+        with self._parts.turns.visit(left) as caller, ocr.for_request(left):
             return work(self._parts.verifier_for(caller))
 
 

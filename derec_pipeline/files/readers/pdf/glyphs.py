@@ -12,6 +12,7 @@ from ..symbol_font import from_symbol_font
 from .characters import Characters, Floats
 from .drawing import Drawing
 from .lines import HYPHEN, Box, Piece, upright
+from .strikes import STRUCK, Glyphs, find_struck
 
 MAX_PAGE_CHARS = 60_000
 MAX_PAGE_RUNS = 10_000
@@ -38,8 +39,16 @@ def read_runs(characters: Characters, text: str, turns: int, drawing: Drawing) -
     indexes = indexes[places]
     x1, y1, x2, y2 = characters.boxes(indexes.tolist())
     left, top, right, bottom = ((x1, -y1, x2, -y2), (y2, x1, y1, x2), (-x2, y2, -x1, y1), (-y1, -x2, -y2, -x1))[turns]
-    line = np.searchsorted(np.flatnonzero((codes == 10) | (codes == ord(HYPHEN))), places)
     height = bottom - top
+
+    def placing(chosen: NDArray[np.intp]) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        return _placing(characters, indexes[chosen].tolist(), height[chosen], turns)
+
+    if drawing.strokes or drawing.struck_boxes:
+        shown = codes.copy()
+        shown[find_struck(Glyphs(text, places, left, top, right, bottom, placing), drawing)] = ord(STRUCK)
+        text = shown.tobytes().decode("utf-32-le")
+    line = np.searchsorted(np.flatnonzero((codes == 10) | (codes == ord(HYPHEN))), places)
     gap = np.maximum(left[1:] - right[:-1], left[:-1] - right[1:])
     shift = np.maximum(abs(np.diff(top)), abs(np.diff(bottom)))
     spaces = np.flatnonzero(codes[places[1:] - 1] == 32)[:400:20] + 1
@@ -66,7 +75,7 @@ def read_runs(characters: Characters, text: str, turns: int, drawing: Drawing) -
     lasts = np.append(firsts[1:], len(places)) - 1
     starts, chosen, heights = places[firsts], indexes[firsts].tolist(), height[(firsts + lasts) // 2]
     texts = [text[start:end] for start, end in zip(starts.tolist(), (places[lasts] + 1).tolist(), strict=True)]
-    if sum(len(run) == 1 and run >= "\u3000" for run in texts) > len(places) / 2:
+    if sum(len(run) == 1 and "\u3000" <= run != STRUCK for run in texts) > len(places) / 2:
         return None
     baselines, sizes, askew = _placing(characters, chosen, heights, turns)
     edges = np.minimum.reduceat(left, firsts), np.maximum.reduceat(right, firsts)

@@ -20,9 +20,12 @@ from .glyphs import read_runs, whole_lines
 from .lines import Box, Line, Piece, drawn_lines
 from .margins import is_in_margin
 from .pieces import join_runs
+from .strikes import STRUCK, Cut, without_struck
 
 _MAX_WORK = 200_000  # in a file: about 2,500 pages of prose, or 800 of tables. Later pages are read line by line
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uefff\uf000-\uf8ff\ufffd■]")
+_STATED = ("Title", "CreationDate", "ModDate")
+_OCR_FONT = b"GlyphLessFont"  # in which tesseract lays its unseen text over a scan
 _PDFIUM = threading.Lock()  # it serves one thread at a time
 
 
@@ -31,21 +34,23 @@ class Page:
     lines: list[Line]
     box: Box
     rules: list[Box]
+    cuts: dict[Piece, Cut]
     lacks_text: bool  # it shows a picture or outlines, and has no text beyond its margins
     is_garbled: bool
     is_crowded: bool  # it holds too much to lay out
     lost_fields: bool
+    is_from_ocr: bool
 
 
-def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], str]:
-    """The pages, and the title that the file states."""
+def read_pages(data: bytes, with_form: bool) -> tuple[list[Page], dict[str, str]]:
+    """The pages, and the title and dates that the file states."""
     try:
         with (
             _PDFIUM,
             closing(pypdfium2.PdfDocument(data)) as document,
             open_form(document.raw) if with_form else nullcontext() as form,
         ):
-            return list(_pages(document, form)), document.get_metadata_value("Title")
+            return list(_pages(document, form)), {key: document.get_metadata_value(key) for key in _STATED}
     except (pypdfium2.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise InputError("it is encrypted: save a copy without the password") from None
@@ -67,29 +72,39 @@ def _pages(document: Any, form: Any) -> Iterator[Page]:
             text = text_page.get_text_range(errors="replace")
             drawing = read_drawing(page.raw, turns, with_rules=work > 0, with_texts=by_browser)
             runs = read_runs(Characters(text_page.raw), text, turns, drawing) if work > 0 else None
+            has_strikes = any(STRUCK in run.text for run in runs or [])
             pieces = list(whole_lines(text)) if runs is None else join_runs(runs, drawing.rules)
+            pieces, cuts = without_struck(pieces) if has_strikes else (pieces, {})
             fields = read_fields(form, page.raw, turns, MAX_PAGE_FIELDS + 1 if work > 0 else 1) if form else []
             size += sum(len(field.value) + len(field.name) for field in fields)
             require_length(size)
             lines = form_lines(pieces, fields, number) if fields else drawn_lines(pieces, number)
             box = Box.upright(page.get_bbox(), turns)
-            is_bare = not lines if runs is None else all(is_in_margin(line.y, box) for line in lines)
+            is_bare = not lines if runs is None else all(_is_stamp(line, box) for line in lines)
             yield Page(
                 lines,
                 box,
                 drawing.rules,
-                lacks_text=is_bare and drawing.may_show_text,
+                cuts,
+                lacks_text=is_bare and drawing.may_show_text and not has_strikes,
                 is_garbled=_is_garbled(text_page.raw, text, text_page.count_chars()),
                 is_crowded=runs is None and bool(lines),
                 lost_fields=len(fields) > (MAX_PAGE_FIELDS if work > 0 else 0),
+                is_from_ocr=any(piece.font.endswith(_OCR_FONT) for piece in pieces),
             )
             work -= _work(runs, text, drawing, len(fields))
+
+
+def _is_stamp(line: Line, box: Box) -> bool:
+    """Such as a page number or a watermark, which may have been added to a scan."""
+    return is_in_margin(line.y, box) or line.pieces[0].askew
 
 
 def _work(runs: list[Piece] | None, text: str, drawing: Drawing, fields: int) -> float:
     """What a page's layout costs, counted in runs of text."""
     count = len(text) / 30 if runs is None else len(runs)
-    return 25 + count + drawing.looked_at / 3 + fields * (15 + fields / 20)
+    strikes = drawing.traced + len(drawing.struck_boxes)
+    return 25 + count + drawing.looked_at / 3 + strikes / 30 + fields * (15 + fields / 20)
 
 
 def _is_garbled(text_page: Any, text: str, count: int) -> bool:
