@@ -99,7 +99,7 @@ class Skipped(TypedDict):
 class Report(TypedDict):
     """What `check` says of a whole text."""
 
-    passed: bool  # every claim in it is supported, and no citation is wrong
+    passed: bool  # every claim in it is supported, with no wrong citation and no doubt that fails it
     score: float  # the probability of that
     sentences: list[SentenceResult]
     skipped: list[Skipped]  # the sentences that make no claim
