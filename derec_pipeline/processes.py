@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -27,6 +28,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SECONDS_FOR_GLOO = 0.2
+_LAUNCHER = re.compile(r"accelerate\S*\Wlaunch(\.\w+)?$")  # also accelerate-launch and accelerate.commands.launch
 
 
 class LostProcessError(RuntimeError):
@@ -38,7 +40,6 @@ def is_main_process() -> bool:
 
 
 def start_accelerator(device: str | None, mixed_precision: str | None = None, **options: object) -> Accelerator:
-    """Without a choice here or in Accelerate's config, a GPU that has bf16 uses it."""
     import torch
     from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 
@@ -48,11 +49,7 @@ def start_accelerator(device: str | None, mixed_precision: str | None = None, **
         if int(os.environ.get("WORLD_SIZE", "1")) > 1:
             raise InputError(f"Several processes cannot share --device {device}: choose with CUDA_VISIBLE_DEVICES.")
         os.environ["ACCELERATE_TORCH_DEVICE"] = device
-    if mixed_precision is None and os.environ.get("ACCELERATE_MIXED_PRECISION") is None:
-        has_bf16 = not cpu and torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-        mixed_precision = "bf16" if has_bf16 else "no"
-    if cpu and mixed_precision == "fp16":
-        raise InputError("Mixed precision in fp16 needs a GPU: use bf16, or leave the option out.")
+    mixed_precision = choose_precision(mixed_precision, cpu)
     handlers = [
         DistributedDataParallelKwargs(find_unused_parameters=True),
         InitProcessGroupKwargs(timeout=timedelta(hours=6)),  # a slow process's share of an evaluation
@@ -63,6 +60,41 @@ def start_accelerator(device: str | None, mixed_precision: str | None = None, **
         # the process aborts, and the launcher reports a finished job as failed. Torch has no call that waits for them.
         atexit.register(time.sleep, _SECONDS_FOR_GLOO)
     return accelerator
+
+
+def choose_precision(asked: str | None, cpu: bool) -> str:
+    """What was asked of us, else what was asked of Accelerate, else bf16 on a GPU that has it."""
+    import torch
+
+    chosen = asked or os.environ.get("ACCELERATE_MIXED_PRECISION")
+    has_bf16 = not cpu and torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    if has_bf16 and not asked and (not chosen or (chosen == "no" and _launched_without_precision())):
+        return "bf16"
+    if cpu and chosen == "fp16":
+        raise InputError("Mixed precision in fp16 needs a GPU: use bf16, or leave the option out.")
+    return chosen or "no"
+
+
+def _launched_without_precision() -> bool:
+    """`accelerate launch` passes on "no" where it was told nothing, so only its own flags and config can tell."""
+    import psutil
+    from accelerate.commands.config.config_args import default_config_file, load_config_from_file
+    from accelerate.commands.launch import launch_command_parser
+
+    with suppress(psutil.Error, OSError):
+        for parent in psutil.Process().parents():
+            words = parent.cmdline()
+            for start in range(1, len(words)):
+                if _LAUNCHER.search(" ".join(words[:start])):
+                    given = launch_command_parser().parse_args(words[start:])
+                    config = os.path.join(parent.cwd(), given.config_file or default_config_file)
+                    in_config = os.path.isfile(config) and load_config_from_file(config).mixed_precision
+                    return not (given.mixed_precision or in_config)
+    return False
+
+
+def describe_training(device: object, precision: str) -> str:
+    return f"Training on {device} in {'float32' if precision == 'no' else f'{precision} mixed precision'}"
 
 
 def shared_map(work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], accelerator: Accelerator) -> list[R]:

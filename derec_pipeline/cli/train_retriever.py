@@ -1,7 +1,7 @@
 """`derec train-retriever`"""
 
 import argparse
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from statistics import mean
 
@@ -16,6 +16,7 @@ from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError
 from ..inference.languages import ENGLISH
+from ..processes import choose_precision, describe_training
 from ..training.retriever import RetrieverSettings, gold_pairs, require_retriever_place, train_retriever
 from ..workflow.arguments import with_values
 from .options import add_device_option, amount, positive, prepare_models, whole
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--batch-size", type=positive, metavar="N", help="pairs in a step, each a negative for the rest (default: 32)")
     add("--learning-rate", type=amount, metavar="RATE", help="default: 2e-5")
     add("--seed", type=whole, help="default: 0")
+    add("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")
     add_device_option(parser)
 
 
@@ -67,7 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
     planned = Embedder(str(arguments.output.absolute())).settings
     name = config_name(arguments.name, planned, retrieval, record)
     note(f"Training on {len(pairs):,} pairs of a claim and a gold sentence")
-    tuned = train_retriever(pairs, embedder, arguments.output, settings)
+    precision = choose_precision(arguments.mixed_precision, embedder.device.type == "cpu")
+    note(describe_training(embedder.device, precision))
+    tuned = train_retriever(pairs, embedder, arguments.output, replace(settings, mixed_precision=precision))
     note(f"Saved the embedder in {arguments.output}")
     built = add_config(folder, start, tuned, name, arguments.device)
     if any(gold) and config["data"] == record["data"]:

@@ -21,7 +21,8 @@ from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
 from ..inference.checkpoint import CONFIG_NAME, class_names, is_checker, read_record
 from ..inference.errors import InputError, loading
-from ..inference.labels import TWO_CLASS_LABELS, are_nli_names, are_two_class_names, are_two_numbers
+from ..inference.labels import TWO_CLASS_LABELS, are_two_numbers, speak_of_entailment
+from ..inference.presets import NO_HUB_KERNELS
 from ..storage import digest
 from ..storage.written import file_digest
 from .settings import TrainingSettings
@@ -53,7 +54,7 @@ def load_backbone(
             raise InputError(f"{settings.model} is a checker: train it with `derec train-checker`.")
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         model, info = AutoModelForSequenceClassification.from_pretrained(
-            settings.model, dtype=torch.float32, output_loading_info=True, **options
+            settings.model, dtype=torch.float32, output_loading_info=True, **options, **NO_HUB_KERNELS
         )
     config = model.config
     record = read_record(config)
@@ -84,7 +85,7 @@ def load_backbone(
         config.pad_token_id = tokenizer.pad_token_id
     if settings.freeze is not None and settings.epochs:
         freeze(model, settings.freeze)
-    own_format = record.get("input_format") or ("nli" if are_nli_names(known) or are_two_class_names(known) else None)
+    own_format = record.get("input_format") or ("nli" if speak_of_entailment(known) else None)
     default_format = own_format if keep and own_format else "paper"
     return model, tokenizer, settings.input_format or default_format
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,11 +18,13 @@ from ..inference.errors import InputError
 from ..inference.languages import ENGLISH
 from ..inference.presets import EmbedderSettings
 from ..inference.sentences import unwrap
-from ..storage import is_vacant
+from ..storage import is_vacant, write_json
 
 if TYPE_CHECKING:
     import torch
     from sentence_transformers import SentenceTransformerTrainer
+
+_RECORD_NAME = "derec-training.json"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class RetrieverSettings:
     learning_rate: float = 2e-5
     seed: int = 0
     gold_column: str | None = None
+    mixed_precision: str = "no"
 
 
 def require_retriever_place(folder: Path) -> None:
@@ -57,6 +60,7 @@ def train_retriever(
     pairs: list[tuple[str, str | None, str]], embedder: Embedder, folder: Path, settings: RetrieverSettings
 ) -> EmbedderSettings:
     """The text is what retrieval would embed: the same prompts, titles and spelling of special tokens."""
+    from accelerate.utils import patch_environment
     from datasets import Dataset
     from sentence_transformers.sentence_transformer.losses import MultipleNegativesRankingLoss
     from transformers import PrinterCallback
@@ -69,7 +73,10 @@ def train_retriever(
     }
     trainer_class = _trainer_for(model.device)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix=".") as name,
+        patch_environment(accelerate_mixed_precision=settings.mixed_precision),  # no argument overrides it with "no"
+    ):
         arguments = trainer_class.training_args_class(
             name,
             num_train_epochs=settings.epochs,
@@ -92,6 +99,7 @@ def train_retriever(
         if not all(weight.isfinite().all() for weight in model.parameters()):
             raise InputError("The weights are no longer numbers, so nothing was saved: lower --learning-rate.")
     save_embedder(embedder, folder)
+    write_json(folder / _RECORD_NAME, asdict(settings))
     return replace(embedder.settings, model=os.path.abspath(folder), revision=None)
 
 

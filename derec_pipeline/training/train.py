@@ -25,7 +25,7 @@ from ..inference.index_store import Store
 from ..inference.language_warning import LanguageWatch
 from ..inference.languages import ENGLISH
 from ..inference.settings import Settings
-from ..processes import shared_map, start_accelerator
+from ..processes import describe_training, shared_map, start_accelerator
 from .backbone import load_backbone, pinned
 from .claim_only import warn_if_claim_only_wins
 from .examples import Examples, training_splits
@@ -80,6 +80,7 @@ def train(
         del state  # it is several times the size of the weights
         history: Row = {"best_epoch": 0, "epochs": [], "seconds": 0.0}
         if loop:
+            report(describe_training(accelerator.device, accelerator.mixed_precision))
             with _tracking(accelerator, identity):
                 progress = loop.run(folder)
             history = {"best_epoch": progress.best_epoch, "epochs": progress.epochs, "seconds": progress.seconds}

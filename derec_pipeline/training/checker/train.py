@@ -22,7 +22,7 @@ from ...inference.checker_calibration import CheckerCalibration
 from ...inference.checkpoint import CONFIG_KEY, read_record
 from ...inference.errors import InputError
 from ...inference.passages import passages_of, sentences_of
-from ...processes import start_accelerator
+from ...processes import describe_training, start_accelerator
 from ...storage import digest
 from ..backbone import pinned
 from ..run_folder import RunFolder, require_run_place, require_same_run
@@ -63,6 +63,7 @@ def train(
         raise InputError("There is nothing to train on: split the texts into shorter sentences.")
     examples = list(examples_of(texts, reader, settings.seed))
     report(f"Training on {len(texts):,} texts, which make {sum(own.length for own in examples):,} tokens")
+    report(describe_training(accelerator.device, accelerator.mixed_precision))
     identity = asdict(settings) | {"data": digest([own.identity for own in examples])}
     folder = RunFolder(output, identity, options.save_every, _ADAPTER_BYTES)
     with folder.claimed() if accelerator.is_main_process else nullcontext():
