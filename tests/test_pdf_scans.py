@@ -2,7 +2,6 @@
 
 import shutil
 import stat
-import threading
 from pathlib import Path
 
 import pypdfium2
@@ -10,6 +9,7 @@ import pytest
 from drawn_pdf import drawn, paged, placed, prose, sentences, stacked
 from PIL import Image
 from reportlab.lib.utils import ImageReader
+from served import served
 
 from derec_pipeline import EvidenceIndex
 from derec_pipeline.files.readers import ocr
@@ -121,15 +121,14 @@ def test_pages_past_the_limit_are_named(tesseract, tmp_path, monkeypatch):
     assert "pages 2-3, which may be scanned: OCR reads at most 1 pages of a file" in article.remark
 
 
-def test_a_request_s_files_share_one_allowance_and_are_not_kept(tesseract, tmp_path, monkeypatch, cache):
+def test_a_request_s_uploads_share_one_allowance_and_are_not_kept(tesseract, verify, tmp_path, monkeypatch, cache):
     calls = tesseract()
     monkeypatch.setattr(ocr, "MAX_REQUEST_PAGES", 1)
-    pdf, left = drawn(tmp_path / "a.pdf", scan()), threading.Event()
-    with ocr.for_request(left):
-        assert sentences(pdf) == [SAID]
-        with pytest.raises(ValueError, match="pages of a request"):
-            read_pdf(pdf)
-    left.set()
-    with ocr.for_request(left), pytest.raises(ValueError, match="may be a scan"):
-        read_pdf(pdf)
+    pdf = drawn(tmp_path / "a.pdf", scan()).read_bytes()
+    parts = [(b'"text"', SAID.encode()), *((b'"documents"; filename="%d.pdf"' % n, pdf) for n in (1, 2))]
+    body = b"".join(b"--x\r\nContent-Disposition: form-data; name=%s\r\n\r\n%s\r\n" % part for part in parts)
+    with served(verify) as api:
+        _, reply = api.request("/page/review", body + b"--x--", **{"Content-Type": "multipart/form-data; boundary=x"})
+    assert "OCR: page 1" in reply
+    assert "Skipped 2.pdf: it has no text, so it may be a scan: OCR reads at most 1 pages of a request" in reply
     assert (len(calls()), list(cache.rglob("*.tsv"))) == (1, [])
