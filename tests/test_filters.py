@@ -3,8 +3,10 @@
 import json
 import random
 import sqlite3
+import warnings
 from contextlib import closing
 from datetime import date, datetime
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,6 +18,7 @@ from derec_pipeline import EvidenceIndex, load
 from derec_pipeline.inference import index_codes, index_search
 from derec_pipeline.inference.documents import as_document, as_documents
 from derec_pipeline.inference.filters import as_filter
+from derec_pipeline.inference.index_joined import JoinedIndex
 
 NEWS = [
     {"source": "a", "text": "The bridge is grey.", "date": "2024-04-30", "metadata": {"outlet": "Courier", "n": 7}},
@@ -120,6 +123,29 @@ def test_a_filter_follows_changes_and_a_new_date_embeds_nothing(verify, tmp_path
     assert b"Courier" not in (tmp_path / "index/index.sqlite").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("narrowing", "named"),
+    [
+        ({"where": {"source": ["a", "z", "d"]}}, "source “z”"),
+        ({"where": {"outlet": ["Post", "Mail", "courier"]}}, "outlet “Mail” or outlet “courier”"),
+        ({"where": {"source": ["a", "d"]}, "after": "2024"}, None),  # d is there, though it has no date
+    ],
+)
+def test_a_value_that_matches_no_document_is_named(news, verify, narrowing, named):
+    embedder = verify.index.embedder
+    joined = JoinedIndex([EvidenceIndex.build(part, embedder=embedder) for part in (NEWS[:1], NEWS[1:])])
+    for search, among in [
+        (partial(news["exact"].search, "It is."), ""),
+        (partial(joined.search, ["It is."], 3), ""),
+        (partial(verify, {"claim": "It is.", "documents": NEWS}), " among those given with a claim"),
+        (partial(verify.check, "The bridge is red [1]. It is old [3].", NEWS), " among those given with a claim"),
+    ]:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            search(**narrowing)
+        said = {str(warning.message) for warning in caught if warning.category is UserWarning}
+        assert said == ({f"No document matches {named}{among}"} if named else set())
+
+
 def test_a_call_overrides_the_filter_of_its_pipeline(nli, embedder):
     verify = load(nli, corpus=NEWS, embedder=embedder, after="2024-05-01")
     assert sources(verify("It is.")["evidence"]) == "b c"
@@ -170,6 +196,7 @@ def test_one_text_under_several_dates_is_kept_under_each():
 
 def test_the_command_narrows_and_shows_dates_and_metadata(derec, nli, embedder, tmp_path):
     (tmp_path / "news.jsonl").write_text("\n".join(map(json.dumps, NEWS)))
+    warnings.filterwarnings("default", "No document matches")
     command = ["verify", "It is.", "--corpus", "news.jsonl", "--model", nli, "--embedder", embedder]
     code, shown, said = derec(*command, "--before", "2024-05-09", "--where", "outlet=Courier", "--where", "outlet=Mail")
     assert code == 0
@@ -177,6 +204,7 @@ def test_the_command_narrows_and_shows_dates_and_metadata(derec, nli, embedder, 
     assert "outlet: Courier; n: 7" in shown
     assert "red" not in shown
     assert "Searching 1 of 5 documents. 2 are left out for having no date" in said
+    assert said.count("No document matches outlet “Mail”") == 1
     for name in ("out.csv", "out.html"):
         assert derec(*command, "--after", "2024-04", "--output", name)[0] == 0
         assert all(part in (tmp_path / name).read_text() for part in ("a, 2024-04-30", "outlet: Courier"))

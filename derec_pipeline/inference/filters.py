@@ -1,7 +1,8 @@
 """Which documents a search may draw on: `after`, `before` and `where`."""
 
 import json
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import TypedDict
@@ -43,6 +44,24 @@ class Filter:
             return (key, comparable(value)) in own or (key == SOURCE and is_its_source)
 
         return all(any(has(key, value) for value in values) for key, values in self.fields)
+
+    def admits_any(self, documents: Iterable[CheckedDocument]) -> bool:
+        return any(map(self.admits, documents))
+
+    def slips(self, has_match: Callable[["Filter"], bool], among: str = "") -> list[str]:
+        """Name each value that no document has, and say if none passes. Either would look like a lack of evidence."""
+        pairs = dict.fromkeys((key, value) for key, values in self.fields for value in values)
+        unmatched = [f"{key} “{value}”" for key, value in pairs if not has_match(Filter(None, ((key, (value,)),)))]
+        said = [f"No document matches {' or '.join(unmatched)}{among}"] if unmatched else []
+        if not has_match(self):
+            undated = ". A document without a date matches neither after nor before" if self.days else ""
+            said.append(f"No document matches the filter{among}, so there is no evidence{undated}")
+        return said
+
+
+def warn_of_slips(wanted: Filter | None, has_match: Callable[[Filter], bool], among: str = "") -> None:
+    for slip in wanted.slips(has_match, among) if wanted else []:
+        warnings.warn(slip, stacklevel=3)
 
 
 def as_filter(after: object = None, before: object = None, where: object = None) -> Filter | None:

@@ -19,7 +19,7 @@ from .claims import require_claim
 from .documents import DocumentFiles, Documents, as_documents
 from .embedder import Embedder
 from .errors import InputError, StorageError, UnusableIndexError, require_positive
-from .filters import Filter, FilterOptions, as_filter
+from .filters import Filter, FilterOptions, as_filter, warn_of_slips
 from .index_codes import compression, require_search_kind
 from .index_details import Admitted, count_undated
 from .index_embedder import embedder_for, require_reads, require_same_embedder
@@ -184,7 +184,7 @@ class EvidenceIndex:
         results: list[list[Evidence]] = []
         for chunk in chunks(map(require_claim, items_of(claims)), 4_096):
             results += self.nearest(self.embedder.embed_claims(chunk), k, wanted)
-        warn_if_nothing_matches(results, wanted)
+        warn_of_slips(wanted, self.has_match)
         return results
 
     def document(self, source: str) -> str:
@@ -249,6 +249,10 @@ class EvidenceIndex:
     def count_documents(self, wanted: Filter | None = None) -> int:
         with self._reading() as store:
             return Admitted(store, wanted).count() if wanted else int(store.one("SELECT count(*) FROM documents"))
+
+    def has_match(self, wanted: Filter) -> bool:
+        with self._reading() as store:
+            return Admitted(store, wanted).has_any()
 
     def first_sources(self, wanted: Filter | None, most: int) -> tuple[list[str], list[str]]:
         """In alphabetical order: some that the filter admits, and some that it does not."""
@@ -340,13 +344,6 @@ class EvidenceIndex:
             with folder_lock(self.folder), closing(Store(self.folder)) as store:
                 require_same_embedder(store, self.embedder)
                 yield store
-
-
-def warn_if_nothing_matches(found: Sequence[list[Evidence]], wanted: Filter | None) -> None:
-    """A slip in a filter would otherwise look like a corpus that knows nothing of the claims."""
-    if wanted and found and not any(found):
-        undated = ". A document without a date matches neither after nor before" if wanted.days else ""
-        warnings.warn(f"No document matches the filter, so there is no evidence{undated}", stacklevel=3)
 
 
 def is_index(path: str | os.PathLike[str]) -> bool:

@@ -74,6 +74,12 @@ class Admitted:
     def count(self) -> int:
         return int(self._store.one(f"SELECT count(*) FROM documents WHERE id IN ({self._all})", *self._arguments))
 
+    def has_any(self) -> bool:
+        """Unlike counting, this stops at the first."""
+        first = self._queries[0]
+        query = f"SELECT 1 FROM (SELECT document_id AS id FROM ({first})) holder WHERE {self.condition.sql} LIMIT 1"
+        return bool(self._store.one(query, *self._arguments[: first.count("?")], *self._arguments))
+
     def first_sources(self, most: int) -> tuple[list[str], list[str]]:
         """Of those that pass, and of the others."""
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from .embedder import Embedder
-from .filters import Filter, FilterOptions, as_filter
-from .index import EvidenceIndex, warn_if_nothing_matches
+from .filters import Filter, FilterOptions, as_filter, warn_of_slips
+from .index import EvidenceIndex
 from .interfaces import Evidence
 from .presets import EmbedderSettings
 from .sentences import unwrap
@@ -25,9 +25,8 @@ class JoinedIndex:
         wanted = as_filter(**options)
         queries = self.embedder.embed_claims(claims)
         by_part = [part.nearest(queries, k, wanted) for part in self._parts]
-        found = [self._best(lists, k) for lists in zip(*by_part, strict=True)]
-        warn_if_nothing_matches(found, wanted)
-        return found
+        warn_of_slips(wanted, self.has_match)
+        return [self._best(lists, k) for lists in zip(*by_part, strict=True)]
 
     def document(self, source: str) -> str:
         for part in self._parts:
@@ -65,6 +64,9 @@ class JoinedIndex:
 
     def count_documents(self, wanted: Filter | None = None) -> int:
         return sum(part.count_documents(wanted) for part in self._parts)
+
+    def has_match(self, wanted: Filter) -> bool:
+        return any(part.has_match(wanted) for part in self._parts)
 
     def first_sources(self, wanted: Filter | None, most: int) -> tuple[list[str], list[str]]:
         inside, outside = [], []

@@ -1,18 +1,17 @@
 """Stage two: each claim gets its evidence, from the corpus, from its own documents, or as it was given."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from .alignment import aligned
 from .checker_evidence import Place, place_of
 from .claims import Claim
-from .documents import LEFT_OUT
+from .documents import LEFT_OUT, CheckedDocument
 from .excerpts import Excerpt, excerpt_of, is_title
 from .extraction import Extraction
-from .filters import Filter, as_filter
+from .filters import Filter, as_filter, warn_of_slips
 from .index_search import nearest_among
 from .interfaces import Encoder, Evidence, Retriever, Scorer
 from .languages import ENGLISH
@@ -64,7 +63,7 @@ def _with_evidence(
     k = max(settings.effective_top_k, RERANKER_CANDIDATES) if reranker else settings.effective_top_k
     depth = k * _SPARE_FOR_TITLES if in_context else k
     wanted = as_filter(**settings.filter_options)
-    claims = [_within(claim, wanted) for claim in _in_language(claims, settings.language)]
+    claims = _within(_in_language(claims, settings.language), wanted)
     with_documents = [claim for claim in claims if claim.documents is not None]
     for_corpus = [claim.reading for claim in claims if claim.needs_corpus]
     extraction = next((claim.extraction for claim in claims if claim.extraction), None) or Extraction(settings.language)
@@ -106,15 +105,17 @@ def _in_language(claims: Sequence[Claim], language: str) -> Sequence[Claim]:
     return [replace(claim, documents=claim.documents and list(map(split, claim.documents))) for claim in claims]
 
 
-def _within(claim: Claim, wanted: Filter | None) -> Claim:
-    if wanted is None or claim.documents is None:
-        return claim
-    documents = [own if wanted.admits(own) else LEFT_OUT for own in claim.documents]
-    if documents and all(own is LEFT_OUT for own in documents):
-        warnings.warn(
-            "No document matches the filter among those given with a claim, so it has no evidence", stacklevel=2
-        )
-    return replace(claim, documents=documents)
+def _within(claims: Sequence[Claim], wanted: Filter | None) -> Sequence[Claim]:
+    if wanted is None:
+        return claims
+    for documents in dict.fromkeys(tuple(claim.documents) for claim in claims if claim.documents):
+        if LEFT_OUT not in documents:  # or they are only those that a sentence cites
+            warn_of_slips(wanted, partial(Filter.admits_any, documents=documents), " among those given with a claim")
+
+    def admitted(documents: Sequence[CheckedDocument]) -> list[CheckedDocument]:
+        return [own if wanted.admits(own) else LEFT_OUT for own in documents]
+
+    return [replace(claim, documents=claim.documents and admitted(claim.documents)) for claim in claims]
 
 
 def _search_own_documents(
