@@ -4,11 +4,13 @@ import shutil
 import stat
 from pathlib import Path
 
+import docx
 import pypdfium2
 import pytest
 from drawn_pdf import drawn, paged, placed, prose, sentences, stacked
 from PIL import Image
 from reportlab.lib.utils import ImageReader
+from saved import save_docx
 from served import served
 
 from derec_pipeline import EvidenceIndex
@@ -85,6 +87,9 @@ def test_evidence_says_that_it_is_from_ocr(derec, nli, embedder, tesseract, tmp_
     for name in ("results.csv", "report.html"):
         derec(*command, "--output", name)
         assert "OCR: page 1" in Path(name).read_text()
+    save_docx(tmp_path / "draft.docx", ["The dredger lifted 900 tons."])
+    derec("verify", "--text", "draft.docx", *command[2:], "--output", "marked.docx")
+    assert any("OCR: page 1" in comment.text for comment in docx.Document("marked.docx").comments)
 
 
 def test_a_page_is_read_once_and_kept_for_its_owner_alone(tesseract, tmp_path, cache):

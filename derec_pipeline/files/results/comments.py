@@ -42,6 +42,7 @@ def _models_lines(result: Result) -> list[str]:
     has_two_sides = bool({CONFLICTING, LATER_SOURCE} & set(result["doubts"]))
     quoted = [] if NO_RELEVANT_EVIDENCE in result["doubts"] else in_order_shown(result)[: 2 if has_two_sides else 1]
     for item in quoted:
-        source = ", ".join(filter(None, [item["title"], place(item)]))
+        ocr = item.get("metadata", {}).get("OCR")
+        source = ", ".join(filter(None, [item["title"], place(item), ocr and f"OCR: {ocr}"]))
         lines.append(f"Evidence: “{unwrap(item['text'])}” ({source}) {effect_in_words(item, result)}".rstrip())
     return lines
