@@ -234,3 +234,141 @@ def test_a_name_over_figures_is_its_labels_value(pdf, length, font):
     rows = [["Boat", "Grey Gull"], ["Crew", "4"], ["Length", length]]
     found = rows_of(pdf, rows, [*STYLES["grid"], ("FONT", (0, 0), (0, -1), font)])
     assert found == ["Boat: Grey Gull", "Crew: 4", f"Length: {length}"]
+
+
+def paragraphs(path):
+    return [unwrap(text) for text in read_pdf(path).text.split("\n\n")]
+
+
+def typed(rows, align, pitch=12, gap=0, xs=(70, 260, 340)):
+    """Drawn a line at a time. Each label is a list of lines, and its figures stand at that share of its height."""
+    items, y = placed([["Measure", "Boats", "Tons"]], xs, 716), 700
+    for lines, *figures in rows:
+        items += stacked(lines, xs[0], y, pitch) + placed([figures], xs[1:], y - align * pitch * (len(lines) - 1))
+        y -= pitch * len(lines) + gap
+    return sorted(items, key=lambda item: (-item[1], item[0]))
+
+
+def named(rows):
+    return [f"Measure: {' '.join(lines)}; Boats: {boats}; Tons: {tons}" for lines, boats, tons in rows]
+
+
+LOWER = [
+    (["Landed"], "41", "310"),
+    (["Sold at the morning auction", "to buyers from the inland", "towns"], "27", "205"),
+    (["Kept in the ice house until", "the spring"], "9", "77"),
+    (["Spoiled"], "5", "28"),
+]
+CAPITALS = [([line.title() for line in lines], *figures) for lines, *figures in LOWER]
+
+
+@pytest.mark.parametrize("align", [0, 0.5, 1])
+@pytest.mark.parametrize(("rows", "gap"), [(LOWER, 0), (LOWER, 5), (CAPITALS, 5)], ids=["tight", "spaced", "capitals"])
+def test_a_wrapped_label_stays_with_its_figures(pdf, rows, gap, align):
+    assert paragraphs(drawn(pdf, typed(rows, align, gap=gap))) == named(rows)
+
+
+def test_wrapped_labels_need_not_be_drawn_in_order(pdf):
+    items = typed(CAPITALS, 0.5, gap=5)
+    late = [item for item in items if item[2] in ("Landed", "41", "310")]
+    assert paragraphs(drawn(pdf, [item for item in items if item not in late] + late)) == named(CAPITALS)
+
+
+@pytest.mark.parametrize("align", [0, 1])
+def test_a_line_that_could_belong_to_either_row_stands_alone(pdf, align):
+    rows = [CAPITALS[0], CAPITALS[2], CAPITALS[3]]
+    lines = rows[1][0]
+    middle = [*named([([lines[-align]], "9", "77")]), lines[1 - align]]
+    assert paragraphs(drawn(pdf, typed(rows, align)))[1:3] == (middle[::-1] if align else middle)
+
+
+@pytest.mark.parametrize("font", ["Helvetica", "Helvetica-Bold"])
+def test_a_subheading_is_no_part_of_the_label_over_or_under_it(pdf, font):
+    items = placed([BOATS[0]], [70, 200, 300], 716)
+    for top, heading, row in [(700, "Inshore", BOATS[1]), (664, "Deep sea", BOATS[3])]:
+        items += [(70, top, heading, 10, font), *placed([row], [78, 200, 300], top - 12)]
+    assert paragraphs(drawn(pdf, items)) == ["Inshore", BOAT_ROWS[0], "Deep sea", BOAT_ROWS[2]]
+
+
+def test_labels_without_rules_go_with_the_ruled_rows_beside_them(pdf):
+    style = [("GRID", (1, 0), (-1, -1), 0.5, "black"), ("LINEBELOW", (0, 0), (-1, 0), 0.5, "black")]
+    assert rows_of(pdf, BOATS, [*style, ("BOX", (0, 0), (-1, -1), 0.5, "black")]) == BOAT_ROWS
+
+
+def test_one_ruled_band_may_hold_rows_whose_labels_are_wrapped(pdf):
+    def page(canvas):
+        write(canvas, typed(LOWER, 1))
+        canvas.grid([65, 250, 330, 400], [728, 711, 620])
+
+    assert paragraphs(drawn(pdf, page)) == named(LOWER)
+
+
+@pytest.mark.parametrize("style", ["grid", "bare"])
+@pytest.mark.parametrize(
+    ("header", "font", "expected"),
+    [
+        (["Shed", "Doors", "Rent"], "Helvetica-Bold", ["Shed: North; Doors: 2; Rent: 300"]),
+        (["Boat", "Nets", "Pots"], "Helvetica", ["Boat: North; Nets: 2; Pots: 300"]),
+        (["Shed", "Doors", "Rent"], "Helvetica", ["Shed; Doors; Rent", "North; 2; 300"]),
+    ],
+    ids=["bold", "same corner", "unsure"],
+)
+def test_headers_end_where_another_table_follows_without_a_gap(pdf, style, header, font, expected):
+    layout = [*STYLES[style], ("FONT", (0, 4), (-1, 4), font)]
+    assert rows_of(pdf, [*BOATS, header, ["North", "2", "300"]], layout, colWidths=90) == [*BOAT_ROWS, *expected]
+
+
+def test_numbers_over_a_rule_are_headers_and_a_caption_is_none(pdf):
+    def page(canvas):
+        write(canvas, [(70, 730, "Table 2."), (125, 730, "Tons that were landed in each week of May")])
+        write(canvas, placed([["Week", "1", "2", "3"], ["Tern", "40", "35", "52"], ["Auk", "10", "20", "30"]], xs, 712))
+        canvas.line(65, 708, 360, 708)
+
+    xs = [70, 200, 270, 340]
+    assert paragraphs(drawn(pdf, page))[1:] == ["Week: Tern; 1: 40; 2: 35; 3: 52", "Week: Auk; 1: 10; 2: 20; 3: 30"]
+
+
+def test_a_bold_row_of_figures_is_no_header(pdf):
+    rows = [["All boats", "16", "15,555"], BOATS[1], BOATS[3]]
+    assert rows_of(pdf, rows, STYLES["shaded"], colWidths=90) == ["; ".join(row) for row in rows]
+
+
+def test_figures_that_run_together_get_no_header(pdf):
+    lines = [
+        "Boat     April     May  June  July",
+        "Tern         8      40    35    52",
+        "Auk          3      12 1,400 1,350",
+        "Skua         6       7     9    11",
+    ]
+    found = paragraphs(drawn(pdf, stacked(lines, 70, 700, 12, 10, "Courier")))
+    assert found[:2] == ["Boat: Tern; April: 8; May: 40; June: 35; July: 52", "Auk; 3; 12 1,400 1,350"]
+
+
+def test_the_axes_of_a_chart_are_not_paired(pdf):
+    axes = placed([["900", "0.30"], ["600", "0.20"], ["300", "0.10"]], [70, 400], step=25)
+    assert paragraphs(drawn(pdf, axes)) == ["900 0.30", "600 0.20", "300 0.10"]
+
+
+def test_an_index_is_no_table(pdf):
+    items = []
+    for x, letter, entries in [
+        (70, "A", ["Anchor, 12", "Auk, 3, 9", "Awl, 7"]),
+        (300, "M", ["Mast, 4", "Mole, 8", "Mud, 2"]),
+    ]:
+        items += [(x, 713, letter, 10, "Helvetica-Bold"), *stacked(entries, x)]
+    assert unwrap(read_pdf(drawn(pdf, items)).text) == " ".join(item[2] for item in items)
+
+
+def test_lines_in_columns_stay_apart_where_they_are_no_table(pdf):
+    rows = [
+        ["The fleet and its owners", "1"],
+        ["The catch of the year", "4"],
+        ["Dues and fines", "9"],
+        ["Accounts", "12"],
+    ]
+    assert paragraphs(drawn(pdf, placed(rows, [70, 400]))) == [" ".join(row) for row in rows]
+
+
+def test_a_name_over_plain_figures_is_no_header(pdf):
+    rows = [["Customer", "Dana Whitfield"], ["Boxes", "4"], ["Crates", "7"]]
+    assert rows_of(pdf, rows, STYLES["grid"]) == [": ".join(row) for row in rows]

@@ -165,6 +165,38 @@ LAYOUTS = {
         {"rows": [["Pier", "Men", "Women"], ["North", 4, 4], ["South", 9]], "merges": ["B3:C3"]},
         ["Pier: North; Men: 4; Women: 4", "Pier: South; Men / Women: 9"],
     ),
+    "a plain header with no gap above it": (
+        {"rows": [*PIERS, ["Role", "Staff"], ["Pilot", 2]]},
+        [*NAMED, "Role: Staff", "Pilot: 2"],
+    ),
+    "the same corner with no gap above it": (
+        {"rows": [*PIERS, ["Pier", "Cranes"], ["North", 2]]},
+        [*NAMED, "Pier: North; Cranes: 2"],
+    ),
+    "a bold header under a bold total": (
+        {"rows": [*PIERS, ["Total", 10], ["Role", "Staff"], ["Pilot", 2]], "bold": [1, 4, 5]},
+        [*NAMED, "Pier: Total; Boats: 10", "Role: Pilot; Staff: 2"],
+    ),
+    "a word among the figures": (
+        {"rows": [*PIERS, ["Heron", "Closed"], ["East", 2]], "bold": [1]},
+        [*NAMED, "Pier: Heron; Boats: Closed", "Pier: East; Boats: 2"],
+    ),
+    "a dashboard with names over its figures": (
+        {"rows": [["Dues", "Fines", "Gifts"], [90, 6, 4], ["Boats", "Crews", "Wrecks"], [12, 9, 1]]},
+        ["Dues: 90; Fines: 6; Gifts: 4", "Boats; Crews; Wrecks", "12; 9; 1"],
+    ),
+    "a dashboard with names under its figures": (
+        {"rows": [[90, 6, 4], ["Dues", "Fines", "Gifts"], [12, 9, 1], ["Boats", "Crews", "Wrecks"]], "bold": [1, 3]},
+        ["90; 6; 4", "Dues; Fines; Gifts", "12; 9; 1", "Boats; Crews; Wrecks"],
+    ),
+    "a dashboard with names beside its figures": (
+        {"rows": [["Port", "Eastby", "Clerk", "Ida"], ["Dues", "$90", "Fines", "$6"], ["Boats", 12, "Growth", "3%"]]},
+        ["Port; Eastby; Clerk; Ida", "Dues; $90; Fines; $6", "Boats; 12; Growth; 3%"],
+    ),
+    "a name over plain figures": (
+        {"rows": [["Customer", "Dana Whitfield"], ["Boxes", 4], ["Crates", 7]]},
+        ["Customer: Dana Whitfield", "Boxes: 4", "Crates: 7"],
+    ),
     "no header": ({"rows": [["North", 1932, 4], ["South", 1950, 6]]}, ["North; 1932; 4", "South; 1950; 6"]),
     "labels and values": (
         {"rows": [["Name", "North Pier"], ["Opened", 1932], ["Berths", 12]]},

@@ -26,8 +26,10 @@ def placed_paragraphs(rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
         row = rows[position]
         count = 0
         after_title = after_text and not table.takes_below_band(row)
-        if len(row) > 1 and (after_gap or after_title or table.is_interrupted_by(row)):
-            count = count_header_rows(_rows_ahead(rows, position), left, table.may_end_at(row, after_gap, after_text))
+        is_new = table.is_surely_ended_by(row)
+        if len(row) > 1 and (after_gap or after_title or is_new or table.is_interrupted_by(row)):
+            is_open = is_new or table.may_end_at(row, after_gap, after_text)
+            count = count_header_rows(_rows_ahead(rows, position), left, is_open)
             count = next((gap for gap in range(count) if not rows[position + gap]), count)
         last = position + max(0, count - 1)
         if not row:
@@ -40,7 +42,8 @@ def placed_paragraphs(rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
             yield last, table.set_subheading(row)
             after_text = True
         else:
-            if after_gap and not table.goes_on_with(row):
+            is_unsure = is_new or table.may_be_ended_by(row, rows[position + 1 : position + _ROWS_AHEAD])
+            if is_unsure or (after_gap and not table.goes_on_with(row)):
                 yield from zip(repeat(last), table.unused_headers())
                 table = _Table([])
             yield from zip(repeat(last), table.named(row, after_gap and not after_text))
@@ -64,8 +67,10 @@ class _Table:
     def __init__(self, headers: Sequence[Row]) -> None:
         self._last: Row = {}
         self._subheading = ""
-        self._used: set[int] = set()
         self._given: set[Cell] = set()
+        self._words: set[tuple[int, str]] = set()  # with their columns
+        self._kinds: dict[int, set[bool]] = {}  # for each column, whether its cells were amounts
+        self._is_striped = False
         self.headings = _headings(headers)
         self._width = len(self.headings)
         self._is_marked = any(stands_out(row) or row[max(row)].is_heading for row in headers)
@@ -99,6 +104,32 @@ class _Table:
             return False
         return (stands_out(row) and not stands_out(self._last)) or len(row) > self._width + bool(self.headings)
 
+    def is_surely_ended_by(self, row: Row) -> bool:
+        """By a row that begins as the headers do, or by words in place of amounts right under a bold total."""
+        if not self._last or is_lone(row):
+            return False
+        is_marked = stands_out(row) and not any(map(Cell.is_amount, row.values())) and self._words_for_amounts(row, {})
+        return (bool(is_marked) and stands_out(self._last)) or row[min(row)].text == self.headings.get(min(row))
+
+    def may_be_ended_by(self, row: Row, below: Sequence[Row]) -> bool:
+        """Whether a row may be the header of another table, so that these headers are not known to hold below it."""
+        if not self.headings or not self._last or is_lone(row) or any(map(Cell.is_amount, row.values())):
+            return False
+        below = [other for other in below if not is_lone(other)]
+        if not below or any((column, cell.text) in self._words for column, cell in row.items()):
+            return False
+        if stands_out(row) and not self._is_striped and not any(map(stands_out, below)):
+            return True
+        words = self._words_for_amounts(row, below[0])
+        has_one_figure = sum(map(Cell.is_amount, below[0].values())) == 1 and row.keys() == below[0].keys()
+        return len(words) > 1 or (has_one_figure and not self._is_marked and any(word[0].isalpha() for word in words))
+
+    def _words_for_amounts(self, row: Row, below: Row) -> set[str]:
+        """The row's headings or years in columns that held only amounts, or that hold their first ones below it."""
+        first = {column for column, cell in below.items() if cell.is_amount() and self._kinds.get(column) == {False}}
+        cells = (cell for column, cell in row.items() if self._kinds.get(column) == {True} or column in first)
+        return {cell.text for cell in cells if not (cell.is_amount() or cell.is_missing() or cell.text[0].islower())}
+
     def takes_alone(self, row: Row, after_gap: bool) -> bool:
         """Whether a row's only cell is a value under its heading, and not a subheading or a note."""
         column, cell = next(iter(row.items()))
@@ -122,7 +153,14 @@ class _Table:
             self._subheading = ""  # a total may be that of the whole table
         self._last = row
         self._width = max(self._width, len(row))
-        self._used.update(row)
+        self._is_striped = self._is_striped or stands_out(row)
+        for column, cell in row.items():
+            kinds = self._kinds.setdefault(column, set())
+            if cell.is_amount():
+                kinds.add(True)
+            elif not cell.is_missing():
+                kinds.add(False)
+                self._words.add((column, cell.text))
         headings: list[str] = []
         texts: list[str] = []
         # A cell across several columns is given once, as in "Men / Women: 90", or it would count twice.
@@ -144,7 +182,7 @@ class _Table:
 
     def unused_headers(self) -> Iterator[str]:
         """Headings with nothing below them would otherwise be lost."""
-        unused = dict.fromkeys(heading for column, heading in self.headings.items() if column not in self._used)
+        unused = dict.fromkeys(heading for column, heading in self.headings.items() if column not in self._kinds)
         return named_rows([list(unused)], 0)
 
 

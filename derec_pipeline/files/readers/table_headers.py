@@ -13,10 +13,14 @@ _PERIOD = re.compile(r"(?:FY ?)?(?:1[89]|20)\d\d(?:[/–-]\d\d(?:\d\d|-\d\d)?| ?
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _UNIT_SIGN = re.compile(r"[%$€£¥]")
 # Two plain columns give little else to go by: "Name, Role" is a header, and "Town, Harnowick" is not.
-_USUAL_HEADING = re.compile(
+USUAL_HEADING = re.compile(
     r"(\w+ )?(name|role|title|description|definition|meaning|type|status|position|location|address|city|town|country"
     r"|capital|category|department|manager|owner|author|date|day|hours|note|comment|answer|result)s?",
     re.IGNORECASE,
+)
+_NAME = re.compile(r"[A-Z][\w.'’-]*( [A-Z][a-z][\w.'’-]*)+")
+_MEASURE = re.compile(
+    r"\b(amount|price|cost|total|value|rate|fee|number|result|size|time|year|budget)s?\b", re.IGNORECASE
 )
 _NAMES_A_YEAR = re.compile(r"(\w+ed|year|built|born|since)\b", re.IGNORECASE)
 
@@ -60,6 +64,11 @@ def stands_out(row: Row) -> bool:
     return all(map(attrgetter("stands_out"), islice(row.values(), len(row) > 1, None)))
 
 
+def may_be_name(text: str) -> bool:
+    """Whether words in plain type over figures may be a label's value, as in "Customer: Dana Whitfield"."""
+    return bool(_NAME.fullmatch(text)) and not _MEASURE.search(text)
+
+
 def count_header_rows(rows: Sequence[Row], left: int, is_open: bool = True) -> int:
     """How many of the first rows are headers. Unless `is_open`, a table is under way, and it takes more to end it."""
     first = rows[0]
@@ -86,7 +95,8 @@ def _is_header(row: Row, below: Sequence[Row], is_open: bool) -> bool:
     is_marked = stands_out(row) and not all(map(stands_out, below))
     is_distinct = len({cell.text for cell in cells}) == len(cells)
     if not _are_labels(row, below):  # such as sizes or grades
-        return is_marked and is_open and is_distinct and "total" not in cells[0].text.casefold()
+        has_corner = min(row) > min(below[0]) or not cells[0].is_amount()  # a dashboard sets figures over their names
+        return is_marked and is_open and is_distinct and has_corner and "total" not in cells[0].text.casefold()
     if not is_open:
         is_like_one = is_distinct and len(row) >= len(below[0]) - 1
         return (is_marked or is_like_one) and _has_figures_below(row, below[:1])
@@ -94,7 +104,7 @@ def _is_header(row: Row, below: Sequence[Row], is_open: bool) -> bool:
         return True
     if any(cell.text.endswith(":") for cell in cells) and any(other[min(other)].text[-1] == ":" for other in below):
         return False  # a form
-    if _starts_a_group(row, below):
+    if _starts_a_group(row, below) or _holds_pairs(row, below):
         return False
     is_narrower = len(row) < len(below[0]) and not _is_spread(row, below[0])
     if is_narrower and _are_labels(below[0], below[1:]) and _has_figures_below(below[0], below[1:2]):
@@ -114,12 +124,27 @@ def _starts_a_group(row: Row, below: Sequence[Row]) -> bool:
     return spans_down == [True, False, False] and not _has_figures_below(dict(islice(row.items(), 1, 2)), below)
 
 
+def _holds_pairs(row: Row, below: Sequence[Row]) -> bool:
+    """Labels and their values, several across, as on a dashboard."""
+    if len(row) < 4 or len(row) % 2:
+        return False
+    columns = list(row)
+    for label, value in zip(columns[::2], columns[1::2], strict=True):
+        pairs = [(other[label], other[value]) for other in below if label in other and value in other]
+        is_labelled = any(cell.is_figure() for _, cell in pairs) and not any(name.is_figure() for name, _ in pairs)
+        if not is_labelled or _heads_two_columns(row[label], row[value], pairs):
+            return False
+    return True
+
+
 def _heads_two_columns(label: Cell, heading: Cell, pairs: Sequence[tuple[Cell, Cell]]) -> bool:
     """Two columns may instead hold labels and their values, which differ in kind from row to row."""
     if label.stands_out and not heading.stands_out:
         return False
-    if _USUAL_HEADING.fullmatch(heading.text):
+    if USUAL_HEADING.fullmatch(heading.text):
         return True
+    if may_be_name(heading.text):
+        return False
     values = [value for _, value in pairs]
     kinds = [_kind_of_value(name, value) for name, value in pairs if not value.is_missing()]
     figures = [kind for kind in kinds if kind != "words"]

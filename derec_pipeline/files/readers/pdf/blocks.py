@@ -6,10 +6,17 @@ from itertools import pairwise
 
 from ..article import ends_sentence
 from .cells import Span, is_figure
-from .lines import CAPTION, RAISED, Piece, level_rows
+from .lines import CAPTION, OVERLAP_STEP, RAISED, WRAP_STEP, Piece, level_rows
 
 Row = list[Piece]
 _CURRENCY_SIGNS = frozenset("$€£¥")
+# In font sizes.
+_STRETCHED_SPACE = 1.6  # the widest in a justified line
+_ROW_STEP, _FIRST_STEP = 3.5, 4.2  # less than two blank lines part the rows, and a little more the first from the next
+_HEADER_STEP = 2.2  # less than one blank line parts two headers
+_STEP_GROWTH = 1.6  # how much further apart than the rows before a table's next row may be
+_SIZE_CHANGE = 0.3  # type that differs by a greater share is a heading's or a note's
+_MAX_SUBHEADING_CHARS = 50
 
 
 def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
@@ -29,10 +36,10 @@ def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
 
 
 def _gaps(row: Row) -> list[Span]:
-    if len(row) < 2:
+    if len(row) < 2 or CAPTION.match(row[0].text):
         return []
     gaps = [(a.right, b.left) for a, b in pairwise(row) if b.left > a.right and a.text not in _CURRENCY_SIGNS]
-    if all(end - start < 1.6 * row[0].size for start, end in gaps):
+    if all(end - start < _STRETCHED_SPACE * row[0].size for start, end in gaps):
         words = [word for piece in row for word in piece.text.split()]
         is_loose_prose = len(words) > 4 and sum(word.islower() for word in words) > len(words) / 2
         if is_loose_prose and sum(is_figure(piece.text) for piece in row) <= len(row) / 3:
@@ -48,25 +55,26 @@ def _block_end(rows: list[Row], gaps: list[list[Span]], start: int) -> int:
         row, above = rows[place], rows[place - 1]
         size, step = rows[start][0].size, row[0].y - above[0].y
         widest = gaps[fullest]
-        reach = max(3.1 * size, 1.6 * max(steps[-6:])) if len(steps) > 1 else 4.2 * size
-        if step > reach or not 0.7 < row[0].size / size < 1.3 or CAPTION.match(row[0].text):
+        reach = max(_ROW_STEP * size, _STEP_GROWTH * max(steps[-6:])) if len(steps) > 1 else _FIRST_STEP * size
+        if step > reach or abs(row[0].size / size - 1) >= _SIZE_CHANGE or CAPTION.match(row[0].text):
             break
-        if gaps[place]:
+        if gaps[place] and row[-1].right > widest[0][1]:  # a label may have a gap of its own
             if not any(_share_gaps(row, gaps[place], rows[other], gaps[other]) for other in (last, fullest)):
                 break
             last = end = place
             fullest = place if len(gaps[place]) >= len(widest) else fullest
         elif row[0].text.startswith(RAISED):
             break
-        elif step < 0.8 * size:  # half a line down, as the lines of cells that are centred in their row are
+        elif step < OVERLAP_STEP * size:  # half a line down, as the lines of cells that are centred in their row are
             end = place if end == place - 1 else end
         elif _covers(row, widest):
-            is_subheading = len(widest) > 1 and len(row[0].text) < 50 and not ends_sentence(row[-1].text)
+            is_brief = len(row[0].text) < _MAX_SUBHEADING_CHARS or row[0].left > widest[0][0]
+            is_subheading = len(widest) > 1 and is_brief and not row[-1].text.endswith(".")
             if not (is_subheading and last == place - 1 and row[0].size < 1.05 * size):
                 break
-        elif end == place - 1 and step < 1.55 * size and _trails(row, rows[last], widest):
+        elif end == place - 1 and step < WRAP_STEP * size and _trails(row, rows[last], widest):
             end = place
-        elif ends_sentence(row[-1].text) and row[0].right < widest[0][1]:
+        elif row[-1].text.endswith(".") and row[0].right < widest[0][1]:
             break
         steps.append(step)
     return end + 1
@@ -105,8 +113,10 @@ def _leads(row: Row, below: Row, gaps: list[Span]) -> bool:
     if len(row) > 1 or abs(piece.size - size) > 0.1 * size or ends_sentence(piece.text) or CAPTION.match(piece.text):
         return False
     if piece.left > gaps[0][0]:
-        return step < 2.2 * size and (len(gaps) > 1 or not _covers(row, gaps))
-    return not _covers(row, gaps) and (step < 0.8 * size or (step < 1.3 * size and below[0].text[0].islower()))
+        return step < _HEADER_STEP * size and (len(gaps) > 1 or not _covers(row, gaps))
+    return not _covers(row, gaps) and (
+        step < OVERLAP_STEP * size or (step < WRAP_STEP * size and below[0].text[0].islower())
+    )
 
 
 def find_columns(rows: list[Row]) -> list[Span]:
@@ -167,6 +177,7 @@ def _has_sign(row: Row) -> bool:
 def _are_one(left: dict[int, str], right: dict[int, str], head: int, place: int) -> bool:
     if left and _CURRENCY_SIGNS.issuperset(left.values()):
         return True
+    left, right = ({number: text for number, text in side.items() if number >= head} for side in (left, right))
     if not left or not right or left.keys() & right.keys() or (head in left) == (head in right):
         return False
     headed, other = (left, right) if head in left else (right, left)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, dropwhile, groupby, pairwise
+from operator import not_
 
 from ....inference.sentences import unwrap
 from ..notation import named_rows, without_stops
@@ -14,23 +16,13 @@ from .lines import HYPHEN, RAISED, RAISED_END, Piece, level_rows
 Cell = list[Piece]  # a merged cell is the same list in each place that it covers
 Span = tuple[float, float]
 
-_MAX_HEADER_CHARS = 200
 _FIGURE = re.compile(
     rf"[(<>≤≥~≈+\-−–]? ?(?:[$€£¥]|[A-Z]{{3}} )? ?[-−]?[.,]?\d[\d.,:/ \u00a0\u202f±×x()\-−–%$€£*]*"
     rf"(?:[^\W\d]{{1,3}}|°[CF])?(?:{RAISED}.{{0,9}}{RAISED_END})?"
 )
 _YEAR = re.compile(rf"(?:19|20)\d\d(?:[-–/]\d{{2,4}})?(?:{RAISED}.*)?")
-_NO_VALUE = re.compile(r"[-–—−.…]*|n/?a|n\.a\.", re.IGNORECASE)
-_COLUMN_NAME = re.compile(  # no label has one of these as its value
-    r"((job|full|first|last|common|start|end|due) )?"
-    r"(name|role|title|position|description|definition|meaning|value|status|type|category|location|address"
-    r"|country|city|capital|date|result|purpose|function|responsibility|comment|remark|detail|example|answer)s?",
-    re.IGNORECASE,
-)
-_NAME = re.compile(r"[A-Z][\w.'’-]*( [A-Z][a-z][\w.'’-]*)+")
-_MEASURE = re.compile(
-    r"\b(amount|price|cost|total|value|rate|fee|number|result|size|time|year|budget)s?\b", re.IGNORECASE
-)
+NO_VALUE = re.compile(r"[-–—−.…†‡#*]*|n/?a|n\.a\.", re.IGNORECASE)
+TWO_FIGURES = re.compile(r"\d -?\d+\.\d|\.\d+ -?\d")
 _STOP = re.compile(r"[.?!](?= |$)")
 _LEADER = re.compile(r"( ?[._…]){4,}")
 
@@ -73,113 +65,63 @@ def is_bold(row: list[Cell]) -> bool:
     return bool(pieces) and all(piece.bold for piece in pieces)
 
 
-def shows_header(rows: list[list[Cell]], count: int = 1) -> bool:
-    """Whether the type or the figures show that the first rows are headers."""
-    head, body = rows[:count], rows[count : count + 12]
-    if not body or any(cell_text(cell).endswith(":") for cell in (head[0][0], body[0][0]) if len(head[0]) == 2):
-        return False
-    if is_bold(head[-1][1:]) and not all(is_bold(row[1:]) for row in body if any(row[1:])):
-        return True
-    above = [cell_text(cell) for cell in head[-1]]
-    if len(above) == 2 and _is_named_value(head[-1], body):
-        return False
-    least = 1 if len(above) == 2 else 0.6  # a label's value may be a word above figures
-    verdicts = [_heads(text, [cell_text(row[n]) for row in body], least) for n, text in enumerate(above)]
-    is_matrix = not above[0] and all(above[1:]) and all(row[0] for row in body)
-    return verdicts.count(True) > verdicts.count(False) or (is_matrix and len(above) > 2)
+def is_lone(row: list[Cell]) -> bool:
+    """Whether it has just one cell with text, as a title or a subheading has."""
+    return len({id(cell) for cell in row if cell}) < 2
 
 
-def _is_named_value(row: list[Cell], below: list[list[Cell]]) -> bool:
-    """As in "Customer: Dana Whitfield" over an order's figures. The labels' own font tells, or mixed units."""
-    value = cell_text(row[1])
-    if is_figure(value) or is_bold(row[1:]):
-        return False
-    fonts, fonts_below = ([cell[0].font for cell in cells if cell] for cells in (row, below[0]))
-    if fonts == fonts_below and len(set(fonts)) == 2:
-        return True
-    texts = [cell_text(cells[1]) for cells in below]
-    units = {text.strip("0123456789.,()-−–") for text in texts if is_figure(text)}
-    return len(units) > 1 and bool(_NAME.fullmatch(value)) and not _MEASURE.search(value)
+def has_spanning_cell(row: list[Cell]) -> bool:
+    return any(cell and cell is beside for cell, beside in pairwise(row))
 
 
-def _heads(header: str, column: list[str], least: float) -> bool | None:
-    """Whether a cell differs from the figures under it. None unless they are that share of the column."""
-    below = [text for text in column if not _NO_VALUE.fullmatch(text)]
-    if not below or _NO_VALUE.fullmatch(header):
-        return None
-    if sum(map(is_amount if is_figure(header) else is_figure, below)) >= least * len(below):
-        return not is_amount(header)
-    units = {text.lstrip("0123456789.,") if text[0].isdigit() else None for text in below}
-    has_one_unit = len(below) > 1 and len(units) == 1 and None not in units and "" not in units
-    return not header[0].isdigit() if has_one_unit else None
+def figure_columns(rows: list[list[Cell]], is_kind: Callable[[str], bool]) -> list[int]:
+    """The columns after the first in which such figures are at least half the values, from the first of them down."""
+    columns = []
+    for place in range(1, len(rows[0])):
+        texts = [text for row in rows if not NO_VALUE.fullmatch(text := cell_text(row[place]))]
+        values = list(dropwhile(not_, map(is_kind, texts)))
+        if sum(values) >= max(1, len(values) / 2, min(2, len(texts) / 3)):
+            columns.append(place)
+    return columns
 
 
-def count_headers(rows: list[list[Cell]], is_set_apart: bool = False) -> int:
-    """`is_set_apart`: a rule stands under the first row and under no other."""
-    count = 1
-    while count < min(4, len(rows) - 1) and _continues_header(rows[count - 1], rows[count], rows[count + 1 :]):
-        count += 1
-    first = [cell_text(cell) for cell in rows[0]]
-    is_pairs = all(text.endswith(":") for text in first[::2]) and not first[1].endswith(":")
-    if is_pairs or len(rows) < 2:
-        return 0
-    if shows_header(rows, count) or is_set_apart:
-        return count
-    if len(first) == 2:
-        return int(_heads_words(rows))
-    is_repeated = any(text and text == cell_text(cell) for text, cell in zip(first, rows[-1], strict=True))
-    is_worded = not any(is_figure(text) or len(text) > 100 for text in first)
-    return count if len(set(first)) > 2 and is_worded and not is_repeated else 0
-
-
-def _heads_words(rows: list[list[Cell]]) -> bool:
-    """Two columns of words are labels and values, unless the first row has a type of its own or names a column."""
-    head = {(piece.font, round(piece.size)) for piece in chain(*rows[0])}
-    body = {(piece.font, round(piece.size)) for row in rows[1:13] for piece in chain(*row)}
-    has_own_type = len(head) == len(body) == 1 and head != body
-    values = [cell_text(row[1]) for row in rows[:13]]
-    is_named = bool(_COLUMN_NAME.fullmatch(values[0])) and not any(map(_COLUMN_NAME.fullmatch, values[1:]))
-    return len(rows) > 2 and all(rows[0]) and rows[0][0] is not rows[0][1] and (has_own_type or is_named)
-
-
-def _continues_header(above: list[Cell], row: list[Cell], below: list[list[Cell]]) -> bool:
-    texts = [cell_text(cell) for cell in row]
-    if not any(row[1:]) or len({id(cell) for cell in row}) == 1:
-        return False
-    if any(cell and cell is beside and under is not row[n + 1] for n, (cell, beside, under) in _trios(above, row)):
-        return True
-    if any(map(is_amount, texts)):
-        return False
-    is_bold_too = is_bold(row) and is_bold(above) and not is_bold(below[0][1:]) and len(row) > 2
-    return is_bold_too or ((not row[0] or not above[0] or row[0] is above[0]) and shows_header([row, *below[:40]]))
-
-
-def _trios(above: list[Cell], row: list[Cell]) -> list[tuple[int, tuple[Cell, Cell, Cell]]]:
-    return [(n, (cell, beside, row[n])) for n, (cell, beside) in enumerate(pairwise(above))]
-
-
-def header_texts(table: Table) -> list[list[str]]:
-    """Every row repeats them, so a row with a very long cell is taken for no header after all."""
-    texts = [[cell_text(cell) for cell in row] for row in table.rows[: table.headers]]
-    if any(len(text) > _MAX_HEADER_CHARS for text in chain(*texts)):
-        table.headers = 0
-        return []
-    return [list(map(without_stops, row)) for row in texts]
-
-
-def written_rows(rows: list[list[Cell]], headers: list[list[str]]) -> list[str]:
-    texts = [[cell_text(cell) for cell in row] for row in rows]
+def written_rows(table: Table, headers: list[list[str]]) -> list[str]:
+    """Headers that are given to no cell come first, so that they are not lost."""
+    rows = table.rows[table.headers :]
     if not headers:
-        return [text for row in texts for text in _as_pairs(row)]
-    for row in texts:
-        if _STOP.search(" ".join(row[:-1])) and len(set(row)) > 1:
-            row[:-1] = [_unstopped(text) if _STOP.search(text) else text for text in row[:-1]]
-        if row[0] and not any(row[1:]) and len(row) > 2:
-            row[:] = [row[0]] * len(row)  # a subheading
-    written = list(named_rows([*headers, *texts], len(headers)))
-    names = dict.fromkeys(chain(*headers))
-    unused = [name for name in names if name and not any(unwrap(name) in row for row in written)]  # over no values
-    return [*unused, *written]
+        return [text for row in rows for text in _as_pairs([cell_text(row[span[0]]) for span in _spans(row)])]
+    names = [" ".join(filter(None, dict.fromkeys(column))) for column in zip(*headers, strict=True)]
+    for span in _spans(table.rows[table.headers - 1]) if table.headers and not table.is_grid else []:
+        if len(span) > 1:  # it may be the headers of these columns, run together
+            names[span[0] : span[-1] + 1] = [""] * len(span)
+    blank = [""] * len(names)
+    written = [text for row in rows for text in _named(row, blank if _is_run_together(row, table) else names)]
+    unused = [name for name in dict.fromkeys(chain(*headers)) if not any(unwrap(name) in row for row in written)]
+    return [*filter(None, unused), *written]
+
+
+def _is_run_together(row: list[Cell], table: Table) -> bool:
+    """Whether figures are set so close to their neighbours that their columns are not known."""
+    if table.is_grid:
+        return False
+    is_overrun = any(piece.right > table.columns[1][0] and piece.text[-1].isdigit() for piece in row[0])
+    return is_overrun or has_spanning_cell(row) or any(TWO_FIGURES.search(piece.text) for piece in chain(*row[1:]))
+
+
+def _spans(row: list[Cell]) -> list[list[int]]:
+    """The columns of each cell that has text."""
+    return [list(span) for _, span in groupby((n for n in range(len(row)) if row[n]), lambda n: id(row[n]))]
+
+
+def _named(row: list[Cell], names: list[str]) -> Iterable[str]:
+    """A cell across several columns is given once, as in "Men / Women: 90". Words that stand alone get no header."""
+    spans = _spans(row)
+    texts = [cell_text(row[span[0]]) for span in spans]
+    if len(texts) == 1 and not is_figure(texts[0]):
+        return filter(None, texts)
+    texts[:-1] = [_unstopped(text) if _STOP.search(text) else text for text in texts[:-1]]
+    above = [" / ".join(filter(None, dict.fromkeys(names[n] for n in span))) for span in spans]
+    return named_rows([["", *above], ["", *texts]], 1)  # the blank keeps equal values from passing for one cell
 
 
 def _unstopped(cell: str) -> str:
@@ -187,9 +129,9 @@ def _unstopped(cell: str) -> str:
 
 
 def _as_pairs(row: list[str]) -> list[str]:
-    cells = [
-        text for place, text in enumerate(row) if text and (not place or text != row[place - 1] or is_figure(text))
-    ]
-    if len(cells) == 2 or (len(cells) % 2 == 0 and all(text.endswith(":") for text in cells[::2])):
+    """The first of two cells names the second. In a form, so does any that ends in a colon."""
+    cells = list(filter(None, row))
+    is_form = len(cells) % 2 == 0 and all(text.endswith(":") for text in cells[::2])
+    if is_form or (len(cells) == 2 and not is_amount(cells[0])):
         return [f"{without_stops(label)}: {value}" for label, value in zip(cells[::2], cells[1::2], strict=True)]
     return ["; ".join(cells).replace(":; ", ": ")] if cells else []

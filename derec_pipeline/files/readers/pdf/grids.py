@@ -7,8 +7,10 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from .cells import Cell, Span, Table, count_headers, is_figure
-from .lines import Box, Piece, level_rows
+from .cells import Cell, Span, Table, is_amount, is_figure
+from .headers import count_headers
+from .lines import WRAP_STEP, Box, Piece, level_rows
+from .wrapping import join_wrapped
 
 _MAX_RULES = 500  # each way, on a page
 _MAX_CELLS = 10_000
@@ -67,6 +69,7 @@ def _table(pieces: list[Piece], xs: list[float], ys: list[float], across: list[B
         return None
     for piece in pieces:
         rows[bisect_right(ys, _middle(piece)) - 1][bisect_right(xs, piece.centre) - 1].append(piece)
+    _cut_unruled_columns(rows, ys)
     cells = list({id(cell): cell for row in rows for cell in row}.values())
     lines = [line for cell in cells if len(cell) > 1 for line in level_rows(cell)]
     unruled = sum(len(line) for line in lines if _holds_columns(line))
@@ -83,25 +86,27 @@ def _table(pieces: list[Piece], xs: list[float], ys: list[float], across: list[B
         return None  # only its columns are ruled
     has_one_rule = len(rows) == 2
     rows = [part for row in rows for part in _unruled_rows(row)]
-    if has_one_rule and len(rows) == 2 and all(len(cell) > 2 for cell in rows[1]) and _is_list(rows[1]):
-        return None
     titles = 0
     while titles < len(rows) - 1 and all(cell is rows[titles][0] for cell in rows[titles]):
         titles += 1
     rows = rows[titles:]
     columns = [(xs[n], xs[n + 1]) for n in used]
-    return Table(rows, columns, count_headers(rows, has_one_rule and len(rows) > 2), is_grid=True)
+    return Table(rows, columns, count_headers(rows, int(has_one_rule and len(rows) > 2 and not titles)), is_grid=True)
+
+
+def _places(rows: list[list[Cell]]) -> list[tuple[Cell, list[tuple[int, int]]]]:
+    """Each cell, with the column and row of each place that it covers."""
+    places: dict[int, tuple[Cell, list[tuple[int, int]]]] = {}
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row):
+            places.setdefault(id(cell), (cell, []))[1].append((x, y))
+    return list(places.values())
 
 
 def _is_regular(rows: list[list[Cell]]) -> bool:
     """A table's cells are rectangles, and few are merged. The space between a diagram's boxes is neither."""
-    if len(set(map(id, chain(*rows)))) == len(rows) * len(rows[0]):
-        return True
-    places = defaultdict(list)
-    for y, row in enumerate(rows):
-        for x, cell in enumerate(row):
-            places[id(cell)].append((x, y))
-    for covered in places.values():
+    places = _places(rows)
+    for _, covered in places:
         if len(covered) > 2 and len(covered) != len({x for x, _ in covered}) * len({y for _, y in covered}):
             return False
     return len(rows) * len(rows[0]) < 4 * len(places)
@@ -113,8 +118,27 @@ def _holds_columns(line: list[Piece]) -> bool:
     return any(b.left - a.right > 3 * a.size or (is_figure(a.text) and is_figure(b.text)) for a, b in pairwise(parts))
 
 
-def _is_list(row: list[Cell]) -> bool:
-    return not any(piece.text[0].islower() for piece in row[0]) and len({len(cell) for cell in row}) == 1
+def _cut_unruled_columns(rows: list[list[Cell]], ys: list[float]) -> None:
+    """A column may lack the rules that part the rows beside it. A cell that truly spans rows holds one paragraph."""
+    for cell, covered in _places(rows):
+        if len(cell) < 2 or len(covered) < 2 or len({x for x, _ in covered}) > 1:
+            continue
+        parts = {(x, y): [piece for piece in cell if ys[y] <= _middle(piece) < ys[y + 1]] for x, y in covered}
+        filled = sum(map(bool, parts.values()))
+        level = sum(
+            _is_level(part, [other for other in rows[y] if other is not cell]) for (_, y), part in parts.items()
+        )
+        if level > 1 or filled > 2 or (filled > 1 and _has_paragraphs(cell)):
+            for (x, y), part in parts.items():
+                rows[y][x] = part
+
+
+def _is_level(cell: Cell, others: list[Cell]) -> bool:
+    return not {round(piece.y) for piece in cell}.isdisjoint(round(piece.y) for piece in chain(*others))
+
+
+def _has_paragraphs(cell: Cell) -> bool:
+    return any(below[0].y - line[0].y > WRAP_STEP * line[0].size for line, below in pairwise(level_rows(cell)))
 
 
 def _empty_cells(xs: list[float], ys: list[float], across: list[Box], down: list[Box]) -> list[list[Cell]]:
@@ -146,17 +170,23 @@ def _passes(rules: list[Span], place: float) -> bool:
 
 
 def _unruled_rows(row: list[Cell]) -> list[list[Cell]]:
-    """A band between two rules holds several rows if several of its lines have a label and a figure."""
-    if len(row[0]) < 2:
+    """The rows of a band between two rules. A label of one line is that of them all."""
+    if not _holds_rows(row):
         return [row]
-    others = {piece for cell in row[1:] if cell is not row[0] for piece in cell if is_figure(piece.text)}
-    labels = set(row[0])
-    lines = level_rows([*labels, *others])
-    starts = [line[0].y - line[0].size / 2 for line in lines if line[0] in labels and line[-1] in others]
-    if len(starts) < 2:
-        return [row]
-    parts: list[list[Cell]] = [[[] for _ in row] for _ in starts]
-    for column, cell in enumerate(row):
-        for piece in cell:
-            parts[max(0, bisect_right(starts, piece.y) - 1)][column].append(piece)
-    return parts
+    cells = {id(cell): set(cell) for cell in row}
+    lines = level_rows(dict.fromkeys(chain(*row)))
+    parts = [{key: [piece for piece in line if piece in cell] for key, cell in cells.items()} for line in lines]
+    rows = join_wrapped([[part[id(cell)] for cell in row] for part in parts], [])
+    return [[row[0], *part[1:]] for part in rows] if len(row[0]) == 1 else rows
+
+
+def _holds_rows(row: list[Cell]) -> bool:
+    """It has several lines of figures beside several of labels, or two cells that are lists."""
+    tall = list({id(cell): cell for cell in row if cell and cell[-1].y > cell[0].y}.values())
+    texts = [[line[0].text for line in level_rows(cell)] for cell in tall]
+    amounts = [piece for cell in row if cell is not row[0] for piece in cell if is_amount(piece.text)]
+    labelled = sum(_is_level(line, [amounts]) for line in level_rows(row[0]))
+    if labelled > 1 or any(sum(map(is_amount, lines)) > 1 for lines in texts[1:]):
+        return True
+    lists = [len(lines) for lines in texts if len(lines) > 2 and not any(line[0].islower() for line in lines)]
+    return len(set(lists)) < len(lists) or (len(tall) > 1 and _has_paragraphs(tall[0]))

@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 # Raised text stands between these two until it is known to be a power or a footnote's mark.
 RAISED, RAISED_END = "\ufdd0", "\ufdd1"
 HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
+# Steps from one baseline to the next, in font sizes.
+OVERLAP_STEP = 0.8  # nearer lines stand side by side, as those of cells that are centred in their row do
+WRAP_STEP = 1.55  # the lines of a paragraph are no further apart
 CAPTION = re.compile(r"(table|fig(ure|\.)?|chart|exhibit) ?[A-Z]?[\dIVX][\d.IVX]*([.:]| [-–—(]|$)", re.IGNORECASE)
 
 

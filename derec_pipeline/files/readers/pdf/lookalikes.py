@@ -5,7 +5,8 @@ from itertools import chain, pairwise
 from operator import attrgetter
 
 from .blocks import overlapped
-from .cells import Cell, Table, cell_text, is_bold, is_figure, shows_header
+from .cells import TWO_FIGURES, Cell, Table, cell_text, figure_columns, is_amount, is_bold, is_figure, is_lone
+from .headers import shows_header
 from .lines import RAISED, median
 
 _MARKER = re.compile(rf"\W|o|[(\[]?(\d{{1,3}}|[a-zA-Z]|[ivxIVX]{{1,5}})[.)\]:]|\[.{{1,20}}\]|{RAISED}.{{0,5}}")
@@ -16,12 +17,11 @@ _FORMULA = re.compile("[=∼∑∫√∂∈→\U0001d400-\U0001d7ff]")
 _LABEL = re.compile(r"[^\W\d]|\d{4}|\d:\d\d")  # a word, a year or a time
 _NO_PAGE_NUMBER = re.compile(r"\d[.,]\d|\d{4}|[$€£¥%]")
 _FORMULA_NUMBER = re.compile(r"\([\d.]+[a-z]?\)")
-_TWO_FIGURES = re.compile(r"\d -?\d+\.\d")
 
 
 def is_table(table: Table, is_contents: bool) -> bool:
     """`is_contents`: the page has a heading such as "Contents"."""
-    rows = [row for row in table.rows[table.headers :] if sum(map(bool, row)) > 1]
+    rows = [row for row in table.rows[table.headers :] if not is_lone(row)]
     if not rows:
         return False
     if table.is_grid:
@@ -43,6 +43,8 @@ def is_table(table: Table, is_contents: bool) -> bool:
         return False
     if not has_header and all(_FORMULA_NUMBER.fullmatch(row[-1]) for row in texts):
         return False
+    if not figures and not (_is_drawn_by_row(table) or _is_filled_in(table) or has_colons):
+        return False  # the columns of an index, or a chart's legend
     if has_header:
         return len(rows) > 1 or is_marked or (len(texts[0]) > 2 and all(texts[0][1:]) and all(table.rows[0][1:]))
     if has_colons:
@@ -51,7 +53,8 @@ def is_table(table: Table, is_contents: bool) -> bool:
     if table.headers:
         return len(rows) > 1 and _is_drawn_by_row(table) and all(table.rows[0][1:])
     if figures > 0.7:
-        return len(rows) > 2 or (len(rows) == 2 and is_worded and not is_figure(texts[0][0]))
+        is_axes = len(table.columns) == 2 and all(is_amount(row[0]) for row in texts)  # at both sides of a chart
+        return not is_axes and (len(rows) > 2 or (len(rows) == 2 and is_worded and not is_figure(texts[0][0])))
     is_paired = _is_drawn_by_row(table) or _is_filled_in(table)
     return len(rows) > 2 and is_paired and is_worded and (len(table.columns) == 2 or figures > 0.3)
 
@@ -67,9 +70,10 @@ def _is_heading(row: list[str]) -> bool:
 
 
 def _is_ragged(table: Table, rows: list[list[Cell]]) -> bool:
-    cells = [cell for row in rows for cell in row if cell]
+    cells = list({id(cell): cell for row in rows for cell in row if cell}.values())
     spanning = sum(len(overlapped(cell[0], table.columns)) > 1 for cell in cells)
-    return len(cells) < 0.5 * len(rows) * len(table.columns) or spanning > len(rows) / 2 or not _lines_up(table)
+    is_aligned = table.is_ruled or bool(figure_columns(rows, is_amount)) or _lines_up(table)
+    return len(cells) < 0.5 * len(rows) * len(table.columns) or spanning > len(rows) / 2 or not is_aligned
 
 
 def _is_prose(table: Table) -> bool:
@@ -95,7 +99,7 @@ def _is_code(table: Table, texts: list[list[str]], is_labelled: bool) -> bool:
     if sum(piece.monospaced for piece in pieces) < 0.7 * len(pieces):
         return False
     has_signs = sum(any(map(_CODE.search, row)) for row in texts) > len(texts) / 4
-    return has_signs or not is_labelled or any(_TWO_FIGURES.search(piece.text) for piece in pieces)
+    return has_signs or not is_labelled or any(TWO_FIGURES.search(piece.text) for piece in pieces)
 
 
 def _is_drawn_by_row(table: Table) -> bool:
@@ -114,21 +118,21 @@ def _lines_up(table: Table) -> bool:
         for edge in map(attrgetter, ("left", "right", "centre")):
             usual = median(map(edge, pieces))
             counts.append(sum(abs(edge(piece) - usual) < 2 for piece in pieces))
-        if len(pieces) > len(column) / 2 and max(counts) <= len(pieces) / 2 and not table.is_ruled:
+        if len(pieces) > len(column) / 2 and max(counts) <= len(pieces) / 2:
             return False
     return True
 
 
 def _is_contents(table: Table, texts: list[list[str]], is_titled: bool, has_header: bool) -> bool:
     has_leaders = sum(bool(_LEADER.search(piece.text)) for piece in table.pieces) > len(texts) / 3
-    if has_leaders and not any(_NO_PAGE_NUMBER.search(row[-1]) for row in texts):
+    has_figures = any(is_figure(text) for row in texts for text in row[1:-1])
+    if has_leaders and not has_figures and not any(_NO_PAGE_NUMBER.search(row[-1]) for row in texts):
         return True
     numbers = [int(row[-1]) for row in texts if row[-1].isdecimal() and len(row[-1]) < 5]
     if len(numbers) < 0.7 * len(texts):
         return False
     if is_titled and not has_header:
         return True
-    has_figures = any(is_figure(text) for row in texts for text in row[1:-1])
     is_numbered = all(_SECTION.fullmatch(row[0]) for row in texts)
     is_plain = (len(numbers) > 3 or is_numbered) and not has_header
     return numbers == sorted(numbers) and not has_figures and is_plain

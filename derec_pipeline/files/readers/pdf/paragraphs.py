@@ -8,8 +8,12 @@ from itertools import accumulate, pairwise
 
 from ..article import ends_sentence
 from .asides import with_whole_sentences
+from .cells import is_figure
 from .lines import HYPHEN, Line, Role, median
 
+_MAX_MARKER_CHARS, _MAX_LABEL_CHARS = 5, 40
+_COLUMN_GAP, _FIGURE_GAP = 2.5, 1  # in font sizes. The spaces of a justified line are seldom wider
+_LEADS_TO_FIGURE = re.compile(r"\. ?\. ?\. ?\. ?\W?\d")
 _LINE_END_HYPHEN = re.compile(HYPHEN)
 _BROKEN_AT_END = re.compile(r"(?<=[^\W\d])-\n\Z")
 
@@ -29,7 +33,7 @@ def join_lines(lines: list[Line], pages: int) -> tuple[str, tuple[int, ...]]:
 
     def separator(line: Line, after: Line) -> str:
         is_closed = line.role is Role.ROW or (line.role is Role.NOTE and after.role is not Role.NOTE)
-        if after.opens or is_closed:
+        if after.opens or is_closed or _are_rows_apart(line, after):
             return "\n\n"
         return "\n\n" if after not in resumed and ends_paragraph(line, after) else "\n"
 
@@ -64,6 +68,27 @@ def _joined_at_hyphens(lines: list[Line]) -> list[Line]:
             line.text = line.text[:-1] + "-"
         joined.append(line)
     return joined
+
+
+def _are_rows_apart(line: Line, after: Line) -> bool:
+    """Lines that are set in columns stay apart, even where they were not taken for a table."""
+    if after.text[0].islower():
+        return _has_columns(line) and _has_columns(after)
+    return _has_columns(line) or _has_columns(after)
+
+
+def _has_columns(line: Line) -> bool:
+    """The gap after a bullet or an item's number does not count, nor that beside a line of prose."""
+    if _LEADS_TO_FIGURE.search(line.text):
+        return True
+    first, *rest = line.pieces
+    is_marker = len(first.text) <= _MAX_MARKER_CHARS and not first.text.isalpha()
+    pieces = rest if is_marker and rest and not is_figure(rest[0].text) else line.pieces
+    if len(pieces) < 2 or (pieces[0].text[0].islower() and len(pieces[0].text) > _MAX_LABEL_CHARS):
+        return False
+    return any(
+        b.left - a.right > (_FIGURE_GAP if is_figure(b.text) else _COLUMN_GAP) * a.size for a, b in pairwise(pieces)
+    )
 
 
 def _is_resized(line: Line, after: Line) -> bool:

@@ -13,6 +13,7 @@ _CELL_GAP = 0.42  # where no space was typed
 _MAX_STRAYS = 100
 _MAX_BLANKS = 100
 _BLANK = re.compile(r"_{3,}|\.{5,}")
+_LEADER = "...."
 _Y = attrgetter("y")
 _SLASHED = re.compile(rf"(\d?){RAISED}(\d+){RAISED_END} ?[/⁄∕] ?(?=\d)")
 
@@ -91,7 +92,7 @@ def _extend(piece: Piece, run: Piece, same_line: bool, walls: list[Box]) -> bool
         gap > (_CELL_GAP if run.parted else _WIDE_GAP) * size
         or (run.starts_cell and not rise)
         or abs(rise) > 0.75 * size
-        or piece.text.endswith(HYPHEN)
+        or piece.text.endswith((HYPHEN, _LEADER))
         or run.right < piece.left - _WIDE_GAP * size
         or (gap < -1.5 * size and not same_line)
         or (gap > 1.5 and any(piece.right - 1 < x < run.left + 1 and top < run.y < foot for x, top, _, foot in walls))

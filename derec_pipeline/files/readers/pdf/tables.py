@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 
-from .cells import Span, Table, cell_text, header_texts, is_bold, is_figure, shows_header, written_rows
+from .cells import Span, Table, cell_text, is_bold, is_figure, written_rows
 from .columns import split_columns
 from .grids import find_grids
+from .headers import header_texts, shows_header, unstacked
 from .lines import Box, Line, Piece, Role, drawn_lines, level_rows, median
 from .lookalikes import is_table
 from .unruled import find_unruled
@@ -57,7 +58,9 @@ class PageReader:
             if headers is not None:
                 taken.update(own, (piece for piece in typed if _adjoins(piece, table)))
                 place = Line.of([min(own, key=attrgetter("order"))], page)
-                rows += map(place.as_row, written_rows(table.rows[table.headers :], headers))
+                for part in unstacked(table, bool(headers)):
+                    headers = headers if part.rows[0] is table.rows[0] else header_texts(part)
+                    rows += map(place.as_row, written_rows(part, headers))
             if len(table.rows) == 1 and is_bold(table.rows[0]) and not any(is_figure(piece.text) for piece in own[:1]):
                 headers = [[cell_text(cell) for cell in table.rows[0]]]  # the page ends under the header
             if headers is not None and _is_last(own, inner):

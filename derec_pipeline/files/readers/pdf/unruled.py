@@ -1,16 +1,17 @@
 """Tables that are told from the way their text lines up. Rules, where there are any, help."""
 
-import re
-from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise, product
+from itertools import chain, pairwise, product
 
-from .blocks import Row, find_blocks, find_columns, is_within, overlapped
-from .cells import Cell, Span, Table, cell_text, count_headers, is_amount, is_bold, is_figure
-from .lines import Box, Piece, median
+from .blocks import Row, find_blocks, find_columns, overlapped
+from .cells import Cell, Span, Table, cell_text, is_amount
+from .headers import MAX_HEADER_ROWS, count_headers, is_scale, without_titles
+from .lines import Box, Piece
+from .wrapping import join_wrapped
 
 _MAX_COLUMNS = 60
-_UNIT = re.compile(r"[(\[].*[)\]]")
+_FULL_RULE = 0.9  # of the width: a rule may stop a little short of the text's edges
+_GROUP_STARTS, _GROUP_WIDTHS = range(1, 4), range(2, 7)  # in columns, of the headers that are looked for in repeats
 
 
 def find_unruled(pieces: list[Piece], rules: list[Box]) -> Iterator[Table]:
@@ -20,170 +21,97 @@ def find_unruled(pieces: list[Piece], rules: list[Box]) -> Iterator[Table]:
         if not 1 < len(columns) <= _MAX_COLUMNS:
             continue
         top, bottom = block[0][0].y, block[-1][0].y
-        left, right = columns[0][0], columns[-1][1]
-        between = [r for r in rules if top < r.top == r.bottom < bottom and r.left < right and left < r.right]
-        floors = sorted(rule.top for rule in between if rule.right - rule.left > 0.9 * (right - left))
+        between = [rule for rule in rules if top < rule.top == rule.bottom < bottom]
+        floors = _rules_across(between, columns)
         lines = [_cells(row, columns) for row in block]
         _spread_headers(block, lines, columns, between)
-        rows = _rows(block, lines, floors)
-        table = Table(rows, columns, _rows_over_rule(rows, floors) or count_headers(rows), is_ruled=bool(floors))
+        row_rules = _rules_across(between, columns[1:]) if len(columns) > 2 else floors
+        rows = without_titles(join_wrapped(lines, row_rules))
+        table = Table(rows, columns, count_headers(rows, _rows_over_rule(rows, floors)), is_ruled=bool(floors))
         _repeat_group_labels(rows[table.headers :])
         yield table
 
 
+def _rules_across(rules: list[Box], columns: list[Span]) -> list[float]:
+    left, right = columns[0][0], columns[-1][1]
+    return sorted(r.top for r in rules if min(r.right, right) - max(r.left, left) > _FULL_RULE * (right - left))
+
+
 def _rows_over_rule(rows: list[list[Cell]], floors: list[float]) -> int:
-    """Where few rows have a rule under them, the first rule sets off the headers, unless it sets off a total."""
-    if not floors or len(floors) >= max(2, len(rows) / 2) or cell_text(rows[0][0]).endswith(":"):
-        return 0
-    count = sum(max(piece.y for piece in chain(*row)) < floors[0] for row in rows)
-    has_amounts = any(is_amount(piece.text) and piece.text[0] != "(" for row in rows[1:count] for piece in chain(*row))
-    if count > min(4, len(rows) / 2) or has_amounts:
-        return 0
-    return max(count, count_headers(rows))
+    """How many rows the first rule sets apart. None, if most rows have a rule."""
+    above = [sum(next(chain(*row)).y < floor for row in rows) for floor in floors]
+    above = [count for count in above if count]
+    return above[0] if above and len(above) < max(2, len(rows) / 2) else 0
 
 
 def _cells(row: Row, columns: list[Span]) -> list[Cell]:
-    if is_within(row, columns):
-        return [[piece] for piece in row]
+    """A piece is in each column that it reaches, or in both that it stands between. A label may just run on."""
     cells: list[Cell] = [[] for _ in columns]
     for piece in row:
         under = overlapped(piece, columns)
-        place = under[0] if under else min(range(len(columns)), key=lambda n: abs(sum(columns[n]) / 2 - piece.centre))
-        cells[place].append(piece)
+        if not under:
+            under = range(max(1, under.start - 1), min(len(columns), under.stop + 1)) or range(1)
+        _put(piece, cells, range(1) if under.start == 0 else under)
     return cells
 
 
+def _put(piece: Piece, cells: list[Cell], span: range) -> None:
+    """Make one cell of those in the span, and add the piece to it."""
+    merged = [*dict.fromkeys(chain(*cells[span.start : span.stop], [piece]))]
+    for place, cell in enumerate(cells):
+        if place in span or (cell and cell[0] in merged):
+            cells[place] = merged
+
+
 def _spread_headers(block: list[Row], lines: list[list[Cell]], columns: list[Span], rules: list[Box]) -> None:
-    """Put a header that stands over several columns in each of them."""
-    places = [place for place, row in enumerate(block[:5]) if row[-1].left > columns[0][1]]
+    """Put a header in all its columns, where its underline or the repeats in the headers under it show them."""
+    places = [place for place, line in enumerate(lines[: MAX_HEADER_ROWS + 1]) if any(line[1:])]
     for place, lower in pairwise(places):
-        row, names = block[place], [cell_text(cell) for cell in lines[lower]]
-        if any(is_amount(piece.text) for piece in row) or any(map(is_amount, names)) or len(row) >= len(columns):
+        upper, names = list(dict.fromkeys(chain(*lines[place][1:]))), list(map(cell_text, lines[lower]))
+        has_figures = any(map(is_amount, names)) and not is_scale(lines[lower])
+        if has_figures or any(is_amount(piece.text) for piece in upper):
             break
-        upper = [piece for piece in row if piece.left > columns[0][1]]
-        under = [rule for rule in rules if row[0].y < rule.top < block[lower][0].y and rule.left > columns[0][1]]
+        under = [rule for rule in rules if block[place][0].y < rule.top < block[lower][0].y]
         spans = _repeated_groups(names)
         over = [piece for piece in upper if spans and piece.left > columns[spans[0].start - 1][1]]
-        if spans and len(over) == len(spans):
-            upper = over
-        else:
-            spans = [_span(piece, upper, columns, under) for piece in upper]
-        if any(len(span) > 1 for span in spans) and all(a.stop <= b.start for a, b in pairwise(spans)):
-            kept = [[piece for piece in cell if piece not in upper] for cell in lines[place]]
-            for piece, span in zip(upper, spans, strict=True):
-                kept[span.start : span.stop] = [[*chain(*kept[span.start : span.stop]), piece]] * len(span)
-            lines[place] = kept
+        if len(over) != len(spans) or not all(_is_over(*pair, columns) for pair in zip(over, spans, strict=True)):
+            over = []
+        for piece in upper:
+            span = spans[over.index(piece)] if piece in over else _underlined(piece, upper, columns, under)
+            _put(piece, lines[place], span)
+
+
+def _is_over(piece: Piece, span: range, columns: list[Span]) -> bool:
+    return columns[span.start - 1][1] < piece.centre < columns[span.stop - 1][1]
 
 
 def _repeated_groups(names: list[str]) -> list[range]:
     """The columns under "2023" and "2024" in "Branch, Members, Loans, Members, Loans"."""
-    for start, width in product(range(1, 4), range(2, 7)):
+    for start, width in product(_GROUP_STARTS, _GROUP_WIDTHS):
         groups = (len(names) - start) // width
         if groups > 1 and all(names[start:]) and names[start:] == names[start : start + width] * groups:
             return [range(first, first + width) for first in range(start, len(names), width)]
     return []
 
 
-def _span(piece: Piece, row: Row, columns: list[Span], rules: list[Box]) -> range:
-    """The columns over which a header is underlined, or else centred."""
+def _underlined(piece: Piece, row: Row, columns: list[Span], rules: list[Box]) -> range:
+    """The columns of the rule that stands under this header alone."""
     for rule in rules:
-        if rule.left < piece.centre < rule.right and sum(rule.left < other.centre < rule.right for other in row) == 1:
+        if [other for other in row if rule.left < other.centre < rule.right] == [piece]:
             inside = [n for n, column in enumerate(columns) if rule.left < sum(column) / 2 < rule.right]
-            if inside:
+            if inside and inside[0] > 0:
                 return range(inside[0], inside[-1] + 1)
-    under = overlapped(piece, columns)
-    if len(under) == 1:
-        left, right = columns[under[0]]
-        if min(abs(left - piece.left), abs(right - piece.right), abs((left + right) / 2 - piece.centre)) < 1:
-            return under
-    low = max((other.right for other in row if other.right < piece.left), default=columns[0][1])
-    high = min((other.left for other in row if other.left > piece.right), default=columns[-1][1] + 1)
-    start, stop = (under.start, under.stop) if under else (max(0, under.start - 1), min(len(columns), under.stop + 1))
-    while len(row) == 1 and start > 1 and stop < len(columns) and low < columns[start - 1][0] < columns[stop][1] < high:
-        start, stop = start - 1, stop + 1
-    return range(start, stop)
-
-
-def _rows(block: list[Row], lines: list[list[Cell]], floors: list[float]) -> list[list[Cell]]:
-    """Join the lines of cells that are wrapped."""
-    ys = [row[0].y for row in block]
-    steps = [0.0, *(below - y for y, below in pairwise(ys)), 0.0]
-    fullest = max(map(len, block))
-    row_step = median(max(steps[n : n + 2]) for n, row in enumerate(block) if len(row) == fullest)
-    labelled = sum(bool(line[0]) and any(line[1:]) for line in lines)
-    if labelled > 2:  # the steps between rows are the widest ones
-        row_step = max(row_step, sorted(steps, reverse=True)[labelled - 2])
-    bands = [bisect_left(floors, y) for y in ys]
-    is_banded = len(set(bands)) > max(3, sum(len(row) == fullest for row in block) * 0.8)
-    by_order = _wrapped_by_order(block)
-    rows = lines[:1]
-    for place, line in enumerate(lines[1:], 1):
-        step, size, above = steps[place], block[place][0].size, rows[-1]
-        if bands[place] != bands[place - 1] or _has_spanning_cell(above):
-            is_wrapped = False
-        elif len(rows) == 2 and _has_spanning_cell(rows[0]) and not any(above[1:]):
-            is_wrapped = True  # the first header stands between the two rows of the others
-        elif _has_own_figures(above, line):
-            is_wrapped = False
-        elif place in by_order:
-            is_wrapped = by_order[place] or (step < 0.8 * size and not any(above[1:]))
-        else:
-            is_tight = step < 0.8 * size or step < min(1.55 * size, 0.88 * row_step)
-            is_wrapped = is_banded or is_tight or (step < 1.55 * size and _carries_on(above, line, len(rows) == 1))
-        if is_wrapped:
-            rows[-1] = [cell + more for cell, more in zip(above, line, strict=True)]
-        else:
-            rows.append(line)
-    return rows
-
-
-def _wrapped_by_order(block: list[Row]) -> dict[int, bool]:
-    """Where cells are drawn whole and in order, that tells of some lines whether they carry on the row above."""
-    orders = [[piece.order for piece in row] for row in block]
-    firsts, lasts = list(map(min, orders)), list(map(max, orders))
-    if len(block) > 2 and firsts[-1] < lasts[0] and sum(len(row) > 1 for row in block) > len(block) / 2:
-        return {}  # it is drawn a column at a time
-    last_above = [-1, *accumulate(lasts, max)]
-    first_below = list(accumulate(reversed(firsts), min))[::-1]
-    known = (n for n in range(len(block)) if first_below[n] < max(last_above[n], firsts[n]))
-    return {n: first_below[n] < last_above[n] for n in known}
-
-
-def _has_own_figures(above: list[Cell], line: list[Cell]) -> bool:
-    """A figure is not wrapped, though a cell's words may end in one."""
-    amounts = 0
-    for upper, lower in zip(above, line, strict=True):
-        if upper and lower and is_figure(lower[0].text):
-            amounts += 2 if is_figure(upper[-1].text) else is_amount(lower[0].text)
-        if amounts > 1:
-            return True
-    return False
-
-
-def _has_spanning_cell(row: list[Cell]) -> bool:
-    return len(set(map(id, row))) < len(row)
-
-
-def _carries_on(above: list[Cell], line: list[Cell], is_first: bool) -> bool:
-    """Where all lines are evenly spaced, only the words and the empty cells tell."""
-    texts = [cell[0].text for cell in line if cell]
-    has_figures = any(map(is_amount, texts))
-    is_like_header = (is_bold(above) and is_bold(line) and any(line[1:])) or all(map(_UNIT.fullmatch, texts))
-    if is_first and is_like_header and not any(is_amount(piece.text) for piece in chain(*above, *line)):
-        return True
-    if not line[0]:
-        return not has_figures and (len(texts) < max(2, len(line) - 1) or any(text[0].islower() for text in texts))
-    is_lower = texts[0][0].islower() and bool(above[0]) and not above[0][0].text[0].islower()
-    return is_lower and (not any(above[1:]) or not all(line))
+    return range(0)
 
 
 def _repeat_group_labels(rows: list[list[Cell]]) -> None:
     """A first column may name a group just once. If that is beside its middle row, it is still drawn first."""
-    if len(rows) < 3 or len(rows[0]) < 3 or sum(not row[0] for row in rows) < max(2, len(rows) / 3):
+    members = [row for row in rows if row[1]]
+    if len(members) < 3 or any(is_amount(row[1][0].text) or not any(row[2:]) for row in members):
         return
-    for row, above in pairwise(reversed(rows)):
-        if row[0] and not above[0] and above[1] and 0 < above[1][0].order - row[0][0].order < 5 * len(row):
-            above[0] = row[0]
-    for above, row in pairwise(rows):
-        if rows[0][0] and not row[0] and row[1] and not is_amount(row[1][0].text):
-            row[0] = [] if "total" in row[1][0].text.lower() else above[0]
+    drawn_before = {row[0][-1].order + 1: row[0] for row in rows if row[0]}
+    labels = [drawn_before.get(row[1][0].order, []) for row in members]
+    if labels[0] and sum(map(bool, labels)) == len(drawn_before):
+        last = labels[0]
+        for row, label in zip(members, labels, strict=True):
+            row[0] = last = label or ([] if "total" in row[1][0].text.lower() else last)
