@@ -257,7 +257,7 @@ def test_the_labels_calibrate_a_model_and_come_back_with_their_sheet(visit, api,
     submit(colleague, file=download(page, "results.xlsx", tmp_path))
     expect(colleague.locator(".sentence.corrected")).to_have_count(10)
     judge(colleague, "It is 0.", "refuted", "- ask the desk")
-    submit(page, "", download(colleague, "results.csv", tmp_path))
+    submit(page, file=download(colleague, "results.csv", tmp_path))
     expect(page.locator("#card-1").get_by_label("Note")).to_have_value("- ask the desk")
 
 
@@ -338,19 +338,13 @@ def test_an_edited_draft_keeps_the_judgements_of_its_other_sentences(visit, api)
     judge(page, "bridge", "supported")
     submit(page, "The old ferry sank. It is red.")
     expect(page.locator(".sentence.corrected")).to_have_text(["It is red."])
-    expect(page.get_by_role("note")).to_contain_text(
-        ["1 sentence are carried over", "1 sentence stay with the earlier"]
-    )
+    expect(page.get_by_role("note")).to_contain_text(["Carried over", "your verdict or note on 1 sentence stays"])
     page.get_by_label("Draft or claims").fill("Not checked yet.")
     page.reload()
     expect(page.get_by_label("Draft or claims")).to_have_value("Not checked yet.")
     page.go_back()
     expect(page.locator(".sentence.corrected")).to_have_count(2)
     expect(page.get_by_label("Draft or claims")).to_have_value("The ferry sank. It is red. The bridge is grey.")
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Start again").click()
-    expect(page.locator(".review")).to_have_count(0)
-    assert page.evaluate("import('./page/store.js').then((store) => store.load())") is None
 
 
 def test_a_judgement_never_moves_to_a_repeat_of_its_sentence_in_another_context(visit, api):
@@ -406,29 +400,26 @@ def test_a_mistake_is_said_plainly_where_the_visitor_is_looking(visit, api, tmp_
     assert_said("There are 201 claims and the limit is 200")
     # Within the limit by itself, and past it with the rest of the form.
     (tmp_path / "big.docx").write_bytes(b" " * 9_999_999)
-    submit(page, "It is.", tmp_path / "big.docx")
+    submit(page, file=tmp_path / "big.docx")
     assert_said("The request is over the limit of 10 MB")
 
 
-@on_each_screen
-def test_an_uploaded_text_is_read_as_chosen_and_wrapped_lines_are_pointed_out(visit, api, tmp_path, screen):
+def test_an_uploaded_text_is_read_as_chosen_and_wrapped_lines_are_pointed_out(visit, api, tmp_path):
     (tmp_path / "draft.txt").write_text("The library moved to the old house\nin May. The bridge is grey.\n")
-    page = visit(api.url, screen)
+    page = visit(api.url, "phone")
     submit(page, file=tmp_path / "draft.txt", lines=True)
     expect(page.get_by_role("note")).to_contain_text("draft.txt line 2 may continue line 1")
     expect(page.get_by_role("note")).to_be_in_viewport()
-    submit(page, "It is red.")
+    submit(page)
     expect(page.locator(".sentence")).to_have_text(
-        ["The library moved to the old house in May.", "The bridge is grey.", "It is red."]
+        ["The library moved to the old house in May.", "The bridge is grey."]
     )
-    expect(page.get_by_role("note")).to_have_text("The typed text is checked after the file's, as one draft.")
 
 
-@on_each_screen
-def test_typed_and_uploaded_claims_share_a_column_and_no_link_fails_or_vanishes(visit, api, tmp_path, screen):
+def test_a_sheet_keeps_its_columns_and_no_link_fails_or_vanishes(visit, api, tmp_path):
     (tmp_path / "claims.csv").write_text(f"id,Statement,memo\n007,It is grey.,{'a' * 40_000}\n008,,\n")
-    page = visit(api.url, screen)
-    submit(page, "It moved.", tmp_path / "claims.csv", lines=True)
+    page = visit(api.url, "phone")
+    submit(page, file=tmp_path / "claims.csv")
     expect(page.locator(".downloads")).to_contain_text("There is no results.xlsx: a workbook's cell holds at most")
     assert page.get_by_role("link").all_text_contents() == [
         "report.html",
@@ -437,7 +428,7 @@ def test_typed_and_uploaded_claims_share_a_column_and_no_link_fails_or_vanishes(
         "labelled.jsonl",
     ]
     rows = rows_of(download(page, "results.csv", tmp_path))
-    assert [(row["id"], row["Statement"]) for row in rows] == [("", "It moved."), ("007", "It is grey."), ("008", "")]
+    assert [(row["id"], row["Statement"]) for row in rows] == [("007", "It is grey."), ("008", "")]
     assert [name for name in rows[0] if not name.startswith("derec_")] == ["id", "Statement", "memo"]
     expect(choose(page, "(empty)")).to_contain_text("claims.csv line 3: the claim is empty")
     assert_fits(page)
@@ -459,9 +450,8 @@ def test_a_question_the_filters_and_an_explanation_are_used(visit, api, articles
     expect(card.locator(".quoted")).to_have_text(["The ferry is red."])
     page.get_by_label("On or after").fill("2020-01-01")
     submit(page)
-    expect(page.get_by_role("note")).to_contain_text(
-        ["(from 2020-01-01, outlet: Courier)", "1 are left out for having"]
-    )
+    expect(page.get_by_role("note")).to_contain_text(["No document matches the filter"])
+    expect(page.locator(".about")).to_contain_text("Filters from 2020-01-01; outlet: Courier")
     expect(page.locator(".searched")).to_contain_text("Searched 0 documents, and passed over 3")
 
 
@@ -495,7 +485,7 @@ def test_stopping_a_check_frees_the_service(visit, api):
     assert sum(passes) < 100
 
 
-def test_with_a_key_the_page_asks_for_it_once(visit, verify):
+def test_with_a_key_the_page_asks_for_it_once_and_logging_out_leaves_nothing(visit, verify):
     with served(verify, KEY) as api:
         page = visit(api.url, "phone")
         for key in ("wrong", KEY):
@@ -506,6 +496,248 @@ def test_with_a_key_the_page_asks_for_it_once(visit, verify):
         submit(page, CLAIMS[0])
         expect(page.locator(".sentence")).to_have_text(CLAIMS[0])
         assert page.request.post(f"{api.url}/v1/verify", data={"claims": CLAIMS}).status == 401
+
+        judge(page, CLAIMS[0], "refuted")
+        other = page.context.new_page()
+        other.goto(api.url)
+        expect(other.locator(".sentence.corrected")).to_have_count(1)
+        other.get_by_label("Draft or claims").fill("Not checked yet.")
+        page.once("dialog", lambda dialog: dialog.accept())
+        page.get_by_role("button", name="Log out").click()
+        for tab in (page, other):
+            expect(tab.get_by_label("Key")).to_be_visible()
+        page.go_back()
+        expect(page.get_by_label("Key")).to_be_visible()
+        assert (count_stored(page), page.context.cookies()) == (0, [])
+
+
+def reopen(page):
+    """Close the tab, and come back in a new one."""
+    url, other = page.url.partition("#")[0], page.context.new_page()
+    page.close()
+    other.goto(url)
+    return other
+
+
+def open_review(page, title):
+    if not page.get_by_role("button", name="Delete all").is_visible():
+        page.get_by_text("Your reviews (").click()
+    page.get_by_role("link", name=title).click()
+    expect(page.locator("#earlier li", has_text=title)).to_contain_text("shown below")
+
+
+def sent_by_verify(page):
+    """The body of the request, which holds the files too."""
+    page.evaluate(
+        "() => { const send = fetch; fetch = (to, own) => (sent = new Response(own.body).text(), send(to, own)) }"
+    )
+    with page.expect_response("**/page/review"):
+        page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_role("button", name="Verify")).to_be_enabled()
+    return page.evaluate("sent")
+
+
+def count_stored(page):
+    return page.evaluate(
+        """async () => {
+            const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+            let count = localStorage.length + sessionStorage.length;
+            for (const { name } of await indexedDB.databases()) {
+                const all = await done(indexedDB.open(name));
+                const stores = [...all.objectStoreNames].map((own) => all.transaction(own).objectStore(own).count());
+                for (const own of await Promise.all(stores.map(done))) count += own;
+            }
+            return count;
+        }"""
+    )
+
+
+def test_earlier_reviews_outlive_the_tab_until_they_are_deleted(visit, api, tmp_path):
+    page = visit(api.url)
+    submit(page, "The ferry sank.")
+    judge(page, "ferry", "refuted", "It floats.")
+    submit(page, "A library opened.")
+    page = reopen(page)
+    expect(page.locator(".sentence")).to_have_text("A library opened.")
+    open_review(page, "The ferry sank.")
+    assert [row["derec_note"] for row in rows_of(download(page, "results.csv", tmp_path))] == ["It floats."]
+
+    page.get_by_role("button", name="Delete A library").click()
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.get_by_role("button", name="Delete The ferry").click()
+    assert "your verdict or note on 1 sentence." in asked.value.message
+    expect(page.locator("#earlier li a")).to_have_text(["The ferry sank."])
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete The ferry").click()
+    expect(page.locator("#earlier li, .review")).to_have_count(0)
+    assert count_stored(page) == 0
+
+
+def test_reviews_as_the_last_release_stored_them_open_and_only_unjudged_ones_are_dropped(visit, api, tmp_path):
+    """That release checked typed text after a file's."""
+    page = visit(api.url)
+    page.evaluate(
+        """async () => {
+            const body = new FormData();
+            body.append("text", "It sank.\\n\\nIt is red.");
+            const reply = await (await fetch("page/review", { method: "POST", body })).json();
+            const fields = { ...Object.fromEntries(new FormData(document.forms[0])), text: "It is red." };
+            const opening = indexedDB.open("derec", 1);
+            await new Promise((resolve) => (opening.onsuccess = resolve));
+            const writing = opening.result.transaction(["reviews", "judgements"], "readwrite");
+            for (let number = 0; number < 12; number++) {
+                const id = String(1_700_000_000_000 + number);
+                const file = new File([number == 1 ? "1. It sank." : "It sank."], `draft ${number}.txt`);
+                const files = { file: [file], documents: [] };
+                const judgements = number < 2 ? { 2: { correction: "refuted", note: "Old." } } : {};
+                writing.objectStore("reviews").put({ id, fields, files, ...reply, judgements: {} }, id);
+                writing.objectStore("judgements").put(judgements, id);
+            }
+            await new Promise((resolve) => (writing.oncomplete = resolve));
+        }"""
+    )
+    submit(page, "A library opened.")
+    expect(page.locator("#earlier li a")).to_have_text(
+        ["A library opened.", *(f"draft {number}.txt" for number in (*range(11, 2, -1), 1, 0))]
+    )
+    open_review(page, "draft 0.txt")
+    rows = rows_of(download(page, "results.csv", tmp_path))
+    assert [(row["claim"], row["derec_note"]) for row in rows] == [("It sank.", ""), ("It is red.", "Old.")]
+    open_review(page, "draft 1.txt")  # as if today's reader gave its file another text
+    page.get_by_role("link", name="results.csv").click()
+    expect(page.get_by_role("alert")).to_contain_text("verify it again")
+
+
+def test_two_tabs_share_a_sentences_judgement_and_keep_their_own_forms(visit, api):
+    page = visit(api.url)
+    submit(page, "The ferry sank.")
+    other = page.context.new_page()
+    other.add_init_script("BroadcastChannel.prototype.addEventListener = () => {}")  # as in a tab that is asleep
+    other.goto(page.url)
+    expect(other.locator(".sentence")).to_have_count(1)
+    page.get_by_label("Your verdict").select_option("refuted")
+    other.get_by_label("Note").fill("It floats.")
+    for tab, text in ((page, "First tab."), (other, "Second tab.")):
+        tab.get_by_label("Draft or claims").fill(text)
+    page.reload()
+    expect(page.get_by_label("Note")).to_have_value("It floats.")
+    assert page.get_by_label("Your verdict").input_value() == "refuted"
+    assert page.get_by_label("Draft or claims").input_value() == "First tab."
+
+
+def test_a_reload_keeps_the_whole_form_and_verify_sends_that(visit, api, tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / f"{name}.txt").write_text(f"The ferry is {name}.")
+    page = visit(api.url)
+    page.get_by_label("Draft or claims").fill("It is red.")
+    page.get_by_text("Use your own documents").click()
+    page.get_by_label("Upload documents").set_input_files(tmp_path / "old.txt")
+    expect(page.locator("#form li")).to_have_count(1)
+    page.reload()
+    expect(page.locator("#form li")).to_contain_text(["old.txt"])
+    assert "The ferry is old." in sent_by_verify(page)
+
+    page.get_by_role("button", name="Remove old.txt").click()
+    page.get_by_label("Upload documents").set_input_files(tmp_path / "new.txt")
+    page.get_by_label("Draft or claims").fill("It is grey.")
+    page.get_by_label("Paste a document").fill("A pool opened.")
+    page.get_by_label("The question").fill("What colour?")
+    page.reload()
+    expect(page.locator("#form li")).to_contain_text(["new.txt"])
+    expect(page.get_by_text("the review below is that of “It is red.”")).to_be_visible()
+    sent = sent_by_verify(page)
+    assert all(part in sent for part in ("The ferry is new.", "It is grey.", "A pool opened.", "What colour?"))
+    assert "old.txt" not in sent
+
+
+def test_nothing_of_one_input_goes_into_the_review_of_another(visit, api, tmp_path):
+    draft = docx.Document()
+    draft.add_paragraph("A library opened. It is red.")
+    draft.save(tmp_path / "other.docx")
+    page = visit(api.url)
+    submit(page, "The secret ferry sank. It is red.")
+    judge(page, "secret", "refuted", "A secret note.")
+    judge(page, "It is red", "refuted", "Another secret.")
+    submit(page, file=tmp_path / "other.docx")
+    comments = docx.Document(download(page, "marked.docx", tmp_path)).comments
+    assert [comment.text for comment in comments if "secret" in comment.text] == []
+    expect(page.locator(".sentence")).to_have_text(["A library opened.", "It is red."])
+    expect(page.get_by_label("Draft or claims")).to_be_hidden()
+    page.get_by_role("button", name="Copy to 1 sentence with").click()
+    expect(page.locator(".sentence.corrected")).to_have_text(["It is red."])
+    page.get_by_role("button", name="Remove other.docx").click()
+    expect(page.get_by_label("Draft or claims")).to_have_value("The secret ferry sank. It is red.")
+
+
+def test_another_typed_draft_does_not_inherit_a_note_by_one_sentence(visit, api):
+    page = visit(api.url)
+    submit(page, "The ferry sank. It is red.")
+    judge(page, "It is red", "refuted", "The ferry is blue.")
+    submit(page, "A library opened. It is red.")
+    expect(page.locator(".sentence")).to_have_text(["A library opened.", "It is red."])
+    assert page.locator(".sentence.corrected").count() == 0
+
+
+@pytest.mark.parametrize("ending", ["refused", "stopped"])
+def test_a_verify_that_fails_shows_no_review_of_another_input_and_loses_none(visit, api, ending):
+    page = visit(api.url)
+    submit(page, "The ferry sank. It is red.")
+    judge(page, "It is red", "refuted", "Blue.")
+    if ending == "refused":
+        submit(page, "...")
+    else:
+        page.route("**/page/review", lambda _: None, times=1)
+        page.get_by_label("Draft or claims").fill("A library opened.")
+        page.get_by_role("button", name="Verify").click()
+        page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".review, .downloads")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_text("This input has no review yet")).to_be_visible()
+    assert page.locator(".review").count() == 0
+    if ending == "refused":
+        submit(page, "The ferry sank. It is red. It moved.")
+    else:
+        open_review(page, "The ferry sank.")
+    expect(page.locator("#card-2").get_by_label("Note")).to_have_value("Blue.")
+
+
+@pytest.mark.filterwarnings("ignore:No document matches")
+def test_a_source_that_matches_no_document_is_named(visit, api, tmp_path):
+    page = visit(api.url)
+    page.get_by_text("Filter by date or source").click()
+    page.get_by_label("Only these sources").fill("ferry; brigde")
+    submit(page, "It is red.")
+    expect(page.get_by_role("note")).to_contain_text("No document matches source “brigde”.")
+    assert "No document matches source “brigde”." in download(page, "report.html", tmp_path).read_text()
+    page.get_by_text("Use your own documents").click()
+    page.get_by_label("Paste a document").fill("It is red.")
+    page.get_by_label("On or after").fill("2020-01-01")
+    submit(page)
+    expect(page.get_by_role("note").last).to_have_text("Searching 0 of 1 document. 1 is left out for having no date.")
+
+
+def test_a_half_typed_date_in_the_folded_filters_is_shown_and_named(visit, api):
+    page = visit(api.url)
+    page.get_by_label("Draft or claims").fill("It is red.")
+    page.get_by_text("Filter by date or source").click()
+    page.get_by_label("On or before").press_sequentially("05")
+    page.get_by_text("Filter by date or source").click()
+    page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_role("alert")).to_contain_text("“On or before” is not a whole date")
+    expect(page.get_by_label("On or before")).to_be_focused()
+
+
+def test_a_browser_that_stores_nothing_says_so_and_keeps_reviews_while_the_page_is_open(visit, api):
+    page = visit(api.url)
+    page.add_init_script("IDBFactory.prototype.open = () => { throw new Error('No.') }")
+    page.reload()
+    submit(page, "The ferry sank.")
+    expect(page.get_by_role("alert")).to_contain_text("a reload will lose it")
+    judge(page, "ferry", "refuted", "It floats.")
+    submit(page, "A library opened.")
+    open_review(page, "The ferry sank.")
+    expect(page.get_by_label("Note")).to_have_value("It floats.")
 
 
 def test_the_report_is_one_file_in_which_text_stays_text(derec, visit, nli, embedder, folder, tmp_path):

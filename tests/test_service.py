@@ -122,6 +122,21 @@ def test_what_python_warns_of_reaches_the_caller(api):
     assert ("date of document 2" in date, "No document matches" in nothing) == (True, True)
 
 
+@pytest.mark.filterwarnings("ignore:No document matches")
+@pytest.mark.parametrize(
+    ("route", "body", "named"),
+    [
+        ("verify", {"claims": ["It is."]}, "pool"),
+        ("check", {"text": "It is."}, "pool"),
+        ("review", {"text": "It is.", "documents": [{"text": "It is.", "source": "pool"}]}, "ferry"),
+        ("verify", {"claims": [{"claim": "It is.", "documents": [{"text": "It is.", "source": "pool"}]}]}, "ferry"),
+    ],
+)
+def test_a_value_that_matches_no_document_is_named(api, route, body, named):
+    reply = api.post(f"/v1/{route}", body | {"where": {"source": ["ferry", "pool"]}})[1]
+    assert reply["warnings"] == [f"No document matches source “{named}”."]
+
+
 @pytest.mark.parametrize(
     ("route", "body", "status", "detail"),
     [

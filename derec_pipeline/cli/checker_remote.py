@@ -1,8 +1,9 @@
 """`derec verify --server`: a running service does the work, so no model is loaded here."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Self
 
 from ..addresses import api_key
@@ -36,6 +37,7 @@ class RemoteChecker:
     origin: Origin
     documents: list[CheckedDocument] | None  # of --corpus, which are sent along in place of the service's corpus
     watch: LanguageWatch = field(default_factory=lambda: LanguageWatch(note))
+    note_once: Callable[[str], None] = field(default_factory=lambda: cache(note))  # each request is told the same
 
     @classmethod
     def open(cls, run: Run) -> Self:
@@ -108,7 +110,7 @@ class RemoteChecker:
         unnumbered = {"numbered": False} if sent and route != "verify" else {}  # as a corpus's documents are
         reply = self.connection.post(route, {**self.options, **shared, **unnumbered, **body})
         for warning in reply.pop("warnings", []):
-            say = self.watch.tell if warning.startswith(OPENING) else note
+            say = self.watch.tell if warning.startswith(OPENING) else self.note_once
             say(warning)
         page_starts = {document.source: document.page_starts for document in sent if document.page_starts}
         for result in reply.get("results") or reply.get("sentences") or []:

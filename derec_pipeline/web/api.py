@@ -1,6 +1,6 @@
 """The routes under /v1, and the status that each kind of refusal gets."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Security
@@ -11,15 +11,16 @@ from starlette.exceptions import HTTPException
 
 from .. import __version__
 from ..inference.checking import Text, as_report
+from ..inference.claims import Claim, Refusal
 from ..inference.dates import iso_date
 from ..inference.errors import InputError, StorageError, UnusableIndexError
-from ..inference.filters import as_filter
 from ..inference.verifier import Verifier
 from . import limits, requests, schemas
 from .guard import departure
 from .service import Service
 from .turns import CallerLeft
 
+_Body = schemas.VerifyRequest | schemas.CheckRequest
 _REFUSALS = {
     401: "The key is missing or wrong",
     413: "The request is past a limit",
@@ -51,6 +52,14 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
         return await service.run(in_turn, departure(request.scope))
 
+    def warned(
+        body: _Body, documents: requests.Documents, claims: Sequence[Claim | Refusal], verifier: Verifier
+    ) -> dict[str, object]:
+        """What Python would warn of. Nothing, if all is well."""
+        said = [*requests.language_notices(verifier), *_unread(body, documents)]
+        said += service.slips(verifier.settings.filter_options, claims)
+        return {"warnings": [f"{warning}." for warning in said]} if said else {}
+
     @app.head("/health", include_in_schema=False)
     @app.get("/health", operation_id="health")
     async def health() -> schemas.Health:
@@ -64,10 +73,11 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
         def work(verifier: Verifier) -> object:
             given = body.model_dump(exclude_unset=True)
             documents = requests.own_documents(verifier, given.get("documents"))
-            results = requests.verify_claims(verifier, given["claims"], documents)
+            claims = requests.admit_claims(verifier, given["claims"], documents)
+            results = list(verifier.in_batches(claims, verifier.verify_batch))
             if all("error" in result for result in results):
                 raise InputError(f"No claim can be verified: {results[0]['error']}.")
-            return {"results": results} | _warnings(body, documents, verifier)
+            return {"results": results} | warned(body, documents, claims, verifier)
 
         return await reply(request, body, work)
 
@@ -77,7 +87,8 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
         def work(verifier: Verifier) -> object:
             answer = _parsed(body, verifier, requests.parse_answer)
-            return {**as_report(*next(verifier.check([answer]))), **_warnings(body, answer.documents, verifier)}
+            report = as_report(*next(verifier.check([answer])))
+            return {**report, **warned(body, answer.documents, answer.claims(), verifier)}
 
         return await reply(request, body, work)
 
@@ -87,7 +98,8 @@ def add_api(app: FastAPI, service: Service, needs_key: bool) -> None:
 
         def work(verifier: Verifier) -> object:
             draft = _parsed(body, verifier, requests.parse_draft)
-            return {"results": requests.review_draft(verifier, draft)} | _warnings(body, draft.documents, verifier)
+            results = requests.review_draft(verifier, draft)
+            return {"results": results} | warned(body, draft.documents, draft.claims(), verifier)
 
         return await reply(request, body, work)
 
@@ -131,21 +143,13 @@ def _parsed(
     return text if body.numbered else requests.without_citations(text)
 
 
-def _warnings(
-    body: schemas.VerifyRequest | schemas.CheckRequest, documents: requests.Documents, verifier: Verifier
-) -> dict[str, object]:
-    """What Python would warn of. Nothing, if all is well."""
-    found = [f"{notice}." for notice in requests.language_notices(verifier)]
+def _unread(body: _Body, documents: requests.Documents) -> Iterator[str]:
     for number, (given, document) in enumerate(zip(body.documents or [], documents or [], strict=True), 1):
         if isinstance(given, schemas.DocumentRecord):
             if str(given.date or "").strip() and not iso_date(given.date):
-                found.append(f"Cannot read the date of document {number}: write it as 2024-05-31.")
+                yield f"Cannot read the date of document {number}: write it as 2024-05-31"
             if given.metadata and not document.metadata:
-                found.append(f"The metadata of document {number} is too large or is no JSON object, and is left out.")
-    wanted = as_filter(body.after, body.before, body.where)
-    if wanted and documents and not any(map(wanted.admits, documents)):
-        found.append("No document matches the filter, so there is no evidence.")
-    return {"warnings": found} if found else {}
+                yield f"The metadata of document {number} is too large or is no JSON object, and is left out"
 
 
 def _refuse(_: Request, error: Exception) -> JSONResponse:

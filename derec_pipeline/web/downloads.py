@@ -9,7 +9,7 @@ from typing import cast
 from pydantic import BaseModel
 
 from ..files.claims.rows import ClaimTable
-from ..files.columns import CORRECTION, NOTE, READING
+from ..files.columns import BEFORE, CORRECTION, NOTE, QUESTION, READING
 from ..files.results.paragraphs import without_paragraphs
 from ..files.results.report import own_cells
 from ..files.results.searched import Origin
@@ -29,7 +29,7 @@ MEDIA_TYPES = {
     "results.jsonl": "application/jsonl",
     LABELLED: "application/jsonl",
 }
-_NOT_OURS = "This review cannot be restored: verify it again."
+_NOT_OURS = "This review cannot be downloaded as it is: verify it again. Unchanged sentences keep your corrections."
 
 
 class Judgement(BaseModel):
@@ -96,6 +96,8 @@ def _restored(form: Form, kept: Kept) -> Answered:
     verdicts = []
     for number, (row, result) in enumerate(zip(table.rows, kept.results, strict=True), 1):
         judgement = kept.judgements.get(number, Judgement(correction=row.correction, note=row.note))
+        if row.span and row.claim != result["claim"]:  # an earlier release read its file otherwise
+            raise InputError(_NOT_OURS)
         if row.span:
             row.put(READING, kept.stand_alone[number - 1])
         row.put(CORRECTION, judgement.correction or None)
@@ -114,6 +116,7 @@ def _labelled(answered: Answered) -> bytes:
             found = {"evidence": without_paragraphs(result)["evidence"], "derec_label": result["label"]}
             replaced = {*record, *found, answered.table.claim_key.strip().casefold()}
             own = {key: cell for key, cell in own_cells(row).items() if key.strip().casefold() not in replaced}
+            own |= {key: row.cell(key) for key in (BEFORE, QUESTION) if row.cell(key)}
             lines.append(json.dumps(own | record | found, ensure_ascii=False, default=str) + "\n")
     if not lines:
         raise InputError("No sentence has your verdict yet: choose one, and correct or confirm it.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..files.claims.drafts import read_draft, sentence_table
-from ..files.claims.earlier_results import without_apostrophes
+from ..files.claims.earlier_results import as_first_checked
 from ..files.claims.rows import TABLE_SUFFIXES, ClaimTable, Draft, parse_claims, read_claims
 from ..files.readers.documents import read_documents
 from ..files.readers.formats import ARTICLE_READERS
@@ -53,6 +53,8 @@ class Answered:
 
 
 def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
+    if form.file and form.typed.strip():
+        raise InputError("Give a file or a typed text, and not both.")
     verifier = verifier.with_options(**form.options)
     notices: list[str] = []
     remarks: list[str] = []
@@ -60,29 +62,30 @@ def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
     documents = requests.own_documents(verifier, _read_documents(form, remarks) or None)
     if documents is None and not service.has_corpus:
         raise InputError("There is nothing to check the claims against: paste or upload documents.")
-    draft = requests.parse_draft(verifier, table.draft.text if table.draft else "", form.question, documents)
+    given = table.draft or Draft("")
+    draft = requests.parse_draft(verifier, given.text, given.question, documents)
     if not draft.sentences and not table.rows:
         raise InputError("The draft has no sentences to check.")
     limits.require_few_claims(len(draft.claims()) + len(table.rows), verifier.settings, in_text=not table.rows)
     claims = [row.claim for row in table.rows]
     results: list[Result] = [*requests.review_draft(verifier, draft)]
-    results += with_paragraphs(requests.verify_claims(verifier, claims, documents), verifier.index, documents)
+    admitted = requests.admit_claims(verifier, claims, documents)
+    results += with_paragraphs(verifier.in_batches(admitted, verifier.verify_batch), verifier.index, documents)
     add_sentences(table, draft.sentences)
 
     origin = service.origin(verifier.settings.filter_options, documents, remarks)
-    if origin.searched and not origin.searched["documents"]["count"]:
-        filters = origin.about.get("Only sources")
-        notices.append(f"No document matches the filters ({filters}). Their names are at the foot of the page")
+    if origin.searched:
+        notices += [f"{slip}. The documents are named at the foot of the page" for slip in origin.searched["slips"]]
     if origin.searched and origin.searched["undated"]:
         notices.append(narrowed(origin.searched))
     notices += requests.language_notices(verifier)
-    origin = origin.naming(File=form.file.name if form.file else None, Question=form.question)
+    origin = origin.naming(File=form.file.name if form.file else None, Question=given.question)
     verdicts = [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
     return Answered(table, verdicts, origin, [*_stand_alone(draft), *claims], notices + remarks)
 
 
 def read_table(form: Form, notice: Callable[[str], None] = lambda _: None) -> ClaimTable:
-    """The claims, and the draft, whose sentences are no rows yet. A file comes before typed text in a draft."""
+    """The claims, and the draft, whose sentences are no rows yet. A stored review may have a file and a typed text."""
 
     def on_wrapping(finding: str) -> None:
         notice(f"{finding}: join wrapped lines, or check the text as a draft")
@@ -93,12 +96,12 @@ def read_table(form: Form, notice: Callable[[str], None] = lambda _: None) -> Cl
         table = _read_file(form.file, form, on_wrapping) if form.file else ClaimTable()
     if form.typed.strip() and form.is_prose:
         earlier = table.draft
-        if earlier:
-            notice("The typed text is checked after the file's, as one draft")
-        table.draft = Draft(f"{earlier.text}\n\n{form.typed}", earlier.word_file) if earlier else Draft(form.typed)
+        table.draft = replace(earlier, text=f"{earlier.text}\n\n{form.typed}") if earlier else Draft(form.typed)
     elif form.typed.strip():
         limits.require_short_claims([form.typed])
         table.put_first(parse_claims(form.typed, "Typed", ".txt", on_wrapping=on_wrapping).rows)
+    if table.draft and form.question:
+        table.draft = replace(table.draft, question=form.question)
     limits.require_short_claims([table.draft and table.draft.text, *(row.claim for row in table.rows)])
     return table
 
@@ -119,7 +122,7 @@ def _read_file(file: Path, form: Form, on_wrapping: Callable[[str], None]) -> Cl
             limits.require_short_claims([], file.stat().st_size)
             table = read_claims(file, limit=_MAX_UNPACKED_CLAIMS_BYTES, on_wrapping=on_wrapping)
             _require_whole_characters(table)
-            return replace(table, rows=without_apostrophes(table.rows, file))
+            return as_first_checked(table, file)
         draft = read_draft(file)
     limits.require_short_claims([draft.text])
     if form.is_prose:

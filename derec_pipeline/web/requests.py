@@ -7,7 +7,7 @@ from ..files.results.paragraphs import with_paragraphs
 from ..inference.checking import Text, as_text, every_sentence
 from ..inference.claims import Claim, Refusal
 from ..inference.documents import CheckedDocument, as_own_documents
-from ..inference.interfaces import Result, SentenceResult
+from ..inference.interfaces import SentenceResult
 from ..inference.labels import require_passing_label
 from ..inference.verifier import Verifier
 from . import limits
@@ -30,8 +30,8 @@ def own_documents(verifier: Verifier, given: Sequence[object] | None) -> Documen
     return as_own_documents(documents, in_rows=verifier.settings.in_context)
 
 
-def verify_claims(verifier: Verifier, claims: Sequence[object], documents: Documents) -> list[Result]:
-    """A claim that cannot be used keeps its place, with an error."""
+def admit_claims(verifier: Verifier, claims: Sequence[object], documents: Documents) -> list[Claim | Refusal]:
+    """A claim that cannot be used keeps its place, with the reason."""
     limits.require_few_claims(len(claims), verifier.settings)
     limits.require_short_claims(claim.get("claim") if isinstance(claim, Mapping) else claim for claim in claims)
     limits.require_short_documents(documents or [], claims)
@@ -39,7 +39,7 @@ def verify_claims(verifier: Verifier, claims: Sequence[object], documents: Docum
     usable, settings = [claim for claim in admitted if isinstance(claim, Claim)], verifier.settings
     limits.require_little_to_explain((len(claim.evidence) or settings.effective_top_k for claim in usable), settings)
     limits.require_short_reply(usable, settings)
-    return list(verifier.in_batches(admitted, verifier.verify_batch))
+    return admitted
 
 
 def _admit(verifier: Verifier, value: object, documents: Documents) -> Claim | Refusal:

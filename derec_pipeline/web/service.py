@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -12,6 +12,7 @@ from ..files.readers import ocr
 from ..files.results.searched import Origin, about_filter, in_documents, in_index
 from ..inference.checking import as_text
 from ..inference.checkpoint_loading import LoadedVerifier
+from ..inference.claims import Claim, Refusal
 from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
 from ..inference.filters import FilterOptions, as_filter
@@ -79,6 +80,17 @@ class Service:
             about["Corpus"] = f"Your own documents ({len(documents)})"
             return Origin(about, in_documents(documents, wanted, remarks))
         return Origin(about, None if self._index is None else in_index(self._index, wanted, self._remarks))
+
+    def slips(self, options: FilterOptions, claims: Iterable[Claim | Refusal]) -> list[str]:
+        """What is amiss with the filter, in all that these claims search."""
+        wanted, usable = as_filter(**options), [claim for claim in claims if isinstance(claim, Claim)]
+        if wanted is None:
+            return []
+        documents = {document for claim in usable for document in claim.documents or []}
+        said = wanted.slips(lambda part: part.admits_any(documents)) if documents else []
+        if self._index is not None and any(claim.needs_corpus for claim in usable):
+            said += wanted.slips(self._index.has_match)
+        return list(dict.fromkeys(said))
 
     def fingerprint(self) -> str:
         """It changes whenever the same request might get another answer."""

@@ -37,7 +37,9 @@ def describe(verifier: LoadedVerifier, corpora: Sequence[str] | None) -> dict[st
     if verifier.settings.quick:
         about["Setting"] = "quick, which is approximate"
     if verifier.index is not None:
-        about["Corpus"] = ", ".join([*map(public_name, corpora or []), f"{len(verifier.index):,} sentences"])
+        about["Corpus"] = ", ".join(
+            [*map(public_name, corpora or []), wording.counted(len(verifier.index), "sentence")]
+        )
     return about | about_filter(as_filter(**verifier.settings.filter_options))
 
 

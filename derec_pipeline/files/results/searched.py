@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -9,6 +10,7 @@ from ...inference.documents import CheckedDocument
 from ...inference.filters import NO_LIMITS, Filter
 from ...inference.index import EvidenceIndex
 from ...inference.index_joined import JoinedIndex
+from .wording import counted
 
 MAX_NAMED = 200
 
@@ -25,6 +27,7 @@ class Searched(TypedDict):
     filtered_out: Named
     undated: int  # how many of those a filter on dates left out for having none
     remarks: Named  # on files that were skipped, or read only in part
+    slips: NotRequired[list[str]]  # what is amiss with the filter
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ def in_index(index: EvidenceIndex | JoinedIndex, wanted: Filter | None, remarks:
         "filtered_out": {"count": index.count_documents() - admitted, "first": outside},
         "undated": index.count_undated() if wanted and wanted.days else 0,
         "remarks": _named(remarks),
+        "slips": wanted.slips(index.has_match) if wanted else [],
     }
 
 
@@ -59,13 +63,15 @@ def in_documents(documents: Sequence[CheckedDocument], wanted: Filter | None, re
         "filtered_out": _named([own.source for own, is_in in zip(documents, admitted, strict=True) if not is_in]),
         "undated": sum(own.date is None for own in documents) if wanted and wanted.days else 0,
         "remarks": _named(remarks),
+        "slips": wanted.slips(lambda part: part.admits_any(documents)) if wanted else [],
     }
 
 
 def narrowed(searched: Searched) -> str:
     inside, outside, undated = searched["documents"]["count"], searched["filtered_out"]["count"], searched["undated"]
-    counts = f"Searching {inside:,} of {inside + outside:,} documents"
-    return counts + (f". {undated:,} are left out for having no date" if undated else "")
+    counts = f"Searching {inside:,} of {counted(inside + outside, 'document')}"
+    verb = "is" if undated == 1 else "are"
+    return counts + (f". {undated:,} {verb} left out for having no date" if undated else "")
 
 
 def about_filter(wanted: Filter | None) -> dict[str, str]:
@@ -74,7 +80,7 @@ def about_filter(wanted: Filter | None) -> dict[str, str]:
     days = [
         f"{word} {day}" for word, day in zip(("from", "to"), wanted.days or (), strict=False) if day not in NO_LIMITS
     ]
-    return {"Only sources": ", ".join([*days, *(f"{key}: {' or '.join(values)}" for key, values in wanted.fields)])}
+    return {"Filters": "; ".join([*days, *(f"{key}: {' or '.join(values)}" for key, values in wanted.fields)])}
 
 
 def _named(names: Sequence[str]) -> Named:

@@ -50,6 +50,10 @@ _ALONE = {SUPPORTED: "supports the claim", REFUTED: "contradicts the claim", NOT
 _LEAST_INFLUENCE = 0.03
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def percent(share: float) -> str:
     if share > 0.995:
         return ">99%"

@@ -144,7 +144,7 @@ async function verify(event) {
 function accountFor(earlier, isEdit) {
   const carried = store.countOf(review.judgements);
   const left = store.countOf(earlier.judgements) - carried;
-  if (left) notice(`“${titleOf(earlier)}”, under “Your reviews”, keeps ${judged(left)}. `, isEdit ? "" : offerToCopy(earlier));
+  if (left) notice(`Under “Your reviews”, ${judged(left)} stays with “${titleOf(earlier)}”. `, isEdit ? "" : offerToCopy(earlier));
   if (carried) notice(`Carried over from the earlier review: ${judged(carried)}. See that this still holds.`);
 }
 

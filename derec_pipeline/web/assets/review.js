@@ -53,7 +53,7 @@ export function nextToCheck(results) {
 export function isEditOf(earlier, review) {
   const [before, now] = [earlier, review].map(({ files }) => files.file[0]);
   if (before?.name !== now?.name) return false;
-  if (review.bringsJudgements) return before.lastModified === now.lastModified;
+  if (review.bringsJudgements && before?.lastModified !== now?.lastModified) return false;
   const wordsOf = ({ claim }) => new Set(claim.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu));
   const [shorter, longer] = [earlier, review].map(({ kept }) => kept.results.map(wordsOf)).sort((a, b) => a.length - b.length);
   const alike = shorter.filter((words) => longer.some((others) => shareMost(words, others)));
