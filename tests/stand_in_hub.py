@@ -63,6 +63,11 @@ class Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         known = self.headers.get("Authorization") == f"Bearer {TOKEN}"
+        hub.requests.append(path)
+        if hub.outage == "hang up":
+            return self.connection.close()
+        if hub.outage:
+            return self.reply({"error": "Come back later"}, hub.outage, Retry_After=60)
         if path.startswith("/blobs/"):
             if hub.refuse_blobs:
                 return self.reply({"error": "Storage is full"}, 400)
@@ -199,6 +204,7 @@ def running_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hub:
         hub.url, hub.repositories, hub.blobs, hub.refuse_blobs = f"http://127.0.0.1:{hub.server_port}", {}, {}, False
         hub.refusals, hub.space_limit = {}, 10**9  # a refusal is an action's name, with a status and a reason
+        hub.requests, hub.outage = [], None  # a status for every request, or "hang up"
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         yield hub
         hub.shutdown()

@@ -1,13 +1,17 @@
 """The real client against a stand-in. `publisher` has our package, and `stranger` cannot import it."""
 
+import io
 import json
 import re
 import shutil
 from pathlib import Path
 
 import pytest
+import raw
 import tiny
+import torch
 from huggingface_hub import ModelCard
+from safetensors.torch import load_file
 from stand_in_hub import TOKEN, hub_user
 from tiny import CLAIMS, DOCUMENTS, approximately
 
@@ -25,6 +29,7 @@ answer = verify(claims)
 def publisher(hub, tmp_path_factory):
     with hub_user(hub, tmp_path_factory.mktemp("publisher")) as run:
         run("import derec_pipeline, os; from derec_pipeline.cli import main")
+        run("import datasets; datasets.config.USE_PARQUET_EXPORT = False")  # it would ask another host
         yield run
 
 
@@ -262,3 +267,118 @@ def test_an_index_cannot_switch_remote_code_on(embedder, tmp_path, derec):
     with pytest.raises(ValueError, match="Unknown embedder setting"):
         load(model)
     assert not (tmp_path / "ran").exists()
+
+
+def serve(hub, name, folder, kind="model"):
+    held = {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*.*") if path.is_file()
+    }
+    hub.repositories[kind, name] = {"id": name, "private": False, "files": held}
+    return held
+
+
+@pytest.fixture
+def during(hub, publisher):
+    """Runs code while the Hub fails. Wherever the client would wait, it notes that in `waits`."""
+    publisher("from unittest import mock; import huggingface_hub.utils._http as client")
+
+    def run(outage, code, **values):
+        hub.requests.clear()
+        hub.outage, hub.refusals = (None, outage) if isinstance(outage, dict) else (outage, {})
+        publisher("clock, client.time = client.time, mock.Mock(wraps=client.time, sleep=mock.Mock())")
+        try:
+            return publisher(code, **values)
+        finally:
+            hub.outage, hub.refusals = None, {}
+            assert publisher("answer, client.time = client.time.sleep.call_count, clock")[0] == 0, "it waited"
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def cached(hub, nli, checker, embedder, reranker, learnable, tmp_path_factory):
+    for name, folder in {"nli": nli, "checker": checker, "embedder": embedder, "reranker": reranker}.items():
+        serve(hub, f"cached/{name}", folder)
+    serve(hub, "cached/data", learnable, "dataset")
+    folder = tmp_path_factory.mktemp("index")
+    EvidenceIndex.build(DOCUMENTS, folder, embedder)
+    serve(hub, "cached/index", folder, "dataset")
+
+
+LIMITED = (429, "Too many requests")
+VERIFY = "answer = derec_pipeline.load(model, corpus='cached/index', embedder='cached/embedder', **options)(claims)"
+
+
+@pytest.mark.parametrize("outage", [429, 503, "hang up", {"resolve": LIMITED}, {"revision": LIMITED, "tree": LIMITED}])
+def test_cached_models_verify_without_waiting_for_a_failing_hub(hub, publisher, during, cached, outage):
+    model, options = ("cached/checker", {}) if outage == 503 else ("cached/nli", {"reranker": "cached/reranker"})
+    expected, _ = publisher(VERIFY, model=model, options=options, claims=CLAIMS)
+    assert during(outage, VERIFY)[0] == expected
+    assert len(hub.requests) <= 20
+
+
+def test_the_commands_go_on_from_the_cache(publisher, during, cached, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = Path(raw.write_rawfc(raw.records())).absolute()
+    Path("marked.jsonl").write_text(json.dumps({"text": "It is grey.", "documents": ["It is."], "supported": True}))
+    warm = "derec_pipeline.load('cached/nli', corpus=['A.'], embedder='cached/embedder'); datasets.load_dataset(data)"
+    publisher(warm, data="cached/data")
+    models = ["--model", "cached/nli", "--embedder", "cached/embedder"]
+    for arguments in (
+        ["index", folder, "-o", tmp_path / "index", *models[2:]],
+        ["verify", "It is grey.", "--corpus", tmp_path / "index", *models[:2]],
+        ["train", "cached/data", "-o", tmp_path / "run", *models[:2], "--epochs", 1],
+        ["calibrate", "cached/data", "--model", tmp_path / "run", "-o", tmp_path / "calibrated", "--split", "train"],
+        ["train-checker", tmp_path / "marked.jsonl", "-o", tmp_path / "checker", *models[:2], "--epochs", 1],
+        ["reproduce", source, "-o", tmp_path / "paper", *models, "--epochs", 1],
+    ):
+        code, said = during(429, "answer = main(arguments)", arguments=list(map(str, arguments)))
+        assert code == 0, said
+    save = "derec_pipeline.load('cached/nli', corpus=index).save_pretrained(saved)"
+    during(429, save, index=tmp_path / "index", saved=tmp_path / "saved")
+    assert (tmp_path / "saved/model.safetensors").exists()
+
+
+@pytest.mark.parametrize("option", ["--model", "--embedder", "--reranker", "--corpus"])
+def test_what_is_not_cached_gets_one_line(during, nli, embedder, folder, option):
+    arguments = [
+        "verify",
+        "It is.",
+        *sum(({"--model": nli, "--embedder": embedder, "--corpus": folder} | {option: "never/fetched"}).items(), ()),
+    ]
+    code, said = during(429, "answer = main(arguments)", arguments=arguments)
+    assert (code, said.count("\n")) == (2, 1), said
+    assert "The cache lacks files of never/fetched, and the Hub is limiting requests (429)" in said
+
+
+def test_a_hub_that_answers_again_brings_its_newer_revision(hub, publisher, during, nli, trained):
+    labels = "answer = derec_pipeline.load('cached/changing').labels"
+    serve(hub, "cached/changing", nli)
+    old, _ = publisher(labels)
+    serve(hub, "cached/changing", trained)
+    for outage in (429, {"resolve": LIMITED}, {"revision": LIMITED}):
+        assert during(outage, labels)[0] == old
+    assert publisher(labels)[0] == during(429, labels)[0] == ["false", "half", "true"]
+
+
+def test_weights_in_a_bin_file_are_not_sent_for_conversion(hub, publisher, nli):
+    held, weights = serve(hub, "cached/old", nli), io.BytesIO()
+    del held["model.safetensors"]
+    torch.save(load_file(Path(nli, "model.safetensors")), weights)
+    held["pytorch_model.bin"] = weights.getvalue()
+    code = """
+from unittest import mock
+with mock.patch("transformers.modeling_utils.Thread") as thread:
+    derec_pipeline.load("cached/old")
+answer = thread.call_count, os.environ.get("DISABLE_SAFETENSORS_CONVERSION")
+"""
+    assert publisher(code)[0] == [0, None]
+
+
+def test_a_pickle_keeps_a_corpus_on_the_hub_by_its_name_and_holds_no_token(publisher, cached):
+    code = """
+import pickle
+pickled = pickle.dumps(derec_pipeline.load("cached/nli", corpus="cached/index", token=token))
+answer = pickle.loads(pickled).verifier.corpus_on_hub, token.encode() in pickled
+"""
+    assert publisher(code, token=TOKEN)[0] == ["cached/index", False]

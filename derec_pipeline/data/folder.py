@@ -8,7 +8,8 @@ from pathlib import Path
 import yaml
 
 from ..cards import CARD_NAME, split_card
-from ..inference.errors import InputError, first_line
+from ..inference.errors import InputError, NotCachedError, first_line
+from ..inference.hub import fetch_file
 from ..inference.index import folder_lock
 from ..inference.index_store import FILE_NAME
 from ..storage import is_vacant, put, write_whole
@@ -29,10 +30,10 @@ def dataset_file(location: str, name: str) -> Path:
     """A file of the dataset in this folder, or in this repository on the Hub."""
     if Path(location).is_dir():
         return Path(location, name)
-    from huggingface_hub import hf_hub_download
-
     try:
-        return Path(hf_hub_download(location, name, repo_type="dataset"))
+        return fetch_file(location, name, repo_type="dataset")
+    except NotCachedError:
+        raise
     except (OSError, ValueError) as error:
         remedy = f"give the dataset's own folder ({first_line(error)})"
         raise InputError(f"Cannot fetch {name} from {location}: {remedy}") from error

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ..cards import CARD_NAME
 from ..files.corpora import Corpora
 from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
-from ..inference.errors import InputError, first_line
+from ..inference.errors import InputError, NotCachedError, first_line
 from ..inference.hub import is_repository_name
+from ..inference.hub_cache import hub_or_cache
 from ..inference.languages import ENGLISH
 from ..inference.presets import as_settings
 from ..storage import digest, writing
@@ -96,7 +98,9 @@ def load_evidence_dataset(
     try:
         # An absolute path, or a folder named "csv" or "json" would be taken for that loader.
         with _without_progress_bars():
-            loaded = datasets.load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
+            loaded = load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
+    except NotCachedError:
+        raise
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -123,6 +127,19 @@ def load_evidence_dataset(
         about |= {"benchmark": record["benchmark"], "warning": count_warning(record, str(config))}
     is_current = configs and configs[config]["data"] == record["data"]
     return EvidenceDataset(labels, splits, about, path, record[REPORTS] if is_current else {})
+
+
+def load_dataset(location: str, config: str | None = None, split: str | None = None) -> Any:
+    """Like that of `datasets`, which goes straight to its cache only when it is set offline."""
+    import datasets
+
+    with hub_or_cache(location, None, repo_type="dataset") as found:
+        was_offline = datasets.config.HF_HUB_OFFLINE
+        datasets.config.HF_HUB_OFFLINE = was_offline or found.get("local_files_only", False)
+        try:
+            return datasets.load_dataset(location, config, split=split)
+        finally:
+            datasets.config.HF_HUB_OFFLINE = was_offline
 
 
 def load_claims_file(path: Path, options: ClaimsOptions) -> tuple[EvidenceDataset, Corpora | None]:

@@ -14,6 +14,7 @@ from ..files.json_rows import BadLine, json_rows
 from ..inference.errors import InputError, first_line
 from ..inference.passages import Passage
 from .corrections import first_filled
+from .loading import load_dataset
 from .marked import SPAN_KEYS, MarkedText, as_marked
 
 _TEXT_COLUMNS = (*ANSWER_COLUMNS, "claim")
@@ -48,8 +49,6 @@ def _rows(data: MarkedData) -> list[ClaimRow]:
         raise InputError(f"Cannot read marked texts from {data}: there is no such file.")
     try:
         if not os.path.isfile(data):
-            from datasets import load_dataset
-
             return _from_records(_with_label_names(load_dataset(data, split="train")), f"{data} row")
         if data.endswith(".gz"):
             _, lines = json_rows(gzip.decompress(Path(data).read_bytes()).decode("utf-8-sig"), ".jsonl", ())

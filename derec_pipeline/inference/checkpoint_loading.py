@@ -20,7 +20,8 @@ from .classifier import Classifier, cast_weights
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
-from .hub import Download, fetch_files
+from .hub import fetch_files
+from .hub_cache import Download, hub_or_cache, without_conversion
 from .index import EvidenceIndex
 from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
@@ -54,10 +55,14 @@ class AutoVerdictModel:
 
     @staticmethod
     def from_pretrained(name: str, **options: Any) -> PreTrainedModel:
-        fetching = {key: options[key] for key in _FETCHING if key in options}
-        config = options.get("config") or AutoConfig.from_pretrained(name, **fetching)
-        kind = AutoModelForTokenClassification if marks_tokens(config) else AutoModelForSequenceClassification
-        model: PreTrainedModel = kind.from_pretrained(name, **NO_HUB_KERNELS | options)
+        asked = {key: options[key] for key in (*Download.__annotations__, "cache_dir") if key in options}
+        is_resolved = hasattr(asked.get("revision"), "resolved")  # so the Hub has been asked already
+        with without_conversion() if is_resolved else hub_or_cache(name, None, **asked) as found:
+            options |= found or {}
+            fetching = {key: options[key] for key in _FETCHING if key in options}
+            config = options.get("config") or AutoConfig.from_pretrained(name, **fetching)
+            kind = AutoModelForTokenClassification if marks_tokens(config) else AutoModelForSequenceClassification
+            model: PreTrainedModel = kind.from_pretrained(name, **NO_HUB_KERNELS | options)
         return model
 
 
@@ -68,6 +73,13 @@ class HubCorpus:
     name: str
     index: weakref.ref[EvidenceIndex]  # weak, so that an index that is replaced frees its vectors
     generation: int
+
+    @classmethod
+    def of(cls, name: str, index: EvidenceIndex) -> HubCorpus:
+        return cls(name, weakref.ref(index), index.generation)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return HubCorpus.of, (self.name, self.index())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -81,6 +93,11 @@ class LoadedVerifier(Verifier):
     hub_corpus: HubCorpus | None = None
     # How the checkpoint was fetched, so that its other files come from the same revision. It may hold a token.
     download: Download = field(default_factory=Download, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle never holds the token."""
+        download = {name: value for name, value in self.download.items() if name != "token" or not value}
+        return {**vars(self), "download": download, "hub_corpus": self.hub_corpus if self.corpus_on_hub else None}
 
     @property
     def model(self) -> PreTrainedModel:
@@ -163,7 +180,7 @@ def load_verifier(
             corpus, encoder, embedder_given, index_class, device, local_files_only, in_rows, language, watch
         )
         encoder = index.embedder  # a stored index brings its own
-        hub_corpus = HubCorpus(hub_name, weakref.ref(index), index.generation) if hub_name else None
+        hub_corpus = HubCorpus.of(hub_name, index) if hub_name else None
 
     settings = resolve_settings(
         saved,
@@ -191,11 +208,11 @@ def load_verifier(
 def load_classifier(
     name: str, dtype: str | torch.dtype, local_files_only: bool
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    with loading(name):
+    with loading(name), hub_or_cache(name, local_files_only=local_files_only) as found:
         model = AutoModelForSequenceClassification.from_pretrained(
-            name, dtype=dtype, local_files_only=local_files_only, trust_remote_code=False, **NO_HUB_KERNELS
+            name, dtype=dtype, trust_remote_code=False, **found, **NO_HUB_KERNELS
         )
-        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local_files_only, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **found)
     return model, tokenizer
 
 

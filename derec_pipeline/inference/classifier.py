@@ -19,6 +19,7 @@ from .cpu_linear import fast_linear_layers
 from .errors import InputError, require_known
 from .fast_deberta import FastDeberta, aligned, covers, state_of
 from .fast_deberta_packed import PackedDeberta
+from .hidden_states import reading_layers
 from .interfaces import ClassifierInput
 from .probe import Probe, word_hashes
 
@@ -60,6 +61,9 @@ class Classifier(torch.nn.Module):
         self._format = InputFormat(input_format, tokenizer, min(self.window, MAX_TOKENS))
         self._int8 = int8
         self._rounded: tuple[object, list[Products]] | None = None  # with the state of the weights that were rounded
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_rounded": None}  # type: ignore[no-untyped-call]
 
     def require_fits(self, claim: str) -> None:
         self._format.claim_ids(claim)
@@ -105,7 +109,8 @@ class Classifier(torch.nn.Module):
             return torch.empty(0)
         if packed := self._packed(int8=False):
             return self._end_to_end(partial(packed.first_tokens, should_stop=should_stop), inputs)
-        return self._in_batches(partial(self._first_tokens, should_stop), inputs)
+        with reading_layers(self.model):
+            return self._in_batches(partial(self._first_tokens, should_stop), inputs)
 
     @torch.inference_mode()
     def _packed(self, int8: bool) -> PackedDeberta | None:

@@ -1,13 +1,16 @@
 """Give each core of a CPU a batch of its own, which is faster than sharing every operation between the cores."""
 
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from .batching import even_batches
+from .locks import after_fork
 
 if TYPE_CHECKING:
     import torch
@@ -39,6 +42,20 @@ def across_cores(run: Callable[[T], R], batches: Sequence[T], device: "torch.dev
     """`run` each batch without gradients, in as many threads in all as torch is set to use."""
     # These batches are not equally long, so a worker needs at least two.
     return _in_workers(run, batches, _worker_counts(len(batches) // 2)[-1] if device.type == "cpu" else 1)
+
+
+@cache
+def give_forks_one_thread() -> None:
+    """From now on. A child lacks the threads that its parent's OpenMP started, and would wait for them forever."""
+    after_fork(_use_one_thread)
+
+
+def _use_one_thread() -> None:
+    if _RESIZING.locked():
+        _RESIZING.release()
+    for library, setter in (("torch", "set_num_threads"), ("faiss", "omp_set_num_threads")):
+        if hasattr(sys.modules.get(library), setter):
+            getattr(sys.modules[library], setter)(1)
 
 
 def _threads() -> int:

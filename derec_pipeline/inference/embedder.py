@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -16,10 +15,13 @@ from typing import TYPE_CHECKING, Any, TypeGuard, cast
 import numpy as np
 
 from .batching import batches_by_length, chunks
-from .cpu_cores import across_cores
+from .cpu_cores import across_cores, give_forks_one_thread
 from .errors import InputError, Stopped, loading
+from .hidden_states import reading_layers
+from .hub_cache import commit_of, hub_or_cache
 from .interfaces import Span
 from .languages import ENGLISH
+from .locks import Lock
 from .presets import NO_HUB_KERNELS, PRESETS, EmbedderSettings, as_settings
 from .sentences import split_evenly, unwrap
 
@@ -62,10 +64,11 @@ class Embedder:
     def __init__(
         self, embedder: EmbedderChoice, device: Device = None, local_files_only: bool = False, bf16: bool = False
     ) -> None:
+        give_forks_one_thread()
         self.bf16 = bf16
         self._device = device
         self._local_files_only = local_files_only
-        self._lock = threading.RLock()  # tokenizers keep padding and truncation as shared state
+        self._lock = Lock()  # tokenizers keep padding and truncation as shared state
         self._model: SentenceTransformer | None = None
         self._plain: PlainEncoder | None = None
         if _is_loaded_model(embedder):
@@ -75,6 +78,13 @@ class Embedder:
             _configure(embedder, self.settings)
         else:
             self.settings = embedder if isinstance(embedder, EmbedderSettings) else as_settings(embedder)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """With its weights and without what it remembers, so that a pickle is the same before and after a first use."""
+        with suppress(InputError):
+            _ = self.fingerprint
+        state = {name: value for name, value in vars(self).items() if not hasattr(Embedder, name)}
+        return type(self), (self.settings,), state
 
     @property
     def model(self) -> SentenceTransformer:
@@ -145,7 +155,8 @@ class Embedder:
             return list(self.embed_claims(texts)[:, None])
         spans_by_text = self.fit(texts)
         parts = [text[start:end] for text, spans in zip(texts, spans_by_text, strict=True) for start, end in spans]
-        batches, order = self._in_batches(parts, partial(_encode_tokens, self._encoder), "")
+        with self._lock, reading_layers(cast("PreTrainedModel", self._encoder.transformers_model)):
+            batches, order = self._in_batches(parts, partial(_encode_tokens, self._encoder), "")
         by_length = [tokens.cpu().numpy() for batch in batches for tokens in batch]
         # The first and the last are the tokenizer's own marks.
         own = (tokens[1:-1] if len(tokens) > 2 else tokens for tokens in map(by_length.__getitem__, order))
@@ -260,20 +271,11 @@ class Embedder:
 
     def _resolved_settings(self) -> EmbedderSettings:
         """With a commit as the revision, where the Hub or its cache knows one."""
-        from huggingface_hub import resolve_revision
-        from huggingface_hub.errors import RevisionResolutionError
-
         settings = self.settings
         if not settings.model:
             raise InputError("This embedder was never saved under a name: pass the same model as `embedder`.")
-        if not os.path.isdir(settings.model):
-            # A name that does not resolve is left for the loader to explain.
-            with suppress(OSError, RevisionResolutionError, ValueError):
-                commit = resolve_revision(
-                    settings.model, revision=settings.revision, local_files_only=self._local_files_only
-                )
-                settings = replace(settings, revision=commit.resolved)
-        return settings
+        commit = commit_of(settings.model, revision=settings.revision, local_files_only=self._local_files_only)
+        return replace(settings, revision=commit)
 
     def _load_encoder(self) -> SentenceTransformer | PlainEncoder:
         from .embedder_plain import PlainEncoder
@@ -293,12 +295,16 @@ class Embedder:
         import torch
         from sentence_transformers import SentenceTransformer
 
-        with loading(f"the embedder {settings.model}"):
+        # Where the cache lacks that file, the library would silently pool in a way of its own.
+        source = hub_or_cache(
+            settings.model, "modules.json", revision=settings.revision, local_files_only=self._local_files_only
+        )
+        with loading(f"the embedder {settings.model}"), source as found:
             model = SentenceTransformer(
                 settings.model,
-                revision=settings.revision,
+                revision=found["revision"],
                 device=None if self._device is None else str(self._device),
-                local_files_only=self._local_files_only,
+                local_files_only=found["local_files_only"],
                 trust_remote_code=False,
                 # Whatever the classifier runs in: vectors must agree across machines, and float16 ruins gte-Qwen2's.
                 model_kwargs={"dtype": torch.float32, **NO_HUB_KERNELS},

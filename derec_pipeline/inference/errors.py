@@ -18,7 +18,7 @@ class UnusableIndexError(InputError):
     """An index that is damaged, or that belongs to another embedder or release."""
 
 
-class NotCachedError(InputError, OSError):
+class NotCachedError(InputError):
     """Files that the Hub does not give just now, and that its cache lacks."""
 
 

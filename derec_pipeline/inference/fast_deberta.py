@@ -62,6 +62,9 @@ class FastDeberta:
         self._rows = (torch.cat([buckets[-1], buckets[0, 1:]]) + span).clamp(0, 2 * span - 1)
         self._kept: dict[DisentangledSelfAttention, tuple[object, Tables]] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_kept": {}}
+
     def __call__(
         self,
         input_ids: Tensor,

@@ -7,12 +7,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from .errors import InputError, NotCachedError, StorageError, first_line
 
 _CONFIG = "config.json"
-# Without it, transformers has a repository of .bin weights converted, and downloads it again in a thread.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
@@ -31,7 +30,7 @@ def hub_or_cache(
 ) -> Iterator[Download]:
     """The options for loading a repository, with a revision that stands for one commit. A folder's stay as they are.
 
-    The Hub is asked once. If it fails, they name the cache alone, which must hold `file` or know that there is none.
+    If the Hub fails, they name the cache alone, which must hold `file` or know that there is none.
 
     >>> with hub_or_cache("cross-encoder/nli-deberta-v3-small") as download:
     ...     config = AutoConfig.from_pretrained("cross-encoder/nli-deberta-v3-small", **download)
@@ -44,15 +43,14 @@ def hub_or_cache(
     revision, failure = _ask(repository, file or _CONFIG, cache_dir, download)
     download["revision"] = revision
     if failure is None:
-        with _without_conversion():
+        with without_conversion():
             yield download
         return
     message = f"The cache lacks files of {repository}, and the Hub {failure}: try again later"
-    commit = getattr(revision, "resolved", revision)
-    if file and not try_to_load_from_cache(repository, file, cache_dir, commit, download.get("repo_type")):
+    if file and not try_to_load_from_cache(repository, file, cache_dir, _commit(revision), download.get("repo_type")):
         raise NotCachedError(f"{message}.")
     try:
-        with _without_conversion():
+        with without_conversion():
             yield cache_only(download)
     except (InputError, StorageError):
         raise
@@ -68,28 +66,32 @@ def commit_of(repository: str, **download: Unpack[Download]) -> str | None:
     """The commit that a revision stands for. One that is not found is returned as it is, for a loader to explain."""
     from huggingface_hub.file_download import REGEX_COMMIT_HASH
 
-    if not REGEX_COMMIT_HASH.fullmatch(download.get("revision") or ""):
-        with hub_or_cache(repository, **download) as found:
+    if not REGEX_COMMIT_HASH.fullmatch(_commit(download.get("revision")) or ""):
+        with hub_or_cache(repository, None, **download) as found:
             download = found
-    return getattr(download.get("revision"), "resolved", download.get("revision"))
+    return _commit(download.get("revision"))
+
+
+def _commit(revision: str | None) -> str | None:
+    return getattr(revision, "resolved", revision)
 
 
 def _ask(repository: str, file: str, cache_dir: str | None, download: Download) -> tuple[str | None, str | None]:
-    """The revision to load, and how the Hub failed, if it did. It limits requests for files and for the rest apart."""
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, is_offline_mode, resolve_revision
+    """The revision to load, and how the Hub failed, if it did. Its files and its API have separate limits."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, repo_info, resolve_revision
     from huggingface_hub.errors import EntryNotFoundError, RevisionResolutionError
 
     revision = download.get("revision")
     with suppress(RevisionResolutionError, ValueError):
         revision = resolve_revision(repository, cache_dir=cache_dir, **cache_only(download))
-    if download.get("local_files_only") or is_offline_mode():
+    if download.get("local_files_only") or constants.is_offline_mode():
         return revision, None
+    token, timeout = download.get("token"), constants.HF_HUB_ETAG_TIMEOUT
+    wanted: dict[str, Any] = {"repo_type": download.get("repo_type"), "revision": download.get("revision")}
     try:
-        url = hf_hub_url(repository, file, repo_type=download.get("repo_type"), revision=download.get("revision"))
-        latest = None
         with suppress(EntryNotFoundError):
-            latest = get_hf_file_metadata(url, download.get("token"), constants.HF_HUB_ETAG_TIMEOUT).commit_hash
-        if latest is None or latest != getattr(revision, "resolved", None):
+            get_hf_file_metadata(hf_hub_url(repository, file, **wanted), token, timeout)
+        if repo_info(repository, token=token, timeout=timeout, **wanted).sha != _commit(revision):
             revision = resolve_revision(repository, cache_dir=cache_dir, **download)
     except Exception as error:  # the client raises its own errors and its HTTP library's
         return revision, _failure(error.__cause__ if isinstance(error, RevisionResolutionError) else error)
@@ -108,7 +110,8 @@ def _failure(error: BaseException | None) -> str | None:
 
 
 @contextmanager
-def _without_conversion() -> Iterator[None]:
+def without_conversion() -> Iterator[None]:
+    """Or transformers would have a repository of .bin weights converted, and download it again in a thread."""
     is_ours = _NO_CONVERSION not in os.environ
     os.environ.setdefault(_NO_CONVERSION, "1")
     try:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
+from copy import deepcopy
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -31,6 +31,7 @@ from .index_update import EmbedLists, drop_unused_vectors, embed_here, left_out,
 from .interfaces import Evidence
 from .language_warning import LanguageWatch, spread
 from .languages import ENGLISH, as_language
+from .locks import Lock
 from .presets import EmbedderSettings
 from .settings import DEFAULT_TOP_K
 
@@ -53,8 +54,8 @@ class EvidenceIndex:
         self._store = store
         self.embedder = embedder
         self.folder = folder
-        self._write_lock = threading.Lock()
-        self._read_lock = threading.RLock()
+        self._write_lock = Lock()
+        self._read_lock = Lock()
         self._exact = exact
         self._reader = Reader(store, exact)
         self._watch = LanguageWatch()
@@ -209,6 +210,17 @@ class EvidenceIndex:
         with self._reading() as store:
             return store.count_sentences()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A stored index is pickled as its folder, and any other with all that it holds."""
+        with self._reading() as store:
+            return self._unpickled, (store, self.embedder, self._exact, self.fingerprint)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """In memory, so that no change to it reaches this one's folder."""
+        with self._reading() as store:
+            copied = store.copy(None)
+        return type(self)(copied, deepcopy(self.embedder, memo), None, self._exact)
+
     # What follows is for the rest of the package. It is not part of the documented interface.
 
     @staticmethod
@@ -298,6 +310,12 @@ class EvidenceIndex:
     def copy(self, folder: Path | None) -> Self:
         """An independent index in an empty folder, or in memory."""
         return type(self)(self._store.copy(folder), self.embedder, folder, self._exact)
+
+    @classmethod
+    def _unpickled(cls, store: Store, embedder: Embedder, exact: bool, fingerprint: list[list[float]]) -> Self:
+        if store.get("fingerprint") != fingerprint:  # it was built anew in the meantime
+            require_same_embedder(store, embedder)
+        return cls(store, embedder, store.folder, exact)
 
     @classmethod
     def _read(cls, given: Documents | os.PathLike[str]) -> DocumentFiles:

@@ -5,10 +5,9 @@ import json
 import os
 import re
 import sqlite3
-import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -20,6 +19,7 @@ import numpy as np
 from .documents import Sentence, page_of
 from .errors import StorageError, UnusableIndexError
 from .languages import ENGLISH, as_language
+from .locks import Lock, after_fork
 
 FILE_NAME = "index.sqlite"
 FORMAT_VERSION = 1
@@ -51,6 +51,8 @@ CREATE INDEX sentences_by_vector ON sentences (vector_id);
 COMMIT;
 """
 
+_STORES: "weakref.WeakSet[Store]" = weakref.WeakSet()
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -81,17 +83,12 @@ class Store:
     def __init__(self, folder: Path | None, create: bool = False, patience: float = 600) -> None:
         self.folder = folder
         self.name = "in memory" if folder is None else f"at {folder}"
-        self._lock = threading.RLock()
-        address = ":memory:" if folder is None else sqlite_uri((folder / FILE_NAME).absolute(), create)
-        with self._explained_failure():
-            self._db = sqlite3.connect(
-                address, uri=True, timeout=patience, isolation_level=None, check_same_thread=False
-            )
+        self._lock = Lock(must_finish=True)
+        self._patience = patience
+        with self._lock, self._explained_failure():
+            self._connect(create)
             self._identity = self._identity_on_disk()
-            self.close = weakref.finalize(self, self._db.close)
             try:
-                self._db.execute("PRAGMA foreign_keys = ON")
-                self._db.execute("PRAGMA secure_delete = ON")  # a shared index must not carry removed text
                 if create and not self.one("SELECT count(*) FROM sqlite_master"):
                     self._db.executescript(_SCHEMA)
                 self._check_format()
@@ -99,6 +96,36 @@ class Store:
             except BaseException:
                 self.close()
                 raise
+            _STORES.add(self)
+
+    def _connect(self, create: bool = False) -> None:
+        address = ":memory:" if self.folder is None else sqlite_uri((self.folder / FILE_NAME).absolute(), create)
+        self._db = sqlite3.connect(
+            address, uri=True, timeout=self._patience, isolation_level=None, check_same_thread=False
+        )
+        self.close = weakref.finalize(self, self._db.close)
+        self._db.execute("PRAGMA foreign_keys = ON")
+        self._db.execute("PRAGMA secure_delete = ON")  # a shared index must not carry removed text
+
+    def reconnect(self) -> None:
+        """SQLite forbids a forked child to use its parent's connection to a file."""
+        if self.close.alive and self._is_at_its_path() and not self._db.in_transaction:
+            self.close()
+            self._connect()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        with self.transaction():
+            if not self._is_at_its_path():
+                return _in_memory, (self._db.serialize(),)
+            rows = [self.run("SELECT * FROM meta ORDER BY key"), self.run("SELECT source, digest FROM documents")]
+        # `datasets` keeps results under the hash of a pickle, which must therefore change when the index does.
+        return Store, (self.folder,), {"_content": hashlib.sha256(json.dumps(rows).encode()).hexdigest()}
+
+    def fill(self, content: bytes) -> None:
+        """By way of a second database, since one that is deserialized cannot grow beyond a gigabyte."""
+        with self._lock, closing(sqlite3.connect(":memory:")) as source:
+            source.deserialize(content)
+            source.backup(self._db)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
@@ -271,6 +298,9 @@ class Store:
             if status and (status.st_dev, status.st_ino) == self._identity and status.st_size < size:
                 raise self.damaged(f"its file is cut short by {size - status.st_size:,} bytes")
 
+    def _is_at_its_path(self) -> bool:
+        return self._identity is not None and self._identity == self._identity_on_disk()
+
     def _identity_on_disk(self) -> tuple[int, int] | None:
         try:
             status = None if self.folder is None else os.stat(self.folder / FILE_NAME)
@@ -300,3 +330,17 @@ class Store:
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or _BROKEN_SCHEMA.match(str(error)):
                 raise self.damaged(error) from error
             raise StorageError(f"Cannot use the index {self.name}: {error}") from error
+
+
+def _in_memory(content: bytes) -> Store:
+    store = Store(None, create=True)
+    store.fill(content)
+    return store
+
+
+def _reconnect_all() -> None:
+    for store in list(_STORES):
+        store.reconnect()
+
+
+after_fork(_reconnect_all)

@@ -42,6 +42,9 @@ class LanguageWatch:
         self._unsaid = threading.Lock()
         self.said: list[str] = []
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return LanguageWatch, (self._say,)
+
     def look(self, chosen: str, groups: Iterable[Sequence[str]]) -> None:
         """The texts of a group are judged together, as the sentences of an answer or the documents of a corpus."""
         if chosen != ENGLISH or self.said:

@@ -3,7 +3,6 @@
 A multilingual embedder puts a translation next to its original, so English examples serve for every language.
 """
 
-import threading
 from collections import deque
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -11,6 +10,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from .interfaces import Encoder
+from .locks import Lock
 from .text_examples import EXAMPLES, TRANSLATIONS
 
 _SHARPNESS, _RIDGE = 2, 0.1  # of the kernel regression
@@ -37,7 +37,7 @@ class _Fit:
 
 
 _fits: deque[_Fit] = deque(maxlen=4)
-_fitting = threading.Lock()
+_fitting = Lock()
 
 
 class Probe:

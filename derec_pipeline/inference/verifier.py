@@ -1,8 +1,6 @@
 """The three stages joined: extraction, retrieval and prediction."""
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice, tee
@@ -17,6 +15,7 @@ from .given_scores import restore_scores, with_own_scores_only
 from .interfaces import Encoder, Marker, Result, Retriever, Scorer
 from .language_warning import LanguageWatch, spread
 from .later_sources import doubt_outdated
+from .locks import Lock
 from .passages import Passage
 from .prediction import Prediction, as_result, predict
 from .retrieval import retrieve
@@ -38,7 +37,7 @@ class Verifier:
     reranker: Scorer | None = None
     checker: Marker | None = None  # it reads texts, and lone claims too if it is the classifier
     watch: LanguageWatch = field(default_factory=LanguageWatch, repr=False)
-    _lock: AbstractContextManager[bool] = field(default_factory=threading.RLock, repr=False)
+    _lock: Lock = field(default_factory=Lock, repr=False)
 
     def with_options(self, **options: Unpack[CallOptions]) -> Self:
         return replace(self, settings=self.settings.with_options(options))

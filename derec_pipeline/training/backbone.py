@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from huggingface_hub import resolve_revision
 from transformers import (
     AutoConfig,
     AutoModelForSequenceClassification,
@@ -21,6 +20,7 @@ from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
 from ..inference.checkpoint import CONFIG_NAME, class_names, is_checker, read_record
 from ..inference.errors import InputError, loading
+from ..inference.hub_cache import commit_of, hub_or_cache
 from ..inference.labels import TWO_CLASS_LABELS, are_two_numbers, speak_of_entailment
 from ..inference.presets import NO_HUB_KERNELS
 from ..storage import digest
@@ -35,9 +35,9 @@ def pinned(settings: S) -> S:
     folder = Path(os.path.expanduser(settings.model))
     with loading(settings.model):
         if not folder.is_dir():
-            revision = resolve_revision(settings.model).resolved
-            AutoConfig.from_pretrained(settings.model, revision=revision, trust_remote_code=False)
-            return replace(settings, revision=revision)
+            with hub_or_cache(settings.model) as found:
+                AutoConfig.from_pretrained(settings.model, trust_remote_code=False, **found)
+            return replace(settings, revision=commit_of(settings.model, **found))
         AutoConfig.from_pretrained(folder, trust_remote_code=False)
     files = sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*"), folder / CONFIG_NAME])
     return replace(settings, model=str(folder.resolve()), revision=digest(list(map(file_digest, files))))
@@ -48,8 +48,8 @@ def load_backbone(
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, str]:
     """The model in float32, its tokenizer, and the input format to train it on."""
     torch.manual_seed(settings.seed)
-    with loading(settings.model):
-        options: dict[str, Any] = {"revision": settings.revision, "trust_remote_code": False}
+    with loading(settings.model), hub_or_cache(settings.model, revision=settings.revision) as found:
+        options: dict[str, Any] = {**found, "trust_remote_code": False}
         if is_checker(AutoConfig.from_pretrained(settings.model, **options)):
             raise InputError(f"{settings.model} is a checker: train it with `derec train-checker`.")
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)

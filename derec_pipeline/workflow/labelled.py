@@ -20,6 +20,7 @@ from ..inference.checkpoint_bundling import EMBEDDER_FOLDER
 from ..inference.corpus import named_embedder
 from ..inference.embedder import Embedder
 from ..inference.errors import InputError, loading
+from ..inference.hub_cache import hub_or_cache
 from .arguments import with_values
 from .opening import PIPELINE_OPTIONS, open_pipeline
 from .results import BuiltDataset
@@ -90,8 +91,9 @@ def model_record(model: str | None) -> Row:
         return {}
     from transformers import AutoConfig
 
-    with loading(model):
-        return read_record(AutoConfig.from_pretrained(os.path.expanduser(model), trust_remote_code=False))
+    name = os.path.expanduser(model)
+    with loading(model), hub_or_cache(name) as found:
+        return read_record(AutoConfig.from_pretrained(name, trust_remote_code=False, **found))
 
 
 def _is_bundled(record: Row) -> bool:

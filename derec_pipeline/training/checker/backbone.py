@@ -10,6 +10,7 @@ from ...inference.checker import Checker
 from ...inference.checker_weights import shipped_checker, with_token_head
 from ...inference.checkpoint import CONFIG_KEY, derives_from_shipped, is_checker, read_record
 from ...inference.errors import loading
+from ...inference.hub_cache import hub_or_cache
 from ...inference.presets import NO_HUB_KERNELS
 from ..backbone import freeze
 from .settings import CheckerSettings
@@ -17,8 +18,8 @@ from .settings import CheckerSettings
 
 def load_start(settings: CheckerSettings) -> Checker:
     torch.manual_seed(settings.seed)
-    options: dict[str, Any] = {"revision": settings.revision, "trust_remote_code": False}
-    with loading(settings.model):
+    with loading(settings.model), hub_or_cache(settings.model, revision=settings.revision) as found:
+        options: dict[str, Any] = {**found, "trust_remote_code": False}
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         config = AutoConfig.from_pretrained(settings.model, **options)
         kind = AutoModelForTokenClassification if is_checker(config) else AutoModel

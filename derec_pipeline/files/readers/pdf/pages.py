@@ -1,7 +1,6 @@
 """What PDFium finds on each page of a PDF."""
 
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from ....inference.errors import InputError, first_line
+from ....inference.locks import Lock
 from ..article import require_length
 from .characters import Characters
 from .drawing import Drawing, read_drawing
@@ -26,7 +26,7 @@ _MAX_WORK = 200_000  # in a file: about 2,500 pages of prose, or 800 of tables. 
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uefff\uf000-\uf8ff\ufffd■]")
 _STATED = ("Title", "CreationDate", "ModDate")
 _OCR_FONT = b"GlyphLessFont"  # in which tesseract lays its unseen text over a scan
-_PDFIUM = threading.Lock()  # it serves one thread at a time
+_PDFIUM = Lock(must_finish=True)  # it serves one thread at a time
 
 
 @dataclass
