@@ -58,6 +58,12 @@ def test_rows_that_share_a_source_are_all_kept(tmp_path):
     assert "Gazette" in reports[0]
 
 
+@pytest.mark.parametrize("delimiter", "\t,;")
+def test_a_tsv_file_may_have_another_delimiter_and_spaces_around_a_title(tmp_path, delimiter):
+    write(tmp_path, {"a.tsv": f"title{delimiter}text\n Weir {delimiter}It is shut."})
+    assert read(tmp_path) == ({"a.tsv#1": ("Weir", "It is shut.")}, [])
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_text(tmp_path, encoding, line_end):

@@ -32,7 +32,7 @@ class Table:
 
 def parse_table(text: str, suffix: str, names: Sequence[str]) -> Table:
     csv.field_size_limit(MAX_FILE_BYTES)  # so that an over-long cell is one bad row, not a bad file
-    delimiters = "\t" if suffix == ".tsv" else ",;\t"
+    delimiters = "\t,;" if suffix == ".tsv" else ",;\t"  # the first wins a tie
     tried = {mark: find_header(_records(text, mark, strict=False), names) for mark in delimiters}
     headers = {mark: header for mark, header in tried.items() if header}
     if not headers:

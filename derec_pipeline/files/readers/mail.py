@@ -30,11 +30,11 @@ _USUAL_HEADERS = ("from", "to", "subject", "date", "content-type", "message-id")
 _QUOTED_LINE = re.compile(r"((?:>(?![\d=$€£]) ?){0,50})(.*)")  # ">50%" is a figure
 # Three fields or more, in any language, of which an inner one has a year and a time: "From: Ann Sent: ... To: Bo".
 _PASTED_HEADERS = re.compile(
-    r"^\*?\w{2,20} ?:(?:(?!\n\n).){1,300}?\s+\*?\w{2,20} ?:\*?\s+"
+    r"^\*?\w{2,20} ?:(?:(?!\n\n).){1,300}?\s{1,2}+\*?\w{2,20} ?:\*?\s{1,20}+"
     r"(?P<sent>[^:]{0,30}\b\d{4}\b[^:]{1,12}\d:\d\d(?::\d\d)?(?:\s[AP]M)?)[^:]{0,30}?\s\*?\w{1,20} ?:",
     re.DOTALL | re.MULTILINE,
 )
-_MAX_THREAD_CHARS = 500_000  # that are searched for them
+_MAX_THREAD_CHARS = 100_000  # that are searched for them
 
 _Block = tuple[str, bool]  # its text, and whether that is quoted
 

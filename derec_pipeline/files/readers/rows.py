@@ -33,7 +33,16 @@ _FIELDS = {
     **{name: [name] for name in ("sentences", "record", "source", "id")},
 }
 _TEXT_NAMES = [*TEXT_COLUMNS, "sentences", "record"]
-_NO_EVIDENCE = {"claim", "claims", "statement", "response", "actual_output", "contexts", f"{RESULT_PREFIX}label"}
+_NO_EVIDENCE = {
+    "claim",
+    "claims",
+    "statement",
+    "response",
+    "actual_output",
+    "actualoutput",
+    "contexts",
+    f"{RESULT_PREFIX}label",
+}
 
 
 def read_rows(file: Path) -> Rows:
@@ -143,6 +152,8 @@ def _row_document(row: object, name: str, number: int | str) -> tuple[CheckedDoc
     columns = dict(_known_columns(tuple(row)))
     if not isinstance(row.get(columns.get("title"), ""), str | int | float):  # feeds give several forms of a headline
         del columns["title"]
+    elif isinstance(row.get(columns.get("title")), str):
+        row[columns["title"]] = row[columns["title"]].strip()
     if "text" in columns and isinstance(row.get(columns.get("sentences")), str | int):  # a table's count, not a list
         del columns["sentences"]
     source = row.get(columns.get("source"), "")
