@@ -372,3 +372,8 @@ def test_lines_in_columns_stay_apart_where_they_are_no_table(pdf):
 def test_a_name_over_plain_figures_is_no_header(pdf):
     rows = [["Customer", "Dana Whitfield"], ["Boxes", "4"], ["Crates", "7"]]
     assert rows_of(pdf, rows, STYLES["grid"]) == [": ".join(row) for row in rows]
+
+
+def test_labels_and_values_side_by_side_are_no_header(pdf):
+    rows = [["Port", "Eastby", "Clerk", "Ida"], ["Dues", "$90", "Fines", "$6"], ["Boats", "12", "Growth", "3%"]]
+    assert rows_of(pdf, rows, STYLES["grid"]) == ["; ".join(row) for row in rows]

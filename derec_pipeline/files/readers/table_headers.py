@@ -104,7 +104,7 @@ def _is_header(row: Row, below: Sequence[Row], is_open: bool) -> bool:
         return True
     if any(cell.text.endswith(":") for cell in cells) and any(other[min(other)].text[-1] == ":" for other in below):
         return False  # a form
-    if _starts_a_group(row, below) or _holds_pairs(row, below):
+    if _starts_a_group(row, below) or holds_pairs(row, below):
         return False
     is_narrower = len(row) < len(below[0]) and not _is_spread(row, below[0])
     if is_narrower and _are_labels(below[0], below[1:]) and _has_figures_below(below[0], below[1:2]):
@@ -124,7 +124,7 @@ def _starts_a_group(row: Row, below: Sequence[Row]) -> bool:
     return spans_down == [True, False, False] and not _has_figures_below(dict(islice(row.items(), 1, 2)), below)
 
 
-def _holds_pairs(row: Row, below: Sequence[Row]) -> bool:
+def holds_pairs(row: Row, below: Sequence[Row]) -> bool:
     """Labels and their values, several across, as on a dashboard."""
     if len(row) < 4 or len(row) % 2:
         return False

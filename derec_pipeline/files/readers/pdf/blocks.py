@@ -2,10 +2,10 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ..article import ends_sentence
-from .cells import Span, is_figure
+from .cells import Span, is_amount, is_figure
 from .lines import CAPTION, OVERLAP_STEP, RAISED, WRAP_STEP, Piece, level_rows
 
 Row = list[Piece]
@@ -16,6 +16,7 @@ _ROW_STEP, _FIRST_STEP = 3.5, 4.2  # less than two blank lines part the rows, an
 _HEADER_STEP = 2.2  # less than one blank line parts two headers
 _STEP_GROWTH = 1.6  # how much further apart than the rows before a table's next row may be
 _SIZE_CHANGE = 0.3  # type that differs by a greater share is a heading's or a note's
+_FULL_LINE = 0.6  # of the fullest line's pieces. Headers over several columns each are at most half as many
 _MAX_SUBHEADING_CHARS = 50
 
 
@@ -160,8 +161,10 @@ def _without_strays(columns: list[Span], rows: list[Row]) -> list[Span]:
             under = overlapped(piece, columns)
             if len(under) == 1:
                 texts[under[0]][number] = piece.text
-    fullest = max(map(len, rows))
-    head = next(number for number, row in enumerate(rows) if len(row) > 1 and len(row) >= 0.6 * fullest)
+    above = list(takewhile(lambda row: not any(is_amount(piece.text) for piece in row[1:]), rows))
+    fullest = max(map(len, above), default=0)
+    fullest = fullest if fullest > 1 else max(map(len, rows))
+    head = next(number for number, row in enumerate(rows) if len(row) > 1 and len(row) >= _FULL_LINE * fullest)
     for place in reversed(range(len(columns))):
         if place + 1 < len(columns) and _are_one(texts[place], texts[place + 1], head, place):
             columns[place : place + 2] = [(columns[place][0], columns[place + 1][1])]
@@ -178,10 +181,9 @@ def _are_one(left: dict[int, str], right: dict[int, str], head: int, place: int)
     if left and _CURRENCY_SIGNS.issuperset(left.values()):
         return True
     left, right = ({number: text for number, text in side.items() if number >= head} for side in (left, right))
-    if not left or not right or left.keys() & right.keys() or (head in left) == (head in right):
+    if not left or not right or left.keys() & right.keys():
         return False
-    headed, other = (left, right) if head in left else (right, left)
-    if max(headed) <= head + 1 and min(other) > head:
+    headed, other = (left, right) if min(left) < min(right) else (right, left)
+    if max(headed) <= head + 1:
         return True
-    is_mixed = any(map(is_figure, left.values())) != all(map(is_figure, right.values()))
-    return place > 0 and is_mixed and min(other) > head
+    return place > 0 and not any(map(is_amount, headed.values())) and is_figure(other[min(other)])

@@ -91,13 +91,23 @@ def written_rows(table: Table, headers: list[list[str]]) -> list[str]:
     if not headers:
         return [text for row in rows for text in _as_pairs([cell_text(row[span[0]]) for span in _spans(row)])]
     names = [" ".join(filter(None, dict.fromkeys(column))) for column in zip(*headers, strict=True)]
-    for span in _spans(table.rows[table.headers - 1]) if table.headers and not table.is_grid else []:
-        if len(span) > 1:  # it may be the headers of these columns, run together
-            names[span[0] : span[-1] + 1] = [""] * len(span)
+    for place in _unsure_columns(table, names):
+        names[place] = ""
     blank = [""] * len(names)
     written = [text for row in rows for text in _named(row, blank if _is_run_together(row, table) else names)]
     unused = [name for name in dict.fromkeys(chain(*headers)) if not any(unwrap(name) in row for row in written)]
     return [*filter(None, unused), *written]
+
+
+def _unsure_columns(table: Table, names: list[str]) -> Iterable[int]:
+    """Those whose headers may have run together, or all of them if some header stands beside its values."""
+    has_values = [any(column) for column in zip(*table.rows[table.headers :], strict=True)]
+    kinds = set(zip(map(bool, names[1:]), has_values[1:], strict=False))
+    if not table.is_grid and {(True, False), (False, True)} <= kinds:
+        return range(len(names))
+    lowest = table.rows[table.headers - 1] if table.headers else []
+    wide = [span for span in _spans(lowest) if len(span) > 1]
+    return chain(*(span for span in wide if not table.is_grid or max(map(len, level_rows(lowest[span[0]]))) > 1))
 
 
 def _is_run_together(row: list[Cell], table: Table) -> bool:

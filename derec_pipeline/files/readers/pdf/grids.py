@@ -128,7 +128,11 @@ def _cut_unruled_columns(rows: list[list[Cell]], ys: list[float]) -> None:
         level = sum(
             _is_level(part, [other for other in rows[y] if other is not cell]) for (_, y), part in parts.items()
         )
-        if level > 1 or filled > 2 or (filled > 1 and _has_paragraphs(cell)):
+        has_words_beside = not any(
+            is_figure(piece.text) for x, y in covered for piece in chain(*rows[y][x + 1 : x + 2])
+        )
+        is_group_label = has_words_beside and any(piece.text[0].islower() for piece in cell)
+        if ((level > 1 or filled > 2) and not is_group_label) or (filled > 1 and _has_paragraphs(cell)):
             for (x, y), part in parts.items():
                 rows[y][x] = part
 
@@ -185,7 +189,8 @@ def _holds_rows(row: list[Cell]) -> bool:
     tall = list({id(cell): cell for cell in row if cell and cell[-1].y > cell[0].y}.values())
     texts = [[line[0].text for line in level_rows(cell)] for cell in tall]
     amounts = [piece for cell in row if cell is not row[0] for piece in cell if is_amount(piece.text)]
-    labelled = sum(_is_level(line, [amounts]) for line in level_rows(row[0]))
+    # Where a subheading breaks the upright rules, the figures are in the first cell too.
+    labelled = sum(_is_level(line, [amounts]) or _holds_columns(line) for line in level_rows(row[0]))
     if labelled > 1 or any(sum(map(is_amount, lines)) > 1 for lines in texts[1:]):
         return True
     lists = [len(lines) for lines in texts if len(lines) > 2 and not any(line[0].islower() for line in lines)]

@@ -6,12 +6,15 @@ from dataclasses import replace
 from itertools import chain, pairwise
 
 from ..notation import without_stops
-from ..table_headers import USUAL_HEADING, may_be_name
+from ..table_headers import USUAL_HEADING, holds_pairs, may_be_name
+from ..table_headers import Cell as SheetCell
 from .cells import NO_VALUE, Cell, Table, cell_text, has_spanning_cell, is_amount, is_bold, is_figure, is_lone
 
 MAX_HEADER_ROWS = 6
 _MAX_HEADER_CHARS = 200
+_ROWS_TO_JUDGE = 12
 _RANGE_OR_DATE = re.compile(r"\d[-–/]\d|\d\+|^[<>≤≥]")
+_COLUMN_NUMBER = re.compile(r"\(\d\d?\)|\(\W?[\d,]*000\w?\)")
 _PLAIN_NUMBER = re.compile(r"\d{1,4}(\.\d+)?")
 
 
@@ -27,7 +30,7 @@ def count_headers(rows: list[list[Cell]], set_apart: int = 0) -> int:
         return 0
     if _is_set_apart(rows[:set_apart], rows[set_apart:]):
         return _last_header(rows, set_apart)
-    if not _may_head(rows[0]):
+    if not _may_head(rows[0]) or (not is_bold(rows[0]) and _holds_pairs(rows)):
         return 0
     count = _last_header(rows, 1)
     if count == 1 and is_lone(rows[0]) and has_spanning_cell(rows[0]):
@@ -48,6 +51,14 @@ def _is_set_apart(head: list[list[Cell]], body: list[list[Cell]]) -> bool:
     return len(head) <= len(body) or (len(body) > 1 and all(map(_has_amounts, body)))
 
 
+def _holds_pairs(rows: list[list[Cell]]) -> bool:
+    first, *below = (
+        {n: SheetCell(cell_text(cell), is_bold([cell])) for n, cell in enumerate(row) if cell}
+        for row in rows[: _ROWS_TO_JUDGE + 1]
+    )
+    return holds_pairs(first, below)
+
+
 def _last_header(rows: list[list[Cell]], count: int) -> int:
     while count < min(MAX_HEADER_ROWS, len(rows) - 1) and _continues_header(rows[count - 1], *rows[count:]):
         count += 1
@@ -55,9 +66,9 @@ def _last_header(rows: list[list[Cell]], count: int) -> int:
 
 
 def _has_amounts(row: list[Cell]) -> bool:
-    """A column's number in brackets is none."""
+    """A column's number or unit in brackets is none."""
     texts = [cell_text(cell) for cell in row[1:]]
-    return any(is_amount(text) and not text.startswith("(") for text in texts)
+    return any(is_amount(text) and not _COLUMN_NUMBER.fullmatch(text) for text in texts)
 
 
 def _may_head(row: list[Cell]) -> bool:
@@ -94,7 +105,7 @@ def _continues_header(above: list[Cell], row: list[Cell], *below: list[Cell]) ->
 
 def shows_header(rows: list[list[Cell]], count: int = 1) -> bool:
     """Whether the type or the figures show that the first rows are headers."""
-    head, body = rows[:count], rows[count : count + 12]
+    head, body = rows[:count], rows[count : count + _ROWS_TO_JUDGE]
     if not body or any(cell_text(cell).endswith(":") for cell in (head[0][0], body[0][0]) if len(head[0]) == 2):
         return False
     if is_bold(head[-1][1:]) and not all(is_bold(row[1:]) for row in body if any(row[1:])):
@@ -132,9 +143,9 @@ def _heads(header: str, column: list[str], least: float) -> bool | None:
 def _heads_words(rows: list[list[Cell]]) -> bool:
     """Two columns of words are labels and values, unless the first row has a type of its own or names a column."""
     head = {(piece.font, round(piece.size)) for piece in chain(*rows[0])}
-    body = {(piece.font, round(piece.size)) for row in rows[1:13] for piece in chain(*row)}
+    body = {(piece.font, round(piece.size)) for row in rows[1 : _ROWS_TO_JUDGE + 1] for piece in chain(*row)}
     has_own_type = len(head) == len(body) == 1 and head != body
-    values = [cell_text(row[1]) for row in rows[:13]]
+    values = [cell_text(row[1]) for row in rows[: _ROWS_TO_JUDGE + 1]]
     is_named = bool(USUAL_HEADING.fullmatch(values[0])) and not any(map(USUAL_HEADING.fullmatch, values[1:]))
     return len(rows) > 2 and all(rows[0]) and rows[0][0] is not rows[0][1] and (has_own_type or is_named)
 

@@ -58,9 +58,9 @@ class PageReader:
             if headers is not None:
                 taken.update(own, (piece for piece in typed if _adjoins(piece, table)))
                 place = Line.of([min(own, key=attrgetter("order"))], page)
-                for part in unstacked(table, bool(headers)):
-                    headers = headers if part.rows[0] is table.rows[0] else header_texts(part)
-                    rows += map(place.as_row, written_rows(part, headers))
+                for stacked in unstacked(table, bool(headers)):
+                    headers = headers if stacked.rows[0] is table.rows[0] else header_texts(stacked)
+                    rows += map(place.as_row, written_rows(stacked, headers))
             if len(table.rows) == 1 and is_bold(table.rows[0]) and not any(is_figure(piece.text) for piece in own[:1]):
                 headers = [[cell_text(cell) for cell in table.rows[0]]]  # the page ends under the header
             if headers is not None and _is_last(own, inner):
