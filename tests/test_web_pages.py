@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from derec_pipeline.files.claims.drafts import read_draft
 from derec_pipeline.files.readers.web_page import html_paragraphs, read_web_page
 from derec_pipeline.files.readers.web_page import tables as web_tables
 from derec_pipeline.files.readers.web_page import tree as web_tree
@@ -488,6 +489,11 @@ def test_a_long_aside_beside_a_short_story_stays_out(blocks):
 )
 def test_an_ordered_list_keeps_its_numbers(blocks, markup, expected):
     assert blocks(H1 + BODY + markup)[4:] == html_paragraphs(markup) == expected
+
+
+def test_a_draft_is_checked_without_the_numbers_of_its_lists(tmp_path):
+    (tmp_path / "a.html").write_text(f"<ol type=I><li>{STORY[0]}</ol>")
+    assert read_draft(tmp_path / "a.html").text == STORY[0]
 
 
 def test_a_footer_is_not_the_story_of_a_page_of_links(blocks):

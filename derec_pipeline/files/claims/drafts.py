@@ -33,10 +33,12 @@ def read_draft(path: Path) -> Draft:
 
 
 def _extracted(path: Path, suffix: str) -> str:
-    """Word's automatic numbers are left out: they claim nothing, and no comment can be put on them."""
+    """Automatic numbers are left out: they claim nothing, and no comment can be put on Word's."""
+    from ..readers.web_page import read_web_page
     from ..readers.word import read_word
 
-    article = read_word(path, numbered=False) if suffix == ".docx" else ARTICLE_READERS[suffix](path)
+    read = read_word if suffix == ".docx" else read_web_page if "htm" in suffix else None
+    article = read(path, numbered=False) if read else ARTICLE_READERS[suffix](path)
     if article.remark:
         report_reading(f"in part: {article.remark}")
     return "\n\n".join(part.text for part in (article, *article.earlier))

@@ -20,7 +20,8 @@ _MAX_PAGE_BYTES = 50_000_000  # a page that is saved as one file has its picture
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)\s[^<>]{0,200}?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
-def read_web_page(path: Path) -> Article:
+def read_web_page(path: Path, numbered: bool = True) -> Article:
+    """Unless `numbered`, the items of ordered lists have no numbers."""
     page = parse_html(_as_utf8(read_bytes(path, _MAX_PAGE_BYTES)))
     stated = page.xpath("string(descendant::meta[@property='og:title']/@content)") or page.findtext(".//title", "")
     stated = unwrap(stated[:10_000])[:1_000]
@@ -31,7 +32,7 @@ def read_web_page(path: Path) -> Article:
     article, lengths = find_article(page, title, headline)
     top = find_lesser_headline(article, title) if headline is None else headline
     paragraphs = story_paragraphs(article, lengths, top, is_dated=bool(date))
-    texts = list(numbered_texts(paragraphs, labels))
+    texts = list(numbered_texts(paragraphs, labels if numbered else {}))
     if headline is not None and all(paragraph.text != title for paragraph in paragraphs):
         texts.insert(0, title)
     text = "\n\n".join(texts)
