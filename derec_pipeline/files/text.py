@@ -71,9 +71,9 @@ def decode(data: bytes, declared: str | None = None, line_ends: bool = True) -> 
     """In Unicode, the encoding `declared`, or a guess that is reported. With `line_ends`, each becomes "\\n"."""
     import chardet.registry
 
-    stated = chardet.registry.lookup_encoding(declared or "")
+    named = chardet.registry.lookup_encoding(declared or "")
     # Programs declare ASCII and Unicode over anything.
-    stated = None if not stated or stated in _UNICODE else _SUPERSETS.get(stated, stated)
+    stated = None if not named or named in _UNICODE else _SUPERSETS.get(named, named)
     candidates = [*_UNICODE, *([stated] if stated else _CODE_PAGES)]
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=candidates, no_match_encoding=None, compat_names=False
