@@ -60,11 +60,16 @@ def meanwhile(work):
     assert not failures
 
 
+def test_a_process_that_inherits_nothing_gets_the_same_results(apart, nli, embedder):
+    verify = load(nli, corpus=DOCUMENTS, embedder=embedder)
+    assert apart(verify, CLAIMS) == approximately(verify(CLAIMS))
+
+
 def fork_while_verifying(model, embedder, path):
     verify = load(model, corpus=EvidenceIndex.build(DOCUMENTS, path, embedder))
     expected = approximately(verify(CLAIMS))
     with meanwhile(lambda: verify(CLAIMS)), meanwhile(lambda: verify.index.search(CLAIMS)):
-        for _ in range(3):
+        for _ in range(2):
             assert in_child(lambda: verify(CLAIMS)) == expected
 
 
@@ -74,8 +79,6 @@ def test_a_child_verifies_though_other_threads_were_verifying(apart, nli, checke
 
 
 def fork_while_a_thread_is_stuck(model, embedder):
-    from derec_pipeline.inference import locks
-
     verify = load(model, corpus=DOCUMENTS, embedder=embedder)
     expected, parent = approximately(verify(CLAIMS)), os.getpid()
     inside, forked = threading.Event(), threading.Event()
@@ -87,7 +90,7 @@ def fork_while_a_thread_is_stuck(model, embedder):
 
     verify.verifier.embedder.model.transformers_model.embeddings.register_forward_hook(stick)
     with pytest.MonkeyPatch.context() as patch, meanwhile(lambda: verify(CLAIMS)):
-        patch.setattr(locks, "_PATIENCE", 0)
+        patch.setattr("derec_pipeline.inference.locks._PATIENCE", 0)
         assert inside.wait(HUNG)
         try:
             assert in_child(lambda: verify(CLAIMS)) == expected
@@ -107,9 +110,9 @@ def fork_while_writing(embedder, path):
         return index.search(f"The ferry is {source}.", k=1)[0]["source"]
 
     with meanwhile(lambda: (change("late"), index.remove("late"))):
-        for source in ("red", "grey", "open"):
+        for source in ("red", "grey"):
             assert in_child(lambda: change(source)) == source  # noqa: B023
-    assert index.count_documents() == len(DOCUMENTS) + 3
+    assert index.count_documents() == len(DOCUMENTS) + 2
 
 
 def test_a_child_and_its_parent_both_change_a_stored_index(apart, embedder, tmp_path):

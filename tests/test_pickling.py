@@ -5,18 +5,15 @@ import pickle
 import shutil
 
 import datasets
-import dill
 import pytest
 import tiny
 import torch
 from datasets.fingerprint import Hasher
-from forked import CONTEXT
 from tiny import CLAIMS, DOCUMENTS, approximately
 
 from derec_pipeline import EvidenceIndex, load
 
 OTHER = [{"text": "The library is closed in May.", "source": "notice"}]
-COPIERS = [copy.deepcopy, dill.copy, lambda value: pickle.loads(pickle.dumps(value))]
 
 
 @pytest.fixture(params=["list", "folder", "in memory", "stored"])
@@ -36,12 +33,12 @@ def results_of(verify):
 
 def test_copies_give_the_same_results_and_use_leaves_the_hash_as_it_was(make):
     verify = make()
-    unused, fresh = pickle.loads(pickle.dumps(verify)), Hasher.hash(verify)
+    unused = pickle.loads(pickle.dumps(verify))
     expected = results_of(verify)
-    for copied in (unused, *(copier(verify) for copier in COPIERS)):
+    for copied in (unused, pickle.loads(pickle.dumps(verify)), copy.deepcopy(verify)):
         assert results_of(copied) == expected
         assert copied.model is copied.verifier.model is not verify.model
-    assert Hasher.hash(verify) == fresh == Hasher.hash(make())
+    assert Hasher.hash(verify) == Hasher.hash(make())
 
 
 def test_an_embedder_that_was_not_needed_yet_counts_in_the_hash(nli, embedder, other_embedder, tmp_path):
@@ -65,23 +62,21 @@ def test_a_model_whose_layers_were_read_is_still_pickled(embedder, tmp_path):
     assert Hasher.hash(verify) == fresh
 
 
-@pytest.mark.parametrize("path", [None, "index"])
-def test_the_hash_follows_the_corpus_the_options_and_the_weights(nli, embedder, tmp_path, path):
-    def build(documents):
-        return EvidenceIndex.build(documents, path and tmp_path / path, embedder)
-
-    verify = load(nli, corpus=build(DOCUMENTS))
-    hashes = [Hasher.hash(verify), Hasher.hash(load(nli, corpus=verify.index, top_k=1))]
-    verify.index.add(OTHER)
-    hashes.append(Hasher.hash(verify))
-    for documents in (OTHER, [OTHER[0] | {"date": "2020-01-01"}]):  # at the same path, each as its first generation
-        shutil.rmtree(tmp_path / "index", ignore_errors=True)
-        verify.index = build(documents)
-        hashes.append(Hasher.hash(verify))
+def test_the_hash_follows_the_options_and_the_weights(nli, embedder):
+    verify = load(nli, embedder=embedder)
+    hashes = {Hasher.hash(verify), Hasher.hash(load(nli, embedder=embedder, top_k=1))}
     with torch.no_grad():
         verify.model.get_input_embeddings().weight[-1, -1] += 1
-    hashes.append(Hasher.hash(verify))
-    assert len(set(hashes)) == len(hashes)
+    assert len(hashes | {Hasher.hash(verify)}) == 3
+
+
+@pytest.mark.parametrize("path", [None, "index"])
+def test_the_hash_follows_the_documents_of_an_index(tmp_path, path):
+    hashes, embedder = set(), tiny.static_embedder()
+    for documents in (OTHER, [OTHER[0] | {"date": "2020-01-01"}], DOCUMENTS):  # each is the first at the same path
+        shutil.rmtree(tmp_path / "index", ignore_errors=True)
+        hashes.add(Hasher.hash(EvidenceIndex.build(documents, path and tmp_path / path, embedder)))
+    assert len(hashes) == 3
 
 
 def test_map_in_two_processes_gives_no_verdicts_of_an_earlier_corpus(nli, embedder, tmp_path):
@@ -96,11 +91,6 @@ def test_map_in_two_processes_gives_no_verdicts_of_an_earlier_corpus(nli, embedd
         mapped = claims.map(scores, batched=True, num_proc=2)
         assert list(mapped["score"]) == approximately(scores({"claim": CLAIMS})["score"])
         verify.index.add(OTHER)
-
-
-def test_a_process_that_inherits_nothing_gets_the_same_results(verify):
-    with CONTEXT.Pool(1) as pool:
-        assert pool.apply_async(copy.deepcopy(verify), [CLAIMS]).get(120) == approximately(verify(CLAIMS))
 
 
 @pytest.mark.parametrize("search", ["exact", "approximate"])

@@ -113,6 +113,7 @@ class FactVerificationPipeline(Pipeline):
             raise InputError(f"quick must be True or False, not {quick!r}.")
         language = None if language is None else as_language(language)
         download = download or asked_of_pipeline()
+        local_files_only = download.get("local_files_only", local_files_only)  # load() may set it for the model alone
         if model.name_or_path == DEFAULT_MODEL:  # pipeline() has loaded it without asking us
             language = language or corpus_language(corpus, local_files_only, download.get("token"))
             require_accurate_fits(accurate, language)
