@@ -125,13 +125,10 @@ def _cut_unruled_columns(rows: list[list[Cell]], ys: list[float]) -> None:
             continue
         parts = {(x, y): [piece for piece in cell if ys[y] <= _middle(piece) < ys[y + 1]] for x, y in covered}
         filled = sum(map(bool, parts.values()))
-        level = sum(
-            _is_level(part, [other for other in rows[y] if other is not cell]) for (_, y), part in parts.items()
-        )
-        has_words_beside = not any(
-            is_figure(piece.text) for x, y in covered for piece in chain(*rows[y][x + 1 : x + 2])
-        )
-        is_group_label = has_words_beside and any(piece.text[0].islower() for piece in cell)
+        level = sum(_is_level(part, rows[y][:x] + rows[y][x + 1 :]) for (x, y), part in parts.items())
+        beside = [piece for x, y in covered for piece in chain(*rows[y][x + 1 : x + 2])]
+        is_one_label = len(cell) <= len(covered) and any(piece.text[0].islower() for piece in cell)
+        is_group_label = is_one_label and not any(is_figure(piece.text) for piece in beside)
         if ((level > 1 or filled > 2) and not is_group_label) or (filled > 1 and _has_paragraphs(cell)):
             for (x, y), part in parts.items():
                 rows[y][x] = part

@@ -177,7 +177,7 @@ def unstacked(table: Table, is_headed: bool) -> Iterator[Table]:
                     has_amounts[n] = has_amounts.get(n, True) and is_amount(text)
             continue
         above = rows[place - 1]
-        end = place - (is_sure and not above[0] and not _has_amounts(above) and place - 1 > start + headers)
+        end = place - (is_sure and has_spanning_cell(above) and not above[0] and not _has_amounts(above))
         yield replace(table, rows=rows[start:end], headers=headers)
         start, headers = end, _last_header(rows[end:], place + 1 - end) if is_sure else 0
         is_headed, has_amounts = is_sure, {}

@@ -30,11 +30,12 @@ def join_wrapped(lines: list[Cells], floors: list[float]) -> list[Cells]:
     is_ruled = len({bands[n] for n in rows.places}) > max(2, _RULED_SHARE * len(rows.places))
     row_step = min((max(steps[start:end]) for start, end in pairwise(rows.places)), default=0)
     edge = max((piece.right for line in lines for piece in line[0]), default=0)
-    wraps = [_is_set_alike(*pair) and not _may_be_heading(*pair, edge) for pair in pairs]
+    alike = [_is_set_alike(*pair) for pair in pairs]
+    wraps = [alike[n] and not _is_heading(*pair, edge) for n, pair in enumerate(pairs)]
     signs = [
-        (_drawn_together(lines), True),
+        (_drawn_together(lines, bands), True),
         ([step < OVERLAP_STEP for step in steps], True),
-        ([is_ruled and may_wrap for may_wrap in wraps], True),
+        ([is_ruled and alike[n] and not _may_be_heading(*pair) for n, pair in enumerate(pairs)], True),
         ([wraps[n] and step < min(WRAP_STEP, _TIGHTER * row_step) for n, step in enumerate(steps)], False),
         ([step < WRAP_STEP and _carries_on(*pairs[n], edge) for n, step in enumerate(steps)], False),
     ]
@@ -72,13 +73,13 @@ def _starts_afresh(cell: Cell) -> bool:
     return bool(cell) and not cell[0].text[0].islower()
 
 
-def _drawn_together(lines: list[Cells]) -> Links:
+def _drawn_together(lines: list[Cells], bands: list[int]) -> Links:
     """Most programs draw a cell whole, and then go back up for the next cell of its row."""
     places: dict[Piece, int] = {piece: n for n, line in enumerate(lines) for piece in chain(*line)}
     links = [False] * (len(lines) - 1)
     for piece, after in pairwise(sorted(places, key=lambda piece: piece.order)):
         top, bottom = places[after], places[piece]
-        if top < bottom and after.left > piece.right and after.order == piece.order + 1:
+        if top < bottom and bands[top] == bands[bottom] and after.left > piece.right and after.order == piece.order + 1:
             links[top:bottom] = [True] * (bottom - top)
     return links
 
@@ -89,11 +90,15 @@ def _is_set_alike(above: Cells, line: Cells) -> bool:
     return all(a.bold == b.bold and round(a.size) == round(b.size) and not a.text.endswith(":") for a, b in ends)
 
 
-def _may_be_heading(above: Cells, line: Cells, edge: float) -> bool:
-    """A label by itself that is short or ends early, over one that starts afresh."""
-    if not above[0] or any(above[1:]) or not _starts_afresh(line[0]):
-        return False
-    return _ends_early(above[0], line[0], edge) or len(cell_text(above[0])) < _LEAST_WRAPPED_CHARS
+def _may_be_heading(above: Cells, line: Cells) -> bool:
+    """A label by itself, over one that starts afresh."""
+    return bool(above[0]) and not any(above[1:]) and _starts_afresh(line[0])
+
+
+def _is_heading(above: Cells, line: Cells, edge: float) -> bool:
+    """Such a label that is too short to have been wrapped."""
+    is_short = len(cell_text(above[0])) < _LEAST_WRAPPED_CHARS or _ends_early(above[0], line[0], edge)
+    return is_short and _may_be_heading(above, line)
 
 
 def _ends_early(upper: Cell, lower: Cell, edge: float) -> bool:
