@@ -77,6 +77,7 @@ function keepForm() {
 /** Show what this entry of the history holds. A new tab opens the latest review. */
 async function restore(event) {
   underWay?.abort();
+  say("");
   const isNewTab = !history.state?.form;
   history.replaceState({ form: store.newId(), ...history.state }, "");
   const formId = history.state.form;
@@ -96,8 +97,8 @@ async function restore(event) {
 async function goTo(address, event) {
   const hadChanges = !isSame(shown(), review ?? BLANK);
   history.pushState({ form: store.newId() }, "", address);
-  say(hadChanges ? "The form had changes that were not verified. Your browser's Back button returns to them." : "");
   await restore(event);
+  if (hadChanges) say("The form had changes that were not verified. Your browser's Back button returns to them.");
 }
 
 function showUnderWay(controller) {
