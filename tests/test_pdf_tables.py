@@ -377,3 +377,8 @@ def test_a_name_over_plain_figures_is_no_header(pdf):
 def test_labels_and_values_side_by_side_are_no_header(pdf):
     rows = [["Port", "Eastby", "Clerk", "Ida"], ["Dues", "$90", "Fines", "$6"], ["Boats", "12", "Growth", "3%"]]
     assert rows_of(pdf, rows, STYLES["grid"]) == ["; ".join(row) for row in rows]
+
+
+def test_a_header_over_words_does_not_go_on_over_figures(pdf):
+    rows = [["Member", "Role"], ["Ida", "Pilot"], ["Bo", "Mate"], ["Shed", "Doors"], ["North", "2"], ["South", "3"]]
+    assert rows_of(pdf, rows, STYLES["grid"])[-2:] == ["North: 2", "South: 3"]

@@ -171,6 +171,8 @@ def unstacked(table: Table, is_headed: bool) -> Iterator[Table]:
             continue
         columns = [n for n, is_true in has_amounts.items() if is_true]
         is_sure = _heads_anew(rows[start : start + headers], row, rows[place + 1], columns) if has_amounts else None
+        if is_sure is None and has_amounts == {1: False} and _has_amounts(row):
+            is_sure = False  # two columns of words turn to figures
         if is_sure is None or not (is_sure or is_headed):
             for n, text in enumerate(map(cell_text, row[1:]), 1):
                 if not NO_VALUE.fullmatch(text) and not text[0].islower():
