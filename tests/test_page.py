@@ -261,6 +261,19 @@ def test_the_labels_calibrate_a_model_and_come_back_with_their_sheet(visit, api,
     expect(page.locator("#card-1").get_by_label("Note")).to_have_value("- ask the desk")
 
 
+def test_a_drafts_results_come_back_as_that_draft_with_its_verdicts(visit, api, tmp_path):
+    page, colleague = visit(api.url), visit(api.url)
+    draft = "# The ferry\n\nThe boat is electric. It is cheap.\nIt sails in May."
+    submit(page, draft)
+    judge(page, "It is cheap.", "refuted", "Ask the desk")
+    first = rows_of(download(page, "results.csv", tmp_path))
+    submit(colleague, file=download(page, "results.xlsx", tmp_path))
+    assert colleague.locator(".draft").text_content() == draft
+    assert rows_of(download(colleague, "results.csv", tmp_path)) == first
+    labelled = json.loads(download(colleague, "labelled.jsonl", tmp_path).read_text())
+    assert json.loads(labelled["derec_before"]) == "# The ferry\n\nThe boat is electric. "
+
+
 def test_labelled_claims_keep_the_columns_of_their_sheet(visit, api, tmp_path):
     (tmp_path / "sheet.csv").write_text("ID,Statement,desk,Label\n007,It is grey.,city,true\n008,It is red.,sport,\n")
     page = visit(api.url)

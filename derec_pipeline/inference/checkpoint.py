@@ -163,7 +163,7 @@ def _reported_labels(names: list[str], record: Mapping[str, Any], input_format: 
 
 def _implied_format(config: PreTrainedConfig, names: list[str]) -> str:
     """`names` are the caller's, or else the checkpoint's."""
-    name = config.name_or_path
+    name = config.name_or_path or ""
     is_from_trainer = bool(name) and Path(name, _TRAINER_FILE).is_file()  # its user chose the order of the texts
     implied = None if is_from_trainer else _conventional_format(class_names(config), names)
     if implied is None:
