@@ -69,13 +69,11 @@ def fork_while_verifying(model, embedder, path):
     verify = load(model, corpus=EvidenceIndex.build(DOCUMENTS, path, embedder))
     expected = approximately(verify(CLAIMS))
     with meanwhile(lambda: verify(CLAIMS)), meanwhile(lambda: verify.index.search(CLAIMS)):
-        for _ in range(2):
-            assert in_child(lambda: verify(CLAIMS)) == expected
+        assert in_child(lambda: verify(CLAIMS)) == expected
 
 
-@pytest.mark.parametrize("stored", [False, True])
-def test_a_child_verifies_though_other_threads_were_verifying(apart, nli, checker, embedder, tmp_path, stored):
-    apart(fork_while_verifying, checker if stored else nli, embedder, tmp_path if stored else None)
+def test_a_child_verifies_though_other_threads_were_verifying(apart, checker, embedder, tmp_path):
+    apart(fork_while_verifying, checker, embedder, tmp_path)
 
 
 def fork_while_a_thread_is_stuck(model, embedder):

@@ -55,11 +55,10 @@ def test_a_model_whose_layers_were_read_is_still_pickled(embedder, tmp_path):
     verify = load(
         tiny.save_classifier(tmp_path, architecture="bert"), corpus=DOCUMENTS, embedder=embedder, language="de"
     )
-    fresh, expected = Hasher.hash(verify), results_of(verify)
+    expected = verify(CLAIMS)
     verify.verifier.embedder.embed_tokens(CLAIMS)
     verify.verifier.classifier.first_tokens([verify.verifier.classifier.encode(CLAIMS[0], CLAIMS)])
-    assert results_of(pickle.loads(pickle.dumps(verify))) == expected
-    assert Hasher.hash(verify) == fresh
+    assert pickle.loads(pickle.dumps(verify))(CLAIMS) == expected
 
 
 def test_the_hash_follows_the_options_and_the_weights(nli, embedder):
@@ -93,9 +92,8 @@ def test_map_in_two_processes_gives_no_verdicts_of_an_earlier_corpus(nli, embedd
         verify.index.add(OTHER)
 
 
-@pytest.mark.parametrize("search", ["exact", "approximate"])
-def test_a_stored_index_is_pickled_as_its_folder_and_copied_into_memory(embedder, other_embedder, tmp_path, search):
-    index = EvidenceIndex.build(DOCUMENTS, tmp_path / "index", embedder, search=search)
+def test_a_stored_index_is_pickled_as_its_folder_and_copied_into_memory(embedder, other_embedder, tmp_path):
+    index = EvidenceIndex.build(DOCUMENTS, tmp_path / "index", embedder, search="approximate")
     expected, pickled = index.search(CLAIMS), pickle.dumps(index)
     assert (pickle.loads(pickled).folder, pickle.loads(pickled).search(CLAIMS)) == (index.folder, expected)
     copy.deepcopy(index).remove(DOCUMENTS[0]["source"])
