@@ -79,9 +79,15 @@ def test_a_message_pasted_into_an_email_does_not_take_its_date(read, subtype, he
     assert ((pasted.date or "")[:10], sentences(pasted)[-1]) == (day, "The toll is 5 crowns.")
 
 
-@pytest.mark.parametrize("mark", ["type=cite", "class=gmail_quote"])
+def test_an_invitation_is_no_pasted_message(read):
+    body = "What: Toll meeting\nWhen: 21 March 2023 10:00\nWhere: Room 4\n\nThe toll is 7 crowns."
+    (own,), _ = read("a.eml", bytes(mail(body)))
+    assert (own.date[:10], sentences(own)[-1]) == ("2023-03-07", "The toll is 7 crowns.")
+
+
+@pytest.mark.parametrize("mark", ["blockquote type=cite", "blockquote class=gmail_quote", "div class=yahoo_quoted"])
 def test_what_an_html_reply_quotes_does_not_take_its_date(read, mark):
-    body = f"<blockquote>It is 7 now.</blockquote><blockquote {mark}><blockquote><p>It is 5.</blockquote></blockquote>"
+    body = f"<blockquote>It is 7 now.</blockquote><{mark}><blockquote><p>It is 5.</blockquote>"
     (own, quoted), _ = read("a.eml", bytes(mail(body, subtype="html")))
     assert (sentences(own)[-1], quoted.text, quoted.date) == ("It is 7 now.", "It is 5.", None)
 

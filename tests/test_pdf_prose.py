@@ -251,3 +251,24 @@ def test_a_table_between_two_column_text_keeps_every_row(pdf, xs):
     table = placed([["Boat", "Crew aboard", "Tons"], ["Tern", "4", "9"], ["Auk", "6", "12"]], xs, top=600)
     rows = ["Boat: Tern; Crew aboard: 4; Tons: 9", "Boat: Auk; Crew aboard: 6; Tons: 12"]
     assert sentences(drawn(pdf, columns(0, 700) + table + columns(6, 550))) == [*prose(6), *rows, *prose(6, 6)]
+
+
+@pytest.mark.parametrize("width", [135, 150, 165])
+def test_the_wide_spaces_of_justified_lines_make_no_columns(pdf, width):
+    said = [
+        "The Commissioners approved 1,250 internationally recognised qualifications in 2019 Northumberland.",
+        "Responsibilities for infrastructure cost £4.2m notwithstanding 40 Parliamentary recommendations.",
+    ]
+    flowed(pdf, para(" ".join(said * 3), alignment=4), pagesize=(width + 156, 800))
+    assert sentences(pdf) == said * 3
+
+
+def test_a_sentence_goes_on_over_columns_of_one_line(pdf):
+    left, right = "work on the new quay starts in May, and then", "Reed Brothers will hire as many as forty"
+    items = [
+        (70, 712, "The board said on Monday that the"),
+        (70, 700, left),
+        (305, 700, right),
+        (305, 688, "Dutch masons."),
+    ]
+    assert sentences(drawn(pdf, items)) == [" ".join(item[2] for item in items)]

@@ -382,3 +382,20 @@ def test_labels_and_values_side_by_side_are_no_header(pdf):
 def test_a_header_over_words_does_not_go_on_over_figures(pdf):
     rows = [["Member", "Role"], ["Ida", "Pilot"], ["Bo", "Mate"], ["Shed", "Doors"], ["North", "2"], ["South", "3"]]
     assert rows_of(pdf, rows, STYLES["grid"])[-2:] == ["North: 2", "South: 3"]
+
+
+def test_a_line_that_runs_over_a_rows_gap_is_no_part_of_its_label(pdf):
+    items = [
+        (70, 714, "These are the figures that the board gave for the year"),
+        *placed([["boats", "412"]], [70, 250]),
+    ]
+    assert paragraphs(drawn(pdf, items)) == [items[0][2], "boats 412"]
+
+
+def test_rules_with_no_padding_show_a_label_in_capitals_whole(pdf):
+    def page(canvas):
+        write(canvas, typed(CAPITALS, 1, gap=0.5))
+        for y in (712, 697, 660.5, 636):
+            canvas.line(65, y, 400, y)
+
+    assert paragraphs(drawn(pdf, page)) == named(CAPITALS)

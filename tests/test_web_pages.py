@@ -474,6 +474,16 @@ def test_a_story_that_is_swallowed_by_furniture_is_read(blocks, tag, layout):
         assert blocks(layout.format(tag, tag.split()[0], menu, headline + BODY) + footer) == [TITLE, *STORY]
 
 
+@pytest.mark.parametrize("name", ["footer", "comments"])
+def test_a_box_with_all_that_a_page_says_is_its_story_whatever_its_name(blocks, name):
+    assert blocks(f'<nav>{links(PIERS)}</nav><div id="{name}"><h2>{TITLE}</h2>{BODY}') == [TITLE, *STORY]
+
+
+def test_comments_stay_out_of_a_story_of_one_sentence(blocks):
+    comments = f'<div id="comments">{f"<div class=comment>{BLURB * 2}</div>" * 6}</div>'
+    assert blocks(f"<h2>{TITLE}</h2><p>{STORY[0]}</p>{comments}") == [TITLE, STORY[0]]
+
+
 def test_a_long_aside_beside_a_short_story_stays_out(blocks):
     assert blocks(f"{H1}<p>{STORY[0]}</p><aside>{BLURB * 20}</aside>") == [TITLE, STORY[0]]
 

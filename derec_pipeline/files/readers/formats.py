@@ -11,7 +11,6 @@ from ..columns import RESULT_PREFIX
 from ..json_rows import JSON_SUFFIXES
 from ..text import opened, read_text
 from .article import Article, NoDocumentsError, find_title
-from .own_date import own_date
 from .rows import TEXT_COLUMNS, Report, read_rows, require_words, row_documents, with_details
 
 MAX_TEXT_BYTES = 4 * MAX_DOCUMENT_CHARS
@@ -30,23 +29,12 @@ def _reader(module: str) -> Callable[[Path], Article]:
     return lambda path: getattr(import_module(f".{module}", __package__), f"read_{module}")(path)
 
 
-def _dated_word(path: Path) -> Article:
-    from ..office import open_package
-    from .word import read_word, top_parts
-
-    article = read_word(path)
-    with open_package(path, "docx") as package:
-        part = top_parts(package).get("core-properties", "")
-        stamps = [stamp.text for name in ("{*}created", "{*}modified") for _, stamp in package.elements(part, name)]
-    return replace(article, date=own_date(article.text, stamps))
-
-
 ARTICLE_READERS: dict[str, Callable[[Path], Article]] = {
     ".txt": _plain,
     **dict.fromkeys([".md", ".markdown"], _reader("markdown")),
     **dict.fromkeys([".html", ".htm", ".xhtml"], _reader("web_page")),
     ".pdf": _reader("pdf"),
-    ".docx": _dated_word,
+    ".docx": _reader("word"),
     ".eml": _reader("mail"),
     **dict.fromkeys([".srt", ".vtt"], _reader("subtitles")),
 }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from email import message_from_bytes
 from email.errors import MessageError
 from email.message import EmailMessage
@@ -13,17 +14,19 @@ from itertools import count, groupby, islice
 from pathlib import Path
 from typing import Any, cast
 
+from lxml.etree import XPath
+
 from ...inference.errors import InputError
 from ...inference.sentences import has_words, unwrap
 from ..text import decode, read_bytes, require_size
 from .article import Article, require_length
 from .web_page import html_blocks
+from .written_dates import written_date
 
 _MAX_BYTES = 40_000_000  # mail servers take 25 MB of attachments, which are 34 MB once encoded
 _MAX_TEXT_BYTES, _MAX_TAGS = 10_000_000, 100_000  # in all its parts together
 _MAX_LINES = 600_000
 _MAX_PARTS = 300
-_MAX_QUOTES = 5  # around a paragraph, that are looked at
 _MAX_LINES_TIMES_LEVELS = 10_000_000  # the parser tries each line as the end of each part that is open
 _MAX_HEADER_CHARS = 2_000
 _USUAL_HEADERS = ("from", "to", "subject", "date", "content-type", "message-id")
@@ -35,6 +38,10 @@ _PASTED_HEADERS = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _MAX_THREAD_CHARS = 100_000  # that are searched for them
+_IS_QUOTED = XPath(
+    "boolean(ancestor-or-self::blockquote[@type='cite' or contains(@class, 'gmail_quote')]"
+    " | ancestor-or-self::div[contains(@class, 'yahoo_quoted')])"
+)
 
 _Block = tuple[str, bool]  # its text, and whether that is quoted
 
@@ -71,7 +78,8 @@ def _messages(message: EmailMessage, attachments: list[str]) -> Iterator[Article
     attached: list[EmailMessage] = []
     blocks = list(_blocks(message, attachments, attached))
     body = "\n\n".join(text for text, is_quoted in blocks if text and not is_quoted)
-    pasted = list(islice(_PASTED_HEADERS.finditer(body, 0, _MAX_THREAD_CHARS), _MAX_PARTS))
+    found = islice(_PASTED_HEADERS.finditer(body, 0, _MAX_THREAD_CHARS), _MAX_PARTS)
+    pasted = [headers for headers in found if not _is_to_come(headers["sent"], sent)]
     ends = [*(headers.start() for headers in pasted), len(body)]
     title = subject or None
     yield Article(f"{subject}\n\n{body[: ends[0]]}".strip(), title, date=sent or None, metadata=people)
@@ -80,6 +88,13 @@ def _messages(message: EmailMessage, attachments: list[str]) -> Iterator[Article
     yield Article("\n\n".join(text for text, is_quoted in blocks if text and is_quoted), title)
     for inner in attached:
         yield from _messages(inner, attachments)
+
+
+def _is_to_come(written: str, sent: str) -> bool:
+    """An invitation's "What: When: Where:" looks like headers. A day is allowed for time zones."""
+    with suppress(InputError, ValueError):
+        return (date.fromisoformat(written_date(written)[:10]) - date.fromisoformat(sent[:10])).days > 1
+    return False
 
 
 def _parse(data: bytes) -> EmailMessage:
@@ -146,8 +161,7 @@ def _blocks(part: EmailMessage, attachments: list[str], attached: list[EmailMess
 def _html_blocks(markup: str) -> Iterator[_Block]:
     """A plain <blockquote> is the writer's own quotation."""
     for text, block in html_blocks(markup):
-        quotes = [block] * (block.tag == "blockquote") + list(islice(block.iterancestors("blockquote"), _MAX_QUOTES))
-        yield text, any(quote.get("type") == "cite" or "gmail_quote" in quote.get("class", "") for quote in quotes)
+        yield text, _IS_QUOTED(block)
 
 
 def _plain_blocks(text: str, part: EmailMessage) -> Iterator[_Block]:

@@ -11,6 +11,7 @@ from .lines import CAPTION, OVERLAP_STEP, RAISED, WRAP_STEP, Piece, level_rows
 Row = list[Piece]
 _CURRENCY_SIGNS = frozenset("$€£¥")
 # In font sizes.
+_SPACE, _EVEN = 0.4, 0.1  # a space, and how much those of one line differ
 _STRETCHED_SPACE = 1.6  # the widest in a justified line
 _ROW_STEP, _FIRST_STEP = 3.5, 4.2  # less than two blank lines part the rows, and a little more the first from the next
 _HEADER_STEP = 2.2  # less than one blank line parts two headers
@@ -23,7 +24,7 @@ _MAX_SUBHEADING_CHARS = 50
 def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
     """Stretches of lines that have gaps in the same places, with the short lines between and beside them."""
     rows = level_rows(pieces)
-    gaps = [_gaps(row) for row in rows]
+    gaps = [_gaps(row, below) for row, below in pairwise(rows + rows[-1:])]
     floor = place = 0
     while place < len(rows):
         if not gaps[place]:
@@ -36,8 +37,22 @@ def find_blocks(pieces: list[Piece]) -> Iterator[list[Row]]:
         floor = place = end
 
 
-def _gaps(row: Row) -> list[Span]:
+def is_justified(row: Row, below: Row) -> bool:
+    """Whether its words stand evenly apart, and the next line's first word would not have fitted among them."""
+    size, gaps = row[0].size, [b.left - a.right for a, b in pairwise(row)]
+    room = sum(gap - _SPACE * size for gap in gaps)
+    if max(gaps) - min(gaps) > _EVEN * size or room > below[0].first_word_width + size:
+        return False
+    has_few_figures = all(
+        sum(is_figure(piece.text) for piece in line) <= max(1, len(line) / 2) for line in (row, below)
+    )
+    return has_few_figures and sum(piece.text.count(" ") for piece in row) < len(gaps)
+
+
+def _gaps(row: Row, below: Row) -> list[Span]:
     if len(row) < 2 or CAPTION.match(row[0].text):
+        return []
+    if any(piece.text.islower() for piece in row) and is_justified(row, below):
         return []
     gaps = [(a.right, b.left) for a, b in pairwise(row) if b.left > a.right and a.text not in _CURRENCY_SIGNS]
     if all(end - start < _STRETCHED_SPACE * row[0].size for start, end in gaps):

@@ -65,6 +65,11 @@ class Piece:
     def centre(self) -> float:
         return (self.left + self.right) / 2
 
+    @property
+    def first_word_width(self) -> float:
+        """Roughly, with a space."""
+        return (self.right - self.left) * (len(self.text.split(" ")[0]) + 1) / len(self.text)
+
 
 class Role(Enum):
     BODY = auto()

@@ -8,11 +8,13 @@ from itertools import accumulate, pairwise
 
 from ..article import ends_sentence
 from .asides import with_whole_sentences
+from .blocks import is_justified
 from .cells import is_figure
-from .lines import HYPHEN, Line, Role, median
+from .lines import HYPHEN, Line, Piece, Role, median
 
 _MAX_MARKER_CHARS, _MAX_LABEL_CHARS = 5, 40
-_COLUMN_GAP, _FIGURE_GAP = 2.5, 1  # in font sizes. The spaces of a justified line are seldom wider
+_FEWEST_PROSE_WORDS = 4  # in a line of a narrow column
+_FIGURE_GAP, _COLUMN_GAP, _WIDEST_GUTTER = 1, 2.5, 5  # in font sizes
 _LEADS_TO_FIGURE = re.compile(r"\. ?\. ?\. ?\. ?\W?\d")
 _LINE_END_HYPHEN = re.compile(HYPHEN)
 _BROKEN_AT_END = re.compile(r"(?<=[^\W\d])-\n\Z")
@@ -33,11 +35,14 @@ def join_lines(lines: list[Line], pages: int) -> tuple[str, tuple[int, ...]]:
 
     def separator(line: Line, after: Line) -> str:
         is_closed = line.role is Role.ROW or (line.role is Role.NOTE and after.role is not Role.NOTE)
-        if after.opens or is_closed or _are_rows_apart(line, after):
+        may_be_label = after.text[0].islower() and (after not in in_columns or line.right < after.pieces[-1].left)
+        are_apart = all if may_be_label else any  # rows that were not taken for a table
+        if after.opens or is_closed or are_apart((line in in_columns, after in in_columns)):
             return "\n\n"
         return "\n\n" if after not in resumed and ends_paragraph(line, after) else "\n"
 
     lines, resumed = with_whole_sentences(lines, ends_paragraph)
+    in_columns = {line for line, after in pairwise(lines + lines[-1:]) if _has_columns(line, after)}
     ends = [separator(*pair) for pair in pairwise(lines)]
     texts = [line.text + end for line, end in zip(lines, [*ends, ""], strict=True)]
     texts = [_BROKEN_AT_END.sub(HYPHEN, text) if text.endswith("-\n") else text for text in texts]
@@ -70,15 +75,8 @@ def _joined_at_hyphens(lines: list[Line]) -> list[Line]:
     return joined
 
 
-def _are_rows_apart(line: Line, after: Line) -> bool:
-    """Lines that are set in columns stay apart, even where they were not taken for a table."""
-    if after.text[0].islower():
-        return _has_columns(line) and _has_columns(after)
-    return _has_columns(line) or _has_columns(after)
-
-
-def _has_columns(line: Line) -> bool:
-    """The gap after a bullet or an item's number does not count, nor that beside a line of prose."""
+def _has_columns(line: Line, after: Line) -> bool:
+    """The gap after a bullet or an item's number does not count, nor that beside or between lines of prose."""
     if _LEADS_TO_FIGURE.search(line.text):
         return True
     first, *rest = line.pieces
@@ -86,9 +84,20 @@ def _has_columns(line: Line) -> bool:
     pieces = rest if is_marker and rest and not is_figure(rest[0].text) else line.pieces
     if len(pieces) < 2 or (pieces[0].text[0].islower() and len(pieces[0].text) > _MAX_LABEL_CHARS):
         return False
-    return any(
-        b.left - a.right > (_FIGURE_GAP if is_figure(b.text) else _COLUMN_GAP) * a.size for a, b in pairwise(pieces)
-    )
+    gaps = [(b.left - a.right) / a.size for a, b in pairwise(pieces)]
+    wide = [n for n, gap in enumerate(gaps, 1) if gap > (_FIGURE_GAP if is_figure(pieces[n].text) else _COLUMN_GAP)]
+    if (
+        len(wide) == 1
+        and max(gaps) < _WIDEST_GUTTER
+        and _is_worded(pieces[: wide[0]])
+        and _is_worded(pieces[wide[0] :])
+    ):
+        return False
+    return bool(wide) and not is_justified(line.pieces, after.pieces)
+
+
+def _is_worded(pieces: list[Piece]) -> bool:
+    return sum(word.isalpha() for piece in pieces for word in piece.text.split()) >= _FEWEST_PROSE_WORDS
 
 
 def _is_resized(line: Line, after: Line) -> bool:

@@ -11,6 +11,7 @@ Cells = list[Cell]  # of one line or one row
 Links = list[bool]  # for each line but the last, whether the next one carries it on
 
 _TIGHTER = 0.88  # a step under this share of the least one between rows is more than rounding
+_THIN_RULE = 0.02  # in font sizes. Word processors part rows by no more than their rule
 _RULED_SHARE = 0.8  # of the rows. A table that is ruled so often is ruled between all of them
 _LEAST_WRAPPED_CHARS = 12  # few columns of labels are narrower
 _UNIT = re.compile(r"[(\[].*[)\]]")
@@ -29,14 +30,14 @@ def join_wrapped(lines: list[Cells], floors: list[float]) -> list[Cells]:
     pairs = list(pairwise(lines))
     is_ruled = len({bands[n] for n in rows.places}) > max(2, _RULED_SHARE * len(rows.places))
     row_step = min((max(steps[start:end]) for start, end in pairwise(rows.places)), default=0)
+    tight_step = min(WRAP_STEP, row_step - _THIN_RULE if is_ruled else _TIGHTER * row_step)
     edge = max((piece.right for line in lines for piece in line[0]), default=0)
-    alike = [_is_set_alike(*pair) for pair in pairs]
-    wraps = [alike[n] and not _is_heading(*pair, edge) for n, pair in enumerate(pairs)]
+    wraps = [_is_set_alike(*pair) and not _is_heading(*pair, edge) for pair in pairs]
     signs = [
         (_drawn_together(lines, bands), True),
         ([step < OVERLAP_STEP for step in steps], True),
-        ([is_ruled and alike[n] and not _may_be_heading(*pair) for n, pair in enumerate(pairs)], True),
-        ([wraps[n] and step < min(WRAP_STEP, _TIGHTER * row_step) for n, step in enumerate(steps)], False),
+        ([is_ruled and _is_set_alike(*pair) and not _may_be_heading(*pair) for pair in pairs], True),
+        ([wraps[n] and step < tight_step for n, step in enumerate(steps)], False),
         ([step < WRAP_STEP and _carries_on(*pairs[n], edge) for n, step in enumerate(steps)], False),
     ]
     may_join = [bands[n] == bands[n + 1] and not any(map(has_spanning_cell, pair)) for n, pair in enumerate(pairs)]
@@ -103,11 +104,7 @@ def _is_heading(above: Cells, line: Cells, edge: float) -> bool:
 
 def _ends_early(upper: Cell, lower: Cell, edge: float) -> bool:
     """Whether a line ends although the word under it would have fitted before the edge."""
-    if not upper or not lower:
-        return False
-    piece = lower[0]
-    word = (piece.right - piece.left) * (len(piece.text.split(" ")[0]) + 1) / len(piece.text)
-    return upper[-1].right + word + piece.size < edge
+    return bool(upper and lower) and upper[-1].right + lower[0].first_word_width + lower[0].size < edge
 
 
 def _carries_on(above: Cells, line: Cells, edge: float) -> bool:

@@ -12,6 +12,7 @@ from ...office import Event, Package, open_package
 from ..article import Article, find_title, require_length
 from ..list_numbers import with_number
 from ..notation import without_empty_last_cells
+from ..own_date import own_date
 from .numbering import Numbering
 from .paragraph import LEFT_OUT, Paragraph
 from .styles import Styles
@@ -35,8 +36,8 @@ def read_word(path: Path, numbered: bool = True) -> Article:
         top = top_parts(package)
         main = top.get("officeDocument", "")
         related = dict(package.related(main, "styles", "numbering", "footnotes", "endnotes").values())
-        titles = package.elements(top.get("core-properties", ""), "{*}title")
-        title = next((element.text for _, element in titles), None)
+        stated = package.elements(top.get("core-properties", ""), "{*}title", "{*}created", "{*}modified")
+        details = {name: element.text for name, element in stated}
         styles, lists = Styles(package, related.pop("styles", "")), related.pop("numbering", "")
         reader = Reader(package, styles, lists if numbered else "")
         body = reader.read(main)
@@ -51,7 +52,8 @@ def read_word(path: Path, numbered: bool = True) -> Article:
         text = joined(story_text(story, named=False))
     require_length(len(text))
     opening = joined(islice(filter(_trimmed, story_text(story, named=False)), 2))  # a named row is never a title
-    return Article(text, find_title(opening, title), remark=_OBJECTS_UNREAD if has_objects else None)
+    title, date = find_title(opening, details.get("title")), own_date(text, map(details.get, ("created", "modified")))
+    return Article(text, title, remark=_OBJECTS_UNREAD if has_objects else None, date=date)
 
 
 def top_parts(package: Package) -> dict[str, str]:
