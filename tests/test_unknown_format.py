@@ -42,6 +42,32 @@ def test_with_its_format_it_gives_the_probabilities_that_it_was_trained_to_give(
     assert list(scores.values()) == pytest.approx(expected.tolist(), abs=1e-4)
 
 
+@pytest.mark.parametrize(("labels", "from_trainer"), [(FEVER, False), (FEVER, True), (None, True)])
+def test_what_a_fine_tuned_model_inherits_from_its_start_is_not_believed(nli, embedder, tmp_path, labels, from_trainer):
+    derec_pipeline.load(nli, embedder=embedder, threshold=0.99).save_pretrained(tmp_path / "start")
+    renamed = {"id2label": dict(enumerate(labels))} if labels else {}
+    tuned = tmp_path / "tuned"
+    AutoModelForSequenceClassification.from_pretrained(tmp_path / "start", **renamed).save_pretrained(tuned)
+    AutoTokenizer.from_pretrained(nli).save_pretrained(tuned)
+    if from_trainer:
+        (tuned / "training_args.bin").touch()
+    with pytest.raises(ValueError, match="records no input format"):
+        derec_pipeline.load(tuned)
+    verify = derec_pipeline.load(tuned, input_format="paper", embedder=embedder)
+    expected = ["supported", "refuted"] if labels else ["refuted", "supported"]
+    assert (verify.labels[:2], verify(ROW)["doubts"]) == (expected, [])
+    verify.save_pretrained(tuned)
+    assert derec_pipeline.load(tuned)(ROW) == tiny.approximately(verify(ROW))
+
+
+def test_a_classifier_made_from_a_saved_checker_is_not_given_a_random_head(checker, embedder, tmp_path):
+    derec_pipeline.load(checker, embedder=embedder).save_pretrained(tmp_path / "start")
+    inherited = json.loads((tmp_path / "start/config.json").read_text())["custom_pipelines"]
+    tuned = tiny.save_classifier(tmp_path / "tuned", labels=FEVER, custom_pipelines=inherited)
+    with pytest.raises(ValueError, match="delete the checker's custom_pipelines"):
+        derec_pipeline.load(tuned, input_format="paper")
+
+
 def test_a_push_records_only_a_format_that_was_given(derec, tmp_path, embedder):
     push = ["push", tiny.save_classifier(tmp_path / "m", labels=FEVER), "me/m", "--embedder", embedder]
     status, _, said = derec(*push, "--dry-run", "out")

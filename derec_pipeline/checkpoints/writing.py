@@ -90,7 +90,8 @@ def save_calibrated(
         config = json.loads(((folder if in_place else staging) / CONFIG_NAME).read_text(encoding="utf-8"))
         if "custom_pipelines" in config:
             warnings.warn(f"The card and the code in {folder} are unchanged: `derec push` renews them", stacklevel=2)
-        config[CONFIG_KEY] = updated_record(config.get(CONFIG_KEY) or {}, settings)
+        is_inherited = in_place and not read_record(verifier.model.config)
+        config[CONFIG_KEY] = updated_record({} if is_inherited else config.get(CONFIG_KEY) or {}, settings)
         write_json(staging / CONFIG_NAME, config)
         write_json(staging / CALIBRATION_NAME, report)
         if in_place:

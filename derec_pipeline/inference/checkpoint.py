@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .calibration import UNCALIBRATED, Calibration
 from .checker_calibration import CheckerCalibration
+from .checkpoint_calibration import CALIBRATION_NAME
 from .errors import InputError, require_positive
 from .labels import (
     NLI_LABELS,
@@ -32,22 +33,33 @@ CONFIG_KEY = "derec"
 PROBE_NAME = "derec-probe.safetensors"
 _UNNAMED = "LABEL_0"  # what transformers calls the first class of a model that names none
 _TRAINER_FILE = "training_args.bin"
+_OWN_FILES = (CALIBRATION_NAME, "pipeline.py")  # what calibrating or saving leaves, and Trainer does not carry over
 _TRAINED_FORMATS = ("paper", "authors")  # no published two-class verifier reads these
 
 
 def read_record(config: PreTrainedConfig) -> dict[str, Any]:
-    """A copy of the entry, which is empty for a checkpoint that DeReC did not write."""
+    """A copy of the entry, which is empty for a checkpoint that DeReC did not write.
+
+    A model that was fine-tuned elsewhere inherits the entry of its start, which says nothing of its own weights.
+    """
     record = getattr(config, CONFIG_KEY, None) or {}
     if not isinstance(record, Mapping):
         raise InputError(f"The entry {CONFIG_KEY!r} in the config of {config.name_or_path} must be an object.")
-    return dict(record)
+    return {} if record and not is_checker(config) and _is_tuned_elsewhere(config) else dict(record)
+
+
+def _is_tuned_elsewhere(config: PreTrainedConfig) -> bool:
+    """Whether Trainer was the last to write its folder, or its classes were renamed since DeReC wrote it."""
+    recorded = (getattr(config, CONFIG_KEY, None) or {}).get("classes")
+    files = {name for name in (_TRAINER_FILE, *_OWN_FILES) if Path(config.name_or_path or "", name).is_file()}
+    return recorded not in (None, class_names(config)) or (bool(config.name_or_path) and files == {_TRAINER_FILE})
 
 
 def updated_record(record: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
     """English is stored as no language at all, so an earlier one must go."""
     updated = {key: value for key, value in record.items() if key != "language"} | settings.as_record()
     if settings.is_checker:  # the weights may be its classifier's, whose classes are in another order
-        del updated["labels"]
+        del updated["labels"], updated["classes"]
     return updated
 
 
@@ -86,6 +98,7 @@ def read_settings(
     settings = Settings(
         input_format=input_format,
         labels=reported,
+        classes=class_names(config),
         predates_two_classes=has_own_labels and not knows_two_classes,
         language=as_language(record.get("language") or ENGLISH),
         top_k=None if top_k is None else require_positive(top_k, "The checkpoint's top_k"),
@@ -162,21 +175,17 @@ def _reported_labels(names: list[str], record: Mapping[str, Any], input_format: 
 
 
 def _implied_format(config: PreTrainedConfig, names: list[str]) -> str:
-    """`names` are the caller's, or else the checkpoint's."""
-    name = config.name_or_path or ""
-    is_from_trainer = bool(name) and Path(name, _TRAINER_FILE).is_file()  # its user chose the order of the texts
-    implied = None if is_from_trainer else _conventional_format(class_names(config), names)
-    if implied is None:
-        raise InputError(f"{name} has the labels {', '.join(names)} and records no input format. {_remedy(names)}")
-    return implied
-
-
-def _conventional_format(own: list[str], names: list[str]) -> str | None:
-    if are_two_class_names(names) and own == ["0", "1"]:  # MiniCheck's classes are named so
-        return "minicheck"
-    if are_nli_names(names) or are_two_class_names(names):
-        return "nli" if speak_of_entailment(names) or speak_of_entailment(own) else None
-    return "authors" if own[0] == _UNNAMED and names != own else None
+    """`names` are the caller's, or else the checkpoint's. Whoever fine-tunes a model may follow no convention."""
+    own, is_verifier = class_names(config), are_nli_names(names) or are_two_class_names(names)
+    if not _is_tuned_elsewhere(config):
+        if is_verifier and own == ["0", "1"]:  # MiniCheck's classes are named so
+            return "minicheck"
+        if is_verifier and (speak_of_entailment(names) or speak_of_entailment(own)):
+            return "nli"
+        if not is_verifier and own[0] == _UNNAMED and names != own:
+            return "authors"
+    remedy = _remedy(names)
+    raise InputError(f"{config.name_or_path} has the labels {', '.join(names)} and records no input format. {remedy}")
 
 
 def _remedy(names: list[str]) -> str:

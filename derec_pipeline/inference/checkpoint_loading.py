@@ -149,6 +149,8 @@ def load_verifier(
     saved = read_settings(model.config, input_format, labels)
     if saved.is_checker and type(model).__name__.endswith("ForSequenceClassification"):
         raise InputError(f"{checkpoint} is a checker: load or register it with AutoModelForTokenClassification.")
+    if not saved.is_checker and type(model).__name__.endswith("ForTokenClassification"):
+        raise InputError(f"{checkpoint} is a classifier: delete the checker's custom_pipelines from its config.json.")
     reranker_name = choose_reranker(accurate, reranker, saved.reranker)
     is_own_corpus = corpus is None
     corpus, hub_name = _choose_corpus(corpus, saved, checkpoint, download)

@@ -39,6 +39,7 @@ class CallOptions(FilterOptions, total=False):
 class Settings:
     input_format: str
     labels: list[str]  # as reported, in id order
+    classes: list[str] | None = None  # as the config names them, if that may be otherwise
     language: str = ENGLISH  # a code, or "multilingual"
     calibration: Calibration = UNCALIBRATED
     weighing: Weighing | None = None  # only outside English
@@ -114,6 +115,7 @@ class Settings:
             **language_entry(self.language),
             "input_format": self.input_format,
             "labels": list(self.labels),
+            "classes": list(self.classes or self.labels),
             **({"two_class": True} if self.is_two_class else {}),
             "embedder": self.recorded_embedder,
             "top_k": self.top_k,
