@@ -22,10 +22,16 @@ def contexts_from(path, cell):
 
 
 @pytest.mark.parametrize("name", ["goldens.csv", "goldens.jsonl", "goldens.json"])
-def test_a_contexts_source_is_no_part_of_its_text(tmp_path, name):
+def test_contexts_with_sources_come_apart(tmp_path, name):
     contexts = [MARKED, "It is old. ", MARKED]
     cell = contexts if name.endswith(".json") else "|".join(contexts)
-    assert contexts_from(tmp_path / name, cell) == [SOURCED, "It is old. ", SOURCED]
+    assert contexts_from(tmp_path / name, cell) == contexts
+
+
+@pytest.mark.parametrize("key", ["documents", "evidence"])
+def test_a_contexts_source_is_no_part_of_its_text(verify, key):
+    found = verify({"claim": "It opened in 1887.", key: [MARKED]})["evidence"]
+    assert {(item["source"], item["text"] in SOURCED["text"]) for item in found} == {(SOURCED["source"], True)}
 
 
 @pytest.mark.parametrize(
@@ -52,5 +58,5 @@ def test_a_saved_run_gives_its_test_cases_and_names_its_conversations(tmp_path, 
     run = {"testCases": [case], "conversationalTestCases": [{"turns": []}], "metricsScores": [{"metric": "F"}]}
     (tmp_path / "test_run.json").write_text(json.dumps(wrap(run), indent=indent))
     first, conversation = read_answers(tmp_path / "test_run.json").rows
-    assert as_input(first) == {"text": "Very.", "question": "How deep?", "documents": ["A | B", SOURCED]}
+    assert as_input(first) == {"text": "Very.", "question": "How deep?", "documents": ["A | B", MARKED]}
     assert (conversation.place, "no text" in conversation.error) == ("test_run.json test case 2", True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .batching import items_of
 from .checker_evidence import Place
-from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents, details_of
+from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents, details_of, text_record
 from .errors import InputError, require_text
 from .excerpts import Excerpt
 from .extraction import Extraction
@@ -121,7 +121,7 @@ def as_claim(value: object, in_rows: bool = False) -> Claim:
 def as_evidence(values: object) -> list[Evidence]:
     evidence = []
     for value in items_of(values):
-        record = value if isinstance(value, Mapping) else {"text": value}
+        record = value if isinstance(value, Mapping) else text_record(value)
         text = require_text(record.get("text"), "each piece of evidence, or its 'text',", MAX_DOCUMENT_CHARS)
         if not text.strip():
             continue

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import warnings
 from bisect import bisect_right
 from collections import Counter
@@ -23,6 +24,7 @@ from .tables import table_rows
 
 MAX_DOCUMENT_CHARS = 5_000_000
 MAX_NAME_CHARS = 10_000
+_WITH_SOURCE = re.compile(r"deepeval_source=(?P<source>.*?),deepeval_context=(?P<text>.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ Documents = str | Mapping[str, object] | Iterable[str | Mapping[str, object] | C
 def as_document(value: object) -> CheckedDocument:
     if isinstance(value, CheckedDocument):
         return value
-    record = {"text": value} if isinstance(value, str) else _from_framework(value) or value
+    record = text_record(value) if isinstance(value, str) else _from_framework(value) or value
     if not isinstance(record, Mapping):
         raise InputError(f"a document is a string or a record with 'text', not {type(value).__name__}")
     title, source = (_name(record, key) for key in ("title", "source"))
@@ -130,6 +132,12 @@ def as_document(value: object) -> CheckedDocument:
     source = source or _hash(title, text)[:16]
     date, metadata = details_of(record, f"the document {source!r:.200}")
     return CheckedDocument(source, title, text, sentences, keep_whole, date=date, metadata=metadata, unsplit=unsplit)
+
+
+def text_record(text: object) -> dict[str, object]:
+    """DeepEval writes a context's source into its text, where a file's name would count as evidence."""
+    marked = _WITH_SOURCE.fullmatch(text) if isinstance(text, str) else None
+    return dict(marked.groupdict()) if marked else {"text": text}
 
 
 def details_of(record: Mapping[str, object], name: str) -> tuple[str | None, str | None]:

@@ -22,7 +22,7 @@ ANSWER_COLUMNS = ("answer", "response", *_DEEPEVAL_COLUMNS, "output", "text")
 _QUESTION_COLUMNS = ("question", "user_input", "input", "query", QUESTION)
 _CONTEXT_COLUMNS = ("contexts", "retrieved_contexts", "retrieval_context", "retrievalContext", "documents", "context")
 _PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_WITH_SOURCE = re.compile(r"deepeval_source=(?P<source>.*?),deepeval_context=(?P<text>.*)", re.DOTALL)
+_SOURCE_MARK = "deepeval_source="
 _JOINING_BAR = regex.compile(
     r"""
     (?: ^[ ]*\|[^|\n] (?:(?![ |]\|\|).)* \|[ \r]*$  # a table's row
@@ -67,7 +67,6 @@ def as_input(row: ClaimRow) -> dict[str, Any]:
     question, contexts = (_first_filled(row, names) for names in (_QUESTION_COLUMNS, _CONTEXT_COLUMNS))
     if isinstance(contexts, str):
         contexts = _contexts_in_cell(contexts, from_deepeval=row.cell(*_DEEPEVAL_COLUMNS) is not None)
-    contexts = list(map(_with_source, contexts)) if isinstance(contexts, list) else _with_source(contexts)
     return {"text": row.claim, "question": question, "documents": contexts}
 
 
@@ -125,12 +124,6 @@ def _contexts_in_cell(cell: str, from_deepeval: bool) -> object:
             return list(ast.literal_eval(text))
         if re.match(r"""\[\s*['"{]""", text):
             raise InputError("its contexts are a list that cannot be read: write it with json.dumps, or use JSONL")
-    if not from_deepeval and not _WITH_SOURCE.match(cell):
+    if not from_deepeval and _SOURCE_MARK not in cell:
         return cell
-    return [context for part in re.split(r"\|(?=deepeval_source=)", cell) for context in _JOINING_BAR.split(part)]
-
-
-def _with_source(context: object) -> object:
-    """DeepEval writes a context's source into its text, where a file's name would count as evidence."""
-    marked = _WITH_SOURCE.fullmatch(context) if isinstance(context, str) else None
-    return marked.groupdict() if marked else context
+    return [context for part in re.split(rf"\|(?={_SOURCE_MARK})", cell) for context in _JOINING_BAR.split(part)]
