@@ -70,6 +70,13 @@ def test_a_copy_adds_nothing_and_cannot_later_replace_its_original(embedder):
     assert held(index) == {"note.txt": "It is dry.", "second/note.txt": "It is wet."}
 
 
+def test_indexing_another_folder_names_the_namesake_that_it_removes(derec, embedder):
+    for folder, text in {"2023": "It is old.", "2024": "It is new.", "moved": "It is new."}.items():
+        write(f"{folder}/minutes.txt", text)
+        said = derec("index", folder, "-o", "index", "--embedder", embedder)[2]
+        assert ("Removed 1 document" in said) == (folder == "2024")
+
+
 def test_a_pipelines_folder_knows_its_own_files(nli, embedder):
     write("articles/note.txt", "It is dry.")
     write("inbox/note.txt", "It is late.")

@@ -23,7 +23,7 @@ from .filters import Filter, FilterOptions, as_filter, warn_of_slips
 from .index_codes import compression, require_search_kind
 from .index_details import Admitted, count_undated
 from .index_embedder import embedder_for, require_reads, require_same_embedder
-from .index_origins import beside_namesakes, record_origins
+from .index_origins import beside_namesakes, displaced, record_origins
 from .index_reader import Reader
 from .index_search import nearest_among
 from .index_store import FILE_NAME, Store
@@ -103,9 +103,10 @@ class EvidenceIndex:
                 embedder = embedder_for(store, embedder, device, local_files_only)
                 watch.look(language or store.language, [[document.text for document in spread(files.documents)]])
                 removed = left_out(store, files.documents, files.unread)
+                lost = {*removed, *displaced(store, files)} if on_removal else set()
                 update(store, embedder, files.documents, removed, search, embed_lists, language)
-                if removed and on_removal:
-                    on_removal(removed)
+                if lost and on_removal:
+                    on_removal(lost)
                 record_origins(store, files, is_whole=True)
                 drop_unused_vectors(store)  # those of a run that was never finished
         index = cls(Store(folder) if folder else store, embedder, folder)

@@ -53,6 +53,15 @@ def beside_namesakes(store: Store, files: DocumentFiles) -> DocumentFiles:
     return replace(files, documents=documents, origins=origins)
 
 
+def displaced(store: Store, files: DocumentFiles) -> Iterator[str]:
+    """The sources under which the index has another file's text than `files` have."""
+    paths = _paths(files) if store.has_table("paths") else {}
+    for own in files.documents if paths else []:
+        for digest, key in store.run(_HOLDER, own.source):
+            if key not in (None, _key(paths[own.source])) and digest != own.in_language(store.language).digest:
+                yield own.source
+
+
 def _paths(files: DocumentFiles) -> dict[str, Path]:
     """By source. A row's path may end in its number. Documents that were given as a list have none."""
     if not files.path.is_absolute():
