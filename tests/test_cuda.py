@@ -140,7 +140,6 @@ def test_a_retriever_trains_in_bf16_on_the_gpu_that_it_was_given(succeed, build,
         said = succeed("train-retriever", "out", "-o", "tuned", "--epochs", 1, "--device", "cuda:1")
     assert seen == {("cuda:1", torch.bfloat16)}
     assert "on cuda:1 in bf16" in said
-    assert read("tuned/derec-training.json")["mixed_precision"] == "bf16"
 
 
 def test_no_model_that_is_loaded_takes_kernels_unless_asked(nli, embedder, reranker):

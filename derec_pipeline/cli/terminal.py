@@ -13,7 +13,6 @@ from tqdm import tqdm
 from ..files.results.wording import (
     doubts,
     effect,
-    faulty,
     findings,
     general_fault,
     in_order_shown,
@@ -22,6 +21,7 @@ from ..files.results.wording import (
     percent,
     place,
 )
+from ..inference.checking import fails
 from ..inference.interfaces import Report, Result
 from ..inference.labels import NOT_A_CLAIM, NOT_ENOUGH_EVIDENCE, REFUTED, SUPPORTED
 from ..inference.sentences import unwrap
@@ -94,7 +94,7 @@ def render_answer(name: str, report: Report, shown: int) -> str:
     claims, skipped = len(report["sentences"]), len(report["skipped"])
     summary = general_fault(report) or f"{claims} claim{'s' * (claims != 1)} checked, {skipped} skipped"
     heading = _rendered(Text.assemble((word, f"bold {colour}"), "  ", printable(f"{name}: {summary}")))
-    verdicts = "".join(render_verdict(result, shown) for result in faulty(report))
+    verdicts = "".join(render_verdict(result, shown) for result in filter(fails, report["sentences"]))
     return heading + textwrap.indent(verdicts, "  ")
 
 

@@ -54,9 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--text", metavar="FILE", help="a draft or an answer to check sentence by sentence, or - for standard input")
     add("--question", metavar="TEXT", help="the question that the --text answers")
     add("--answers", metavar="FILE", help="a JSONL, CSV, xlsx or Parquet file of questions, answers and contexts")
-    add(
-        "--fail-on", choices=GATES, help=f"exit with {FAILED} if a claim is unsupported or in doubt, or only if refuted"
-    )
+    add("--fail-on", choices=GATES, help=f"exit with {FAILED} if a claim does not pass, or only if one is refuted")
     add("--claim-column", metavar="NAME", help="where the claims are (default: claim, claims, statement or text)")
     add_corpus_option(parser, f"an index, or a folder or file of documents: {FORMATS}")
     add("--after", type=day, metavar="DATE", help="search only documents dated on or after this, such as 2024-05-31")

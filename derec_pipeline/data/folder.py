@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from ..cards import CARD_NAME, split_card
-from ..inference.errors import InputError, NotCachedError, first_line
+from ..inference.errors import InputError, first_line
 from ..inference.hub import fetch_file
 from ..inference.index import folder_lock
 from ..inference.index_store import FILE_NAME
@@ -32,7 +32,7 @@ def dataset_file(location: str, name: str) -> Path:
         return Path(location, name)
     try:
         return fetch_file(location, name, repo_type="dataset")
-    except NotCachedError:
+    except InputError:
         raise
     except (OSError, ValueError) as error:
         remedy = f"give the dataset's own folder ({first_line(error)})"

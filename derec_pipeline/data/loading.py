@@ -12,7 +12,7 @@ from ..cards import CARD_NAME
 from ..files.corpora import Corpora
 from ..inference.claims import as_evidence
 from ..inference.corpus import named_embedder
-from ..inference.errors import InputError, NotCachedError, first_line
+from ..inference.errors import InputError, first_line
 from ..inference.hub import is_repository_name
 from ..inference.hub_cache import hub_or_cache
 from ..inference.languages import ENGLISH
@@ -99,7 +99,7 @@ def load_evidence_dataset(
         # An absolute path, or a folder named "csv" or "json" would be taken for that loader.
         with _without_progress_bars():
             loaded = load_dataset(os.path.abspath(path) if os.path.isdir(path) else location, config)
-    except NotCachedError:
+    except InputError:
         raise
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         cause = error.__cause__ or error

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from .documents import DocumentFiles, Documents, as_documents, as_own_documents
 from .embedder import Embedder
-from .errors import InputError, NotCachedError, UnusableIndexError, first_line
+from .errors import InputError, UnusableIndexError, first_line
 from .hub import fetch_file, fetch_folder, inside_checkpoint, is_repository_name
 from .hub_cache import Download
 from .index import EvidenceIndex, folder_lock, is_index
@@ -52,7 +52,7 @@ def locate_corpus(
         # The index first, so that a repository without one is not fetched in vain.
         fetch_file(repository, f"{inside}/{FILE_NAME}".lstrip("/"), **download)
         return fetch_folder(repository, inside, **download)
-    except NotCachedError:
+    except InputError:
         raise
     except (OSError, ValueError) as error:
         raise InputError(

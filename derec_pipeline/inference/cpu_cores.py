@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from .batching import even_batches
-from .locks import after_fork
+from .locks import at_fork
 
 if TYPE_CHECKING:
     import torch
@@ -47,7 +47,7 @@ def across_cores(run: Callable[[T], R], batches: Sequence[T], device: "torch.dev
 @cache
 def give_forks_one_thread() -> None:
     """From now on. A child lacks the threads that its parent's OpenMP started, and would wait for them forever."""
-    after_fork(_use_one_thread)
+    at_fork(after_in_child=_use_one_thread)
 
 
 def _use_one_thread() -> None:

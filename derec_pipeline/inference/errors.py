@@ -18,10 +18,6 @@ class UnusableIndexError(InputError):
     """An index that is damaged, or that belongs to another embedder or release."""
 
 
-class NotCachedError(InputError):
-    """Files that the Hub does not give just now, and that its cache lacks."""
-
-
 class StorageError(OSError):
     """An index that cannot be read or written just now: a full disk, a read-only folder."""
 

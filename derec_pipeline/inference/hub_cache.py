@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from typing import Any, TypedDict, Unpack
 
-from .errors import InputError, NotCachedError, StorageError, first_line
+from .errors import InputError, StorageError, first_line
 
 _CONFIG = "config.json"
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
@@ -42,20 +42,17 @@ def hub_or_cache(
 
     revision, failure = _ask(repository, file or _CONFIG, cache_dir, download)
     download["revision"] = revision
-    if failure is None:
-        with without_conversion():
-            yield download
-        return
     message = f"The cache lacks files of {repository}, and the Hub {failure}: try again later"
-    if file and not try_to_load_from_cache(repository, file, cache_dir, _commit(revision), download.get("repo_type")):
-        raise NotCachedError(f"{message}.")
+    kind = download.get("repo_type")
+    if failure and file and not try_to_load_from_cache(repository, file, cache_dir, _commit(revision), kind):
+        raise InputError(f"{message}.")
     try:
         with without_conversion():
-            yield cache_only(download)
-    except (InputError, StorageError):
-        raise
+            yield cache_only(download) if failure else download
     except (OSError, ValueError) as error:
-        raise NotCachedError(f"{message} ({first_line(error)})") from error
+        if not failure or isinstance(error, InputError | StorageError):
+            raise
+        raise InputError(f"{message} ({first_line(error)})") from error
 
 
 def cache_only(download: Download) -> Download:

@@ -19,7 +19,7 @@ import numpy as np
 from .documents import Sentence, page_of
 from .errors import StorageError, UnusableIndexError
 from .languages import ENGLISH, as_language
-from .locks import Lock, after_fork
+from .locks import Lock, at_fork
 
 FILE_NAME = "index.sqlite"
 FORMAT_VERSION = 1
@@ -116,16 +116,17 @@ class Store:
     def __reduce__(self) -> tuple[object, ...]:
         with self.transaction():
             if not self._is_at_its_path():
-                return _in_memory, (self._db.serialize(),)
+                return Store, (None, True), self._db.serialize()
             rows = [self.run("SELECT * FROM meta ORDER BY key"), self.run("SELECT source, digest FROM documents")]
         # `datasets` keeps results under the hash of a pickle, which must therefore change when the index does.
-        return Store, (self.folder,), {"_content": hashlib.sha256(json.dumps(rows).encode()).hexdigest()}
+        return Store, (self.folder,), hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
-    def fill(self, content: bytes) -> None:
+    def __setstate__(self, content: bytes | str) -> None:
         """By way of a second database, since one that is deserialized cannot grow beyond a gigabyte."""
-        with self._lock, closing(sqlite3.connect(":memory:")) as source:
-            source.deserialize(content)
-            source.backup(self._db)
+        if isinstance(content, bytes):
+            with self._lock, closing(sqlite3.connect(":memory:")) as source:
+                source.deserialize(content)
+                source.backup(self._db)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
@@ -332,15 +333,9 @@ class Store:
             raise StorageError(f"Cannot use the index {self.name}: {error}") from error
 
 
-def _in_memory(content: bytes) -> Store:
-    store = Store(None, create=True)
-    store.fill(content)
-    return store
-
-
 def _reconnect_all() -> None:
     for store in list(_STORES):
         store.reconnect()
 
 
-after_fork(_reconnect_all)
+at_fork(after_in_child=_reconnect_all)

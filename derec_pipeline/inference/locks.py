@@ -5,7 +5,6 @@ import concurrent.futures.thread  # noqa: F401
 import os
 import sys
 import threading
-from collections.abc import Callable
 from functools import cached_property
 
 import filelock  # noqa: F401
@@ -15,6 +14,8 @@ _PATIENCE = 10  # seconds that a fork waits for other threads, which may themsel
 _changed = threading.Condition()
 _held: dict[int, list["Lock"]] = {}  # by thread, with the one that it is waiting for
 _forking: set[int] = set()
+
+at_fork = getattr(os, "register_at_fork", lambda **_: None)  # Windows has no fork
 
 
 class Lock:
@@ -57,12 +58,6 @@ class Lock:
             _changed.notify_all()
 
 
-def after_fork(mend: Callable[[], object]) -> None:
-    """Have each forked child call `mend` first. Windows has no fork."""
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=mend)
-
-
 def _held_by_others() -> set[Lock]:
     return {lock for locks in _held.values() for lock in locks} - set(_held.get(threading.get_ident(), []))
 
@@ -100,6 +95,5 @@ def _free_cached_properties() -> None:
                 vars(member)["lock"] = threading.RLock()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_pause_others, after_in_parent=_resume_others, after_in_child=_forget_others)
-after_fork(_free_cached_properties)
+at_fork(before=_pause_others, after_in_parent=_resume_others, after_in_child=_forget_others)
+at_fork(after_in_child=_free_cached_properties)

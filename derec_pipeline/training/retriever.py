@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,13 +18,11 @@ from ..inference.errors import InputError
 from ..inference.languages import ENGLISH
 from ..inference.presets import EmbedderSettings
 from ..inference.sentences import unwrap
-from ..storage import is_vacant, write_json
+from ..storage import is_vacant
 
 if TYPE_CHECKING:
     import torch
     from sentence_transformers import SentenceTransformerTrainer
-
-_RECORD_NAME = "derec-training.json"
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,6 @@ def train_retriever(
         if not all(weight.isfinite().all() for weight in model.parameters()):
             raise InputError("The weights are no longer numbers, so nothing was saved: lower --learning-rate.")
     save_embedder(embedder, folder)
-    write_json(folder / _RECORD_NAME, asdict(settings))
     return replace(embedder.settings, model=os.path.abspath(folder), revision=None)
 
 

@@ -37,9 +37,8 @@ def describe(verifier: LoadedVerifier, corpora: Sequence[str] | None) -> dict[st
     if verifier.settings.quick:
         about["Setting"] = "quick, which is approximate"
     if verifier.index is not None:
-        about["Corpus"] = ", ".join(
-            [*map(public_name, corpora or []), wording.counted(len(verifier.index), "sentence")]
-        )
+        size = wording.counted(len(verifier.index), "sentence")
+        about["Corpus"] = ", ".join([*map(public_name, corpora or []), size])
     return about | about_filter(as_filter(**verifier.settings.filter_options))
 
 

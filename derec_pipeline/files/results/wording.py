@@ -3,9 +3,8 @@
 import json
 from typing import cast
 
-from ...inference.checking import fails
 from ...inference.explanation import sides_taken
-from ...inference.interfaces import Evidence, Finding, Paragraph, Report, Result, SentenceResult
+from ...inference.interfaces import Evidence, Finding, Paragraph, Report, Result
 from ...inference.labels import (
     BELOW_THRESHOLD,
     CITATION,
@@ -101,11 +100,6 @@ def _words(result: Result, finding: Finding) -> str:
 def _span(result: Result, finding: Finding) -> tuple[int, int]:
     offset = cast(int, result.get("start", 0))  # a sentence's findings count in its text
     return finding["start"] - offset, finding["end"] - offset
-
-
-def faulty(report: Report) -> list[SentenceResult]:
-    """The sentences that keep it from passing."""
-    return list(filter(fails, report["sentences"]))
 
 
 def general_fault(report: Report) -> str | None:

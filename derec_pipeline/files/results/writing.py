@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ...inference.checking import fails
 from ...inference.errors import InputError
 from ...inference.interfaces import Evidence, Report, Result
 from ...inference.sentences import unwrap
@@ -28,7 +29,7 @@ from .paragraphs import without_paragraphs
 from .report import render_answers, render_report
 from .searched import Origin
 from .whole_workbook import whole_workbook
-from .wording import doubts, effect, faulty, findings, general_fault, metadata_line, place
+from .wording import doubts, effect, findings, general_fault, metadata_line, place
 
 T = TypeVar("T")
 WriteResult = Callable[[ClaimRow, Result], object]
@@ -149,7 +150,7 @@ def _result_cells(result: Result, labels: Sequence[str]) -> list[Any]:
 
 def _report_cells(report: Report) -> list[Any]:
     lines = []
-    for result in faulty(report):
+    for result in filter(fails, report["sentences"]):
         lines.append(f"{result['label'] or result.get('error')}: {unwrap(result['claim'])}")
         lines += [f"  {remark}" for remark in [*findings(result), *doubts(result)]]
     return [report["passed"], round(report["score"], 4), "\n".join(lines), general_fault(report)]
