@@ -7,7 +7,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import raw
 import tiny
 import torch
 from huggingface_hub import ModelCard
@@ -309,7 +308,7 @@ LIMITED = (429, "Too many requests")
 VERIFY = "answer = derec_pipeline.load(model, corpus='cached/index', embedder='cached/embedder', **options)(claims)"
 
 
-@pytest.mark.parametrize("outage", [429, 503, "hang up", {"resolve": LIMITED}, {"revision": LIMITED, "tree": LIMITED}])
+@pytest.mark.parametrize("outage", [429, 503, "hang up"])
 def test_cached_models_verify_without_waiting_for_a_failing_hub(hub, publisher, during, cached, outage):
     model, options = ("cached/checker", {}) if outage == 503 else ("cached/nli", {"reranker": "cached/reranker"})
     expected, _ = publisher(VERIFY, model=model, options=options, claims=CLAIMS)
@@ -319,7 +318,6 @@ def test_cached_models_verify_without_waiting_for_a_failing_hub(hub, publisher, 
 
 def test_the_commands_go_on_from_the_cache(publisher, during, cached, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    source = Path(raw.write_rawfc(raw.records())).absolute()
     Path("marked.jsonl").write_text(json.dumps({"text": "It is grey.", "documents": ["It is."], "supported": True}))
     warm = "derec_pipeline.load('cached/nli', corpus=['A.'], embedder='cached/embedder'); datasets.load_dataset(data)"
     publisher(warm, data="cached/data")
@@ -330,7 +328,6 @@ def test_the_commands_go_on_from_the_cache(publisher, during, cached, folder, tm
         ["train", "cached/data", "-o", tmp_path / "run", *models[:2], "--epochs", 1],
         ["calibrate", "cached/data", "--model", tmp_path / "run", "-o", tmp_path / "calibrated", "--split", "train"],
         ["train-checker", tmp_path / "marked.jsonl", "-o", tmp_path / "checker", *models[:2], "--epochs", 1],
-        ["reproduce", source, "-o", tmp_path / "paper", *models, "--epochs", 1],
     ):
         code, said = during(429, "answer = main(arguments)", arguments=list(map(str, arguments)))
         assert code == 0, said

@@ -44,7 +44,8 @@ on_each_screen = pytest.mark.parametrize("screen", SCREENS)
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the first is the quickest
+    chromium = next(filter(None, map(shutil.which, names)), None)
     if chromium is None and not os.getenv("CI"):
         pytest.skip("no Chromium")
     with sync_playwright() as playwright:
@@ -681,14 +682,10 @@ def test_nothing_of_one_input_goes_into_the_review_of_another(visit, api, tmp_pa
     expect(page.locator(".sentence.corrected")).to_have_text(["It is red."])
     page.get_by_role("button", name="Remove other.docx").click()
     expect(page.get_by_label("Draft or claims")).to_have_value("The secret ferry sank. It is red.")
-
-
-def test_another_typed_draft_does_not_inherit_a_note_by_one_sentence(visit, api):
-    page = visit(api.url)
-    submit(page, "The ferry sank. It is red.")
+    submit(page)
     judge(page, "It is red", "refuted", "The ferry is blue.")
-    submit(page, "A library opened. It is red.")
-    expect(page.locator(".sentence")).to_have_text(["A library opened.", "It is red."])
+    submit(page, "A pool opened. It is red.")
+    expect(page.locator(".sentence")).to_have_text(["A pool opened.", "It is red."])
     assert page.locator(".sentence.corrected").count() == 0
 
 

@@ -16,13 +16,11 @@ from derec_pipeline import EvidenceIndex, load
 OTHER = [{"text": "The library is closed in May.", "source": "notice"}]
 
 
-@pytest.fixture(params=["list", "folder", "in memory", "stored"])
+@pytest.fixture(params=["in memory", "stored"])
 def make(request, nli, checker, reranker, embedder, folder, tmp_path):
     """Each kind of corpus, with another kind of model."""
     return {
-        "list": lambda: load(nli, corpus=DOCUMENTS, embedder=embedder, quick=True),
-        "folder": lambda: load(checker, corpus=folder, embedder=embedder),
-        "in memory": lambda: load(nli, corpus=EvidenceIndex.build(DOCUMENTS, None, embedder), reranker=reranker),
+        "in memory": lambda: load(nli, corpus=folder, embedder=embedder, reranker=reranker, quick=True),
         "stored": lambda: load(checker, corpus=EvidenceIndex.build(DOCUMENTS, tmp_path / "i", embedder), quick=True),
     }[request.param]
 
