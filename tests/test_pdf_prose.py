@@ -264,11 +264,11 @@ def test_the_wide_spaces_of_justified_lines_make_no_columns(pdf, width):
 
 
 def test_a_sentence_goes_on_over_columns_of_one_line(pdf):
-    left, right = "work on the new quay starts in May, and then", "Reed Brothers will hire as many as forty"
+    left, right = "Dock Street quay is to be rebuilt in May, and then", "Reed Brothers will hire forty"
     items = [
         (70, 712, "The board said on Monday that the"),
         (70, 700, left),
-        (305, 700, right),
-        (305, 688, "Dutch masons."),
+        (325, 700, right),
+        (325, 688, "Dutch masons."),
     ]
     assert sentences(drawn(pdf, items)) == [" ".join(item[2] for item in items)]

@@ -33,16 +33,8 @@ _FIELDS = {
     **{name: [name] for name in ("sentences", "record", "source", "id")},
 }
 _TEXT_NAMES = [*TEXT_COLUMNS, "sentences", "record"]
-_NO_EVIDENCE = {
-    "claim",
-    "claims",
-    "statement",
-    "response",
-    "actual_output",
-    "actualoutput",
-    "contexts",
-    f"{RESULT_PREFIX}label",
-}
+CLAIM_COLUMNS = ("claim", "claims", "statement", "response", "actual_output", "contexts")
+_NO_EVIDENCE = {*CLAIM_COLUMNS, "actualoutput", f"{RESULT_PREFIX}label"}
 
 
 def read_rows(file: Path) -> Rows:

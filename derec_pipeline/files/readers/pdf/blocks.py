@@ -98,8 +98,6 @@ def _block_end(rows: list[Row], gaps: list[list[Span]], start: int) -> int:
 
 def _share_gaps(row: Row, gaps: list[Span], other: Row, other_gaps: list[Span]) -> bool:
     """Either may be a header over several of the other's columns, but they may not both run over the other's gaps."""
-    if len(gaps) == len(other_gaps) and all(a < d and c < b for (a, b), (c, d) in zip(gaps, other_gaps, strict=True)):
-        return True
     lost = sum(_covers(row, [gap]) for gap in other_gaps), sum(_covers(other, [gap]) for gap in gaps)
     return lost[0] < len(other_gaps) and lost[1] < len(gaps) and min(lost) <= len(gaps) // 4
 
@@ -139,8 +137,6 @@ def find_columns(rows: list[Row]) -> list[Span]:
     """The fullest lines and the lowest go first, so that a header over two columns does not make them one."""
     columns: list[Span] = []
     for row in sorted(rows, key=len)[::-1]:
-        if is_within(row, columns):
-            continue
         for piece in row:
             under = overlapped(piece, columns)
             if not under:
@@ -149,13 +145,6 @@ def find_columns(rows: list[Row]) -> list[Span]:
                 left, right = columns[under[0]]
                 columns[under[0]] = min(left, piece.left), max(right, piece.right)
     return _without_strays(columns, rows)
-
-
-def is_within(row: Row, columns: list[Span]) -> bool:
-    """Whether it has one piece inside each column, as most lines do."""
-    if len(row) != len(columns):
-        return False
-    return all(left <= piece.left and piece.right <= right for piece, (left, right) in zip(row, columns, strict=True))
 
 
 def overlapped(piece: Piece, columns: list[Span]) -> range:
@@ -168,8 +157,6 @@ def overlapped(piece: Piece, columns: list[Span]) -> range:
 
 def _without_strays(columns: list[Span], rows: list[Row]) -> list[Span]:
     """A header that is aligned unlike its cells, or a currency sign set apart, is no column of its own."""
-    if sum(len(row) == len(columns) for row in rows) > len(rows) / 2 and not any(map(_has_sign, rows[:3])):
-        return columns
     texts: list[dict[int, str]] = [{} for _ in columns]  # by the number of their line
     for number, row in enumerate(rows):
         for piece in row:
@@ -186,10 +173,6 @@ def _without_strays(columns: list[Span], rows: list[Row]) -> list[Span]:
             texts[place : place + 2] = [texts[place + 1] | texts[place]]
     # What is left of the headers above the fullest line stands between the columns that it spans.
     return [column for place, column in enumerate(columns) if not place or max(texts[place], default=-1) >= head]
-
-
-def _has_sign(row: Row) -> bool:
-    return any(piece.text in _CURRENCY_SIGNS for piece in row)
 
 
 def _are_one(left: dict[int, str], right: dict[int, str], head: int, place: int) -> bool:

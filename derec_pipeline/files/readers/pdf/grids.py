@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from .cells import Cell, Span, Table, is_amount, is_figure
+from .cells import Cell, Table, is_amount, is_figure
 from .headers import count_headers
 from .lines import WRAP_STEP, Box, Piece, level_rows
 from .wrapping import join_wrapped
@@ -153,21 +153,14 @@ def _empty_cells(xs: list[float], ys: list[float], across: list[Box], down: list
     for top, bottom in pairwise(ys):
         row: list[Cell] = []
         for column, (left, right) in enumerate(pairwise(xs)):
-            if row and not _passes(walls[left], (top + bottom) / 2):
+            if row and not any(start < (top + bottom) / 2 < end for start, end in walls[left]):
                 row.append(row[-1])
-            elif rows and not _passes(floors[top], (left + right) / 2):
+            elif rows and not any(start < (left + right) / 2 < end for start, end in floors[top]):
                 row.append(rows[-1][column])
             else:
                 row.append([])
         rows.append(row)
     return rows
-
-
-def _passes(rules: list[Span], place: float) -> bool:
-    for start, end in rules:  # noqa: SIM110 (this runs twice for each cell, and a generator costs three times as much)
-        if start < place < end:
-            return True
-    return False
 
 
 def _unruled_rows(row: list[Cell]) -> list[list[Cell]]:

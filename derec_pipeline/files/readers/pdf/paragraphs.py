@@ -86,14 +86,9 @@ def _has_columns(line: Line, after: Line) -> bool:
         return False
     gaps = [(b.left - a.right) / a.size for a, b in pairwise(pieces)]
     wide = [n for n, gap in enumerate(gaps, 1) if gap > (_FIGURE_GAP if is_figure(pieces[n].text) else _COLUMN_GAP)]
-    if (
-        len(wide) == 1
-        and max(gaps) < _WIDEST_GUTTER
-        and _is_worded(pieces[: wide[0]])
-        and _is_worded(pieces[wide[0] :])
-    ):
-        return False
-    return bool(wide) and not is_justified(line.pieces, after.pieces)
+    may_be_gutter = len(wide) == 1 and max(gaps) < _WIDEST_GUTTER
+    is_gutter = may_be_gutter and _is_worded(pieces[: wide[0]]) and _is_worded(pieces[wide[0] :])
+    return bool(wide) and not is_gutter and not is_justified(line.pieces, after.pieces)
 
 
 def _is_worded(pieces: list[Piece]) -> bool:

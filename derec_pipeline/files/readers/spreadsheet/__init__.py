@@ -14,11 +14,12 @@ from ...tables import find_header, unique_keys
 from ...text import MAX_FILE_BYTES, require_size
 from ...workbook import ROWS_ABOVE_RESULTS, count_result_columns, require_filled, starts_with_results
 from ..article import Article, NoDocumentsError, find_title, require_length
+from ..rows import CLAIM_COLUMNS
 from ..table_headers import Cell
 from .data import require_few_cells, sheet_paragraphs
 from .numbers import as_shown
 
-_CLAIM_NAMES = ("claim", "claims", "claim_text", "claim text", "statement", "response", "actual_output", "contexts")
+_CLAIM_NAMES = (*CLAIM_COLUMNS, "claim_text", "claim text")
 _CLAIMS = "holds claims or answers, which are no evidence: to use it, give their column another heading"
 _RESULTS = "it holds results, not documents"
 _SPELLED = re.compile("_x(00[01][0-9A-Fa-f])_")  # a control character, which XML cannot hold

@@ -16,7 +16,9 @@ _FURNITURE = re.compile(
 _SIDE_COLUMN = re.compile(
     r"(?<![a-z])(side[-_]?(bar|col(umn)?|panel)|(left|right|side)[-_]?(rail|nav|menu)|widget[-_]?area)"
 )
-_NEVER_A_WRAPPER = re.compile(r"^(aside|footer|nav) |^div +footer *$| comments?\b(?!-(enabled|open|on|closed))")
+_NEVER_A_WRAPPER = re.compile(
+    r"^(aside|footer|nav) |^div +footer *$| comment( |$)| comments\b(?!-(enabled|open|on|closed))"
+)
 # Class names that describe the story or the layout around it.
 _NO_SIGN = re.compile(
     r"(?<!\S)(tag|category|topic|section|has|with|no|is)[-_]\S*|\S*-(only|open|enabled)(?!\S)"
@@ -59,11 +61,8 @@ def find_furniture(page: Element, prose: dict[Element, int], title: str, headlin
     most = (_NEARLY_ALL if wrappers else _MOST) * prose[page]
     possible = [e for e in named if prose[e] and not _NEVER_A_WRAPPER.search(f"{e.tag} {_names(e)}")]
     largest = max(named, key=prose.__getitem__, default=page)
-    if (
-        headline is None
-        and prose[largest] > max(_MIN_STORY_CHARS, most)
-        and not sentences_outside(page, {largest}, prose)
-    ):
+    holds_most = headline is None and prose[largest] > max(_MIN_STORY_CHARS, most)
+    if holds_most and not sentences_outside(page, {largest}, prose):
         wrappers.add(largest)  # whatever its name, the page says nothing else
     wrappers.update(element for element in possible if prose[element] >= most and not _is_beside_story(element, prose))
     marked = next((element for element in above if element.tag in ("article", "main")), None)
