@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from .batching import is_single, items_of
 from .dates import date_field, iso_date
@@ -134,10 +135,10 @@ def as_document(value: object) -> CheckedDocument:
     return CheckedDocument(source, title, text, sentences, keep_whole, date=date, metadata=metadata, unsplit=unsplit)
 
 
-def text_record(text: object) -> dict[str, object]:
+def text_record(text: object) -> dict[str, Any]:
     """DeepEval writes a context's source into its text, where a file's name would count as evidence."""
     marked = _WITH_SOURCE.fullmatch(text) if isinstance(text, str) else None
-    return dict(marked.groupdict()) if marked else {"text": text}
+    return marked.groupdict() if marked else {"text": text}
 
 
 def details_of(record: Mapping[str, object], name: str) -> tuple[str | None, str | None]:
