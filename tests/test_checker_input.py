@@ -126,6 +126,12 @@ def test_evidence_is_read_under_its_title_date_and_headings():
     assert read("Swimming is free.", [document], top_k=1)[1] == expected
 
 
+@pytest.mark.parametrize("when", ["in 2017", "in June 2017", "on 12 June", "in June", "in the 2010s", "on 2017-06-12"])
+def test_a_documents_date_is_no_evidence_for_a_date_in_the_text(when):
+    document = {"text": "The lido was built.", "title": "Lido", "date": "2017-06-12"}
+    assert read(f"The lido was built {when}.", [document])[1] == "Lido: The lido was built."
+
+
 def test_a_title_that_is_the_first_line_is_read_once():
     document = {"title": "Lido", "text": "Lido\n\nGates open.\n\nSwimming is free."}
     assert read("Swimming is free.", [document])[1] == "Lido. Gates open. Swimming is free."

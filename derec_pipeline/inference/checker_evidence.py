@@ -27,12 +27,13 @@ class Source:
     title: str | None = field(default=None, compare=False)
     date: str | None = field(default=None, compare=False)
 
-    def heading(self, start: int) -> str:
+    def heading(self, start: int, with_date: bool = True) -> str:
         """For an extract that begins at `start`."""
+        date = self.date if with_date else None
         title = unwrap(self.title or "")[:_MAX_CONTEXT_CHARS]
         first_line = self.text[: 2 * _MAX_CONTEXT_CHARS].lstrip("# ").partition("\n")[0].strip()
         repeats_itself = start == 0 and first_line == title
-        parts = ["" if repeats_itself and not self.date else title, f"(dated {self.date[:10]})" if self.date else ""]
+        parts = ["" if repeats_itself and not date else title, f"(dated {date[:10]})" if date else ""]
         return f"{' '.join(filter(None, parts))}:" if any(parts) else ""
 
 
@@ -63,14 +64,14 @@ class Extract:
     def touches(self, place: Place) -> bool:
         return any(start < place.end and place.start < end for start, end in self.spans.get(place.source, ()))
 
-    def text(self, numbered: Sequence[Source]) -> str:
+    def text(self, numbered: Sequence[Source], with_dates: bool = True) -> str:
         """Documents that the caller gave keep their order and their numbers. Others go from the earliest."""
         order = numbered or sorted(self.spans, key=lambda source: source.date or "")
         numbers = {source: number for number, source in reversed(list(enumerate(order, 1)))}
         parts = []
         for source in sorted(self.spans, key=lambda source: numbers.get(source, 0)):
             number = f"[{numbers[source]}]" if len(order) > 1 and source in numbers else ""
-            parts += [number, source.heading(self.spans[source][0][0])]
+            parts += [number, source.heading(self.spans[source][0][0], with_dates)]
             parts += [written_out(source.text, *span, is_evidence=True).text for span in self.spans[source]]
         return " ".join(filter(None, parts))
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from .checker_evidence import Extract, Place, Source, nearest, whole
 from .interfaces import ClassifierInput, Marker, Span
+from .measures import DATE, YEAR
 from .passages import Passage, even_runs
+from .quantities import quantities_in
 from .sentences import has_words
 from .token_types import Known, TokenType
 from .wording import ADDED, Wording
@@ -71,7 +73,9 @@ def _context(passage: Passage, checker: Marker) -> tuple[list[int], list[int]]:
 
 
 def _pass(passage: Passage, first: int, extract: Extract, documents: Sequence[Source], checker: Marker) -> Pass:
-    evidence = extract.text(documents)
+    # A document's date tells which source is the later. It is no evidence of when anything in it happened.
+    kinds = {quantity.kind for sentence in passage.sentences for quantity in quantities_in(sentence.text)}
+    evidence = extract.text(documents, with_dates=kinds.isdisjoint([DATE, YEAR]))
     known = Known(evidence, passage.question)
     question, lead_up = _context(passage, checker)
     given = [(own, TokenType.EVIDENCE) for own, _ in checker.tokens(evidence)][: max(0, _room(passage, checker))]
