@@ -60,6 +60,12 @@ def test_what_a_fine_tuned_model_inherits_from_its_start_is_not_believed(nli, em
     assert derec_pipeline.load(tuned)(ROW) == tiny.approximately(verify(ROW))
 
 
+def test_a_format_that_its_author_wrote_into_a_trainers_folder_is_believed(tmp_path):
+    model = tiny.save_classifier(tmp_path, labels=FEVER, derec={"input_format": "paper"})
+    (tmp_path / "training_args.bin").touch()
+    assert derec_pipeline.load(model)(ROW) == derec_pipeline.load(model, input_format="paper")(ROW)
+
+
 def test_a_classifier_made_from_a_saved_checker_is_not_given_a_random_head(checker, embedder, tmp_path):
     derec_pipeline.load(checker, embedder=embedder).save_pretrained(tmp_path / "start")
     inherited = json.loads((tmp_path / "start/config.json").read_text())["custom_pipelines"]

@@ -45,7 +45,8 @@ def read_record(config: PreTrainedConfig) -> dict[str, Any]:
     record = getattr(config, CONFIG_KEY, None) or {}
     if not isinstance(record, Mapping):
         raise InputError(f"The entry {CONFIG_KEY!r} in the config of {config.name_or_path} must be an object.")
-    return {} if record and not is_checker(config) and _is_tuned_elsewhere(config) else dict(record)
+    is_ours = "calibration" in record  # one that someone wrote by hand has only what they had to say
+    return {} if is_ours and not is_checker(config) and _is_tuned_elsewhere(config) else dict(record)
 
 
 def _is_tuned_elsewhere(config: PreTrainedConfig) -> bool:
