@@ -50,7 +50,7 @@ def no_uploads(server, monkeypatch, tmp_path):
     for name, value in (changed | {"HF_HUB_DISABLE_XET": True, "HF_HUB_OFFLINE": False}).items():
         monkeypatch.setattr(constants, name, value)
     monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", server.url)
-    monkeypatch.setattr(transformers.utils.hub, "hf_api", HfApi)
+    monkeypatch.setattr(transformers.utils.hub, "_hf_api", None)  # or its client would keep the stand-in's address
     monkeypatch.setenv("HF_TOKEN", TOKEN)
     hooks = huggingface_hub.get_session().event_hooks
     monkeypatch.setitem(hooks, "request", [only_the_stand_in, *hooks["request"]])

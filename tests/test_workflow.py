@@ -72,6 +72,7 @@ def test_the_example_goes_from_claims_to_a_published_model(hub, nli, embedder, m
     for name, value in (settings | {"HF_HUB_OFFLINE": False, "HF_HUB_CACHE": str(tmp_path / "hub")}).items():
         monkeypatch.setattr(constants, name, value)
     monkeypatch.setattr(hf_api.api, "endpoint", hub.url)
+    monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # or its client would keep the stand-in's address
     monkeypatch.setenv("HF_TOKEN", TOKEN)
     monkeypatch.setattr(sys, "argv", ["example", "me/example"])
     script = ROOT / "examples/claims_to_model.py"
