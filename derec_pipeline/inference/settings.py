@@ -39,8 +39,8 @@ class CallOptions(FilterOptions, total=False):
 class Settings:
     input_format: str
     labels: list[str]  # as reported, in id order
-    classes: list[str] | None = None  # as the config names them, if that may be otherwise
     language: str = ENGLISH  # a code, or "multilingual"
+    classes: list[str] | None = None  # the config's own names for the labels, where they may differ
     calibration: Calibration = UNCALIBRATED
     weighing: Weighing | None = None  # only outside English
     is_checker: bool = False  # the model gives each token a class
