@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..files.readers.documents import read_documents
 from ..files.readers.formats import FORMATS
+from ..files.results.wording import counted
 from ..inference.index import EvidenceIndex, require_index_place
 from ..inference.index_codes import MAX_EXACT_SENTENCES, SEARCH_KINDS
 from ..inference.index_update import EmbedLists
@@ -50,7 +51,7 @@ def _index(arguments: argparse.Namespace, device: str | None, embed_lists: Embed
 
 
 def _say_removed(sources: set[str]) -> None:
-    documents = "1 document" if len(sources) == 1 else f"{len(sources):,} documents"
+    documents = counted(len(sources), "document")
     note(
         f"Removed {documents} that the index held and this run did not name, such as {min(sources)}. "
         "To keep a document, name its file or folder on every run"

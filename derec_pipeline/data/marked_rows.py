@@ -12,7 +12,7 @@ from ..files.claims.rows import TABLE_SUFFIXES, ClaimRow, columns_of
 from ..files.columns import BEFORE, CORRECTION, RESULT_PREFIX
 from ..files.json_rows import BadLine, json_rows
 from ..inference.errors import InputError, first_line
-from ..inference.passages import Passage
+from ..inference.passages import as_lead_up
 from .corrections import first_filled
 from .loading import load_dataset
 from .marked import SPAN_KEYS, MarkedText, as_marked
@@ -97,7 +97,7 @@ def _fields(row: ClaimRow, before: ClaimRow | None) -> dict[str, Any]:
         fields["documents"] = list(map(_as_document, fields["documents"]))
     is_from_draft = before is not None and all(first_filled(own, ["start"]) is not None for own in (before, row))
     if row.cell(BEFORE) is not None:  # "It is red" needs the sentence before it
-        fields["lead_up"] = Passage.of_claim("", row.before).lead_ups[0]
+        fields["lead_up"] = as_lead_up(row.before)
     elif before and is_from_draft and row.correction:
         fields["lead_up"] = first_filled(before, _TEXT_COLUMNS)
     return fields

@@ -31,8 +31,7 @@ class Passage:
 
     @classmethod
     def of_claim(cls, claim: str, before: str = "", question: str = "") -> "Passage":
-        lead_up = written_out(before, max(0, len(before) - 2 * _LEAD_UP_CHARS), len(before)).text if before else ""
-        return cls((written_out(claim, 0, len(claim)),), (lead_up,), _shortened(unwrap(question)))
+        return cls((written_out(claim, 0, len(claim)),), (as_lead_up(before),), _shortened(unwrap(question)))
 
     def queries(self) -> Iterator[list[str]]:
         """What is searched for: each sentence, and that after what it may refer to. A "Yes" alone finds nothing."""
@@ -58,6 +57,11 @@ def passages_of(text: str, sentences: Sequence[Span], question: str | None) -> l
     lead_ups = [_lead_up(text, sentences, position) for position in range(len(sentences))]
     whole = Passage(tuple(wordings), tuple(lead_ups), _shortened(unwrap(question or "")))
     return list(map(whole.part, even_runs([len(wording.text) for wording in wordings], _PASSAGE_CHARS)))
+
+
+def as_lead_up(before: str) -> str:
+    """The end of the text before a sentence, as the checker reads it."""
+    return written_out(before, max(0, len(before) - 2 * _LEAD_UP_CHARS), len(before)).text if before else ""
 
 
 def even_runs(sizes: Sequence[int], limit: int) -> Iterator[range]:

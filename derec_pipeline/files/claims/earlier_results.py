@@ -37,8 +37,10 @@ def as_first_checked(table: ClaimTable, file: Path) -> ClaimTable:
 def _are_sentences(rows: list[ClaimRow]) -> bool:
     """Someone's own `start` and `end`, such as the times in a transcript, do not fit the lengths of the claims."""
     columns = columns_of(rows)
-    fitting = [span for row in rows if (span := _span(row)) and span[1] - span[0] == len(row.claim)]
-    return BEFORE in columns or (any(map(is_result_column, columns)) and len(fitting) > len(rows) / 2)
+    if BEFORE in columns:
+        return True
+    fitting = (span[1] - span[0] == len(row.claim) for row in rows if (span := _span(row)))
+    return any(map(is_result_column, columns)) and sum(fitting) > len(rows) / 2
 
 
 def _draft_of(rows: list[ClaimRow]) -> Draft:
