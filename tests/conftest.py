@@ -191,7 +191,7 @@ def checker(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def unweighed(tmp_path_factory):
-    """The weights of `nli`, in a checkpoint whose entry has no weighing: its classifier alone decides."""
+    """The weights of `nli`, in a checkpoint whose entry makes it a trained classifier."""
     return tiny.save_classifier(tmp_path_factory.mktemp("unweighed"), derec={"input_format": "nli"})
 
 

@@ -13,7 +13,6 @@ from derec_pipeline.inference.labels import NLI_LABELS, TOKEN_CLASSES
 from derec_pipeline.inference.settings import Settings
 from derec_pipeline.inference.token_types import TokenType
 from derec_pipeline.inference.verifier import Verifier
-from derec_pipeline.inference.weighing import SHIPPED_MULTILINGUAL
 from derec_pipeline.inference.words import stems
 
 SUPPORTS, REFUTES, NEITHER = [4.0, -3, -1], [-3.0, 4, -1], [-2.0, -2, 4]
@@ -41,9 +40,6 @@ class BagOfWords:
         for vector, text in zip(vectors, claims, strict=True):
             vector[[zlib.crc32(word.encode()) % 1_024 for word in [*stems(text), *re.findall(r"\d+", text)]]] = 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-    def embed_tokens(self, texts):
-        return [self.embed_claims(text.split()) for text in texts]
 
 
 class Reader:
@@ -74,10 +70,10 @@ class Marker:
     `says` overrules that: SUPPORTS, REFUTES or NEITHER for every word, or a class for some, as in {"Hello": NO_CLAIM}.
     """
 
-    frame = 0, 0
+    frame, is_lettucedetect = (0, 0), False
 
-    def __init__(self, says=None, window=1_024):
-        self.says, self.window = says or {}, window
+    def __init__(self, says=None, window=1_024, language="en"):
+        self.says, self.window, self.language = says or {}, window, language
         self.inputs = []
         self.read = []  # for each pass, the text and what it was given with it
         self._ids, self._words = {}, []
@@ -121,22 +117,16 @@ class Marker:
         return self.says.get(word) or by_type.get(kind, SUPPORTED)
 
 
-def scripted(says=None, window=1_024, **parts):
-    """As the English default is: a checker reads texts and lone claims."""
-    checker = Marker(says, window)
-    settings = Settings("nli", list(NLI_LABELS), is_checker=True, checker=CheckerCalibration(), certain_findings=True)
+def scripted(says=None, window=1_024, language="en", **parts):
+    """As the default is: a checker reads texts and lone claims."""
+    checker = Marker(says, window, language)
+    settings = Settings("nli", list(NLI_LABELS), language, checker=CheckerCalibration(), certain_findings=True)
     return Verifier(settings=settings, embedder=BagOfWords(), classifier=checker, checker=checker, **parts)
 
 
 def classifier_alone(says=None, **parts):
     """As any other NLI model is."""
     settings = Settings("nli", list(NLI_LABELS), certain_findings=True)
-    return Verifier(settings=settings, embedder=BagOfWords(), classifier=Reader(says), **parts)
-
-
-def weighed(says=None, language="multilingual", **parts):
-    """As the default is outside English."""
-    settings = Settings("nli", list(NLI_LABELS), language, weighing=SHIPPED_MULTILINGUAL)
     return Verifier(settings=settings, embedder=BagOfWords(), classifier=Reader(says), **parts)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import tiny
 from scripted import NEITHER, NO_CLAIM, REFUTES, SUPPORTS, classifier_alone, report_on, scripted
 from tiny import DOCUMENTS, approximately
 
@@ -119,7 +118,7 @@ def test_a_sentence_that_cannot_be_verified_fails_its_report(verify):
 def test_check_text_has_a_result_for_a_sentence_that_makes_no_claim():
     verifier = scripted(CHATTER)
     draft = as_draft("Hi! The pool is heated.", verifier.settings, PASSAGES)
-    results = every_sentence(draft, verifier.verify_sentences(draft.claims()), verifier.settings)
+    results = every_sentence(draft, verifier.verify_sentences(draft.claims()))
     assert [(r["label"], r["doubts"]) for r in results] == [("not-enough-evidence", ["not-a-claim"]), ("supported", [])]
 
 
@@ -127,13 +126,6 @@ def test_a_trained_checkpoint_reads_each_sentence_as_it_is_written(unweighed, ve
     older = load(unweighed, corpus=verify.index)
     results = older.check_text(TEXT + " It is **grey**.")
     assert [r["scores"] for r in results] == approximately([older(r["claim"])["scores"] for r in results])
-
-
-@pytest.mark.parametrize(("weighing", "message"), [({"mood": [1, 2]}, "upgrade"), ({"side": 1}, "damaged")])
-def test_a_weighing_that_cannot_be_used_is_refused(weighing, message):
-    model, tokenizer = tiny.classifier(derec={"weighing": weighing, "language": "de"})
-    with pytest.raises(ValueError, match=message):
-        load(model, tokenizer=tokenizer)
 
 
 @pytest.fixture

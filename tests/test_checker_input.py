@@ -116,7 +116,7 @@ def test_a_sentence_from_the_middle_of_what_is_struck_out_or_hidden_stays_so(ope
 
 
 def test_struck_out_words_are_not_in_the_evidence():
-    assert set(Known("(no longer: sauna (yes) free) $4", "").types("free")) == {TokenType.NEW_WORD}
+    assert set(Known("(no longer: sauna (yes) free) $4", "", "en").types("free")) == {TokenType.NEW_WORD}
 
 
 def test_evidence_is_read_under_its_title_date_and_headings():

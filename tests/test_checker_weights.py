@@ -16,7 +16,7 @@ from tiny import CLAIMS, DOCUMENTS, approximately
 from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification, pipeline
 
 from derec_pipeline import calibrate, load, train_checker
-from derec_pipeline.inference import checker_weights, checkpoint_loading
+from derec_pipeline.inference import checker_weights
 from derec_pipeline.inference.checker_calibration import CheckerCalibration
 from derec_pipeline.inference.checker_weights import DOWN, UP, fingerprint
 from derec_pipeline.inference.labels import NLI_LABELS, TOKEN_CLASSES
@@ -30,17 +30,19 @@ DISCLOSURES = ("model-written", "part of RAGTruth's test set")
 
 @pytest.fixture
 def ship(tmp_path, monkeypatch):
-    """Makes the checker that ships a change to this model's weights, and returns that change."""
+    """Makes a checker that ships a change to this model's weights, and returns that change."""
 
-    def make(base):
+    (tmp_path / "shipped").mkdir()
+    monkeypatch.setattr(checker_weights, "SHIPPED", tmp_path / "shipped")
+
+    def make(base, name="default"):
         torch.manual_seed(1)
         change = {CHANGED + UP: torch.randn(32, 2), CHANGED + DOWN: torch.randn(2, 48) / 10}
         change = {name: own.half() for name, own in (change | {"classifier.weight": torch.randn(4, 32)}).items()}
         model = AutoModelForSequenceClassification.from_pretrained(base)
         about = {"base": fingerprint(model.base_model), "head": fingerprint(model.classifier)}
-        about |= {"id": "tiny", "calibration": CALIBRATION}
-        monkeypatch.setattr(checker_weights, "SHIPPED", tmp_path / "shipped.safetensors")
-        save_file(change, checker_weights.SHIPPED, {"about": json.dumps(about)})
+        about |= {"id": name, "calibration": CALIBRATION}
+        save_file(change, checker_weights.SHIPPED / f"checker-{name}.safetensors", {"about": json.dumps(about)})
         return change
 
     return make
@@ -97,12 +99,11 @@ def test_the_change_is_merged_once_and_both_ways_of_loading_get_it(nli, ship, mo
     assert pipeline(TASK, model=nli)(ROWS) == approximately(verify(ROWS))
 
 
-def test_only_the_weights_that_it_was_made_from_get_it_and_only_as_an_english_nli_model(default, unweighed, tmp_path):
+def test_only_the_weights_that_it_was_made_from_get_it_and_only_as_an_nli_model(default, unweighed, tmp_path):
     other = tiny.save_classifier(tmp_path / "other", initializer_range=0.1)
     for model, options in [
         (other, {}),
         (unweighed, {}),
-        (default, {"language": "de"}),
         (default, {"input_format": "paper"}),
         (default, {"labels": ["refuted", "supported", "not-enough-evidence"]}),
     ]:
@@ -148,14 +149,13 @@ def test_a_classifier_with_a_head_of_its_own_decides_alone(default, embedder):
     assert checker_weights.shipped_checker(AutoModelForSequenceClassification.from_pretrained(default)) is not None
 
 
-def test_the_large_classifier_leaves_whole_texts_to_the_default_checker(default, embedder, tmp_path, monkeypatch):
-    large = tiny.save_classifier(tmp_path / "large", initializer_range=0.1)
-    alone = load(large)(ROWS)
-    monkeypatch.setattr(checker_weights, "_ACCURATE_FINGERPRINT", fingerprint(load(large).model.base_model))
-    monkeypatch.setattr(checkpoint_loading, "DEFAULT_MODEL", default)
-    both, checker = (load(model, embedder=embedder) for model in (large, default))
-    assert both(ROWS) == approximately(alone)
-    assert both.check(CLAIMS[0], DOCUMENTS) == approximately(checker.check(CLAIMS[0], DOCUMENTS))
+def test_each_default_classifier_has_its_own_checker_in_any_language(default, ship, tmp_path):
+    other = tiny.save_classifier(tmp_path / "other", initializer_range=0.1)
+    ship(other, "other")
+    for model in (default, other):
+        base = AutoModelForSequenceClassification.from_pretrained(model).deberta.embeddings.word_embeddings.weight
+        checker = load(model, language="de", device="cpu").verifier.checker
+        assert (checker.language, checker.model.deberta.embeddings.word_embeddings.weight.equal(base)) == ("de", True)
 
 
 def test_saved_it_is_a_stock_checkpoint_with_the_same_verdicts_anywhere(default, embedder, tmp_path, stranger):
@@ -180,9 +180,11 @@ answer = [verify(claims), verify.check(text)]
     ("options", "message"),
     [({"language": "de"}, "cannot check claims in 'de'"), ({"input_format": "paper"}, "is a checker")],
 )
-def test_a_checker_refuses_what_it_cannot_read(checker, options, message):
+def test_a_checker_refuses_what_it_cannot_read(tmp_path, options, message):
+    model, tokenizer = tiny.checker()
+    model.config.derec = {"checker": CALIBRATION, "training": {}}
     with pytest.raises(ValueError, match=message):
-        load(checker, **options)
+        load(model, tokenizer=tokenizer, **options)
 
 
 def test_a_checker_under_a_classifiers_head_is_refused(checker):
@@ -205,7 +207,7 @@ def test_the_default_checker_is_calibrated_evaluated_and_published(derec, defaul
     card = ModelCard.load("repo/README.md")
     assert (card.data.pipeline_tag, card.data.get("widget")) == ("token-classification", None)
     assert card.data.eval_results[0].metric_value == scores["model"]["accuracy"]
-    assert all(text in card.text for text in (*DISCLOSURES, "default checker, which was", "rests on 12 claims"))
+    assert all(text in card.text for text in (*DISCLOSURES, "own checkers, which was", "rests on 12 claims"))
     assert "unchanged" not in card.text
     assert load("repo")(ROWS) == approximately(load("fitted")(ROWS))
 
@@ -285,7 +287,7 @@ def test_calibrating_in_place_ends_the_warning_and_never_mislabels_the_stored_cl
     assert "Saved the checkpoint" in derec("calibrate", claims, "--model", "english", "--output", "english")[2]
     verify, said = load_with_warnings("english")
     assert (verify.verifier.settings.is_checker, verify.verifier.settings.calibration.accuracy, said) == (True, 0.9, [])
-    checker_weights.SHIPPED.unlink()
+    shutil.rmtree(checker_weights.SHIPPED)
     assert load("english").labels == labels
 
 
@@ -301,10 +303,18 @@ def test_a_card_keeps_no_figure_of_the_weighing(derec, claims):
     assert ("are not calibrated" in text, "It stands for no measured accuracy" in text) == (True, True)
 
 
-@pytest.mark.usefixtures("weighed")
-def test_a_multilingual_weighing_keeps_its_scores(ship):
-    ship("german")
-    expected = json.loads(Path("german.json").read_text())
-    verify, said = load_with_warnings("german")
-    scores = [[result["scores"] for result in results] for results in (verify(expected["claims"]), expected["results"])]
-    assert (scores[0], said) == (approximately(scores[1]), [])
+@pytest.mark.usefixtures("weighed", "little_code")
+@pytest.mark.parametrize("is_default", [False, True])
+def test_a_multilingual_weighing_gives_way_and_its_language_and_corpus_stay(ship, is_default):
+    if is_default:
+        ship("german", "multilingual")
+    files, earlier = files_in("german"), json.loads(Path("german.json").read_text())
+    verify, (warning,) = load_with_warnings("german")
+    assert ("decides alone" not in warning) == verify.verifier.settings.is_checker == is_default
+    results = verify(earlier["claims"])
+    found = [[[item["text"] for item in own["evidence"]] for own in some] for some in (results, earlier["results"])]
+    assert (verify.language, found[0], files_in("german")) == ("de", found[1], files)
+
+    verify.save_pretrained("again")
+    again, said = load_with_warnings("again")
+    assert (again.language, again(earlier["claims"]), said) == ("de", approximately(results), [])

@@ -16,7 +16,6 @@ from scripted import (
     findings_in,
     report_on,
     scripted,
-    weighed,
 )
 
 from derec_pipeline.inference.calibration import Calibration
@@ -149,30 +148,6 @@ def test_a_number_from_another_row_is_found():
     assert findings_in(
         "The Attic room has 6 beds.", [table], {"6": CONTRADICTED, "has": SUPPORTED, "The": SUPPORTED}
     ) == [("number", "6", "2")]
-
-
-def test_the_weighed_classifier_reads_an_equal_number_as_the_evidence_writes_it():
-    verifier = weighed()
-    report_on("The quarry sold 3.5 million tonnes.", ["The quarry sold 3,500,000 tonnes."], None, verifier)
-    assert verifier.classifier.read[0][0] == "The quarry sold 3,500,000 tonnes."
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "read"),
-    [
-        ("over two hours", "133 minutes", "over 120 min"),
-        ("less than 1.5 km", "900 metres", "less than 1,500 m"),
-        ("over two hours", "3 hours, or 180 minutes", "over two hours"),
-        ("over 1 hour 30 minutes", "100 minutes", "over 1 hour 30 minutes"),
-        ("over 5 seconds", "3 weeks", "over 5 seconds"),
-        ("over $5", "€9", "over $5"),
-        ("over 50 pounds", "£60 and 9 kg of kit", "over 50 pounds"),
-    ],
-)
-def test_the_weighed_classifier_reads_a_bound_in_the_unit_of_the_evidence(ours, theirs, read):
-    verifier = weighed()
-    report_on(f"The guided walk takes {ours}.", [f"The guided walk takes {theirs}."], None, verifier)
-    assert verifier.classifier.read[0][0] == f"The guided walk takes {read}."
 
 
 @given(

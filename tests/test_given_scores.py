@@ -1,7 +1,7 @@
 """Another retriever's scores are on its own scale."""
 
 import pytest
-from scripted import SUPPORTED, classifier_alone, scripted, weighed
+from scripted import SUPPORTED, classifier_alone, scripted
 
 import derec_pipeline
 
@@ -24,7 +24,7 @@ def test_they_come_back_and_change_nothing_beside_a_corpus(request, embedder, mo
     assert "no-relevant-evidence" not in result["doubts"]
 
 
-@pytest.mark.parametrize("verifier", [scripted({"was": SUPPORTED}), classifier_alone(), weighed()])
+@pytest.mark.parametrize("verifier", [scripted({"was": SUPPORTED}), classifier_alone()])
 def test_a_low_one_leaves_a_claim_supported_where_our_own_search_doubts_a_far_sentence(verifier):
     given = {"claim": CLAIM, "evidence": [{"text": TEXTS[0], "score": 0.03}]}
     near, far = verifier.verify([given, {"claim": CLAIM, "documents": ["Geese migrate south."]}])

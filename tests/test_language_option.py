@@ -10,12 +10,10 @@ from served import served
 from tiny import CLAIMS, DOCUMENTS, save_classifier
 from transformers import pipeline
 
-from derec_pipeline import EvidenceIndex, load
+from derec_pipeline import EvidenceIndex, load, train_checker
 from derec_pipeline.cards import split_card
 from derec_pipeline.inference import presets
-from derec_pipeline.inference.embedder import Embedder
 from derec_pipeline.inference.language_warning import other_language
-from derec_pipeline.inference.weighing import SHIPPED_MULTILINGUAL
 
 OPENED = "Die Brücke wurde am 3. Oktober 1932 eröffnet."
 GERMAN = [{"source": "brücke", "text": f"{OPENED} Sie ist grau und trägt eine Eisenbahn."}]
@@ -56,7 +54,6 @@ def test_an_index_remembers_its_language_for_load_and_for_what_is_added(tmp_path
         verify = load(corpus=corpus)
         assert (verify.language, verify.model.name_or_path) == ("de", nli)
         assert verify.verifier.embedder.settings.model == other_embedder
-        assert verify.verifier.settings.weighing is SHIPPED_MULTILINGUAL
     with pytest.raises(ValueError, match="`accurate` are for English"):
         load(corpus=index, accurate=True)
 
@@ -98,20 +95,19 @@ def test_a_records_long_values_are_split_by_the_language():
         assert {item["text"] for item in verify(claim)["evidence"]} == {OPENED, f"text: {OPENED}"}
 
 
-def test_a_weighing_serves_only_its_own_side_of_english(tmp_path, nli):
-    load(language="de").save_pretrained(tmp_path / "de")
-    load(nli).save_pretrained(tmp_path / "en")
-    assert "language" not in json.loads((tmp_path / "en" / "config.json").read_text())["derec"]
-    english = load(tmp_path / "en").verifier.settings
-    assert (english.weighing, english.certain_findings) == (None, True)
-    assert load(tmp_path / "de").language == "de"
-    assert load(tmp_path / "de", language="es").verifier.settings.weighing == SHIPPED_MULTILINGUAL
-    for saved, asked in (("de", "en"), ("en", "multilingual")):
-        with pytest.raises(ValueError, match=f"was saved for the language '{saved}'"):
-            load(tmp_path / saved, language=asked)
+def test_a_checker_is_trained_from_the_model_of_its_language_and_remembers_it(tmp_path, nli, derec, other_embedder):
+    row = {"text": OPENED, "documents": GERMAN, "unsupported_spans": [[20, 35]]}
+    Path("rows.jsonl").write_text(json.dumps(row))
+    assert derec("train-checker", "rows.jsonl", "-o", "first", "--language", "de", "--epochs", 1)[0] == 0
+    assert json.loads(Path("first/config.json").read_text())["derec"]["training"]["model"] == nli
+    verify = load(train_checker([row], "second", model="first", epochs=1))
+    assert (verify.language, verify.verifier.embedder.settings.model) == ("de", other_embedder)
+    assert [load("second", language=code).verifier.checker.language for code in ("es", "en")] == ["es", "en"]
+    with pytest.raises(ValueError, match="`accurate` are for English"):
+        train_checker([row], "third", language="de", accurate=True)
 
 
-def test_a_checkpoint_without_a_weighing_takes_any_language(tmp_path, other_embedder):
+def test_a_classifier_takes_any_language(tmp_path, other_embedder):
     saved = save_classifier(tmp_path / "saved", derec={"input_format": "nli", "embedder": "minilm"})
     verify = load(saved, language="es")
     assert verify.verifier.embedder.settings.model == other_embedder
@@ -137,22 +133,17 @@ def test_the_language_goes_from_a_dataset_to_its_checkpoint_and_their_cards(dere
 
 
 def test_calibration_takes_the_config_of_its_language_and_records_the_embedder_that_it_used(
-    derec, german, embedder, other_embedder, monkeypatch
+    derec, german, embedder, other_embedder
 ):
-    used, embed_tokens = set(), Embedder.embed_tokens
-    monkeypatch.setattr(
-        Embedder, "embed_tokens", lambda self, texts: used.add(self.settings.model) or embed_tokens(self, texts)
-    )
     rows = [{"claim": f"It is {n}.", "label": ["true", "false"][n % 2], "split": "test"} for n in range(10)]
     Path("claims.jsonl").write_text("\n".join(map(json.dumps, rows)))
     build = ["dataset", "claims.jsonl", "--corpus", german, "-o", "data", "--embedder", "minilm"]
     # The English embedder is kept only where it was asked for with the language.
     for language, expected in (("en", other_embedder), ("de", embedder)):
-        used.clear()
         derec(*build, "--language", language, "--name", language)
         assert "Saved the checkpoint" in derec("calibrate", "data", "-o", language, "--language", "de")[2]
         record = json.loads(Path(language, "config.json").read_text())["derec"]
-        assert (record["language"], record["embedder"]["model"], used) == ("de", expected, {expected})
+        assert (record["language"], record["embedder"]["model"]) == ("de", expected)
         assert (record["least_similarity"] is not None) == (language == "de")  # the scale of the dataset's scores
 
 
@@ -212,12 +203,17 @@ def test_english_models_warn_once_of_another_language(where, nli, said):
         (["Die Brücke ist rot \ud800."], "de"),
         (['Kennedy shouted "Ich bin ein Berliner".'], None),
         (["Gabriel García Márquez wrote Cien años de soledad."], None),
+        (["- a mini\n- a mega"], None),
+        (["Toppings: dal | paneer | salsa verde"], None),
+        (["git, forces"], None),
+        (["1 h 45 min."], None),
+        (["Zur Wahl stehen drei Größen: klein, mittel, groß."], "de"),
         (["Beijing (北京) is big."], None),
         (['{"name": "Müller", "city": "Köln"}'], None),
         ([*(document["text"] for document in DOCUMENTS), "Ich bin ein Berliner."], None),
     ],
 )
-def test_names_and_quotations_are_not_another_language(texts, code):
+def test_names_quotations_and_lists_are_not_another_language(texts, code):
     assert other_language(texts) == code
 
 

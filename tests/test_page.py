@@ -376,7 +376,7 @@ def test_a_judgement_never_moves_to_a_repeat_of_its_sentence_in_another_context(
 def test_what_a_checker_takes_for_no_claim_is_grey_and_an_invented_link_is_named():
     verifier = scripted({"Hello": NO_CLAIM, "!": NO_CLAIM})
     draft = as_draft("Hello! See https://example.org/pool.", verifier.settings, ["See the pool."])
-    results = every_sentence(draft, verifier.verify_sentences(draft.claims()), verifier.settings)
+    results = every_sentence(draft, verifier.verify_sentences(draft.claims()))
     table = sentence_table(Draft(draft.text), draft.sentences, "Draft")
     html = render_review(list(zip(table.rows, results, strict=True)), table.draft)
     assert 'class="sentence none" title="not-a-claim"' in html

@@ -54,7 +54,6 @@ def test_a_model_whose_layers_were_read_is_still_pickled(embedder, tmp_path):
         tiny.save_classifier(tmp_path, architecture="bert"), corpus=DOCUMENTS, embedder=embedder, language="de"
     )
     expected = verify(CLAIMS)
-    verify.verifier.embedder.embed_tokens(CLAIMS)
     verify.verifier.classifier.first_tokens([verify.verifier.classifier.encode(CLAIMS[0], CLAIMS)])
     assert pickle.loads(pickle.dumps(verify))(CLAIMS) == expected
 

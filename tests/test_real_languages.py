@@ -78,14 +78,3 @@ def test_the_fast_path_gives_the_stock_logits(verify):
     assert isinstance(verify.verifier.classifier.fast, FastDeberta)
     with torch.inference_mode():
         assert (verify.verifier.classifier(**inputs) - verify.model(**inputs).logits).abs().max() < 1e-4
-
-
-def test_a_token_is_matched_by_its_own_meaning_and_not_by_its_sentence(verify):
-    sentence = "Die alte Brücke über den Fluss besteht aus {}"
-    steel, wood, english = verify.verifier.embedder.embed_tokens(
-        [sentence.format("Stahl"), sentence.format("Holz"), "The old bridge over the river is made of steel"]
-    )
-    assert (english @ steel[-1]).argmax() == len(english) - 1
-    assert english[-1] @ steel[-1] > english[-1] @ wood[-1]
-    last_layer = verify.verifier.embedder.model.encode(sentence.format("Stahl"), output_value="token_embeddings")[1:-1]
-    assert steel[2] @ steel[-1] < torch.cosine_similarity(last_layer[2], last_layer[-1], dim=0) - 0.05

@@ -66,7 +66,7 @@ def test_without_documents_the_corpus_is_searched_and_a_bad_claim_keeps_its_plac
     assert api.post("/v1/check", {"text": CLAIMS[0]})[1] == approximately(verify.check(CLAIMS[0]))
 
 
-def test_a_reranker_and_a_checkpoint_without_a_weighing_take_their_turns_too(unweighed, embedder, reranker):
+def test_a_reranker_and_a_classifier_take_their_turns_too(unweighed, embedder, reranker):
     verify = derec_pipeline.load(unweighed, embedder=embedder, reranker=reranker)
     claims = [{"claim": claim, "documents": DOCUMENTS} for claim in CLAIMS] + [{"claim": "It is.", "evidence": []}]
     with served(verify) as api:

@@ -52,8 +52,6 @@ def assert_embeds_as_sentence_transformers(choice, plainly=True):
     np.testing.assert_allclose(ours.fingerprint, stock.fingerprint, atol=1e-6)
     np.testing.assert_allclose(ours.embed_claims(TEXTS), stock.embed_claims(TEXTS), atol=1e-6)
     np.testing.assert_allclose(ours.embed_passages(TEXTS), stock.embed_passages(TEXTS), atol=1e-6)
-    for found, expected in zip(ours.embed_tokens(TEXTS), stock.embed_tokens(TEXTS), strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-6)
     assert isinstance(ours._encoder, embedder_plain.PlainEncoder) == plainly
 
 

@@ -54,7 +54,12 @@ def entailment(tmp_path_factory):
 )
 def test_two_classes_are_known_by_their_names_or_an_option_and_then_recorded(names, options, labels, input_format):
     found = settings_of(names, **options)
-    assert (found.labels, found.input_format, found.is_two_class, found.weighing) == (labels, input_format, True, None)
+    assert (found.labels, found.input_format, found.is_two_class, found.is_checker) == (
+        labels,
+        input_format,
+        True,
+        False,
+    )
     assert settings_of(names, found.as_record()) == found
 
 

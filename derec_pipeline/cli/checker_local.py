@@ -78,7 +78,7 @@ class LocalChecker:
 
     def draft(self, text: str, question: str | None) -> DraftJob:
         verifier = self.verifier
-        draft = as_draft(text, verifier.settings, question=question, embedder=verifier.embedder)
+        draft = as_draft(text, verifier.settings, question=question)
         claims = draft.claims()
         keys = list(map(_key, claims))
         by_key = dict(zip(keys, claims, strict=True))
@@ -86,19 +86,19 @@ class LocalChecker:
             draft.sentences,
             keys,
             lambda rest: verifier.verify_sentences(by_key[str(key)] for key in rest),
-            lambda results: with_paragraphs(every_sentence(draft, results, verifier.settings), verifier.index),
+            lambda results: with_paragraphs(every_sentence(draft, results), verifier.index),
         )
 
     def require_usable(self, answer: Mapping[str, object]) -> None:
-        text = as_text(answer, self.verifier.settings)  # no embedder, since its claims are not needed yet
+        text = as_text(answer, self.verifier.settings)
         self.verifier.require_something_to_search(text.documents)
 
     def check(self, answers: Iterable[object]) -> Iterator[Report]:
-        texts = (as_text(answer, self.verifier.settings, embedder=self.verifier.embedder) for answer in answers)
+        texts = (as_text(answer, self.verifier.settings) for answer in answers)
         return (as_report(text, results) for text, results in self.verifier.check(texts))
 
 
 def _key(claim: Claim) -> str:
     """Of all in a draft that decides a sentence's verdict."""
     passage = claim.passage and [claim.position, claim.passage.lead_ups, [own.text for own in claim.passage.sentences]]
-    return digest([claim.text, claim.readings, claim.denies, claim.question, claim.among, claim.is_code, passage])
+    return digest([claim.text, claim.plain, claim.question, claim.among, claim.is_code, passage])

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..training.checker.settings import CheckerSettings
 from ..workflow.checker_training import train_checker
 from .calling import keywords
-from .options import add_device_option, amount, positive, whole
+from .options import add_device_option, add_language_option, amount, positive, whole
 from .terminal import note
 
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", metavar="DATA", help="a JSONL, JSON, CSV, xlsx or Parquet file, or a dataset's folder or repository")
     add("--output", "-o", required=True, type=Path, metavar="DIR", help="the checkpoint's folder")
     add("--model", help="a checker to go on from, or an encoder to make one of (default: the default checker)")
+    add("--accurate", action="store_true", help="go on from the large checker")
     add("--from-scratch", action="store_true", help="start from the default classifier, without its checker")
     add("--validation", metavar="DATA", help="texts to calibrate on (default: a tenth of DATA, if that is enough)")
     add("--corpus", help="documents or an index, for the rows that bring none")
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mixed-precision", choices=["no", "bf16", "fp16"], help="default: Accelerate's, else bf16 on a GPU")
     add("--save-every", type=amount, metavar="SECONDS", help="to resume from (default: as often as is cheap)")
     add("--overwrite", action="store_true", help="replace a finished run, or an unfinished one with other settings")
+    add_language_option(parser)
     add_device_option(parser)
 
 

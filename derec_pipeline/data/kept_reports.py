@@ -13,10 +13,9 @@ _NO_TEXT = " "  # of a document that the dataset does not keep. Its sentences ar
 class KeptReports:
     """`tables` are files of the folder or the repository at `location`. Each is read only once a document needs it."""
 
-    def __init__(self, location: str, tables: Sequence[str], sentences: int) -> None:
+    def __init__(self, location: str, tables: Sequence[str]) -> None:
         self._unread: Iterator[str] = iter(tables)
         self._location = location
-        self._sentences = sentences
         self._texts: dict[str, str] = {}
 
     def document(self, source: str) -> str:
@@ -29,9 +28,6 @@ class KeptReports:
             except (InputError, OSError) as error:
                 warnings.warn(f"The evidence is read without its documents. {error}", stacklevel=2)
         return self._texts[source]
-
-    def holds_more_than(self, sentences: int) -> bool:
-        return self._sentences > sentences
 
     def search(self, *_: object, **__: object) -> NoReturn:
         raise InputError("A claim of the dataset has no evidence list: build the dataset again.")

@@ -23,7 +23,7 @@ from .folder import dataset_file, read_record
 from .kept_reports import KeptReports
 from .labels import label_key, label_names, spelled
 from .own_claims import ClaimsOptions, read_own_claims
-from .records import CORPUS, SPLIT_NAMES, Row
+from .records import SPLIT_NAMES, Row
 
 _COLUMNS = ("id", "claim", "label", "evidence", "embedding")  # and never `explain`
 _RETRIEVED_WITH = ("data", "embedder", "language", "scope", "drop_fact_checks", "keep_repeats", "prompts")
@@ -52,11 +52,9 @@ class EvidenceDataset:
         return None if embedder and is_transfer and as_settings(embedder).is_english_only else embedder
 
     def reports_for(self, split: str) -> KeptReports:
-        """What this split's evidence was retrieved from. A claim's own reports count as a few sentences."""
-        counts = self.about.get("counts", {})
-        searched = counts.get(CORPUS if CORPUS in counts else split, {}).get("sentences", 0)
+        """What this split's evidence was retrieved from."""
         tables = [self.report_tables[key] for key in sorted(self.report_tables, key=lambda key: key != split)]
-        return KeptReports(self.location, tables, 0 if self.about.get("scope") == "claim" else searched)
+        return KeptReports(self.location, tables)
 
     def digest(self, *splits: str) -> str:
         rows = (row for split in splits for row in self.splits.get(split, []))

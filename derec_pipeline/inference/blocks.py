@@ -13,7 +13,7 @@ from .interfaces import Span
 from .tables import Row, table_rows
 
 PROSE, ITEM, ROW, HEADING, CODE = "prose", "item", "row", "heading", "code"
-LIST_MARK = re.compile(r"(?:[-*•+◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\))[ \t]+(?=\S)")
+LIST_MARK = re.compile(r"(?:[-*•+◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\))[ \t]+(?=\S)|(?:[・●■]|\d{1,3}[、）])[ \t]*(?=\S)")
 
 _LINE = re.compile(r"\S(?:[^\n\r\f\u2028\u2029]*\S)?")
 _ONE_BREAK = re.compile(r"[ \t]*(?:\r\n|\n|\r)[ \t]*")
@@ -58,7 +58,7 @@ def blocks_of(text: str) -> tuple[Block, ...]:
         if block.role == HEADING:
             headings[level] = span
         elif block.role == PROSE:
-            lead_in = (span,) if text[slice(*span)].rstrip("*_").endswith(":") else ()
+            lead_in = (span,) if text[slice(*span)].rstrip("*_").endswith((":", "：")) else ()
     return tuple(blocks)
 
 

@@ -64,16 +64,17 @@ class Extract:
     def touches(self, place: Place) -> bool:
         return any(start < place.end and place.start < end for start, end in self.spans.get(place.source, ()))
 
-    def text(self, numbered: Sequence[Source], with_dates: bool = True) -> str:
-        """Documents that the caller gave keep their order and their numbers. Others go from the earliest."""
+    def documents(self, numbered: Sequence[Source], with_dates: bool = True) -> list[tuple[str, str]]:
+        """Each with its number, if it has one. Those that the caller gave keep theirs. Others go from the earliest."""
         order = numbered or sorted(self.spans, key=lambda source: source.date or "")
         numbers = {source: number for number, source in reversed(list(enumerate(order, 1)))}
-        parts = []
+        documents = []
         for source in sorted(self.spans, key=lambda source: numbers.get(source, 0)):
             number = f"[{numbers[source]}]" if len(order) > 1 and source in numbers else ""
-            parts += [number, source.heading(self.spans[source][0][0], with_dates)]
+            parts = [source.heading(self.spans[source][0][0], with_dates)]
             parts += [written_out(source.text, *span, is_evidence=True).text for span in self.spans[source]]
-        return " ".join(filter(None, parts))
+            documents.append((number, " ".join(filter(None, parts))))
+        return documents
 
 
 def sources_of(documents: Iterable[CheckedDocument]) -> list[Source]:
@@ -90,20 +91,21 @@ def place_of(item: Evidence, key: object, document: str | None) -> Place:
     return Place(Source(key, document, *about), start, start + len(text))
 
 
-def whole(sources: Sequence[Source], room: int, count: CountTokens) -> Extract | None:
-    """All of them, if they have at most `room` tokens."""
+def whole(sources: Sequence[Source], room: int) -> Extract | None:
+    """All of them, unless they are far too long for `room` tokens."""
     if sum(len(source.text) for source in sources) > room * _MAX_CHARS_PER_TOKEN:
         return None
-    extract = Extract.of(Place(source, 0, len(source.text)) for source in sources if source.text)
-    return extract if count(extract.text(sources)) <= room else None
+    return Extract.of(Place(source, 0, len(source.text)) for source in sources if source.text)
 
 
-def nearest(rankings: Sequence[Sequence[Place]], room: int, count: CountTokens, with_lead_up: bool = True) -> Extract:
+def nearest(
+    rankings: Sequence[Sequence[Place]], room: int, count: CountTokens, language: str, with_lead_up: bool = True
+) -> Extract:
     """Each ranking's best in turn, under its headings, until `room` tokens are taken."""
     chosen: dict[Place, None] = {}
     sources: set[Source] = set()
     for rank, place in _in_turn(rankings):
-        context = [*_headings(place), *(_lead_up(place) if with_lead_up and rank < _NEAREST else ())]
+        context = [*_headings(place), *(_lead_up(place, language) if with_lead_up and rank < _NEAREST else ())]
         new = [own for own in dict.fromkeys([place, *context]) if own not in chosen]
         heading = 0 if place.source in sources else count(place.source.heading(place.start)) + _TOKENS_OF_A_NUMBER
         cost = heading + sum(_tokens(own, room, count) for own in new)
@@ -139,7 +141,7 @@ def _headings(place: Place) -> list[Place]:
     return [Place(place.source, max(start, end - _MAX_CONTEXT_CHARS), end) for start, end in spans]
 
 
-def _lead_up(place: Place) -> list[Place]:
+def _lead_up(place: Place, language: str) -> list[Place]:
     """The sentence before it, and the first of its paragraph, which often names the subject or the speaker."""
     text = place.source.text
     blocks = blocks_between(text, place.start, place.end)
@@ -147,8 +149,8 @@ def _lead_up(place: Place) -> list[Place]:
         return []
     start = blocks[0].start
     near = max(start, place.start - _MAX_CONTEXT_CHARS)
-    opening = list(split_sentences(text[start : min(place.start, start + _MAX_CONTEXT_CHARS)]))[:1]
-    before = list(split_sentences(text[near : place.start]))[-1:]
+    opening = list(split_sentences(text[start : min(place.start, start + _MAX_CONTEXT_CHARS)], language))[:1]
+    before = list(split_sentences(text[near : place.start], language))[-1:]
     spans = [(start + a, start + b) for a, b in opening] + [(near + a, near + b) for a, b in before]
     return [Place(place.source, *span) for span in spans]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .checker_evidence import Extract, Place, Source, nearest, whole
 from .interfaces import ClassifierInput, Marker, Span
+from .lettucedetect import numbered, prompt
 from .measures import DATE, YEAR
 from .passages import Passage, even_runs
 from .quantities import quantities_in
@@ -34,8 +35,10 @@ class Pass:
 
 def whole_pass(passage: Passage, documents: Sequence[Source], checker: Marker) -> Pass | None:
     """One pass over the passage and all of the documents, if they fit the window."""
-    extract = whole(documents, _room(passage, checker), lambda text: len(checker.tokens(text)))
-    return None if extract is None else _pass(passage, 0, extract, documents, checker)
+    room = _room(passage, checker)
+    extract = whole(documents, room)
+    fits = extract is not None and len(checker.tokens(_evidence(extract, documents, checker))) <= room
+    return _pass(passage, 0, extract, documents, checker) if extract and fits else None
 
 
 def retrieved_passes(
@@ -50,7 +53,9 @@ def retrieved_passes(
     passes = []
     for run in even_runs(sizes, min(_TEXT_TOKENS_IF_RETRIEVED, checker.window // 4)):
         part, own = passage.part(run), rankings[run.start : run.stop]
-        extract = nearest(own, _room(part, checker), lambda text: len(checker.tokens(text)), with_lead_up)
+        extract = nearest(
+            own, _room(part, checker), lambda text: len(checker.tokens(text)), checker.language, with_lead_up
+        )
         passes.append(_pass(part, run.start, extract, documents, checker))
     return passes
 
@@ -58,33 +63,53 @@ def retrieved_passes(
 def _room(passage: Passage, checker: Marker) -> int:
     """For the evidence, in tokens."""
     text = sum(len(checker.tokens(f" {sentence.text}")) for sentence in passage.sentences)
-    return checker.window - checker.frame[0] - text - sum(map(len, _context(passage, checker)))
+    question, lead_up = _context(passage, checker)
+    around = prompt("", 0, question) if checker.is_lettucedetect else question
+    return checker.window - checker.frame[0] - text - len(checker.tokens(around)) - len(lead_up)
 
 
-def _context(passage: Passage, checker: Marker) -> tuple[list[int], list[int]]:
-    """The ids of the question and of the lead-up. A very long sentence leaves them less room."""
+def _context(passage: Passage, checker: Marker) -> tuple[str, list[int]]:
+    """The question, and the ids of the lead-up. A very long sentence leaves them less room."""
     spare = checker.window - sum(len(checker.tokens(sentence.text)) for sentence in passage.sentences)
     most = max(1, min(checker.window // _CONTEXT_SHARE, spare // 4))
-    texts = passage.question and f" Question: {passage.question}", passage.lead_ups[0]
-    question, lead_up = ([own for own, _ in checker.tokens(text)] for text in texts)
-    if len(question) > most:
-        question = question[: most // 2] + question[most // 2 - most :]
-    return question, lead_up[-most:]
+    question = passage.question and f"{'' if checker.is_lettucedetect else ' Question: '}{passage.question}"
+    starts = [start for _, (start, _) in checker.tokens(question)]
+    if len(starts) > most:
+        question = question[: starts[most // 2]] + question[starts[most // 2 - most] :]
+    return question, [own for own, _ in checker.tokens(passage.lead_ups[0])][-most:]
+
+
+def _given(evidence: str, count: int, question: str, room: int, checker: Marker) -> list[tuple[int, TokenType]]:
+    """The first side of the input, from so many documents."""
+    tokens, room = checker.tokens(evidence), max(0, room)
+    if checker.is_lettucedetect:
+        end = tokens[room][1][0] if len(tokens) > room else None
+        return [(own, TokenType.EVIDENCE) for own, _ in checker.tokens(prompt(evidence[:end], count, question))]
+    asked = [(own, TokenType.QUESTION) for own, _ in checker.tokens(question)]
+    return [(own, TokenType.EVIDENCE) for own, _ in tokens[:room]] + asked
+
+
+def _evidence(extract: Extract, documents: Sequence[Source], checker: Marker, with_dates: bool = True) -> str:
+    if checker.is_lettucedetect:
+        return numbered([text for _, text in extract.documents(documents, with_dates=False)])
+    return " ".join(part for document in extract.documents(documents, with_dates) for part in document if part)
 
 
 def _pass(passage: Passage, first: int, extract: Extract, documents: Sequence[Source], checker: Marker) -> Pass:
     # A document's date tells which source is the later. It is no evidence of when anything in it happened.
-    kinds = {quantity.kind for sentence in passage.sentences for quantity in quantities_in(sentence.text)}
-    evidence = extract.text(documents, with_dates=kinds.isdisjoint([DATE, YEAR]))
-    known = Known(evidence, passage.question)
+    kinds = {own.kind for sentence in passage.sentences for own in quantities_in(sentence.text, checker.language)}
+    evidence = _evidence(extract, documents, checker, with_dates=kinds.isdisjoint([DATE, YEAR]))
+    known = Known(evidence, passage.question, checker.language)
     question, lead_up = _context(passage, checker)
-    given = [(own, TokenType.EVIDENCE) for own, _ in checker.tokens(evidence)][: max(0, _room(passage, checker))]
-    given += [(own, TokenType.QUESTION) for own in question]
+    given = _given(evidence, len(extract.spans), question, _room(passage, checker), checker)
     text = [(own, TokenType.TEXT) for own in lead_up]
     added, following = checker.frame
     sentences = {}
     for position, sentence in enumerate(passage.sentences, first):
-        tokens = [(own, (max(0, a - 1), max(0, b - 1))) for own, (a, b) in checker.tokens(f" {sentence.text}")]
+        gap = int(bool(text))  # a space parts it from what went before
+        tokens = [
+            (own, (max(0, a - gap), max(0, b - gap))) for own, (a, b) in checker.tokens(" " * gap + sentence.text)
+        ]
         sentences[position] = _judged(
             sentence, [span for _, span in tokens], len(given) + added - following + len(text)
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from torch import Tensor
 
-_TOKENS_POOLED = 2  # one odd token is often noise, and a mean of all would drown one wrong figure
+TOKENS_POOLED = 2  # one odd token is often noise, and a mean of all would drown one wrong figure
 
 
 def token_odds(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -16,9 +16,9 @@ def token_odds(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return contradicted.logaddexp(absent) - supported.logaddexp(no_claim), contradicted - absent, no_claim - supported
 
 
-def sentence_odds(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def sentence_odds(logits: Tensor, pooled: int = TOKENS_POOLED) -> tuple[Tensor, Tensor, Tensor]:
     """The same three for a sentence. It is as wrong as its worst tokens, and makes a claim if any of them do."""
     wrong, contradicted, no_claim = token_odds(logits)
-    count = min(_TOKENS_POOLED, len(logits))
+    count = min(pooled, len(logits))
     worst = wrong.topk(count).indices
     return wrong[worst].mean(), contradicted[worst].mean(), no_claim.topk(count, largest=False).values.mean()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .checker_evidence import Extract, sources_of
 from .checker_input import Judged, Pass, retrieved_passes, whole_pass
-from .checker_odds import sentence_odds, token_odds
+from .checker_odds import TOKENS_POOLED, sentence_odds, token_odds
 from .claims import Claim
 from .interfaces import Marker, Span
 from .passages import Passage
@@ -44,8 +44,9 @@ def mark(claims: Sequence[Claim], checker: Marker, reads_all: bool) -> list[Mark
         chosen.append(next(found for found in by_passage[key] if claim.position in found.sentences))
     distinct = {id(found): found.input for found in chosen}
     logits = dict(zip(distinct, checker.token_logits(list(distinct.values())), strict=True))
+    pooled = 1 if checker.is_lettucedetect else TOKENS_POOLED  # there, one wrong token fails a text
     return [
-        _marks(claim.text, found.sentences[claim.position], logits[id(found)], found.extract)
+        _marks(claim.text, found.sentences[claim.position], logits[id(found)], found.extract, pooled)
         for claim, found in zip(claims, chosen, strict=True)
     ]
 
@@ -60,11 +61,11 @@ def passes_for(claim: Claim, checker: Marker, reads_all: bool = True) -> list[Pa
     return retrieved_passes(passage, rankings, documents, checker, with_lead_up=not claim.is_narrowed)
 
 
-def _marks(sentence: str, judged: Judged, logits: "Tensor", extract: Extract) -> Marks:
+def _marks(sentence: str, judged: Judged, logits: "Tensor", extract: Extract, pooled: int) -> Marks:
     if not judged.positions:  # the tokenizer drops all of it, so nothing can bear it out
         return Marks(_CERTAIN, -_CERTAIN, True, [(0, len(sentence))], extract)
     own = logits[judged.positions]
-    wrong, contradicted, no_claim = map(float, sentence_odds(own))
+    wrong, contradicted, no_claim = map(float, sentence_odds(own, pooled))
     spans = list(_wrong_words(sentence, judged.spans, token_odds(own)[0].tolist()))
     return Marks(wrong, contradicted, no_claim <= 0, [span for span in spans if span[0] < span[1]], extract)
 

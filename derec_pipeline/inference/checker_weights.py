@@ -1,4 +1,4 @@
-"""The checker that ships: a small change to the default classifier's weights, merged with them once and cached."""
+"""The checkers that ship: each a small change to a default classifier's weights, merged with them once and cached."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -25,32 +25,30 @@ from .token_types import TokenType
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
-SHIPPED = Path(__file__).with_name("checker.safetensors")  # a checkpoint's copy of this code comes without it
+SHIPPED = Path(__file__).parent  # it holds checker-*.safetensors. A checkpoint's copy of this code comes without them
 UP, DOWN = ":up", ":down"  # after a weight's name: the two factors of its change. Any other tensor replaces its weight
 
-_ACCURATE_FINGERPRINT = "ddff82935534731497025f29cb93753e69c654b56ef60c3f3c6215cfe6a10f2c"
 _TYPES = "embeddings.token_type_embeddings.weight"
 _SAMPLED = 64  # values of each weight
 
 
 def shipped_checker(model: PreTrainedModel) -> PreTrainedModel | None:
-    """The checker, in float32 and with this model's name and record, if it was made from these weights."""
-    if not SHIPPED.exists():
-        return None
-    with safe_open(SHIPPED, "pt") as file:
-        about = json.loads(file.metadata()["about"])
-    head = getattr(model, "classifier", None)
-    if about["base"] != fingerprint(model.base_model) or (head and about["head"] != fingerprint(head)):
-        return None
+    """The checker that was made from these weights, if any was: in float32, and with this model's name and record."""
+    for file in SHIPPED.glob("checker-*.safetensors"):
+        with safe_open(file, "pt") as opened:
+            about = json.loads(opened.metadata()["about"])
+        head = getattr(model, "classifier", None)
+        if about["base"] == fingerprint(model.base_model) and (not head or about["head"] == fingerprint(head)):
+            return _opened(model, file, about)
+    return None
+
+
+def _opened(model: PreTrainedModel, file: Path, about: dict[str, Any]) -> PreTrainedModel:
     folder = cache_folder("checker", about["id"], fingerprint(model.base_model, torch.float32))
-    checker = _cached(folder) or _kept(merged(model, load_file(SHIPPED)), folder)
+    checker = _cached(folder) or _kept(merged(model, load_file(file)), folder)
     checker.name_or_path = checker.config.name_or_path = model.name_or_path
     setattr(checker.config, CONFIG_KEY, read_record(model.config) | {"checker": about["calibration"]})
     return checker
-
-
-def is_accurate_model(model: PreTrainedModel) -> bool:
-    return SHIPPED.exists() and fingerprint(model.base_model) == _ACCURATE_FINGERPRINT
 
 
 def fingerprint(module: torch.nn.Module, dtype: torch.dtype = torch.bfloat16) -> str:

@@ -1,7 +1,7 @@
 """A whole answer or draft: its claims go through the verifier, and their results make one report."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .blocks import CODE, HEADING, blocks_between
 from .citations import against_cited_only, citation_findings
@@ -9,7 +9,7 @@ from .claims import MAX_CLAIM_CHARS, Claim
 from .comparison import is_certain
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents
 from .errors import InputError, require_text
-from .interfaces import Encoder, Finding, Report, Result, SentenceResult, Skipped, Span
+from .interfaces import Finding, Report, Result, SentenceResult, Skipped, Span
 from .labels import (
     BELOW_THRESHOLD,
     CITATION,
@@ -20,22 +20,31 @@ from .labels import (
     NOT_ENOUGH_EVIDENCE,
     QUESTION,
     is_passing,
-    is_refuting,
     nli_label,
 )
-from .languages import ENGLISH
-from .passages import passages_of, sentences_of
-from .prediction import Prediction, as_result, undecided
+from .passages import Passage, passages_of, sentences_of
 from .settings import Settings
 from .text_layout import sentences_as_written
-from .text_markup import citations_in, tidied, without_markup
-from .text_multilingual import statements_in_any_language
-from .text_multilingual_answers import asks_yes_or_no
-from .text_probe import Probe
-from .text_statement import Statement
+from .text_markup import Citation, citations_in, tidied, without_markup
 from .wording import written_out
 
 VerifyBatch = Callable[[list[Claim]], list[Result]]
+
+_REASON_BY_LAST_MARK = dict.fromkeys("?？؟", QUESTION) | dict.fromkeys(":：", LEAD_IN)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence of a text."""
+
+    start: int
+    end: int
+    reading: str  # what is searched for, and what a classifier verifies
+    own_words: str  # the sentence, with spaces in place of its markup
+    role: str = ""  # in the layout
+    citations: list[Citation] = field(default_factory=list)
+    passage: Passage | None = None  # what a checker reads with it
+    position: int = 0  # in that passage
 
 
 @dataclass(frozen=True)
@@ -46,41 +55,32 @@ class Text:
     question: str | None
     documents: list[CheckedDocument] | None
     statements: list[Statement]
-    asks_yes_or_no: bool = False  # of its question, outside English
 
     @property
     def sentences(self) -> list[Span]:
-        """Those that `every_sentence` gives a result."""
-        return [(statement.start, statement.end) for statement in self.statements if statement.is_sentence]
+        return [(statement.start, statement.end) for statement in self.statements]
 
     def claims(self) -> list[Claim]:
-        statements = [statement for statement in self.statements if not statement.skipped]
-        question = None if self.asks_yes_or_no else self.question
         return [
             Claim(
                 self.text[statement.start : statement.end],
-                documents=None if statement.is_unclear else self.documents,  # with no evidence, it fails
-                needs_corpus=self.documents is None and not statement.is_unclear,
-                readings=statement.readings,
+                documents=self.documents,
+                needs_corpus=self.documents is None,
+                plain=statement.reading,
                 bare=statement.own_words,
-                denies=statement.denies,
-                is_opening=statement.is_opening,
                 citations=statement.citations,
-                question=question,
-                among=len(statements),
+                question=self.question,
+                among=len(self.statements),
                 is_code=statement.role == CODE,
                 passage=statement.passage,
                 position=statement.position,
             )
-            for statement in statements
+            for statement in self.statements
         ]
 
 
-def as_text(value: object, settings: Settings, as_written: bool = False, *, embedder: Encoder | None = None) -> Text:
-    """With `as_written`, every sentence is a claim, and is read just as it stands.
-
-    The embedder tells chatter from claims in other languages than English.
-    """
+def as_text(value: object, settings: Settings, as_written: bool = False) -> Text:
+    """With `as_written`, every sentence is a claim, and is read just as it stands."""
     record = value if isinstance(value, Mapping) else {"text": value}
     if "text" not in record:
         raise InputError(f"an input record needs the key 'text', and this one has {list(record)!r:.200}")
@@ -90,54 +90,37 @@ def as_text(value: object, settings: Settings, as_written: bool = False, *, embe
     documents = None if documents is None else as_own_documents(documents, in_rows=settings.in_context)
     if as_written:
         spans = sentences_as_written(text, settings.language)
-        return Text(text, question, documents, [Statement(a, b, None, text[a:b], [text[a:b]]) for a, b in spans])
-    if settings.language == ENGLISH:
-        return Text(text, question, documents, _statements(text, question, for_checker=settings.checker is not None))
-    probe = Probe(embedder)
-    statements = statements_in_any_language(text, question, settings.language, probe)
-    return Text(text, question, documents, statements, asks_yes_or_no(question or "", settings.language, probe))
+        return Text(text, question, documents, [Statement(a, b, text[a:b], text[a:b]) for a, b in spans])
+    return Text(text, question, documents, list(_statements(text, question, settings)))
 
 
-def _statements(text: str, question: str | None, for_checker: bool) -> list[Statement]:
+def _statements(text: str, question: str | None, settings: Settings) -> Iterator[Statement]:
     """None is skipped here. Only a checker can say that a sentence makes no claim."""
-    spans = sentences_of(text)
-    passages = passages_of(text, spans, question) if for_checker else []
+    spans = sentences_of(text, settings.language)
+    passages = passages_of(text, spans, question) if settings.is_checker else []
     places = iter((passage, position) for passage in passages for position in range(len(passage.sentences)))
-    statements = []
     for start, end in spans:
         sentence, role = text[start:end], blocks_between(text, start, end)[0].role
         reading = tidied(without_markup(written_out(text, start, end).text)) or sentence
-        statement = Statement(start, end, None, without_markup(sentence), [reading], role=role)
-        statement.citations = [] if role == CODE else citations_in(sentence)
-        statement.passage, statement.position = next(places, (None, 0))
-        statements.append(statement)
-    return statements
+        citations = [] if role == CODE else citations_in(sentence)
+        yield Statement(start, end, reading, without_markup(sentence), role, citations, *next(places, (None, 0)))
 
 
-def as_draft(
-    text: object,
-    settings: Settings,
-    documents: object = None,
-    question: str | None = None,
-    *,
-    embedder: Encoder | None = None,
-) -> Text:
+def as_draft(text: object, settings: Settings, documents: object = None, question: str | None = None) -> Text:
     """For a result a sentence."""
     record = {"text": text, "documents": documents, "question": question}
-    return as_text(record, settings, as_written=settings.reads_drafts_as_written, embedder=embedder)
+    return as_text(record, settings, as_written=settings.reads_drafts_as_written)
 
 
-def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Result]:
+def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch, language: str) -> list[Result]:
     """One pass, and a second for each supported claim that cites only some of its documents."""
     results = verify_batch(claims)
     supported = [_is_supported(result) for result in results]
     cited = {row: own for row, claim in enumerate(claims) if supported[row] and (own := against_cited_only(claim))}
     narrowed = dict(zip(cited, verify_batch(list(cited.values())), strict=True)) if cited else {}
     for row, (claim, result) in enumerate(zip(claims, results, strict=True)):
-        if claim.is_opening and not supported[row] and not is_refuting(result["label"]):
-            result["doubts"] = [NOT_A_CLAIM]  # the reason that follows it is checked
         suffice = _is_supported(narrowed.get(row, result))
-        if miscited := citation_findings(claim, result, supported[row], suffice):
+        if miscited := citation_findings(claim, result, supported[row], suffice, language):
             result["findings"] = result["findings"] + miscited
             result["doubts"] = [doubt for doubt in result["doubts"] if doubt != NOT_A_CLAIM]
     return results
@@ -145,12 +128,10 @@ def verify_in_text(claims: list[Claim], verify_batch: VerifyBatch) -> list[Resul
 
 def as_report(text: Text, results: Sequence[Result]) -> Report:
     """A text with no word in it fails."""
-    given = iter(results)
     sentences: list[SentenceResult] = []
     skipped: list[Skipped] = []
-    for statement in text.statements:
-        result = None if statement.skipped else next(given)
-        if result and NOT_A_CLAIM not in result["doubts"]:
+    for statement, result in zip(text.statements, results, strict=True):
+        if NOT_A_CLAIM not in result["doubts"]:
             sentences.append(_placed(statement, result))
         else:
             skipped.append(Skipped(start=statement.start, end=statement.end, reason=_reason(statement, text.text)))
@@ -165,20 +146,14 @@ def as_report(text: Text, results: Sequence[Result]) -> Report:
 
 def _reason(statement: Statement, text: str) -> str:
     """A checker does not say why a sentence makes no claim, so this names what its layout shows."""
-    if statement.skipped or statement.role in (HEADING, CODE):
-        return statement.skipped or statement.role
-    return {"?": QUESTION, ":": LEAD_IN}.get(text[statement.start : statement.end].rstrip("*_")[-1:], NOT_A_CLAIM)
+    if statement.role in (HEADING, CODE):
+        return statement.role
+    return _REASON_BY_LAST_MARK.get(text[statement.start : statement.end].rstrip("*_")[-1:], NOT_A_CLAIM)
 
 
-def every_sentence(text: Text, results: Iterator[Result], settings: Settings) -> Iterator[SentenceResult]:
-    """The claims' results, and in between one for each sentence that makes no claim."""
-    for statement in text.statements:
-        if not statement.skipped:
-            yield _placed(statement, next(results))
-        elif statement.is_sentence:
-            sentence = text.text[statement.start : statement.end]
-            nothing = Prediction(Claim(sentence), undecided(settings), [], [], is_relevant=True)
-            yield _placed(statement, {**as_result(nothing, settings), "doubts": [NOT_A_CLAIM]})
+def every_sentence(text: Text, results: Iterator[Result]) -> Iterator[SentenceResult]:
+    """The results of its claims, each with its place in the text."""
+    return map(_placed, text.statements, results)
 
 
 def fails(result: Result) -> bool:

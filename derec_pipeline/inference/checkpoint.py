@@ -22,8 +22,8 @@ from .labels import (
     two_class_label,
 )
 from .languages import ENGLISH, as_language
+from .lettucedetect import wrong_class
 from .settings import Settings
-from .weighing import SHIPPED_MULTILINGUAL, Weighing
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig
@@ -57,8 +57,10 @@ def _is_tuned_elsewhere(config: PreTrainedConfig) -> bool:
 
 
 def updated_record(record: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
-    """English is stored as no language at all, so an earlier one must go."""
-    updated = {key: value for key, value in record.items() if key != "language"} | settings.as_record()
+    """English is stored as no language at all, so an earlier one must go. So must an earlier release's weighing."""
+    updated = {
+        key: value for key, value in record.items() if key not in ("language", "weighing")
+    } | settings.as_record()
     if settings.is_checker:  # the weights may be its classifier's, whose classes are in another order
         del updated["labels"], updated["classes"]
     return updated
@@ -79,11 +81,13 @@ def read_settings(
     """
     record = read_record(config)
     names = class_names(config)
-    if is_checker(config):
+    if marks_tokens(config):
+        if not is_checker(config):
+            wrong_class(names, config.name_or_path)
         if labels is not None or input_format not in (None, "nli"):
             raise InputError(f"{config.name_or_path} is a checker, with its own labels and input: leave those out.")
         names, input_format, record = list(NLI_LABELS), "nli", record | {"labels": NLI_LABELS}
-    elif marks_tokens(config) or (names[0] == _UNNAMED and not record):
+    elif names[0] == _UNNAMED and not record:
         _require_classifier(config)
     if labels is not None:
         if not isinstance(labels, list | tuple) or [type(label) for label in labels] != [str] * len(names):
@@ -109,47 +113,38 @@ def read_settings(
         recorded_corpus=record.get("corpus"),
         least_similarity=record.get("least_similarity"),
     )
-    if is_checker(config):
-        calibration = CheckerCalibration.read(record.get("checker", {}))
-        settings = replace(settings, is_checker=True, checker=calibration)
+    if marks_tokens(config):
+        settings = replace(settings, checker=CheckerCalibration.read(record.get("checker", {})))
     if not settings.is_nli or settings.input_format != "nli":
         return settings
-    if has_english_weighing(record):  # its temperature and its accuracy were those of the weighing's scores
+    if record.get("weighing"):  # from an earlier release. Its temperature and accuracy were those of other scores
         kept = replace(settings.calibration, temperature=1.0, accuracy=None)
         return replace(settings, certain_findings=True, calibration=kept if record.get("calibration") else UNCALIBRATED)
-    if record.get("weighing"):
-        return replace(settings, weighing=Weighing.read(record["weighing"]))
     return replace(settings, certain_findings=settings.is_checker or not record or bool(record.get("certain_findings")))
 
 
 def is_checker(config: PreTrainedConfig) -> bool:
+    """Whether it has our four classes. Someone else's checker has two."""
     return tuple(class_names(config)) == TOKEN_CLASSES
 
 
 def marks_tokens(config: PreTrainedConfig) -> bool:
-    return any(name.endswith("ForTokenClassification") for name in config.architectures or ())
+    return is_checker(config) or any(name.endswith("ForTokenClassification") for name in config.architectures or ())
 
 
 def derives_from_shipped(record: Mapping[str, Any]) -> bool:
-    """Whether it is the checker that ships, which alone has no record of its training, or was trained on from that."""
+    """Whether it is a checker that ships, which has no record of its training, or was trained on from one."""
     return bool(record.get("from_shipped", "checker" in record and "training" not in record))
 
 
-def has_english_weighing(record: Mapping[str, Any]) -> bool:
-    """Whether an earlier release saved it with weights for signals that are gone."""
-    return bool(record.get("weighing")) and as_language(record.get("language") or ENGLISH) == ENGLISH
-
-
-def in_language(language: str, saved: Settings, config: PreTrainedConfig) -> Settings:
-    """A checker reads only English, and a weighing only the other languages."""
-    if (language == ENGLISH) == (saved.language == ENGLISH) or not saved.in_context:
-        return saved
-    if not read_record(config) and not saved.is_checker:
-        return replace(saved, weighing=SHIPPED_MULTILINGUAL, certain_findings=False)
-    raise InputError(
-        f"{config.name_or_path} was saved for the language {saved.language!r}, and cannot check claims in "
-        f"{language!r}: choose {saved.language!r} as the language, or leave out the model."
-    )
+def require_reads(language: str, saved: Settings, config: PreTrainedConfig) -> None:
+    """A checker that was trained or saved for English is refused for any other language."""
+    is_stored = bool(read_record(config).keys() - {"checker"})
+    if saved.is_checker and is_stored and saved.language == ENGLISH != language:
+        raise InputError(
+            f"{config.name_or_path} was saved for the language {ENGLISH!r}, and cannot check claims in "
+            f"{language!r}: choose {ENGLISH!r} as the language, or leave out the model."
+        )
 
 
 def _require_classifier(config: PreTrainedConfig) -> None:

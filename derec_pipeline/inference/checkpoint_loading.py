@@ -14,9 +14,8 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoModelForTokenClassification, AutoTokenizer
 
 from .checker import Checker
-from .checker_weights import is_accurate_model, shipped_checker
-from .checkpoint import PROBE_NAME, has_english_weighing, in_language, marks_tokens, read_record, read_settings
-from .classifier import Classifier, cast_weights
+from .checkpoint import PROBE_NAME, marks_tokens, read_record, read_settings, require_reads
+from .classifier import Classifier
 from .corpus import corpus_language, is_on_hub, located, named_corpus, named_embedder, open_corpus
 from .embedder import Embedder
 from .errors import InputError, loading
@@ -27,7 +26,6 @@ from .index_joined import JoinedIndex
 from .language_warning import LanguageWatch
 from .languages import ENGLISH
 from .presets import (
-    DEFAULT_MODEL,
     DEFAULT_RERANKER,
     NO_HUB_KERNELS,
     EmbedderSettings,
@@ -160,13 +158,11 @@ def load_verifier(
         of_corpus = ENGLISH if is_settled else corpus_language(corpus)
         language = saved.language if of_corpus == ENGLISH else of_corpus
     require_accurate_fits(accurate, language)
-    saved = replace(in_language(language, saved, model.config), quick=quick)
-    checker = Checker(model, tokenizer, fast, quick) if saved.is_checker else None
+    require_reads(language, saved, model.config)
+    saved = replace(saved, quick=quick)
+    checker = Checker(model, tokenizer, fast, quick, language) if saved.is_checker else None
     classifier = checker or Classifier(model, tokenizer, saved.input_format, fast, int8=quick)
-    if saved.certain_findings and is_accurate_model(model):
-        checker = _default_checker(model, fast, quick, local_files_only)
-        saved = replace(saved, checker=read_settings(checker.model.config).checker if checker else None)
-    if has_english_weighing(read_record(model.config)):
+    if read_record(model.config).get("weighing"):
         _warn_of_migration(checkpoint, checker is not None)
     if read_record(model.config).get("probe"):
         classifier.probe = Probe.read(fetch_files(checkpoint, [PROBE_NAME], **download), checkpoint)
@@ -216,16 +212,6 @@ def load_classifier(
         )
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **found)
     return model, tokenizer
-
-
-def _default_checker(beside: PreTrainedModel, fast: bool, quick: bool, local_files_only: bool) -> Checker | None:
-    """The large classifier has no checker of its own, and cannot tell a claim from a greeting."""
-    base, tokenizer = load_classifier(DEFAULT_MODEL, "auto", local_files_only)
-    model = shipped_checker(base)
-    if model is None:
-        return None
-    cast_weights(model, beside.dtype, beside.device)
-    return Checker(model, tokenizer, fast, quick).to(beside.device)
 
 
 def _warn_of_migration(checkpoint: str, has_checker: bool) -> None:

@@ -1,18 +1,16 @@
 """Whether a claim cites the documents that support it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from .claims import Claim
-from .documents import LEFT_OUT, CheckedDocument
+from .documents import LEFT_OUT
 from .interfaces import Finding, Result
 from .labels import CITATION
-from .languages import ENGLISH, identified, language_of
+from .languages import ENGLISH, identified
 from .sentences import split_sentences
 from .text_markup import Citation
-from .words import ENGLISH_LEXICON
-from .words_multilingual import MULTILINGUAL_LEXICON
+from .words import stems, vocabulary
 
 _LEAST_SHARE = 0.5  # of the best document's overlap with a claim, below which a cited one adds nothing to it
 
@@ -26,7 +24,9 @@ def against_cited_only(claim: Claim) -> Claim | None:
     return replace(claim.alone(), documents=cited) if 0 < left_out < len(documents) else None
 
 
-def citation_findings(claim: Claim, result: Result, is_supported: bool, cited_suffice: bool) -> list[Finding]:
+def citation_findings(
+    claim: Claim, result: Result, is_supported: bool, cited_suffice: bool, language: str
+) -> list[Finding]:
     """A mark is wrong if it names no document, or if the claim is supported and not by what the mark names."""
     documents = claim.documents
     if documents is None:  # a corpus has no numbers
@@ -38,26 +38,23 @@ def citation_findings(claim: Claim, result: Result, is_supported: bool, cited_su
         if any(mark in item["text"] for item in result["evidence"]):  # the source's own footnote, copied with it
             continue
         names_nothing = not all(1 <= number <= len(documents) for number in citation.numbers)
-        if names_nothing or (is_supported and (not cited_suffice or _names_an_idle_one(claim, citation, documents))):
+        if names_nothing or (is_supported and (not cited_suffice or _names_an_idle_one(claim, citation, language))):
             expected = best["text"] if best else None
             findings.append(Finding(kind=CITATION, start=citation.start, end=citation.end, expected=expected))
     return findings
 
 
-def _names_an_idle_one(claim: Claim, citation: Citation, documents: Sequence[CheckedDocument]) -> bool:
+def _names_an_idle_one(claim: Claim, citation: Citation, language: str) -> bool:
     """Among several that are cited, one that has next to none of the words before its mark."""
     if len({number for other in claim.citations for number in other.numbers}) < 2:
         return False
     starts = [0, *(other.end for other in claim.citations if other.end <= citation.start)]
-    languages = [language_of(document.text, citation.language) for document in documents]
-    lexicon = ENGLISH_LEXICON if set(languages) == {ENGLISH} else MULTILINGUAL_LEXICON
-    clauses = (lexicon.stems(claim.own_words[start : citation.start]) for start in reversed(starts))
+    texts = [f"{document.title or ''} {document.text}" for document in claim.documents or []]
+    clauses = (stems(claim.own_words[start : citation.start], language) for start in reversed(starts))
     words = next(filter(None, clauses), frozenset())
-    overlaps = [len(words & lexicon.vocabulary(f"{document.title or ''} {document.text}")) for document in documents]
+    overlaps = [len(words & vocabulary(text, language)) for text in texts]
     idle = (number for number in citation.numbers if overlaps[number - 1] < _LEAST_SHARE * max(overlaps) - 0.5)
-    if citation.language == ENGLISH:
-        return any(idle)
-    return any(_is_wholly_in(identified(claim.own_words), documents[number - 1].text) for number in idle)
+    return any(language == ENGLISH or _is_wholly_in(identified(claim.own_words), texts[n - 1]) for n in idle)
 
 
 @lru_cache(maxsize=64)

@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from .batching import items_of
 from .checker_evidence import Place
 from .documents import MAX_DOCUMENT_CHARS, CheckedDocument, as_own_documents, details_of, text_record
@@ -30,13 +28,11 @@ class Claim:
     documents: list[CheckedDocument] | None = None  # to search in place of the corpus
     needs_corpus: bool = False  # it came with neither evidence nor documents
 
-    # For a sentence of a text: see `text_statement.py`.
-    readings: list[str] = field(default_factory=list)
-    bare: str | None = None
-    denies: bool = False
-    is_opening: bool = False
+    # For a sentence of a text.
+    plain: str | None = None  # as it reads without its markup
+    bare: str | None = None  # with spaces in place of its markup
     citations: list[Citation] = field(default_factory=list)
-    question: str | None = None  # whose words an answer may repeat. A yes-or-no question's are what is to be checked
+    question: str | None = None  # whose words an answer may repeat
     among: int = 1  # how many claims its text has
     is_code: bool = False
     passage: Passage | None = None  # what a checker reads with it
@@ -46,8 +42,6 @@ class Claim:
     excerpts: list[Excerpt] = field(default_factory=list)  # for each piece of evidence, where it is read in context
     rankings: list[list[Place]] = field(default_factory=list)  # the evidence of each sentence of its passage
     is_narrowed: bool = False  # nothing of its documents is read but its evidence
-    alignment: np.ndarray | None = None  # outside English: a row for each piece of evidence, see `alignment.py`
-    from_many: bool = False  # its evidence is the nearest of so many sentences that some are near by chance
     least_similarity: float | None = None  # of relevant evidence, where the scale of its scores is known
 
     @property
@@ -61,7 +55,7 @@ class Claim:
     @property
     def reading(self) -> str:
         """What is searched for and verified."""
-        return self.readings[0] if self.readings else self.text
+        return self.plain or self.text
 
     @property
     def own_words(self) -> str:
@@ -72,8 +66,7 @@ class Claim:
         """The same claim with some of its evidence."""
         evidence = [self.evidence[position] for position in positions]
         excerpts = [self.excerpts[position] for position in positions] if self.excerpts else []
-        alignment = None if self.alignment is None else self.alignment[list(positions)]
-        return replace(self.alone(), evidence=evidence, excerpts=excerpts, alignment=alignment, is_narrowed=True)
+        return replace(self.alone(), evidence=evidence, excerpts=excerpts, is_narrowed=True)
 
     def alone(self) -> "Claim":
         """The same claim in a passage of its own, which keeps what leads up to it."""

@@ -54,7 +54,7 @@ class Classifier(torch.nn.Module):
         self.model = model
         self.tokenizer = tokenizer
         self.classes = model.config.num_labels or 0
-        self.window = window or _window(model, tokenizer)
+        self.window = window or window_of(model, tokenizer)
         self.fast = FastDeberta(model, self.window) if fast and covers(model) else None
         self.takes_types = "token_type_ids" in tokenizer.model_input_names
         self.probe: Probe | None = None  # where there is one, `logits` asks it
@@ -216,7 +216,7 @@ def _in_eval_mode(model: PreTrainedModel) -> PreTrainedModel:
     return torch.nn.Module.train(model, False)
 
 
-def _window(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int:
+def window_of(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, most: int = MAX_TOKENS) -> int:
     """The most tokens that the model reads. A model without a limit states none, or -1 as XLNet does."""
     positions = getattr(model.config, "max_position_embeddings", None) or 0
-    return int(min(MAX_TOKENS, tokenizer.model_max_length, positions if positions > 0 else MAX_TOKENS))
+    return int(min(most, tokenizer.model_max_length, positions if positions > 0 else most))

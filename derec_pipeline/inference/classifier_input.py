@@ -41,7 +41,7 @@ class InputFormat:
         last = len(ids) - special[::-1].index(0)  # where "b" ends
         self._opening, self._closing = ids[:first], ids[last:]
         self._between = [token for token, flag in zip(ids[first:last], special[first:last], strict=True) if flag]
-        self._second_type = 0 if name in ("authors", "minicheck") else pair["token_type_ids"][last - 1]
+        self.second_type = 0 if name in ("authors", "minicheck") else pair["token_type_ids"][last - 1]
         self._separator = self._closing[-1:] or self._ids(" |")
         if name == "authors":
             self._between = self._separator + self._ids(" evidence:")
@@ -88,7 +88,7 @@ class InputFormat:
             first, second = self._opening + first + self._closing, []
         else:
             first, second = self._opening + first + self._between, second + self._closing
-        return ClassifierInput(first + second, [0] * len(first) + [self._second_type] * len(second), read)
+        return ClassifierInput(first + second, [0] * len(first) + [self.second_type] * len(second), read)
 
     def _evidence_ids(self, evidence: Sequence[str], room: int) -> tuple[list[int], int]:
         """As many ids as there is room for, and how many sentences they hold whole."""

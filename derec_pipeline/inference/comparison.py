@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import ClassVar
 
 from .claims import Claim
 from .comparison_numbers import Mismatch, Ranked, mismatches_of
@@ -15,20 +14,17 @@ from .interfaces import Finding, Span
 from .labels import CITATION, LINK, NUMBER, QUOTE, SPEAKER, WORDS
 from .measures import AMOUNT
 from .quantities import quantities_in
-from .words import ENGLISH_LEXICON, Lexicon, blanked
+from .words import blanked, stems, vocabulary
 
 _INLINE_CODE = re.compile(r"`[^`]+`")
 _WORDS = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 
 
 class Comparison:
-    lexicon: ClassVar[Lexicon] = ENGLISH_LEXICON
-
     def __init__(self, claim: Claim, language: str) -> None:
         self._claim = claim
         self._language = language
-        self._has_own_words = bool(claim.own_words.strip())  # "Yes" has none, and stands for its question's
-        self.own_words = claim.own_words if self._has_own_words else claim.reading
+        self.own_words = claim.own_words if claim.own_words.strip() else claim.reading
         self._surroundings = list(dict.fromkeys(text for e in claim.excerpts for text in (e.surroundings, e.title)))
 
     @cached_property
@@ -43,7 +39,7 @@ class Comparison:
         code = [found.span() for found in _INLINE_CODE.finditer(self._claim.text)]
         prose = blanked(self.own_words, code)
         texts = [*self._surroundings, self._claim.question or ""]
-        misquotations = quotation_findings(prose, texts, bool(self._claim.readings), self._language)
+        misquotations = quotation_findings(prose, texts, self._claim.plain is not None, self._language)
         of_unit = [number_finding(number) for number in self.mismatches if number.is_of_unit]
         return [*misquotations, *of_unit, *(link for link in self._invented_links() if not overlaps(link, code))]
 
@@ -62,7 +58,7 @@ class Comparison:
             Finding(kind=WORDS, start=start, end=end, expected=None)
             for span in spans
             for start, end in _outside(self._claim.text, span, spans_of(found))
-            if (start, end) == span or self.lexicon.stems(self._claim.text[start:end])
+            if (start, end) == span or stems(self._claim.text[start:end], self._language)
         ]
         return sorted(found, key=lambda finding: finding["start"])
 
@@ -85,8 +81,8 @@ class Comparison:
     @cached_property
     def _shares(self) -> list[float]:
         """For each excerpt, how much of the claim it has."""
-        wanted = self.lexicon.stems(self._without_quantities(self._claim.reading))
-        offered = (self.lexicon.vocabulary(excerpt.in_context) for excerpt in self._claim.excerpts)
+        wanted = stems(self._without_quantities(self._claim.reading), self._language)
+        offered = (vocabulary(excerpt.in_context, self._language) for excerpt in self._claim.excerpts)
         return [len(wanted & words) / max(1, len(wanted)) for words in offered]
 
     @cached_property

@@ -1,16 +1,14 @@
 """A claim's numbers, measures and dates, set against those of its evidence."""
 
-import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .measures import AMOUNT, TIME, WEEKDAY, Quantity
-from .quantities import quantities_in, without_last_hedge
+from .measures import AMOUNT, WEEKDAY, Quantity
+from .quantities import quantities_in
 
 Ranked = Sequence[tuple[float, str]]  # the evidence's sentences, each with the share of the claim's words that it has
 
-CLOSE_SHARE = 0.5  # from here, a sentence is about the same thing
+_CLOSE_SHARE = 0.5  # from here, a sentence is about the same thing
 _SURE_SHARE, _PLAIN_GAP = 0.7, 0.2
 _MAX_TALLY = 5
 
@@ -39,7 +37,7 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
         best_share = rivals[0][0] if rivals else 0
         # A figure that the evidence has elsewhere is misplaced only if that place is plainly about something else.
         share_with_it = max((share for share, _, other in rivals if quantity.fits(other)), default=0)
-        if best_share >= (CLOSE_SHARE if is_absent else max(_SURE_SHARE, share_with_it + _PLAIN_GAP)):
+        if best_share >= (_CLOSE_SHARE if is_absent else max(_SURE_SHARE, share_with_it + _PLAIN_GAP)):
             nearest = [(text, other) for share, text, other in rivals if share == best_share]
             text, other = max(nearest, key=lambda rival: len(rival[1].counts & quantity.counts))
             of_unit = is_absent and quantity.differs_in_unit(other)
@@ -48,19 +46,6 @@ def mismatches_of(claim: str, closest_first: Ranked, surroundings: Sequence[str]
             # No sentence is close to a claim that joins the facts of several.
             of_the_same = [(text, other) for _, text, other in rivals if other.counts & quantity.counts]
             yield Mismatch(quantity, None, is_absent, same_quantity=_only_one(quantity, of_the_same))
-
-
-def as_evidence_writes(claim: str, closest_first: Ranked, language: str) -> str:
-    """The claim for the classifier, which takes "4.2 million" and "4,200,000" for different numbers."""
-    for quantity in reversed([own for own in quantities_in(claim, language) if not own.is_implied]):
-        before, written, after = claim[: quantity.start], claim[quantity.start : quantity.end], claim[quantity.end :]
-        if quantity.side:
-            claim = before + (_in_evidence_unit(quantity, closest_first, language) or written) + after
-            continue
-        spellings = list(_spellings(quantity, closest_first, language))
-        if spellings and _digits(written) not in map(_digits, spellings):
-            claim = without_last_hedge(before) + spellings[0] + after
-    return claim
 
 
 def _counterparts(quantity: Quantity, theirs: Sequence[Quantity], ours: Sequence[Quantity]) -> list[Quantity]:
@@ -91,34 +76,3 @@ def _may_be_implied(quantity: Quantity, claim: str) -> bool:
     """A source names the "two brothers" without counting them, and "weekdays" without naming them."""
     is_tally = quantity.kind == AMOUNT and not quantity.unit and quantity.value <= _MAX_TALLY
     return quantity.kind == WEEKDAY or (is_tally and claim[quantity.start].isalpha())
-
-
-def _spellings(quantity: Quantity, closest_first: Ranked, language: str) -> Iterator[str]:
-    if quantity.kind not in (AMOUNT, TIME):
-        return
-    for _, text in closest_first:
-        for other in quantities_in(text, language):
-            has_unit = other.unit is not None or quantity.unit is None
-            if has_unit and quantity.is_comparable(other) and quantity.fits(other):
-                yield text[other.start : other.end]
-
-
-def _in_evidence_unit(bound: Quantity, closest_first: Ranked, language: str) -> str | None:
-    """The "two hours" of "over two hours" as "120 min", if the closest sentence with a duration counts in minutes."""
-    ours = bound.unit
-    if ours is None or math.isnan(ours.size) or bound.per or bound.ends_range or bound.is_part:
-        return None
-    for _, text in closest_first:
-        if ours.name == "lb" and "£" in text:  # "pounds" may be either
-            return None
-        theirs = [
-            own.unit for own in quantities_in(text, language) if own.unit and own.unit.dimension == ours.dimension
-        ]
-        if theirs:
-            value = bound.value * ours.size / theirs[0].size
-            return None if ours in theirs or value < 1 else f"{round(value, 2):,.12g} {theirs[0].name}"
-    return None
-
-
-def _digits(text: str) -> str:
-    return re.sub(r"\D", "", text)

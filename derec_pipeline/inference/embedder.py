@@ -8,8 +8,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import islice
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
@@ -17,7 +16,6 @@ import numpy as np
 from .batching import batches_by_length, chunks
 from .cpu_cores import across_cores, give_forks_one_thread
 from .errors import InputError, Stopped, loading
-from .hidden_states import reading_layers
 from .hub_cache import commit_of, hub_or_cache
 from .interfaces import Span
 from .languages import ENGLISH
@@ -38,7 +36,7 @@ if TYPE_CHECKING:
 _MAX_TOKENS = 512
 _CPU_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 32_768
-_TOKEN_DEPTH = 5 / 6  # of the layers. In the last ones, each token takes on the meaning of its whole sentence
+
 # Stored indexes hold this sentence's vectors, so it can never change.
 _PROBE = "The committee did not approve the 12 new bridges that were proposed in March 1932."
 # The distance between two runs of one embedder on different hardware is far below this.
@@ -148,19 +146,6 @@ class Embedder:
         sums = np.add.reduceat(vectors, first_rows)
         sums /= np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)
         return sums
-
-    def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """For each text, a row for each token. A model without a transformers tokenizer gives one for the whole."""
-        if self._tokenizer is None:
-            return list(self.embed_claims(texts)[:, None])
-        spans_by_text = self.fit(texts)
-        parts = [text[start:end] for text, spans in zip(texts, spans_by_text, strict=True) for start, end in spans]
-        with self._lock, reading_layers(cast("PreTrainedModel", self._encoder.transformers_model)):
-            batches, order = self._in_batches(parts, partial(_encode_tokens, self._encoder), "")
-        by_length = [tokens.cpu().numpy() for batch in batches for tokens in batch]
-        # The first and the last are the tokenizer's own marks.
-        own = (tokens[1:-1] if len(tokens) > 2 else tokens for tokens in map(by_length.__getitem__, order))
-        return [np.concatenate(list(islice(own, len(spans)))) for spans in spans_by_text]
 
     @cached_property
     def fingerprint(self) -> np.ndarray:
@@ -317,19 +302,6 @@ class Embedder:
 def _is_stateless(model: SentenceTransformer) -> bool:
     """Whether threads may run it at once."""
     return model.backend == "torch" and not any(hasattr(module, "_hf_hook") for module in model.modules())
-
-
-def _encode_tokens(model: SentenceTransformer | PlainEncoder, inputs: list[Any], **_: object) -> list[torch.Tensor]:
-    import torch
-    from torch.nn.functional import normalize
-
-    features = model.preprocess(inputs)
-    tensors = {name: features[name].to(model.device) for name in model.tokenizer.model_input_names}
-    with torch.inference_mode():
-        outputs = cast("PreTrainedModel", model.transformers_model).eval()(**tensors, output_hidden_states=True)
-    layers = outputs.get("hidden_states") or [outputs[0]]  # an exported model gives only its last
-    states = normalize(layers[round(_TOKEN_DEPTH * (len(layers) - 1))].float(), dim=-1)
-    return [own[mask] for own, mask in zip(states, tensors["attention_mask"].bool(), strict=True)]
 
 
 def _is_loaded_model(embedder: EmbedderChoice) -> TypeGuard[SentenceTransformer]:

@@ -22,13 +22,11 @@ class Excerpt:
     """One piece of evidence. Its lines are keyed by where they start in their document."""
 
     place: Place
-    document: object  # equal for excerpts of one document
     title: str
     lines: dict[int, str]  # the sentence, or the table's rows with their headers
     neighbours: dict[int, str]  # what leads in to it
     surroundings: str  # some pages of the document, in which a claim's words are looked for
     is_row: bool = False  # of a table or a record
-    row_name: str = ""  # the first cell of a table's row
 
     @property
     def text(self) -> str:
@@ -39,29 +37,28 @@ class Excerpt:
         return " ".join([self.title, *self.neighbours.values(), self.text])
 
 
-def excerpt_of(item: Evidence, place: Place, key: object, rank: int, language: str) -> Excerpt:
+def excerpt_of(item: Evidence, place: Place, rank: int, language: str) -> Excerpt:
     """Evidence that came without its document stands alone, and keeps its `rank`."""
     title = title_to_read(item)
     document, start, end = place.source.text, place.start, place.end
     if place.stands_alone:
         has_rows = any(row.reading for row in table_rows(item["text"]))
         text = _with_rows(item["text"]) if has_rows else unwrap(item["text"])
-        return Excerpt(place, key, title, {rank if item["start"] is None else item["start"]: text}, {}, text)
+        return Excerpt(place, title, {rank if item["start"] is None else item["start"]: text}, {}, text)
 
     # Whole blocks, so that near sentences share their surroundings, and the work on them.
     block = start // _BLOCK_CHARS * _BLOCK_CHARS
     surroundings = document[max(0, block - _BLOCK_CHARS) : max(end, block + 2 * _BLOCK_CHARS)]
     rows = _rows_between(document, start, end)
     if rows:
-        first_cell = next(iter(rows.values())).partition("; ")[0].partition(": ")[2] if len(rows) == 1 else ""
-        return Excerpt(place, key, title, rows, {}, surroundings, is_row=True, row_name=first_cell)
+        return Excerpt(place, title, rows, {}, surroundings, is_row=True)
     text = unwrap(item["text"])
     neighbours = {}
     if _LIST_ITEM.match(text):
         neighbours = _lead_in(_sentences_before(document, start, item["start"] is None, language))
     neighbours = {offset: line for offset, line in neighbours.items() if not is_title(line, title)}
     is_row = item["start"] is None and _is_record(document)
-    return Excerpt(place, key, title, {start: text}, neighbours, surroundings, is_row)
+    return Excerpt(place, title, {start: text}, neighbours, surroundings, is_row)
 
 
 def title_to_read(item: Evidence) -> str:

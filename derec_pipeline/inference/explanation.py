@@ -36,14 +36,13 @@ def explain(predictions: Sequence[Prediction], results: Sequence[Result], settin
             else:
                 item["influence"] = 0.0
                 item["alone"] = None
-        is_calibrated = settings.weighing or _is_by_checker(prediction, settings)
-        if len(sides_taken(result["evidence"], _FIRM_IF_CALIBRATED if is_calibrated else _FIRM_IF_NOT)) > 1:
+        if len(sides_taken(result["evidence"], _FIRM_IF_CALIBRATED if settings.is_checker else _FIRM_IF_NOT)) > 1:
             result["doubts"].append(CONFLICTING)
 
 
 def _is_by_checker(prediction: Prediction, settings: Settings) -> bool:
     """A checker reads more than a claim's own evidence. So influence is measured from a pass over only that."""
-    return bool(prediction.seen) and (settings.is_checker or prediction.claim.passage is not None)
+    return bool(prediction.seen) and settings.is_checker
 
 
 def sides_taken(evidence: Sequence[Evidence], firm: float = _FIRM_IF_CALIBRATED) -> dict[str, Evidence]:

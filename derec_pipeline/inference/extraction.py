@@ -42,9 +42,6 @@ class Extraction:
             self._vectors.update(zip(passages, embedder.embed_passages(passages), strict=True))
         self._passages |= split
 
-    def count(self, documents: Iterable[CheckedDocument]) -> int:
-        return sum(len(self._passages[document]) for document in set(documents))
-
     def sentences_of(self, documents: Iterable[CheckedDocument]) -> tuple[list[Sentence], np.ndarray]:
         """These documents' distinct sentences and their vectors. A repeat goes to the earliest document."""
         by_passage: dict[str, Sentence] = {}

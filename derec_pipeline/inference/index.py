@@ -254,11 +254,6 @@ class EvidenceIndex:
     def is_approximate(self) -> bool:
         return compression(self._store) is not None
 
-    def holds_more_than(self, sentences: int) -> bool:
-        """Unlike its length, this is known at once."""
-        with self._reading() as store:
-            return bool(store.one("SELECT 1 FROM sentences LIMIT 1 OFFSET ?", sentences))
-
     def count_documents(self, wanted: Filter | None = None) -> int:
         with self._reading() as store:
             return Admitted(store, wanted).count() if wanted else int(store.one("SELECT count(*) FROM documents"))

@@ -40,9 +40,6 @@ class JoinedIndex:
     def __len__(self) -> int:
         return sum(map(len, self._parts))
 
-    def holds_more_than(self, sentences: int) -> bool:
-        return any(part.holds_more_than(sentences) for part in self._parts) or len(self) > sentences
-
     @property
     def embedder(self) -> Embedder:
         return self._parts[0].embedder

@@ -131,9 +131,6 @@ class Encoder(Protocol):
 
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray: ...
 
-    def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """For each text, a row for each of its tokens, and at least one."""
-
 
 class Retriever(Protocol):
     """Stage two's part: an index."""
@@ -151,8 +148,6 @@ class Retriever(Protocol):
 
     def document(self, source: str) -> str:
         """The text that this source's sentences are from."""
-
-    def holds_more_than(self, sentences: int) -> bool: ...
 
 
 class Scorer(Protocol):
@@ -172,6 +167,14 @@ class Marker(Protocol):
 
     @property
     def window(self) -> int: ...
+
+    @property
+    def language(self) -> str:
+        """The user's choice, by which the words and figures of its input are read."""
+
+    @property
+    def is_lettucedetect(self) -> bool:
+        """Whether it reads LettuceDetect's input, and not ours."""
 
     @property
     def frame(self) -> tuple[int, int]:

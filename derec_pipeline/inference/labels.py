@@ -20,7 +20,7 @@ NOT_A_CLAIM = "not-a-claim"
 
 NUMBER, QUOTE, SPEAKER, CITATION, LINK, WORDS = "number", "quote", "speaker", "citation", "link", "words"
 
-GREETING, QUESTION, REFUSAL, LEAD_IN, REFERENCE = "greeting", "question", "refusal", "lead-in", "reference"
+QUESTION, LEAD_IN = "question", "lead-in"
 
 _NLI_NAMES = {
     **dict.fromkeys(["entailment", "entails", "entailed", "support", "supports", "supported"], SUPPORTED),

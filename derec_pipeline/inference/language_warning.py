@@ -17,12 +17,14 @@ OPENING = "The models are set up for English"
 _SAMPLED_TEXTS = 24
 _SAMPLED_CHARS = 400
 _LEAST_SHARE = 0.25  # of a group's characters. Below it, they are taken for a quotation
-_SURE = 0.4
+_SURE = 0.7
 _MOST_ENGLISH = 0.02  # of the probability, in a text that counts as another language's
 _LEAST_COMMON_WORDS = 2  # those without a capital
+_LEAST_CLAUSE_WORDS = 4  # shorter ones are labels or items, whose few words many languages share
 _LEAST_UNCASED_LETTERS = 4
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”')
-_WORD = re.compile(r"(?<![\w/.@\\-])[^\W\d_]+(?![\w/@=(\\]|\.\w)")  # and no part of an address or of code
+_CLAUSE_END = re.compile(r"[,;:|/()\[\]\n]|\s[-–•*]\s|\s[a-z]\.\s")
+_WORD = re.compile(r"(?<![\w/.@\\-])[^\W\d_]{2,}(?![\w/@=(\\]|\.\w)")  # and no part of an address or of code
 # These spare most English text the identifier, and are no common words of another language.
 _ENGLISH_WORDS = frozenset(
     "the and of that with from this which were are not have had been their they his she it its you who said".split()  # noqa: SIM905
@@ -82,13 +84,14 @@ def _middle(text: str) -> str:
 
 
 def _language(text: str) -> str:
-    """English, unless it is prose that is clearly in another language. Names, figures and code are in none."""
+    """English, unless it is prose that is clearly in another language. Names, figures, code and lists are in none."""
     unquoted = _QUOTED.sub(" ", text)
     text = unquoted if len(unquoted.split()) > 1 else text
     uncased = 0 if text.isascii() else sum(letter.isalpha() and letter.lower() == letter.upper() for letter in text)
     if uncased >= _LEAST_UNCASED_LETTERS and 2 * uncased > sum(map(str.isalpha, text)):
         return _likeliest(text)
-    words = _WORD.findall(text)
+    clauses = map(_WORD.findall, _CLAUSE_END.split(text))
+    words = [word for clause in clauses if len(clause) >= _LEAST_CLAUSE_WORDS for word in clause]
     common = [word for word in words if word.islower()]
     english = sum(word.lower() in _ENGLISH_WORDS for word in words)
     if len(common) < max(_LEAST_COMMON_WORDS, len(words) / 3) or english * _WORDS_FOR_EACH_ENGLISH_ONE >= len(words):

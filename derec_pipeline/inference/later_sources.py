@@ -4,24 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from .alignment import coverage
 from .claims import Claim
 from .dates import is_later
 from .excerpts import Excerpt
 from .interfaces import Result
 from .labels import LATER_SOURCE, is_passing
-from .languages import ENGLISH
 from .measures import AMOUNT, DATE, WEEKDAY, YEAR, Quantity
 from .passages import Passage
 from .prediction import Predict, Prediction, likeliest
 from .quantities import quantities_in
 from .sentences import unwrap
 from .settings import Settings
-from .words import ENGLISH_LEXICON, blanked
-from .words_multilingual import MULTILINGUAL_LEXICON
+from .words import blanked, stems, vocabulary
 
 _LEAST_SHARE = 0.25  # of the claim's words: reports often put the same thing another way
-_LEAST_SUPPORT = 2  # the classifier's log odds
 _LEAD_UP_CHARS = 300
 _OF_A_GROUP = re.compile(r" of (?:the|them|these|those|whom|which)\b")  # "two of the injured" is no new count
 _MOST_UPDATES_ASKED = 6  # about one claim, each a pass of the classifier
@@ -67,7 +63,7 @@ def doubt_outdated(
     answers = iter(predict(unsure) if unsure else [])
     confirmed: dict[int, list[_Update]] = {}
     for row, update in updates:
-        if update.is_plain or _is_supported(next(answers)):
+        if update.is_plain or is_passing(likeliest(next(answers).scores)["label"]):
             confirmed.setdefault(row, []).append(update)
 
     for row, own in confirmed.items():
@@ -81,7 +77,7 @@ def doubt_outdated(
 
 
 def _likeliest_updates(claim: Claim, language: str) -> list[_Update]:
-    if claim.denies or len({item.get("date") for item in claim.evidence} - {None}) < 2:
+    if len({item.get("date") for item in claim.evidence} - {None}) < 2:
         return []
     updates = sorted(_updates(claim, language), key=lambda update: (not update.is_plain, -update.source.share))
     return updates[:_MOST_UPDATES_ASKED]
@@ -105,15 +101,14 @@ def _updates(claim: Claim, language: str) -> Iterator[_Update]:
 
 
 def _dated(claim: Claim, without_figures: str, language: str) -> Iterator[_Dated]:
-    lexicon = ENGLISH_LEXICON if language == ENGLISH else MULTILINGUAL_LEXICON
-    words = lexicon.stems(without_figures)
+    words = stems(without_figures, language)
     for position, item in enumerate(claim.evidence):
         if "date" in item and words:
             text, in_context = item["text"], f"{item['title'] or ''} {item['text']}"
             if claim.excerpts:
                 excerpt = _with_lead_up(claim.excerpts[position], item["text"])
                 text, in_context = excerpt.text, excerpt.in_context
-            share = max(len(words & lexicon.vocabulary(in_context)) / len(words), coverage(claim, [position]))
+            share = len(words & vocabulary(in_context, language)) / len(words)
             if share >= _LEAST_SHARE:
                 yield _Dated(position, item["source"], item["date"], text, quantities_in(text, language), share)
 
@@ -144,11 +139,4 @@ def _as_question(claim: Claim, update: _Update) -> Claim:
     alone = claim.with_only([update.source.position])
     excerpts = [_with_lead_up(excerpt, alone.evidence[0]["text"]) for excerpt in alone.excerpts]
     passage = alone.passage and replace(alone.passage, sentences=Passage.of_claim(update.updated_claim).sentences)
-    return replace(alone, text=update.updated_claim, readings=[], bare=None, excerpts=excerpts, passage=passage)
-
-
-def _is_supported(answer: Prediction) -> bool:
-    """The weighing is passed over, since it rewards shared words, and these two were made to share them."""
-    if answer.signals:
-        return answer.signals["support"] >= _LEAST_SUPPORT
-    return is_passing(likeliest(answer.scores)["label"])
+    return replace(alone, text=update.updated_claim, plain=None, bare=None, excerpts=excerpts, passage=passage)

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import regex
-
 from .blocks import CODE, LIST_MARK, ROW, Block, blocks_between, blocks_of
 from .interfaces import Span
 from .languages import ENGLISH
+from .quotation_words import length_in_words
 from .sentences import MAX_SENTENCE_CHARS, has_words, split_evenly, split_sentences, unwrap
-from .text_markup import CITATION, MARK_WITH_NUMBERS, citations_in
+from .text_markup import CITATION, citations_in
 from .wording import ADDED, Wording, written_out
 
 _PASSAGE_CHARS = 1_500
@@ -19,8 +18,7 @@ _QUESTION_CHARS = 800
 _QUERY_CONTEXT_CHARS = 150
 _LEAST_QUERY_WORDS = 4
 _INSIDE_NAME = re.compile(r"[\w/][.?]\w")  # as in Ann.Lee@example.org, whose halves would be invented addresses
-_CITATIONS_AFTER_STOP = re.compile(rf"(?:[ \t]*(?!\w)(?:{CITATION.pattern}))+\.?", re.IGNORECASE)
-_MARKS_AFTER_STOP = regex.compile(rf"(?:[ \t]*(?:{MARK_WITH_NUMBERS.pattern})(?:\([^\s()]{{1,2000}}\))?)++[.。]?")
+_CITATIONS_AFTER_STOP = re.compile(rf"(?:[ \t]*(?!\w)(?:{CITATION.pattern}))+[.。]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,8 @@ class Passage:
         """What is searched for: each sentence, and that after what it may refer to. A "Yes" alone finds nothing."""
         for sentence, lead_up in zip(self.sentences, self.lead_ups, strict=True):
             context = f"{self.question[-_QUERY_CONTEXT_CHARS:]} {lead_up[-_QUERY_CONTEXT_CHARS:]}".strip()
-            stands_alone = not context or len(sentence.text.split()) >= _LEAST_QUERY_WORDS
+            words = max(len(sentence.text.split()), length_in_words(sentence.text))
+            stands_alone = not context or words >= _LEAST_QUERY_WORDS
             yield [sentence.text] * stands_alone + [f"{context} {sentence.text}"] * bool(context)
 
     def part(self, positions: range) -> "Passage":
@@ -84,14 +83,13 @@ def _sentences(text: str, block: Block, language: str) -> list[Span]:
         return [(block.start + first, block.start + last) for first, last in parts]
     mark = LIST_MARK.match(text, block.start, block.end)
     body = mark.end() if mark else block.start
-    after_stop = _CITATIONS_AFTER_STOP if language == ENGLISH else _MARKS_AFTER_STOP
     spans: list[Span] = []
     for first, last in split_sentences(text[body : block.end], language):
         first, last = body + first if spans else block.start, body + last
         has_room = spans and first - spans[-1][0] <= MAX_SENTENCE_CHARS
         if has_room and first == spans[-1][1] and _INSIDE_NAME.match(text, first - 2):
             first = spans.pop()[0]
-        elif has_room and (citations := after_stop.match(text, first, last)):  # of the sentence before
+        elif has_room and (citations := _CITATIONS_AFTER_STOP.match(text, first, last)):  # of the sentence before
             spans[-1] = spans[-1][0], citations.end()
             first = last - len(text[citations.end() : last].lstrip())
         if first < last:

@@ -63,13 +63,13 @@ class FactVerificationPipeline(Pipeline):
 
     Args:
         corpus: An index, a file or folder of documents, a list of documents, or a Hub repository holding an index.
-        language: A code such as "de", or "multilingual". It chooses the default classifier and embedder, the rules
-            for sentences, and whether the checker is used. It defaults to the index's, the checkpoint's, or "en".
+        language: A code such as "de", or "multilingual". It chooses the default checker and embedder, and how
+            sentences and figures are read. It defaults to the index's, the checkpoint's, or "en".
         embedder: "minilm", "nomic", "qwen", "multilingual" or any sentence-transformers model. An index brings its own.
         input_format: "paper", "nli", "authors" or "minicheck", in place of what the checkpoint records.
         labels: Names for the classes, in id order. The paper's code saves none.
         quick: Faster and approximate: an x86 processor runs DeBERTa in int8.
-        accurate: Rerank the nearest sentences and read the best with their titles, by a large classifier in place of
+        accurate: Rerank the nearest sentences and read the best with their titles, by a large checker in place of
             the default one. For English only.
         reranker: A cross-encoder for that. Given alone, it leaves the classifier as it is.
         fast: False runs DeBERTa through its stock forward pass.
@@ -123,8 +123,9 @@ class FactVerificationPipeline(Pipeline):
                 model, tokenizer = load_classifier(MULTILINGUAL_MODEL, model.dtype, local_files_only)
             if model.name_or_path != DEFAULT_MODEL:
                 download = {**download, "revision": None}
+        model.config.architectures = model.config.architectures or [type(model).__name__]  # if it was never saved
         loaded = model
-        if labels is None and _is_english_nli(model, input_format, language, corpus, local_files_only, download):
+        if labels is None and _is_plain_nli(model, input_format):
             model = shipped_checker(model) or model
         super().__init__(model=model, tokenizer=tokenizer, **options)  # type: ignore[arg-type]
         device = options.get("device")
@@ -260,7 +261,7 @@ class FactVerificationPipeline(Pipeline):
             record = value if isinstance(value, Mapping) else {"text": value}
             record = {**record, **{key: given for key, given in shared.items() if record.get(key) is None}}
             try:
-                texts.append(as_text(record, settings, embedder=self.verifier.embedder))
+                texts.append(as_text(record, settings))
                 self.verifier.require_something_to_search(texts[-1].documents)
             except InputError as error:
                 raise InputError(
@@ -287,9 +288,9 @@ class FactVerificationPipeline(Pipeline):
         if documents is None and self.index is None:
             raise InputError("There is nothing to check the text against: give a corpus, or documents.")
         settings = self.verifier.settings
-        given = as_draft(text, settings, documents, question, embedder=self.verifier.embedder)
+        given = as_draft(text, settings, documents, question)
         verifier, verify_batch = self._for_call({"on_error": "report", **options})
-        return list(every_sentence(given, verifier.verify_sentences(given.claims(), verify_batch), settings))
+        return list(every_sentence(given, verifier.verify_sentences(given.claims(), verify_batch)))
 
     def _shared(self, documents: Documents | None) -> list[CheckedDocument] | None:
         """Checked once, however many texts use them."""
@@ -398,19 +399,10 @@ class FactVerificationPipeline(Pipeline):
         custom_object_save(self, folder)  # transformers leaves the code out when it was itself loaded as code
 
 
-def _is_english_nli(
-    model: PreTrainedModel,
-    input_format: str | None,
-    language: str | None,
-    corpus: Corpus | None,
-    local_files_only: bool,
-    download: Download,
-) -> bool:
-    """Whether the model would be run as a plain NLI model on English, and so gives way to its checker if it has one."""
+def _is_plain_nli(model: PreTrainedModel, input_format: str | None) -> bool:
+    """Whether the model would be run as an NLI model, and so gives way to its checker if it has one."""
     saved = read_settings(model.config, input_format)
-    if saved.is_checker or not saved.certain_findings:
-        return False
-    return (language or corpus_language(corpus, local_files_only, download.get("token"))) == ENGLISH
+    return saved.certain_findings and not saved.is_checker
 
 
 def _registered_class() -> type[FactVerificationPipeline]:

@@ -8,8 +8,7 @@ import regex
 
 from .interfaces import Span
 from .scripts import UNSPACED_SCRIPTS, with_one_nasal
-from .words import FUNCTION_WORDS
-from .words_multilingual import folded
+from .words import FUNCTION_WORDS, folded
 
 _UNSPACED = rf"[{UNSPACED_SCRIPTS}]"
 _WORD = regex.compile(

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
-from .alignment import aligned
 from .checker_evidence import Place, place_of
 from .claims import Claim
 from .documents import LEFT_OUT, CheckedDocument
@@ -18,7 +17,6 @@ from .languages import ENGLISH
 from .reranking import rerank
 from .settings import RERANKER_CANDIDATES, Settings
 
-_MANY_SENTENCES = 500
 _FOUND_BY_CONTEXT = 3
 _SPARE_FOR_TITLES = 2  # times as many sentences are fetched where titles are then left out
 
@@ -46,7 +44,7 @@ def retrieve(
 def _queries(claim: Claim) -> list[list[Claim]]:
     """For each sentence of the claim's passage."""
     sentences = claim.passage.queries() if claim.passage else []
-    return [[replace(claim, readings=[query], passage=None) for query in own] for own in sentences]
+    return [[replace(claim, plain=query, passage=None) for query in own] for own in sentences]
 
 
 def _ranking(searches: Sequence[Claim]) -> list[Place]:
@@ -85,17 +83,7 @@ def _with_evidence(
     if not in_context:
         return found
     in_corpus = _document_reader(index)
-    is_large = index is not None and index.holds_more_than(_MANY_SENTENCES)
-
-    def is_from_many(claim: Claim) -> bool:
-        if claim.documents is not None:
-            return extraction.count(claim.documents) > _MANY_SENTENCES
-        if claim.needs_corpus or any(in_corpus(item["source"] or "") for item in claim.evidence):
-            return is_large
-        return all(item["score"] is not None for item in claim.evidence)  # an earlier search has found it
-
-    found = [replace(c, excerpts=_excerpts(c, in_corpus, settings.language), from_many=is_from_many(c)) for c in found]
-    return list(aligned(found, embedder)) if settings.weighing else found
+    return [replace(claim, excerpts=_excerpts(claim, in_corpus, settings.language)) for claim in found]
 
 
 def _in_language(claims: Sequence[Claim], language: str) -> Sequence[Claim]:
@@ -152,7 +140,7 @@ def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None], language: st
             key = holder = next((document for document in named if document.holds(item["text"], item["start"])), None)
             text = holder.text if holder else None
         key = rank if key is None else key
-        excerpts.append(excerpt_of(item, place_of(item, key, text), key, rank, language))
+        excerpts.append(excerpt_of(item, place_of(item, key, text), rank, language))
     return excerpts
 
 

@@ -16,7 +16,6 @@ from .labels import NLI_LABELS, TWO_CLASS_LABELS
 from .languages import ENGLISH
 from .presets import DEFAULT_RERANKER
 from .sentences import has_words
-from .weighing import Weighing
 
 DEFAULT_TOP_K = 10
 RERANKED_TOP_K = 5
@@ -42,9 +41,7 @@ class Settings:
     language: str = ENGLISH  # a code, or "multilingual"
     classes: list[str] | None = None  # the config's own names for the labels, where they may differ
     calibration: Calibration = UNCALIBRATED
-    weighing: Weighing | None = None  # only outside English
-    is_checker: bool = False  # the model gives each token a class
-    checker: CheckerCalibration | None = None  # of the checker that reads whole texts, if there is one
+    checker: CheckerCalibration | None = None  # of a model that gives each token a class
     certain_findings: bool = False  # a misquotation, a wrong unit or an invented link overrules the classifier
     reranker: str | None = None
     recorded_embedder: str | Mapping[str, object] | None = None
@@ -89,9 +86,13 @@ class Settings:
         return sorted(self.labels) == sorted(TWO_CLASS_LABELS) and not self.predates_two_classes
 
     @property
+    def is_checker(self) -> bool:
+        return self.checker is not None
+
+    @property
     def in_context(self) -> bool:
         """Whether evidence is taken with its place in its document, and tables and records row by row."""
-        return self.certain_findings or self.weighing is not None
+        return self.certain_findings
 
     @property
     def reads_drafts_as_written(self) -> bool:
@@ -124,7 +125,6 @@ class Settings:
             "calibration": calibration or None,
             "least_similarity": self.least_similarity,
             **({"certain_findings": True} if self.certain_findings else {}),
-            "weighing": self.weighing and self.weighing.as_record(),
         }
 
 

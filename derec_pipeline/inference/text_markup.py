@@ -3,26 +3,22 @@
 import re
 from dataclasses import dataclass
 
-import regex
-
 from .interfaces import Span
-from .languages import ENGLISH
 from .words import blanked
 
 LIST_MARK = re.compile(r"(?:[-*•+–◦▪]|\(?\d{1,3}[.)]|\(?[a-z]\)|\**Step \d{1,3}[:.]\**)(?:[ \t]+|$)(?:\[[ x]\] )?")
-_SOURCE = r"(?:passages?|sources?|doc(?:ument)?s?|contexts?|ref(?:erence)?s?|chunks?)"
-_NUMBERS = rf"\d{{1,3}}(?:(?:,? and |,? & | ?[-–,;] ?)(?:{_SOURCE} ?)?\d{{1,3}}){{0,30}}"
+_SOURCE = (  # the label of a citation's number, in the languages that the checkers were trained on
+    r"(?:passages?|sources?|doc(?:ument[oi]?)?s?|contexts?|ref(?:erence)?s?|chunks?|quellen?|dokumente?|fuentes?"
+    r"|font[ei]s?|kaynak|источник|документ|स्रोत|दस्तावेज़?|(?:ال)?مصدر|[来來]源|文[档檔書献]|[资資]料|出典|출처|문서)"
+)
+_AND = r"(?:,? (?:and|&|und|y|et|e|и|और) |[和与及と])"
+_NUMBERS = rf"\d{{1,3}}(?:(?:{_AND}| ?[-–,;，、،] ?)(?:{_SOURCE} ?)?\d{{1,3}}){{0,30}}"
 CITATION = re.compile(
     rf"\[{{1,2}}\^?(?:{_SOURCE}[ _:#]{{0,2}})?{_NUMBERS}\]{{1,2}}(?:\([^\s()]{{1,2000}}\))?"
-    rf"|【{_NUMBERS}(?:†[^】]{{0,100}})?】"
-    rf"|\((?:(?:see|ref:|from|in|per|according to|as \w+ in) )?{_SOURCE}[ :#]{{0,2}}{_NUMBERS}\)"
+    rf"|[【［〔](?:{_SOURCE}[ :：]?)?{_NUMBERS}(?:†[^】]{{0,100}})?[】］〕]"
+    rf"|[(（](?:(?:see|ref:|from|in|per|according to|as \w+ in) )?{_SOURCE}[ :：#]{{0,2}}{_NUMBERS}[)）]"
     rf"|\baccording to {_SOURCE} {_NUMBERS}\b,?",
     re.IGNORECASE,
-)
-# As in 【2】 and (Quelle 2), also at full width. Whether its label names a source is for the embedder to say.
-MARK_WITH_NUMBERS = regex.compile(
-    r"(?:[\[［【〔]|[(（](?=\p{L}))(?:(?P<label>\p{L}[\p{L}\p{M}]{0,19})[ .:：#]{0,2})?"
-    r"\d{1,3}(?:(?: ?[-–,;，、،] ?| \p{L}{1,3} |[和与及と])(?:(?P=label) ?)?\d{1,3}){0,30}[\]］】〕)）]"
 )
 QUOTED = re.compile(
     r"“(?P<a>[^“”]{1,2000})”|(?<![\w\"])\"(?=\S)(?P<b>[^\"]{1,2000})(?<=\S)\"|«(?P<c>[^«»]{1,2000})»"
@@ -45,7 +41,6 @@ class Citation:
     start: int
     end: int
     numbers: tuple[int, ...]  # of documents, from 1
-    language: str = ENGLISH  # as the user chose it
 
 
 def citations_in(sentence: str) -> list[Citation]:
@@ -54,21 +49,21 @@ def citations_in(sentence: str) -> list[Citation]:
     for found in CITATION.finditer(sentence):
         if sentence.count("`", 0, found.start()) % 2:
             continue
-        citations.append(Citation(*found.span(), numbers_in(re.split(r"\]\(|†", found[0])[0])))
+        citations.append(Citation(*found.span(), _numbers_in(re.split(r"\]\(|†", found[0])[0])))
     return citations
 
 
-def numbers_in(mark: str) -> tuple[int, ...]:
+def _numbers_in(mark: str) -> tuple[int, ...]:
     numbers: list[int] = []
     for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", mark):
         numbers += range(int(first), max(int(first), int(last or 0)) + 1)
     return tuple(numbers)
 
 
-def without_markup(sentence: str, may_be_item: bool = True) -> str:
+def without_markup(sentence: str) -> str:
     """With spaces in its place."""
     spans: list[Span] = [(citation.start, citation.end) for citation in citations_in(sentence)]
-    mark = LIST_MARK.match(sentence) if may_be_item else None
+    mark = LIST_MARK.match(sentence)
     plain = blanked(sentence, [*spans, mark.span()] if mark else spans)
     return _MARKUP.sub(lambda found: " " * len(found[0]), plain)
 

@@ -8,13 +8,17 @@ from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
 
+import regex
+
 from .blocks import LIST_MARK
 from .identifiers import identifiers_in, is_written_in
 from .quantities import quantities_in
+from .scripts import UNSPACED_SCRIPTS
 from .wording import STRUCK_OUT
 from .words import stem
 
-_WORD = re.compile(r"[^\W_]+")
+# Where a script has no spaces, each character counts as a word.
+_WORD = regex.compile(rf"[{UNSPACED_SCRIPTS}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_SCRIPTS}]]+", regex.V1)
 _STRUCK_OUT = re.compile(rf"{re.escape(STRUCK_OUT)}(?:\([^()]*\)|[^)])*+\)")
 
 
@@ -33,11 +37,12 @@ class TokenType(IntEnum):
 class Known:
     """The words and figures of some evidence and a question."""
 
-    def __init__(self, evidence: str, question: str) -> None:
+    def __init__(self, evidence: str, question: str, language: str) -> None:
+        self._language = language
         self._evidence, self._question = _STRUCK_OUT.sub("", evidence), question
-        stems = list(map(stem, _WORD.findall(self._evidence)))
+        stems = [stem(word, language) for word in _WORD.findall(self._evidence)]
         self._stems, self._pairs = set(stems), set(pairwise(stems))
-        self._asked = set(map(stem, _WORD.findall(question)))
+        self._asked = {stem(word, language) for word in _WORD.findall(question)}
 
     def types(self, sentence: str) -> list[TokenType]:
         """One for each character."""
@@ -51,7 +56,7 @@ class Known:
     def _words(self, sentence: str) -> Iterator[tuple[int, int, TokenType]]:
         before = ""
         for word in _WORD.finditer(sentence):
-            own = stem(word[0])
+            own = stem(word[0], self._language)
             if own in self._stems:
                 yield *word.span(), TokenType.IN_SAME_PHRASE if (before, own) in self._pairs else TokenType.IN_EVIDENCE
             else:
@@ -63,10 +68,11 @@ class Known:
         identifiers = list(identifiers_in(sentence))
         for start, end in identifiers:
             yield start, end, _as_type(*(is_written_in(sentence[start:end], text) for text in texts))
-        for ours in quantities_in(sentence):
+        for ours in quantities_in(sentence, self._language):
             is_inside = any(start <= ours.start and ours.end <= end for start, end in identifiers)
             if not ours.is_implied and not is_inside:
-                yield ours.start, ours.end, _as_type(*(any(map(ours.fits, quantities_in(text))) for text in texts))
+                found = (any(map(ours.fits, quantities_in(text, self._language))) for text in texts)
+                yield ours.start, ours.end, _as_type(*found)
 
 
 def _as_type(in_evidence: bool, in_question: bool) -> TokenType:

@@ -35,7 +35,7 @@ class Verifier:
     classifier: Scorer
     index: Retriever | None = None
     reranker: Scorer | None = None
-    checker: Marker | None = None  # it reads texts, and lone claims too if it is the classifier
+    checker: Marker | None = None  # the classifier again, if it gives each token a class
     watch: LanguageWatch = field(default_factory=LanguageWatch, repr=False)
     _lock: Lock = field(default_factory=Lock, repr=False)
 
@@ -56,7 +56,9 @@ class Verifier:
         return ((text, list(islice(results, len(claims)))) for text, claims in behind)
 
     def verify_sentences(self, claims: Iterable[Claim], verify_batch: VerifyBatch | None = None) -> Iterator[Result]:
-        in_text = partial(verify_in_text, verify_batch=verify_batch or self.verify_batch)
+        in_text = partial(
+            verify_in_text, verify_batch=verify_batch or self.verify_batch, language=self.settings.language
+        )
         return self.in_batches(map(self._admit_sentence, claims), in_text)
 
     def require_something_to_search(self, documents: object) -> None:
@@ -87,10 +89,8 @@ class Verifier:
         return claim
 
     def _admit_sentence(self, claim: Claim) -> Claim | Refusal:
-        readings = [claim.passage.sentences[claim.position].text] if claim.passage else claim.readings
         try:
-            for reading in readings:
-                self._require_fits(reading)
+            self._require_fits(claim.passage.sentences[claim.position].text if claim.passage else claim.reading)
         except InputError as error:
             return Refusal(claim.text, None, str(error))
         return claim

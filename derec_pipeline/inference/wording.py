@@ -26,7 +26,7 @@ _STRUCK = re.compile(
 )
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->", re.DOTALL)
 _BAR = re.compile(r"(?<!\\)\||^(?!\|)")
-_ENDS_IN_STOP = re.compile(r"[.!?:;,…。][\"'”’)*_\]]*$")
+_ENDS_IN_STOP = re.compile(r"[.!?:;,…。！？：；，।؟][\"'”’“»」）)*_\]]*$")
 
 Edit = tuple[int, int, str, bool]  # a span, what is read in its place, and whether that stands for the span's meaning
 

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
+import regex
 import snowballstemmer
 
 from .interfaces import Span
+from .languages import ENGLISH
+from .scripts import OPTIONAL_MARKS, UNSPACED_SCRIPTS
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -30,23 +32,19 @@ FUNCTION_WORDS = word_set(
     often sometimes"""
 )
 
-_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
-_CONTRACTION = re.compile(r"(?:(?:ca|wo|sha)?n['’]t|['’]\w+)$")
-
-
-@dataclass(frozen=True)
-class Word:
-    stem: str
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Lexicon:
-    """How the words of a claim and its evidence are told and compared."""
-
-    stems: Callable[[str], frozenset[str]]
-    vocabulary: Callable[[str], frozenset[str]]
+_LETTER = rf"[[\p{{L}}\p{{M}}\u200c\u200d]--[{UNSPACED_SCRIPTS}]]"
+# Where a script has no spaces, each pair of characters counts as a word.
+_WORD = regex.compile(
+    rf"(?=(?P<word>[{UNSPACED_SCRIPTS}]{{2}})).|(?P<word>{_LETTER}+(?:['’]{_LETTER}+)?)",
+    regex.V1,
+)
+_CONTRACTION = re.compile(r"(?:(?:ca|wo|sha)?n['’]t|['’]\w{1,2})$")
+_ELISION = re.compile(r"^\w{1,2}['’]")  # as in "l'eau"
+# Accents, and the marks that writers of Hebrew, Arabic and Devanagari may leave out.
+_OPTIONAL = regex.compile(rf"[\u0300-\u036f\u0591-\u05c7{OPTIONAL_MARKS}\u200c\u200d]")
+_SMALL_WORD = regex.compile(r"\p{LC}{1,3}")  # outside English, these are mostly articles and prepositions
+_STEM_LETTERS = 5
+_LONGEST_WORD = 50
 
 
 def plain(word: str) -> str:
@@ -55,22 +53,34 @@ def plain(word: str) -> str:
 
 
 @lru_cache(maxsize=2**16)
-def stem(word: str) -> str:
-    letters = "".join(c for c in unicodedata.normalize("NFKD", plain(word)[:50]) if not unicodedata.combining(c))
-    return str(snowballstemmer.stemmer("english").stemWord(letters))  # a new one, since a stemmer keeps state
+def folded(word: str) -> str:
+    """Without case, accents and optional marks."""
+    return _OPTIONAL.sub("", unicodedata.normalize("NFKD", word).casefold())
 
 
-def stems(text: str) -> frozenset[str]:
+@lru_cache(maxsize=2**16)
+def stem(word: str, language: str = ENGLISH) -> str:
+    """Snowball's for English. Any other choice admits a mix of languages, so there a word is known by its start."""
+    if language != ENGLISH:
+        return folded(_ELISION.sub("", word))[:_STEM_LETTERS]
+    stemmer = snowballstemmer.stemmer("english")  # a new one, since a stemmer keeps state
+    return str(stemmer.stemWord(folded(plain(word)[:_LONGEST_WORD])))
+
+
+def stems(text: str, language: str = ENGLISH) -> frozenset[str]:
     """Those of its content words."""
-    words = _WORD.findall(text)
-    return frozenset(stem(word) for word in words if len(plain(word)) > 1 and plain(word) not in FUNCTION_WORDS)
+    return frozenset(stem(word, language) for word in _WORD.findall(text) if not _is_small(plain(word), language))
 
 
 @lru_cache(maxsize=512)
-def vocabulary(text: str) -> frozenset[str]:
+def vocabulary(text: str, language: str = ENGLISH) -> frozenset[str]:
     """The stems that a text can vouch for: those of its words, and of "takeout" where it has "take out"."""
     words = _WORD.findall(text)
-    return frozenset(map(stem, words)) | {(first + second).lower() for first, second in pairwise(words)}
+    return frozenset(stem(word, language) for word in words) | {(a + b).lower() for a, b in pairwise(words)}
+
+
+def _is_small(word: str, language: str) -> bool:
+    return len(word) < 2 or word in FUNCTION_WORDS or (language != ENGLISH and bool(_SMALL_WORD.fullmatch(word)))
 
 
 def on_one_line(text: str) -> tuple[str, list[int]]:
@@ -85,6 +95,3 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
     for start, end in spans:
         characters[start:end] = " " * (end - start)
     return "".join(characters)
-
-
-ENGLISH_LEXICON = Lexicon(stems, vocabulary)

@@ -18,7 +18,7 @@ from transformers import (
 
 from ..checkpoints.writing import drop_remote_code_entries
 from ..data.labels import meanings
-from ..inference.checkpoint import CONFIG_NAME, class_names, is_checker, read_record
+from ..inference.checkpoint import CONFIG_NAME, class_names, marks_tokens, read_record
 from ..inference.errors import InputError, loading
 from ..inference.hub_cache import commit_of, hub_or_cache
 from ..inference.labels import TWO_CLASS_LABELS, are_two_numbers, speak_of_entailment
@@ -50,7 +50,7 @@ def load_backbone(
     torch.manual_seed(settings.seed)
     with loading(settings.model), hub_or_cache(settings.model, revision=settings.revision) as found:
         options: dict[str, Any] = {**found, "trust_remote_code": False}
-        if is_checker(AutoConfig.from_pretrained(settings.model, **options)):
+        if marks_tokens(AutoConfig.from_pretrained(settings.model, **options)):
             raise InputError(f"{settings.model} is a checker: train it with `derec train-checker`.")
         tokenizer = AutoTokenizer.from_pretrained(settings.model, **options)
         model, info = AutoModelForSequenceClassification.from_pretrained(

@@ -16,7 +16,6 @@ from ..files.results.paragraphs import with_paragraphs
 from ..files.results.review import Verdicts
 from ..files.results.searched import Origin, narrowed
 from ..files.text import reading
-from ..inference.checking import Text
 from ..inference.documents import CheckedDocument, DocumentFiles, as_document
 from ..inference.errors import InputError
 from ..inference.interfaces import Result, Span
@@ -81,7 +80,7 @@ def answer_form(form: Form, service: Service, verifier: Verifier) -> Answered:
     notices += requests.language_notices(verifier)
     origin = origin.naming(File=form.file.name if form.file else None, Question=given.question)
     verdicts = [(row, row.refusal() or result) for row, result in zip(table.rows, results, strict=True)]
-    return Answered(table, verdicts, origin, [*_stand_alone(draft), *claims], notices + remarks)
+    return Answered(table, verdicts, origin, [*(own.reading for own in draft.statements), *claims], notices + remarks)
 
 
 def read_table(form: Form, notice: Callable[[str], None] = lambda _: None) -> ClaimTable:
@@ -170,10 +169,3 @@ def _as_a_visitor_sees_it(folder: Path) -> Iterator[None]:
         for remedy, in_its_place in _COMMAND_LINE_REMEDIES.items():
             message = message.replace(remedy, in_its_place)
         raise type(error)(message) from None
-
-
-def _stand_alone(draft: Text) -> Iterator[str]:
-    """A sentence stays as it is written where its meaning is in doubt, or is the opposite of its reading."""
-    for statement in (statement for statement in draft.statements if statement.is_sentence):
-        is_plain = len(statement.readings) == 1 and not (statement.denies or statement.skipped)
-        yield statement.readings[0] if is_plain else draft.text[statement.start : statement.end]

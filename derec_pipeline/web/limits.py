@@ -6,10 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..inference.claims import Claim
 from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
-from ..inference.languages import ENGLISH
 from ..inference.passages import sentences_of
 from ..inference.settings import Settings
-from ..inference.text_layout import sentences_as_written
 
 MAX_REQUEST_BYTES = 10_000_000
 MAX_DOWNLOAD_BYTES = 30_000_000  # a request for a download brings the draft's file and all its results
@@ -40,7 +38,7 @@ def too_many_bytes(limit: int) -> str:
 
 
 def require_few_claims(count: int, settings: Settings, in_text: bool = False) -> None:
-    unit, limit = ("sentences", MAX_CHECKED_SENTENCES) if in_text and settings.checker else ("claims", MAX_CLAIMS)
+    unit, limit = ("sentences", MAX_CHECKED_SENTENCES) if in_text and settings.is_checker else ("claims", MAX_CLAIMS)
     if count > limit:
         raise TooLarge(f"There are {count:,} {unit} and the limit is {limit}: send fewer at a time.")
     if settings.explain and count * settings.effective_top_k > MAX_EXPLAINED_SENTENCES:
@@ -79,7 +77,7 @@ def require_short_text(text: str, language: str) -> None:
     """Counting its sentences is far quicker than finding its claims."""
     if len(text.encode(errors="replace")) > MAX_CLAIMS_BYTES:
         raise TooLarge(f"The text is over the limit of {MAX_CLAIMS_BYTES / 1e6:g} MB: check it in parts.")
-    count = len(sentences_of(text) if language == ENGLISH else sentences_as_written(text, language))
+    count = len(sentences_of(text, language))
     if count > MAX_SENTENCES:
         raise TooLarge(f"The text has {count:,} sentences, which is far over the limit: check it in parts.")
 

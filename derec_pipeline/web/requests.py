@@ -68,7 +68,7 @@ def parse_draft(verifier: Verifier, text: str, question: str | None, documents: 
 
 def review_draft(verifier: Verifier, draft: Text) -> list[SentenceResult]:
     """A result for every sentence, with each piece of evidence in its paragraph."""
-    results = every_sentence(draft, verifier.verify_sentences(draft.claims()), verifier.settings)
+    results = every_sentence(draft, verifier.verify_sentences(draft.claims()))
     return list(with_paragraphs(results, verifier.index, draft.documents))
 
 
@@ -76,7 +76,7 @@ def _parsed(verifier: Verifier, text: str, question: str | None, documents: Docu
     limits.require_short_text(text, verifier.settings.language)
     verifier.require_something_to_search(documents)
     record = {"text": text, "question": question, "documents": documents}
-    parsed = as_text(record, verifier.settings, as_written, embedder=verifier.embedder)
+    parsed = as_text(record, verifier.settings, as_written)
     claims = parsed.claims()
     limits.require_few_claims(len(claims), verifier.settings, in_text=True)
     limits.require_short_reply(claims, verifier.settings)

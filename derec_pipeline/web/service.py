@@ -10,13 +10,11 @@ from typing import TypeVar
 
 from ..files.readers import ocr
 from ..files.results.searched import Origin, about_filter, in_documents, in_index
-from ..inference.checking import as_text
 from ..inference.checkpoint_loading import LoadedVerifier
 from ..inference.claims import Claim, Refusal
 from ..inference.documents import CheckedDocument
 from ..inference.errors import InputError
 from ..inference.filters import FilterOptions, as_filter
-from ..inference.languages import ENGLISH
 from ..inference.verifier import Verifier
 from ..storage import digest
 from .limits import BUSY, MAX_REQUESTS, Busy
@@ -51,7 +49,6 @@ class Service:
         claim = {"claim": "It is ready."} if self.has_corpus else {"claim": "It is ready.", "documents": ["It is."]}
         with suppress(InputError):  # claims that bring their evidence need no embedder, and others will be told
             self._in_turn(lambda verifier: list(verifier.verify([claim])), threading.Event())
-            self._in_turn(_read_first_text, threading.Event())
 
     def close(self) -> None:
         self._parts.turns.close()
@@ -99,9 +96,3 @@ class Service:
     def _in_turn(self, work: Callable[[Verifier], T], left: threading.Event) -> T:
         with self._parts.turns.visit(left) as caller, ocr.for_request(left):
             return work(self._parts.verifier_for(caller))
-
-
-def _read_first_text(verifier: Verifier) -> None:
-    """The first text in another language has the embedder read the examples by which chatter is told from claims."""
-    if verifier.settings.language != ENGLISH:
-        as_text("Guten Tag! Ich hoffe, das hilft Ihnen weiter.", verifier.settings, embedder=verifier.embedder)

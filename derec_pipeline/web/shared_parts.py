@@ -106,9 +106,6 @@ class _Embedder:
     def embed_claims(self, claims: Sequence[str]) -> np.ndarray:
         return np.array(self.seat.take(Work("claims", self.real.embed_claims, self.share), claims))
 
-    def embed_tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
-        return self.seat.take(Work("tokens", self.real.embed_tokens, self.share), texts)
-
 
 @dataclass(frozen=True)
 class _Index:
@@ -122,9 +119,6 @@ class _Index:
 
     def document(self, source: str) -> str:
         return self.real.document(source)
-
-    def holds_more_than(self, sentences: int) -> bool:
-        return self.real.holds_more_than(sentences)
 
 
 @dataclass(frozen=True)
@@ -159,6 +153,14 @@ class _Marker:
     @property
     def window(self) -> int:
         return self.real.window
+
+    @property
+    def language(self) -> str:
+        return self.real.language
+
+    @property
+    def is_lettucedetect(self) -> bool:
+        return self.real.is_lettucedetect
 
     @property
     def frame(self) -> tuple[int, int]:

@@ -4,9 +4,24 @@ from pathlib import Path
 from typing import cast
 
 from ..data.marked_rows import MarkedData, read_marked
+from ..inference.languages import ENGLISH
+from ..inference.presets import default_model
 from ..training.checker.settings import CheckerSettings
 from ..training.settings import RunOptions
-from .arguments import Amount, Callback, Count, Device, Flag, Location, Precision, Rows, Whole, checked, with_values
+from .arguments import (
+    Amount,
+    Callback,
+    Count,
+    Device,
+    Flag,
+    Language,
+    Location,
+    Precision,
+    Rows,
+    Whole,
+    checked,
+    with_values,
+)
 from .environment import ready_for_models
 from .results import TrainedChecker
 from .training import to_stderr
@@ -20,6 +35,8 @@ def train_checker(
     output: Location,
     *,
     model: Location | None = None,
+    language: Language | None = None,
+    accurate: Flag = False,
     from_scratch: Flag = False,
     validation: Rows | None = None,
     corpus: Location | None = None,
@@ -41,13 +58,15 @@ def train_checker(
     >>> load(train_checker(rows, "checker")).check("It is red.", ["It is grey."])["passed"]
     False
 
-    `data` is a file, a dataset's folder or name, or rows. Training goes on from the default checker, unless `model`
-    names another checker or any encoder. The other keywords are the flags of `derec train-checker`.
+    `data` is a file, a dataset's folder or name, or rows. Training goes on from the checker that `load` takes with
+    the same `language` and `accurate`, unless `model` names another checker or any encoder. The other keywords are the
+    flags of `derec train-checker`.
     """
     given = dict(locals())  # a keyword sets the field of its name in CheckerSettings or RunOptions
     texts = read_marked(cast(MarkedData, data), corpus is not None)
     held = None if validation is None else read_marked(cast(MarkedData, validation), corpus is not None)
-    usual = CheckerSettings(epochs=min(_MOST_EPOCHS, -(-_TEXTS_TO_SEE // len(texts))))
+    start = default_model(language or ENGLISH, accurate)
+    usual = CheckerSettings(model=start, epochs=min(_MOST_EPOCHS, -(-_TEXTS_TO_SEE // len(texts))))
     settings, options = with_values(usual, given), with_values(RunOptions(), given)
     with ready_for_models(device):
         from ..training.checker.train import train

@@ -1,4 +1,4 @@
-"""Record checkpoints that hold a `weighing`, with the code of the last release that had one for English.
+"""Record checkpoints that hold a `weighing`, with the code of the last release that had one.
 
 python tests/released/record_weighed.py CHECKOUT tests/released/weighed/cda96ba.tar.xz
 """

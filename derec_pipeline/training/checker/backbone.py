@@ -11,6 +11,7 @@ from ...inference.checker_weights import shipped_checker, with_token_head
 from ...inference.checkpoint import CONFIG_KEY, derives_from_shipped, is_checker, read_record
 from ...inference.errors import loading
 from ...inference.hub_cache import hub_or_cache
+from ...inference.languages import ENGLISH
 from ...inference.presets import NO_HUB_KERNELS
 from ..backbone import freeze
 from .settings import CheckerSettings
@@ -32,4 +33,4 @@ def load_start(settings: CheckerSettings) -> Checker:
     drop_remote_code_entries(model.config)
     from_shipped = any(derives_from_shipped(read_record(own)) for own in (config, model.config))
     model.config.update({CONFIG_KEY: read_record(model.config) | {"from_shipped": from_shipped}})
-    return Checker(model, tokenizer)
+    return Checker(model, tokenizer, language=settings.language or read_record(config).get("language") or ENGLISH)

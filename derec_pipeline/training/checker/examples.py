@@ -22,16 +22,14 @@ from ...inference.extraction import Extraction
 from ...inference.index import EvidenceIndex
 from ...inference.interfaces import ClassifierInput, Span
 from ...inference.labels import NLI_LABELS
-from ...inference.languages import ENGLISH
 from ...inference.passages import Passage, passages_of, sentences_of
-from ...inference.presets import DEFAULT_EMBEDDER
+from ...inference.presets import default_embedder
 from ...inference.retrieval import retrieve
 from ...inference.settings import Settings
 from ...inference.token_types import TokenType
 from ...storage import digest
 
 _SUPPORTED, _CONTRADICTED, _ABSENT, _NO_CLAIM = torch.eye(4, dtype=torch.bool).unbind()
-_RETRIEVAL = Settings("nli", list(NLI_LABELS), certain_findings=True)
 _SHARE_WITH_STOCK_TYPES = 0.05  # so that the checker also reads what a stock tokenizer gives it
 
 
@@ -68,14 +66,17 @@ class Reader:
 
     @classmethod
     def of(cls, checker: Checker, corpus: str | None, device: torch.device) -> Self:
-        embedder, index = Embedder(DEFAULT_EMBEDDER, device), None
+        language = checker.language
+        embedder, index = Embedder(default_embedder(language), device), None
         if corpus:
-            index = open_corpus(corpus, embedder, False, DocumentIndex, device, local_files_only=False, in_rows=True)
-        return cls(checker, embedder if index is None else index.embedder, index, Extraction(ENGLISH))
+            index = open_corpus(
+                corpus, embedder, False, DocumentIndex, device, local_files_only=False, in_rows=True, language=language
+            )
+        return cls(checker, embedder if index is None else index.embedder, index, Extraction(language))
 
     def passes(self, text: MarkedText) -> Iterator[tuple[Pass, Sequence[Span]]]:
         """Each with the spans of its passage's sentences."""
-        spans, documents = sentences_of(text.text), text.documents
+        spans, documents = sentences_of(text.text, self.checker.language), text.documents
         for passage in passages_of(text.text, spans, text.question):
             if text.lead_up:
                 passage = replace(passage, lead_ups=tuple(own or text.lead_up for own in passage.lead_ups))
@@ -85,7 +86,8 @@ class Reader:
 
     def _retrieved(self, passage: Passage, documents: list[CheckedDocument] | None) -> list[Pass]:
         claim = Claim("", [], documents, needs_corpus=documents is None, passage=passage, extraction=self.extraction)
-        (searched,) = retrieve([claim], _RETRIEVAL, self.embedder, self.index, None)
+        settings = Settings("nli", list(NLI_LABELS), self.checker.language, certain_findings=True)
+        (searched,) = retrieve([claim], settings, self.embedder, self.index, None)
         return passes_for(searched, self.checker, reads_all=False)
 
 

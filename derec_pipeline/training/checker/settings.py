@@ -14,3 +14,4 @@ class CheckerSettings(TrainingSettings):
     warmup: float = 0.05
     rank: int = 16
     from_scratch: bool = False  # a new head, even where the model has a checker
+    language: str | None = None  # if none is chosen, that of the checker which training goes on from

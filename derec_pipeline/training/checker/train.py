@@ -22,6 +22,7 @@ from ...inference.checker_calibration import CheckerCalibration
 from ...inference.checkpoint import CONFIG_KEY, read_record
 from ...inference.errors import InputError
 from ...inference.passages import passages_of, sentences_of
+from ...inference.settings import language_entry
 from ...processes import describe_training, start_accelerator
 from ...storage import digest
 from ..backbone import pinned
@@ -70,13 +71,15 @@ def train(
         torch.manual_seed(settings.seed)  # loading draws random numbers, and fewer where it finds a cache
         with adapted(checker.model, settings.rank, in_bfloat16=accelerator.mixed_precision == "bf16"):
             history = _run(checker, examples, settings, accelerator, folder, options.overwrite, report)
-        exact = replace(reader, checker=Checker(checker.model.to(accelerator.device), checker.tokenizer))
+        merged = Checker(checker.model.to(accelerator.device), checker.tokenizer, language=checker.language)
+        exact = replace(reader, checker=merged)
         before = CheckerCalibration.read(earlier.get("checker", {}))
         calibration, history["validation"] = calibrated(validation, exact, accelerator, before)
         report(_CALIBRATED.format(**history["validation"]) if history["validation"] else _TOO_FEW)
         history["claims"] = {TRAIN: [claim_hash(text.text) for text in texts]}
-        record = {"checker": asdict(calibration), "training": identity | {"texts": len(texts)}}
-        setattr(checker.model.config, CONFIG_KEY, record | {"from_shipped": earlier["from_shipped"]})
+        record: Row = {"checker": asdict(calibration), "training": identity | {"texts": len(texts)}}
+        record |= {"from_shipped": earlier["from_shipped"], **language_entry(checker.language)}
+        setattr(checker.model.config, CONFIG_KEY, record)
         if accelerator.is_main_process:
             folder.finish(checker, history)
     accelerator.wait_for_everyone()
@@ -88,7 +91,7 @@ def _fitting(texts: Sequence[MarkedText], checker: Checker, report: Callable[[st
     kept = []
     for text in texts:
         try:
-            for passage in passages_of(text.text, sentences_of(text.text), None):
+            for passage in passages_of(text.text, sentences_of(text.text, checker.language), None):
                 for sentence in passage.sentences:
                     checker.require_fits(sentence.text)
             kept.append(text)
