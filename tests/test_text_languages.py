@@ -3,8 +3,9 @@
 import random
 from itertools import pairwise
 
+import numpy as np
 import pytest
-from scripted import NEITHER, NO_CLAIM, SUPPORTS, report_on, scripted
+from scripted import NEITHER, NO_CLAIM, REFUTES, SUPPORTS, report_on, scripted
 
 from derec_pipeline.inference.checking import as_text
 from derec_pipeline.inference.token_types import Known, TokenType
@@ -79,6 +80,13 @@ def test_a_word_is_found_in_its_other_forms(word, text):
 def test_a_wrong_figure_is_shown_with_the_right_one():
     found = findings("Der Bau kostete 21,5 Mio. Euro.", ["Der Bau kostete 12,5 Mio. Euro."])
     assert found == [("number", "21,5 Mio. Euro", "12,5 Mio. Euro")]
+
+
+def test_a_translation_gives_the_right_figure_if_the_embedder_finds_it_near(monkeypatch):
+    verifier, text = scripted(REFUTES, language="multilingual"), "海港大桥于1950年开通。"
+    monkeypatch.setattr(verifier.embedder, "embed_claims", lambda texts: np.ones((len(texts), 1), "float32"))
+    (result,) = report_on(text, ["Die Hafenbrücke wurde 1932 eröffnet."], verifier=verifier)["sentences"]
+    assert [own["expected"] for own in result["findings"] if own["kind"] == "number"] == ["1932"]
 
 
 def test_the_right_number_in_the_wrong_unit_is_certain():

@@ -13,8 +13,10 @@ from .errors import InputError, require_text
 from .excerpts import Excerpt
 from .extraction import Extraction
 from .interfaces import Evidence, Result
+from .languages import ENGLISH
 from .passages import Passage
 from .text_markup import Citation
+from .words import vocabulary
 
 T = TypeVar("T")
 
@@ -45,12 +47,21 @@ class Claim:
     least_similarity: float | None = None  # of relevant evidence, where the scale of its scores is known
 
     @property
-    def relevance(self) -> float | None:
-        """Of its nearest evidence: 0 is the least that counts, and 1 is equal text."""
-        if self.least_similarity is None or not self.evidence:
-            return None
-        nearest = max(item["score"] or 0 for item in self.evidence)
-        return min(1, (nearest - self.least_similarity) / max(1 - self.least_similarity, 1e-3))
+    def is_near_its_evidence(self) -> bool:
+        return self.least_similarity is None or any(self._relevance(item) >= 0 for item in self.evidence)
+
+    def share_in(self, position: int, words: frozenset[str], text: str, language: str) -> float:
+        """How much of the claim a piece of evidence has, whose `text` is searched for the claim's `words`.
+
+        Where languages may be mixed, a translation has none of them, so its similarity counts too.
+        """
+        share = len(words & vocabulary(text, language)) / max(1, len(words))
+        return share if language == ENGLISH else max(share, self._relevance(self.evidence[position]))
+
+    def _relevance(self, item: Evidence) -> float:
+        """0 is the least similarity that counts, and 1 is equal text."""
+        least = self.least_similarity
+        return 0.0 if least is None else ((item["score"] or 0) - least) / max(1 - least, 1e-3)
 
     @property
     def reading(self) -> str:

@@ -14,7 +14,7 @@ from .interfaces import Finding, Span
 from .labels import CITATION, LINK, NUMBER, QUOTE, SPEAKER, WORDS
 from .measures import AMOUNT
 from .quantities import quantities_in
-from .words import blanked, stems, vocabulary
+from .words import blanked, stems
 
 _INLINE_CODE = re.compile(r"`[^`]+`")
 _WORDS = re.compile(r"\w(?:.*\w)?", re.DOTALL)
@@ -82,8 +82,8 @@ class Comparison:
     def _shares(self) -> list[float]:
         """For each excerpt, how much of the claim it has."""
         wanted = stems(self._without_quantities(self._claim.reading), self._language)
-        offered = (vocabulary(excerpt.in_context, self._language) for excerpt in self._claim.excerpts)
-        return [len(wanted & words) / max(1, len(wanted)) for words in offered]
+        excerpts = enumerate(self._claim.excerpts)
+        return [self._claim.share_in(position, wanted, own.in_context, self._language) for position, own in excerpts]
 
     @cached_property
     def _closest_first(self) -> Ranked:

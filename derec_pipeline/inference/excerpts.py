@@ -19,46 +19,39 @@ _LEAD_IN = re.compile(r"#{1,6} .*|.*:\**")
 
 @dataclass(frozen=True)
 class Excerpt:
-    """One piece of evidence. Its lines are keyed by where they start in their document."""
+    """One piece of evidence."""
 
     place: Place
     title: str
-    lines: dict[int, str]  # the sentence, or the table's rows with their headers
-    neighbours: dict[int, str]  # what leads in to it
+    text: str  # the sentence, or the table's rows with their headers
+    lead_in: str  # what it needs from the text before it
     surroundings: str  # some pages of the document, in which a claim's words are looked for
     is_row: bool = False  # of a table or a record
 
     @property
-    def text(self) -> str:
-        return " ".join(self.lines.values())
-
-    @property
     def in_context(self) -> str:
-        return " ".join([self.title, *self.neighbours.values(), self.text])
+        return " ".join([self.title, self.lead_in, self.text])
 
 
-def excerpt_of(item: Evidence, place: Place, rank: int, language: str) -> Excerpt:
-    """Evidence that came without its document stands alone, and keeps its `rank`."""
+def excerpt_of(item: Evidence, place: Place, language: str) -> Excerpt:
+    """Evidence that came without its document stands alone."""
     title = title_to_read(item)
     document, start, end = place.source.text, place.start, place.end
     if place.stands_alone:
         has_rows = any(row.reading for row in table_rows(item["text"]))
         text = _with_rows(item["text"]) if has_rows else unwrap(item["text"])
-        return Excerpt(place, title, {rank if item["start"] is None else item["start"]: text}, {}, text)
+        return Excerpt(place, title, text, "", text)
 
     # Whole blocks, so that near sentences share their surroundings, and the work on them.
     block = start // _BLOCK_CHARS * _BLOCK_CHARS
     surroundings = document[max(0, block - _BLOCK_CHARS) : max(end, block + 2 * _BLOCK_CHARS)]
     rows = _rows_between(document, start, end)
     if rows:
-        return Excerpt(place, title, rows, {}, surroundings, is_row=True)
+        return Excerpt(place, title, rows, "", surroundings, is_row=True)
     text = unwrap(item["text"])
-    neighbours = {}
-    if _LIST_ITEM.match(text):
-        neighbours = _lead_in(_sentences_before(document, start, item["start"] is None, language))
-    neighbours = {offset: line for offset, line in neighbours.items() if not is_title(line, title)}
-    is_row = item["start"] is None and _is_record(document)
-    return Excerpt(place, title, {start: text}, neighbours, surroundings, is_row)
+    is_split = item["start"] is None
+    lead_in = _lead_in(_sentences_before(document, start, is_split, language)) if _LIST_ITEM.match(text) else ""
+    return Excerpt(place, title, text, lead_in, surroundings, is_row=is_split and _is_record(document))
 
 
 def title_to_read(item: Evidence) -> str:
@@ -82,26 +75,25 @@ def _with_rows(text: str) -> str:
     return unwrap(" ".join([*parts, text[position:]]))
 
 
-def _rows_between(document: str, start: int, end: int) -> dict[int, str]:
+def _rows_between(document: str, start: int, end: int) -> str:
     """The rows that a span touches, and any prose of its own before and after them."""
     rows = table_rows(document)
     first = bisect_right(rows, start, key=lambda row: row.end)
     touched = rows[first : bisect_right(rows, end - 1, key=lambda row: row.start)]
     if not touched:
-        return {}
-    lines = {start: document[start : touched[0].start]} | {row.start: row.reading for row in touched}
-    lines[touched[-1].end] = document[touched[-1].end : end]
-    return {offset: unwrap(line) for offset, line in lines.items() if has_words(line)}
+        return ""
+    lines = [document[start : touched[0].start], *(row.reading for row in touched), document[touched[-1].end : end]]
+    return unwrap(" ".join(filter(has_words, lines)))
 
 
-def _sentences_before(document: str, start: int, is_split: bool, language: str) -> list[tuple[int, str]]:
+def _sentences_before(document: str, start: int, is_split: bool, language: str) -> list[str]:
     offset = max(0, start - _LOOK_BACK_CHARS)
     before = document[offset:start]
     spans = split_sentences(before.replace("\n", "\f") if is_split else before, language)
-    sentences = [(offset + first, unwrap(before[first:last])) for first, last in spans]
+    sentences = [unwrap(before[first:last]) for first, last in spans]
     return sentences[1:] if offset else sentences  # the first may be cut
 
 
-def _lead_in(earlier: list[tuple[int, str]]) -> dict[int, str]:
-    above_list = [(offset, line) for offset, line in earlier if not _LIST_ITEM.match(line)]
-    return {offset: line.lstrip("# ") for offset, line in above_list[-1:] if _LEAD_IN.fullmatch(line)}
+def _lead_in(earlier: list[str]) -> str:
+    above_list = next((line for line in reversed(earlier) if not _LIST_ITEM.match(line)), "")
+    return above_list.lstrip("# ") if _LEAD_IN.fullmatch(above_list) else ""

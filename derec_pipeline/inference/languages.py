@@ -20,7 +20,6 @@ MULTILINGUAL = "multilingual"
 
 _SAMPLE_CHARS = 1_000
 _SURE = 0.6
-_RIVAL_SHARE = 0.3  # of the likeliest language's probability
 
 
 def as_language(value: object) -> str:
@@ -49,11 +48,6 @@ def identified(text: str, otherwise: str | None = None) -> str:
     """The likeliest code, or `otherwise` if there is one and the text leaves it unsure."""
     code, probability = next(iter(likely_languages(text).items()))
     return code if probability >= _SURE else otherwise or code
-
-
-def may_be_in(text: str, code: str) -> bool:
-    likely = likely_languages(text)
-    return likely.get(code, 0) >= _RIVAL_SHARE * max(likely.values())
 
 
 def likely_languages(text: str) -> dict[str, float]:

@@ -15,7 +15,7 @@ from .prediction import Predict, Prediction, likeliest
 from .quantities import quantities_in
 from .sentences import unwrap
 from .settings import Settings
-from .words import blanked, stems, vocabulary
+from .words import blanked, stems
 
 _LEAST_SHARE = 0.25  # of the claim's words: reports often put the same thing another way
 _LEAD_UP_CHARS = 300
@@ -108,7 +108,7 @@ def _dated(claim: Claim, without_figures: str, language: str) -> Iterator[_Dated
             if claim.excerpts:
                 excerpt = _with_lead_up(claim.excerpts[position], item["text"])
                 text, in_context = excerpt.text, excerpt.in_context
-            share = len(words & vocabulary(in_context, language)) / len(words)
+            share = claim.share_in(position, words, in_context, language)
             if share >= _LEAST_SHARE:
                 yield _Dated(position, item["source"], item["date"], text, quantities_in(text, language), share)
 
@@ -119,7 +119,7 @@ def _with_lead_up(excerpt: Excerpt, sentence: str) -> Excerpt:
     if excerpt.is_row or not found or not before.strip():
         return excerpt
     place = replace(excerpt.place, start=max(0, excerpt.place.start - _LEAD_UP_CHARS))
-    return replace(excerpt, place=place, neighbours={-1: unwrap(before[-_LEAD_UP_CHARS:])})
+    return replace(excerpt, place=place, lead_in=unwrap(before[-_LEAD_UP_CHARS:]))
 
 
 def _is_figure(quantity: Quantity) -> bool:

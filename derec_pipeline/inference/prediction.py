@@ -105,7 +105,7 @@ def _scores(logits: dict[str, float], faults: Sequence[Finding], settings: Setti
 
 
 def _is_near(claim: Claim) -> bool:
-    return has_evidence(claim.evidence) and (claim.relevance is None or claim.relevance >= 0)
+    return has_evidence(claim.evidence) and claim.is_near_its_evidence
 
 
 def undecided(settings: Settings) -> Scores:

@@ -140,7 +140,7 @@ def _excerpts(claim: Claim, in_corpus: Callable[[str], str | None], language: st
             key = holder = next((document for document in named if document.holds(item["text"], item["start"])), None)
             text = holder.text if holder else None
         key = rank if key is None else key
-        excerpts.append(excerpt_of(item, place_of(item, key, text), rank, language))
+        excerpts.append(excerpt_of(item, place_of(item, key, text), language))
     return excerpts
 
 
