@@ -8,8 +8,8 @@ import pytest
 from babel.dates import format_date
 from babel.numbers import format_compact_decimal, format_decimal
 
-from derec_pipeline.inference.quantities import quantities_in
-from derec_pipeline.inference.quantities_other import quantities_in_other
+from derec_pipeline.inference.quantities import quantities_by, quantities_in
+from derec_pipeline.inference.quantities_cldr import vocabulary_of
 
 LOCALES = ["de", "es", "es_MX", "fr", "hi", "zh", "ja", "ru", "ar_EG", "pt", "tr"]
 
@@ -63,6 +63,8 @@ def is_borne_out(claim, evidence):
         ("30%", "3%", "割合は3割です"),
         ("8 pm", "9 pm", "Abre a las 8 de la tarde|Il negozio apre alle 20"),
         ("8:30 pm", "8 pm", "Il ouvre à 20 heures 30"),
+        ("2.5 litres", "2 litres", "Man braucht 2½ Liter|Il faut 2 1/2 litres"),
+        ("80 square metres", "80 metres", "Die Wohnung hat 80 m²"),
         ("on Monday", "on Tuesday", "Es öffnet am Montag|el lunes|月曜日"),
     ],
 )
@@ -98,6 +100,7 @@ def test_a_quantity_is_the_same_in_any_language(english, wrong, forms):
         ("It is -5°C in the town.", "Es sind minus 5 °C in der Stadt."),
         ("It is -5°C in the town.", "Hace 5 °C bajo cero."),
         ("气温是零下5摄氏度。", "It is -5°C."),
+        ("Es öffnet um sechs Uhr.", "It opens at 6:00."),
         ("Il a neuf ponts et 9 tours.", "It has 9 towers."),
     ],
 )
@@ -183,7 +186,10 @@ def test_english_is_read_as_english_whatever_was_chosen():
 
 
 def test_digits_are_read_in_a_language_that_cldr_lacks():
-    assert [quantity.value for quantity in quantities_in_other("12,5 % 1.250.000", ("eml",))] == [12.5, 1_250_000]
+    assert [quantity.value for quantity in quantities_by(vocabulary_of(("eml",)), "12,5 % 1.250.000")] == [
+        12.5,
+        1_250_000,
+    ]
 
 
 @pytest.mark.parametrize("locale", LOCALES)
@@ -201,7 +207,7 @@ def test_what_babel_writes_is_read_back_at_its_place(locale):
         ]:
             before = "".join(generator.choices(["ﬁ", "İ", "e\u0301", "\u200f", "\n ", "क्षि", "ﷺ", "橋", "👩‍🔬"], k=5))
             text = f"{before} ({written})"
-            found = [own for own in quantities_in_other(text, (locale[:2],)) if not own.is_implied]
+            found = [own for own in quantities_by(vocabulary_of((locale[:2],)), text) if not own.is_implied]
             assert [own.value for own in found] == [pytest.approx(value, rel=1e-12)], text
             assert text[found[0].start : found[0].end] == written.removesuffix("\u202fг.").removesuffix(" г."), text
             assert found[0].date[1:] in [(None, None), (day.month, day.day)]

@@ -185,11 +185,30 @@ def test_in_english_only_a_transcript_shows_who_spoke(language):
     [
         ('"We will open it," said Ann Lee, "and for everyone."', ["Ann Lee"]),
         ('Ann Lee said, "It is open", and "It is not," Tom Park replied.', ["Ann Lee", "Tom Park"]),
+        ('"Is it open?" asked city planner Ann Lee.', ["Ann Lee"]),
+        ('"It is open," the mayor said.', ["the mayor said"]),
+        ('She starred in "The Long Bridge," directed by Tom Park.', []),
         ('The bridge is known as "the Coathanger".', []),
     ],
 )
 def test_the_speakers_of_an_english_sentence_are_found(sentence, speakers):
     assert [sentence[start:end] for start, end in speakers_in(sentence)] == speakers
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_wrong"),
+    [
+        ('"We will pay for it," the customer said.', True),
+        ('The customer promised, "We will pay for it."', True),
+        ('"We will pay for it," the agent said.', False),
+        ('"We will pay for it," she told the customer.', False),
+        ('Unlike Customer, "We will pay for it."', False),
+        ('After hearing "We will pay for it," Customer left.', False),
+    ],
+)
+def test_a_speaker_is_told_by_punctuation_and_the_labels_of_a_transcript(claim, is_wrong):
+    transcript = "Customer: Who pays?\nAgent: We will pay for it.\nCustomer: Good.\nAgent: Goodbye."
+    assert [expected for _, expected in faults(claim, transcript, language="en")] == ["Agent"] * is_wrong
 
 
 def test_a_chinese_transcript_shows_who_spoke():

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from .comparison_speakers import plain_speaker_of, speaker_findings, speaker_of
+from .comparison_speakers import speaker_findings, speaker_of
 from .interfaces import Finding, Span
 from .labels import QUOTE
 from .languages import ENGLISH, MULTILINGUAL
 from .quotation_languages import (
+    Customs,
+    Passage,
+    customs_at,
     differ_in_endings,
     differ_in_spaces,
     foreign_passages,
@@ -17,16 +20,15 @@ from .quotation_languages import (
     lacks_affix,
     language_at,
     language_inside,
-    language_outside,
     may_be_term,
-    stands_apart,
 )
-from .quotation_marks import quotations_in
-from .quotation_words import OMISSION, are_small, count_words, word_spans, words_at
+from .quotation_marks import quotations_in, stands_apart
+from .quotation_words import OMISSION, count_words, word_spans, words_at
 from .sentences import has_words
 from .words import blanked
 
-_LEAST_WORDS = 4  # fewer are a name or a term, unless someone is said to have spoken them
+_LEAST_WORDS = 4  # fewer are a name or a term
+_LEAST_WORDS_OF_SPEAKER = 2  # unless someone is said to have spoken them
 _LEAST_SHARE = 0.5  # of a quotation's words, that a passage must have to be taken for its original
 _PLAIN_SHARE = 0.7  # with fewer, a title or a translation may match by chance
 _SLACK_WORDS = 3
@@ -54,59 +56,50 @@ def quotation_findings(claim: str, texts: Sequence[str], in_text: bool, language
     quotations = quotations_in(claim, language)
     if not quotations:
         return []
-    is_english = language == ENGLISH or language_outside(claim, quotations) == ENGLISH
     sources = [source for text in texts for source in _sources(text, language)]
     findings = []
     for quotation in quotations:
-        if claim[: quotation[0]].rstrip(" ,:").endswith("question"):
-            continue
-        code = ENGLISH if language == ENGLISH else language_inside(claim, quotation)
-        all_english = is_english and code == ENGLISH  # the other languages' excuses for a difference do not hold
-        speaker = speaker_of(claim, *quotation) if all_english else None
+        speaker = speaker_of(claim, quotation)
         parts = list(_parts(claim, quotation))
         wordings = [words_at(claim, part) for part in parts]
-        if sum(map(count_words, wordings)) < (2 if speaker else _LEAST_WORDS):
+        if sum(map(count_words, wordings)) < (_LEAST_WORDS_OF_SPEAKER if speaker else _LEAST_WORDS):
             continue
         places = [list(_places(wording, sources)) for wording in wordings]
-        if all(places) and (speaker := speaker if all_english else plain_speaker_of(claim, *quotation)):
+        if speaker and all(places):
             findings += speaker_findings(claim, speaker, places[0], language)
+        code, customs = language_inside(claim, quotation, language), customs_at(claim, quotation, language)
         for part, wording, found in zip(parts, wordings, places, strict=True):
-            if found or (not all_english and _is_interrupted(wording, sources, code)):
+            if found or any(is_interrupted(wording, own.text, own.spans, own.words, customs.aside) for own in sources):
                 continue
-            original = _original(wording, sources, all_english)
-            if language != ENGLISH and _may_be_translated(texts, code, original):
-                continue
-            if not all_english and _may_be_no_speech(claim, quotation, original):
+            original = _original(wording, sources, customs)
+            is_translated = _may_be_translated(foreign_passages(texts, code, language), code, original)
+            if is_translated or _may_be_no_speech(claim, quotation, original, customs):
                 continue
             if original:
                 differences = _differences(part, original)
-                findings += [own for own in differences if all_english or not _is_grammar(claim, quotation, part, own)]
+                findings += [own for own in differences if not _is_grammar(claim, quotation, part, own, customs)]
             elif in_text or has_words(blanked(claim, [quotation])):
                 findings.append(Finding(kind=QUOTE, start=part[0][0], end=part[-1][1], expected=None))
     return findings
 
 
-def _is_interrupted(wording: list[str], sources: Sequence[Source], code: str) -> bool:
-    return any(is_interrupted(wording, source.text, source.spans, source.words, code) for source in sources)
-
-
-def _may_be_translated(texts: Sequence[str], code: str, original: Original | None) -> bool:
+def _may_be_translated(foreign: Sequence[Passage], code: str, original: Original | None) -> bool:
     """Even a close match in its own language may be a second translation of what another source quotes."""
-    foreign = list(foreign_passages(texts, code))
     if not foreign or original is None or original.share < _PLAIN_SHARE:
         return bool(foreign)
     start, _ = original.source.spans[original.offset + original.matcher.find_longest_match().b]
     return language_at(original.source.text, start) != code or any(passage.is_quoted for passage in foreign)
 
 
-def _may_be_no_speech(claim: str, quotation: Span, original: Original | None) -> bool:
+def _may_be_no_speech(claim: str, quotation: Span, original: Original | None, customs: Customs) -> bool:
     """A title, a term or the question that was asked."""
     if is_question(claim, quotation):
         return not (original and quotations_in(original.source.text, MULTILINGUAL))
-    return may_be_term(claim, quotation) and not (original and original.share >= _PLAIN_SHARE)
+    is_close = original and original.share >= _PLAIN_SHARE
+    return not is_close and may_be_term(claim, quotation, customs.shortest_speech)
 
 
-def _is_grammar(claim: str, quotation: Span, part: list[Span], finding: Finding) -> bool:
+def _is_grammar(claim: str, quotation: Span, part: list[Span], finding: Finding, customs: Customs) -> bool:
     """Whether the difference is one that fitting the quotation into a sentence makes."""
     if finding["expected"] is None:
         return False
@@ -115,7 +108,7 @@ def _is_grammar(claim: str, quotation: Span, part: list[Span], finding: Finding)
     is_first, is_last = finding["start"] == part[0][0], finding["end"] == part[-1][1]
     if len(ours) == len(theirs) == 1 and lacks_affix(ours[0], theirs[0], is_first, is_last):
         return True
-    is_declined = not stands_apart(claim, quotation) and differ_in_endings(ours, theirs)
+    is_declined = customs.declines and not stands_apart(claim, quotation) and differ_in_endings(ours, theirs)
     return is_declined or differ_in_spaces(ours, theirs)
 
 
@@ -141,7 +134,7 @@ def _places(wording: list[str], sources: Sequence[Source]) -> Iterator[tuple[str
                 yield source.text, source.spans[position][0]
 
 
-def _original(wording: list[str], sources: Sequence[Source], is_english: bool) -> Original | None:
+def _original(wording: list[str], sources: Sequence[Source], customs: Customs) -> Original | None:
     """Any passage has an "of the" here and a word of the subject there, so the most similar one may be none."""
     slack = round(_SLACK_WORDS * len(wording) / count_words(wording))
     aligned = [(source, *_align(wording, source.words, slack)) for source in sources]
@@ -150,7 +143,7 @@ def _original(wording: list[str], sources: Sequence[Source], is_english: bool) -
         return None
     runs = (wording[block.a : block.a + block.size] for block in matcher.get_matching_blocks())
     shared = [word for run in runs if count_words(run) >= 1 for word in run]  # a lone character matches by chance
-    is_telling = not are_small(shared, is_english) or are_small(wording, is_english)
+    is_telling = not all(map(customs.is_small, shared)) or all(map(customs.is_small, wording))
     share = len(shared) / len(wording)
     is_original = is_telling and count_words(shared) >= 2 and share >= _LEAST_SHARE
     return Original(source, offset, matcher, share) if is_original else None

@@ -8,67 +8,53 @@ import regex
 from .interfaces import Finding, Span
 from .labels import SPEAKER
 from .languages import ENGLISH
-from .quotation_marks import quotations_in
+from .quotation_marks import quotations_in, stands_apart
 from .words import on_one_line
 
-_SAYS = (
-    r"(?:said|says|told|tells|added|adds|wrote|writes|stated|states|explained|explains|warned|warns|noted|notes|asked|"
-    r"replied|argued|insisted|declared|announced|admitted|recalled|remarked|claimed|commented|tweeted|promised|"
-    r"cautioned|stressed|observed|concluded|continued|complained|responded|acknowledged|conceded|emphasi[sz]ed|vowed)"
-)
-_NAME_WORD = r"(?:(?:[A-Z]\.)+|(?:Dr|Mrs?|Ms|Prof|Gov|Sen|Rep|Gen|St)\.|[\w'’-]+)"
-_AFTER_NAME = r"(?:in|on|at|to|and|after|during)\b"
-_WHO = rf"(?P<who>(?=[^\W\d]){_NAME_WORD}(?: (?!{_AFTER_NAME}){_NAME_WORD}){{0,6}}?)"
-_AFTER_QUOTE = [
-    re.compile(rf"^ ?,? ?(?:{_SAYS}|according to) {_WHO}(?= ?[,;:]|(?<!\b[A-Z]) ?\.| ?$| {_AFTER_NAME})"),
-    re.compile(rf"^ ?,? ?{_WHO}(?: ?,[^,.\"“]{{1,80}},)? {_SAYS}\b"),
-]
-_BEFORE_QUOTE = re.compile(
-    rf"(?:^ *|[.!?,;] +){_WHO}(?: ?,[^,.\"“]{{1,80}},)? (?:ha[sd] )?{_SAYS}\b(?: [\w'’-]+){{0,5}}[,:]? *$"
-)
-_NAMED_BEFORE = re.compile(rf"(?:^ *|[.!?] +)(?:[Aa]ccording to (?=.*, *$)|(?=.*: *$)){_WHO} ?[,:] *$")
-_NAME = r"\p{Lu}[\w.'’-]*(?: \p{Lu}[\w.'’-]*){0,3}"
+_NAME = r"\p{Lu}[\w.'’-]{0,40}(?: \p{Lu}[\w.'’-]{0,40}){0,3}"
 _TURN = regex.compile(
     rf"^(?:\[[\d:]+\] )?\**(?P<who>{_NAME}|\p{{Han}}{{2,4}})(?: ?[(,（][^:：\n]{{1,40}})?\**(?: ?:\**\s|：)",
     regex.MULTILINE,
 )
-# A name and one word, which can only be a verb of saying. With more, the name may be that of who was spoken to.
-_NAME_AND_VERB = regex.compile(
-    rf" ?(?P<who>{_NAME})(?: a)? \p{{Ll}}+ ?: ?\0+[. ]*| ?\0+,? [—–]? ?\p{{Ll}}+ (?P<who>{_NAME})(?<!\.)[. ]*"
-    r"|(?P<who>\p{Han}{2,4}?)(?:说|說|表示)[：:，]?\0+。?"
+
+# In these, a NUL and a space stand for the quotation.
+_WHO = rf"(?P<who>{_NAME})(?<!['’]s|\.)(?![\w'’])"
+_WORD = r"\p{Ll}[\w'’-]*"
+_TITLE = r"(?:,[^,.\0]{1,80},)?"  # "Ann Lee, the mayor, said"
+_AFTER = r"\0 ,? ?[—–]? ?"
+# Among more words than these, a name may be that of who was spoken to or contradicted.
+_PLAIN_ATTRIBUTIONS = (
+    rf"^\W*{_AFTER}(?:{_WORD} {_WHO}|{_WHO}{_TITLE} {_WORD})",  # "...," said Ann Lee
+    rf"^\W*{_AFTER}(?P<who>{_WORD} {_WORD} {_WORD})\W*$",  # "...," the customer said
+    rf"^\W*{_WHO}(?:{_TITLE}(?: a)? {_WORD} ?[:,]| ?:) ?\0",  # Ann Lee said: "..."
+    rf"^\W*(?P<who>\p{{Lu}}\w* {_WORD}) {_WORD} ?[:,] ?\0",  # The customer said, "..."
+    rf"^\W*(?=\S+ \p{{Lu}}){_WHO}(?: {_WORD}){{2,4}}, ?\0",  # Ann Lee told the council, "..."
+    r"^(?P<who>\p{Han}{2,4}?)(?:说|說|表示)[：:，]?\0",
+)
+_LIKELY_ATTRIBUTIONS = (
+    rf"(?<=(?:^|[.!?]|, \w+)\W*){_AFTER}(?:(?:{_WORD} ){{0,4}}{_WHO}|(?P<who>{_WORD}(?: {_WORD}){{1,7}})\W*$)",
+    rf"{_WHO}(?: {_WORD})? ?[:,] ?\0",
 )
 _ATTRIBUTION_CHARS = 200
 
 
-def speakers_in(sentence: str) -> list[Span]:
-    """The spans of who the quotations of an English sentence are attributed to."""
-    speakers = (speaker_of(sentence, *quotation) for quotation in quotations_in(sentence, ENGLISH))
+def speakers_in(sentence: str, language: str = ENGLISH) -> list[Span]:
+    """The spans of whom a sentence's quotations seem to be attributed to: a name, or else the clause beside one."""
+    attributions = (*_PLAIN_ATTRIBUTIONS, *_LIKELY_ATTRIBUTIONS)
+    speakers = (speaker_of(sentence, quotation, attributions) for quotation in quotations_in(sentence, language))
     return list(dict.fromkeys(filter(None, speakers)))
 
 
-def speaker_of(text: str, start: int, end: int) -> Span | None:
-    """Who the quotation between these offsets is attributed to."""
-    if not text[:end].rstrip("\"”’'»").endswith("."):
-        after = _who(_AFTER_QUOTE, text, end, end + _ATTRIBUTION_CHARS)
-        if after:
-            return after
-    first = start - _ATTRIBUTION_CHARS
-    on_its_line = max(first, text.rfind("\n", 0, start) + 1)
-    return _who([_BEFORE_QUOTE], text, first, start) or _who([_NAMED_BEFORE], text, on_its_line, start)
-
-
-def _who(patterns: Sequence[re.Pattern[str]], text: str, start: int, end: int) -> Span | None:
-    start = max(0, start)
-    line, offsets = on_one_line(text[start:end])
-    found = next(filter(None, (pattern.search(line) for pattern in patterns)), None)
-    return None if found is None else (start + offsets[found.start("who")], start + offsets[found.end("who") - 1] + 1)
-
-
-def plain_speaker_of(claim: str, start: int, end: int) -> Span | None:
-    """`speaker_of` for a claim in any language, if it has only a name and a verb beside its quotation."""
-    line, offsets = on_one_line(claim[:start] + "\0" * (end - start) + claim[end:])
-    found = _NAME_AND_VERB.fullmatch(line)
-    return None if found is None else (offsets[found.start("who")], offsets[found.end("who") - 1] + 1)
+def speaker_of(claim: str, quotation: Span, attributions: Sequence[str] = _PLAIN_ATTRIBUTIONS) -> Span | None:
+    """Who spoke, by the claim's capitals and punctuation. Nothing after a quotation's own full stop belongs to it."""
+    if not stands_apart(claim, quotation):
+        return None
+    start, end = quotation
+    first = max(0, start - _ATTRIBUTION_CHARS)
+    after = "" if claim[end - 2] == "." else claim[end : end + _ATTRIBUTION_CHARS]
+    line, offsets = on_one_line(claim[first:start] + "\0".ljust(end - start) + after)
+    found = next(filter(None, (regex.search(attribution, line) for attribution in attributions)), None)
+    return (first + offsets[found.start("who")], first + offsets[found.end("who") - 1] + 1) if found else None
 
 
 def speaker_findings(claim: str, speaker: Span, places: Sequence[tuple[str, int]], language: str) -> list[Finding]:

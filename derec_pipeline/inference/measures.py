@@ -1,7 +1,6 @@
 """A quantity with its unit, and whether another one bears it out."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -77,16 +76,16 @@ _NAMED = {
     for plural in (("", "s") if len(name) > 1 else ("",))
 }
 UNITS = {name.replace("_", ""): unit for name, unit in _NAMED.items()}
-UNIT_NAME = "|".join(
-    re.escape(name).replace("_", "[ -]?") for name in sorted([*_NAMED, *_SYMBOLS], key=len, reverse=True)
-)
+CENTURY = Unit("order", "century", 1)
+CURRENCY_SIGNS = {sign: UNITS[sign] for sign in ("$", "€", "£", "¥", "usd", "eur", "gbp")}
 
 
-def units_named(written: str) -> list[Unit]:
-    """The units that an English name or symbol may stand for, likeliest first."""
-    name = re.sub("[ -]", "", written)
-    meanings = _SYMBOLS.get(name) or _SYMBOLS.get(name.lower()) or name.lower()
-    return [UNITS[meaning] for meaning in meanings.split() if meaning in UNITS]
+def english_units() -> Iterator[tuple[str, list[Unit]]]:
+    """Each English symbol and name, with the units that it may stand for, likeliest first."""
+    for symbol, meanings in _SYMBOLS.items():
+        yield symbol, [UNITS[meaning] for meaning in meanings.split()]
+    for name, unit in _NAMED.items():
+        yield from ((name.replace("_", gap), [unit]) for gap in (" ", "-", ""))
 
 
 def converted(value: float, unit: Unit, target: Unit) -> float:
@@ -114,13 +113,14 @@ class Quantity:
     unit: Unit | None = None
     counts: frozenset[str] = frozenset()  # the stems of what is counted, as in "15 seats" or "seats: 15"
     date: tuple[int | None, int | None, int | None] = (None, None, None)  # year, month, day
-    per: str = ""  # the name of the second unit in "$49 per month" or "10 mg/kg"
+    scale: int = 0  # the million of "5 million"
+    per: Unit | None = None  # the second unit in "$49 per month" or "10 mg/kg"
     is_partly_read: bool = False  # its unit may go on, as in "5 litres/100 km", or be none, as in "Table 2A"
     needs_unit: bool = False  # a reading that no bare number matches, as the metres of "100m people"
     ends_range: bool = False
     is_part: bool = False  # of a longer one, as both halves of "1 hour 30 minutes" are
     is_implied: bool = False  # it is not written, as Tuesday is not in "Monday to Friday"
-    other_readings: tuple["Quantity", ...] = ()  # of an ambiguous form, as "3,142" is outside English
+    other_readings: tuple["Quantity", ...] = ()  # of an ambiguous form, as "3,142" is in German
 
     def fits(self, other: "Quantity") -> bool:
         """Whether `other`, from the evidence, bears this one out, in any reading of either."""
@@ -156,7 +156,7 @@ class Quantity:
         if self.unit and other.unit:
             value = converted(other.value, other.unit, self.unit)
             if self.per and other.per:
-                value *= converted(1, *(UNITS[own.per.replace("night", "day")] for own in (self, other)))
+                value *= converted(1, self.per, other.per)
             is_exact = value == other.value or self.unit.dimension in ("money", "share")
             rounding = max(_CONVERSION_SLACK * abs(self.value), self.unit.dimension == "temperature")
             return self._allows(value, self.slack if is_exact else max(self.slack, rounding))

@@ -6,19 +6,16 @@ from functools import lru_cache
 import regex
 
 from .interfaces import Span
-from .scripts import OPTIONAL_MARKS, UNSPACED_SCRIPTS, with_one_nasal
+from .scripts import OPTIONAL_MARKS, with_one_nasal
 
-# Korean has spaces, but joins a number to its counter, and that to a particle.
-UNSPACED = UNSPACED_SCRIPTS + r"\p{Hangul}"
-
-# Folding would turn the "M" of millions into metres, and a Chinese sentence's comma into a decimal one.
-_PIECE = regex.compile(r"\s+|(?P<kept>(?<!\p{L})M(?![.\p{L}])|(?<![０-９])，)|[〇零一二三四五六七八九]{4}(?=年)|\X")
+# Folding would turn a Chinese sentence's comma into a decimal one.
+_PIECE = regex.compile(r"(?P<kept>[!-~](?!\p{M})|(?<![０-９])，)|\s+|[〇零一二三四五六七八九]{4}(?=年)|\X")
 _OPTIONAL = regex.compile(rf"[\p{{Cf}}{OPTIONAL_MARKS}\u0307]")
-_VARIANTS = str.maketrans("أإآةёʼ’٬٫،٪−‐॰ヶヵカケ", "اااهе'''.;%--.かかかか")
+_VARIANTS = str.maketrans("أإآةёЁİʼ’٬٫،٪−‐‒॰ヶヵカケ", "اااهеЕI'''.;%---.かかかか")
 
 
 def folded(text: str) -> tuple[str, list[Span]]:
-    """In lower case, with ASCII digits and single spaces, and for each character the span that it came from."""
+    """The text with ASCII digits and single spaces, and for each character the span that it came from."""
     pieces = [(found["kept"] or _folded(found[0]), found.span()) for found in _PIECE.finditer(text)]
     return "".join(piece for piece, _ in pieces), [span for piece, span in pieces for _ in piece]
 
@@ -29,7 +26,7 @@ def _folded(piece: str) -> str:
         return " "
     if len(piece) == 4 and piece.isnumeric():  # a year, as in 一九三二年
         return "".join(str(int(unicodedata.numeric(digit))) for digit in piece)
-    if unicodedata.category(piece[0]) == "No":  # ² and ½ must not join the digits before them
+    if unicodedata.category(piece[0]) == "No" or piece == "⁻":  # ² and ½ must not join the digits before them
         return piece
-    letters = with_one_nasal(_OPTIONAL.sub("", unicodedata.normalize("NFKC", piece).lower()))
+    letters = with_one_nasal(_OPTIONAL.sub("", unicodedata.normalize("NFKC", piece)))
     return "".join(str(unicodedata.decimal(c)) if c.isdecimal() else c for c in letters).translate(_VARIANTS)

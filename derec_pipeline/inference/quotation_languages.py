@@ -1,28 +1,41 @@
 """What marks may hold besides a source's own words: a translation, a title, a term or the question that was asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
 
 from .interfaces import Span
-from .languages import MULTILINGUAL, identified, likely_languages
-from .quotation_marks import quotations_in
+from .languages import ENGLISH, MULTILINGUAL, identified, likely_languages
+from .quotation_marks import quotations_in, stands_apart
 from .quotation_words import length_in_words
 from .scripts import KANA
 from .sentences import split_sentences
-from .words import blanked
+from .words import FUNCTION_WORDS, blanked
 
 _LEAST_WORDS = 3  # to tell a language by
 _SURE = 0.7
-_LONGEST_TERM = 6  # words
-_NEAR_CHARS = 20
 _NAME_OR_NUMBER = regex.compile(r"\p{Lu}[\p{LC}\p{M}'’-]*|\d+")
 _HAN = regex.compile(r"\p{Han}")
-_DASH = regex.compile(r"[—–]|\s-|-\s")
-_DASH_OR_COMMA = regex.compile(rf"{_DASH.pattern}|,")
+_DASH = r"[—–]|\s-|-\s"
 _LONGEST_ASIDE = 20  # words
+
+
+@dataclass(frozen=True)
+class Customs:
+    """What a language's writers do with a quotation and still quote rightly."""
+
+    shortest_speech: int = 6  # words. Within a sentence, fewer may be a title or a term
+    declines: bool = True  # its words take the endings that the sentence asks for
+    aside: str = _DASH  # what sets off who spoke, in the middle of a quotation
+    is_small: Callable[[str], object] = regex.compile(r"\p{Ll}{1,3}").fullmatch  # as articles and prepositions are
+
+
+_CUSTOMS = {
+    ENGLISH: Customs(shortest_speech=4, declines=False, is_small=FUNCTION_WORDS.__contains__),
+    "fr": Customs(aside=f"{_DASH}|,"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,12 +46,16 @@ class Passage:
     is_quoted: bool  # it is a quotation, or has one
 
 
-def language_inside(claim: str, quotation: Span) -> str:
-    return _language(claim[quotation[0] + 1 : quotation[1] - 1], claim)
+def customs_at(claim: str, quotation: Span, language: str) -> Customs:
+    """Those of the quotation's language. An English title in a German sentence is treated the German way."""
+    code = language_inside(claim, quotation, language)
+    outside = blanked(claim, quotations_in(claim, language))
+    is_borrowed = language != code == ENGLISH and identified(outside, otherwise=identified(claim)) != code
+    return Customs() if is_borrowed else _CUSTOMS.get(code, Customs())
 
 
-def language_outside(claim: str, quotations: Sequence[Span]) -> str:
-    return identified(blanked(claim, quotations), otherwise=identified(claim))
+def language_inside(claim: str, quotation: Span, language: str) -> str:
+    return ENGLISH if language == ENGLISH else _language(claim[quotation[0] + 1 : quotation[1] - 1], claim)
 
 
 def language_at(text: str, offset: int) -> str:
@@ -47,36 +64,25 @@ def language_at(text: str, offset: int) -> str:
     return codes[-1] if codes else _language(text, text)
 
 
-def foreign_passages(texts: Sequence[str], code: str) -> Iterator[Passage]:
-    return (passage for text in texts for passage in _passages(text) if passage.code != code)
+def foreign_passages(texts: Sequence[str], code: str, language: str) -> list[Passage]:
+    """Those that are not in the language of this code. If English was chosen, every text is taken to be English."""
+    return [passage for text in texts if language != ENGLISH for passage in _passages(text) if passage.code != code]
 
 
-def may_be_term(text: str, quotation: Span) -> bool:
+def may_be_term(text: str, quotation: Span, shortest_speech: int = Customs.shortest_speech) -> bool:
     """Speech is longer. In 『…』, a title may have any length."""
     start, end = quotation
-    is_short = length_in_words(text[start:end]) < _LONGEST_TERM
+    is_short = length_in_words(text[start:end]) < shortest_speech
     return (is_short or text[start] == "『") and not stands_apart(text, quotation)
-
-
-def stands_apart(text: str, quotation: Span) -> bool:
-    """Whether it has a colon before it, a stop of its own, or who spoke after it. Others are part of their sentence."""
-    start, end = quotation
-    before, after = text[max(0, start - _NEAR_CHARS) : start].strip(), text[end : end + _NEAR_CHARS].strip()
-    return (
-        before.endswith((":", "："))
-        or text[start : end - 1].rstrip().endswith((".", "。", "।", ",", "，"))
-        or after.startswith(("と", "って", "고", "라고"))  # the particles of reported speech
-        or (not before and after.startswith((",", "，", "،")))
-    )
 
 
 def is_question(claim: str, quotation: Span) -> bool:
     return claim[quotation[0] : quotation[1] - 1].rstrip().endswith(("?", "？", "؟"))
 
 
-def is_interrupted(wording: list[str], text: str, spans: Sequence[Span], words: list[str], code: str) -> bool:
-    """Whether the text has these words around an aside. Who spoke is set off by dashes, or in French by commas."""
-    mark = _DASH_OR_COMMA if code == "fr" else _DASH
+def is_interrupted(wording: list[str], text: str, spans: Sequence[Span], words: list[str], aside: str) -> bool:
+    """Whether the text has these words around an aside, which these marks set off."""
+    mark = regex.compile(aside)
     breaks = [at for at in range(1, len(spans)) if mark.search(text, spans[at - 1][1], spans[at][0])]
     for number, stop in enumerate(breaks):
         resumptions = [at for at in breaks[number + 1 : number + 5] if at - stop <= _LONGEST_ASIDE]

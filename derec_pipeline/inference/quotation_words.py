@@ -8,7 +8,7 @@ import regex
 
 from .interfaces import Span
 from .scripts import UNSPACED_SCRIPTS, with_one_nasal
-from .words import FUNCTION_WORDS, folded
+from .words import folded
 
 _UNSPACED = rf"[{UNSPACED_SCRIPTS}]"
 _WORD = regex.compile(
@@ -21,7 +21,6 @@ _SPELLINGS = str.maketrans("’ıœæىیکة一二三四五六七八九", "'ioa
 _SPELLED_OUT = regex.compile("(?<=[aou])e")  # "Bruecke" and "coeur"
 # How much of a word a character is.
 _SIZES = [(regex.compile(r"\p{Han}"), 0.6), (regex.compile(r"\p{Hiragana}"), 0.4), (regex.compile(_UNSPACED), 0.3)]
-_SMALL_WORD_LETTERS = 3
 OMISSION = regex.compile(
     r"\.\.\.|[…⋯‥]|\. \. \.|・・・|［[^［］]*］|〔[^〔〕]*〕|[(（]中?略[)）]"
     r"|\p{LC}{0,40}\[\p{L}{1,4}\]\p{LC}*|\[[^\[\]]*\]"  # "[W]ir" takes the rest of its word along
@@ -38,12 +37,6 @@ def words_at(text: str, spans: Iterable[Span]) -> list[str]:
 
 def count_words(words: Sequence[str]) -> float:
     return sum(map(_size, words))
-
-
-def are_small(words: Iterable[str], is_english: bool) -> bool:
-    if is_english:
-        return FUNCTION_WORDS.issuperset(words)
-    return all(word.islower() and len(word) <= _SMALL_WORD_LETTERS for word in words)
 
 
 def length_in_words(text: str) -> float:

@@ -1,12 +1,11 @@
 """What a language calls its numbers, units, currencies, months and weekdays, according to Unicode's CLDR."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import product
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import regex
 from babel import Locale, localedata
@@ -16,8 +15,10 @@ from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
 from .languages import ENGLISH
-from .measures import UNITS, Unit
-from .quantities_folding import UNSPACED, folded
+from .measures import CENTURY, CURRENCY_SIGNS, UNITS, Unit
+from .quantities_folding import folded
+from .quantities_forms import UNSPACED, Forms
+from .quantities_vocabulary import Names, Vocabulary
 
 T = TypeVar("T")
 
@@ -27,7 +28,6 @@ _UNITS = """length-millimeter length-centimeter length-meter length-kilometer le
     duration-day duration-week duration-month duration-year duration-decade digital-kilobyte digital-megabyte
     digital-gigabyte digital-terabyte area-acre area-hectare power-watt power-kilowatt power-megawatt power-gigawatt
     temperature-celsius temperature-fahrenheit concentr-percent"""
-CENTURY = Unit("order", "century", 1)
 _UNIT_KEYS = {key: UNITS[key.partition("-")[2]] for key in _UNITS.split()} | {
     "duration-century": CENTURY,
     "energy-kilowatt-hour": UNITS["kwh"],
@@ -53,64 +53,23 @@ _MORE_UNITS = {
     "割": Unit("share", "割", 10),
 }  # fmt: skip
 _MORE_HOUR_WORDS = ("点", "點", "बजे")
-_ENDING = regex.compile(rf"[^\P{{L}}{UNSPACED}]|\p{{M}}")
+_ALSO_OTHER_WORDS = {"neuf", "sei", "yüz", "altı", "семью", "दो", "năm", "ha", "ton", "分", "天", "日", "周"}
+_ONLY_ENGLISH = ("w", "mi", "cent", "cents", "cup", "bit", "pence")
+_ROMAN_DIGITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_ROMAN = [("X" * (n // 10) + _ROMAN_DIGITS[n % 10] + ending, n) for n in range(1, 40) for ending in ("", "e", "ème")]
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_SCRIPTS = {"zh": r"\p{Han}", "ko": r"\p{Hangul}", "hi": r"\p{Devanagari}", "ar": r"\p{Arabic}", "ru": r"\p{Cyrillic}"}
 
 
-@dataclass(frozen=True)
-class Found(Generic[T]):
-    meaning: T
-    end: int
-    ending: int = 0  # how many letters follow the form that CLDR has
+class _Inflected(Names[T]):
+    longest_ending = 3  # CLDR has "Jahre", and not "Jahren"
 
 
-class Names(Generic[T]):
-    """Finds the longest name at a place in a folded text. Of two meanings, the one that is given first holds."""
-
-    def __init__(self, meanings: Iterable[tuple[str, T]]) -> None:
-        self.meanings = {name: meaning for name, meaning in reversed(list(meanings)) if name}
-        self._lengths: dict[str, list[int]] = {}
-        for first, length in sorted({(name[0], len(name)) for name in self.meanings}, reverse=True):
-            self._lengths.setdefault(first, []).append(length)
-
-    def opening(self, text: str, start: int) -> Iterator[Found[T]]:
-        """The names that the text goes on with, longest first, whether or not a word ends with them."""
-        for length in self._lengths.get(text[start : start + 1], ()):
-            if start + length <= len(text) and text[start : start + length] in self.meanings:
-                yield Found(self.meanings[text[start : start + length]], start + length)
-
-    def at(self, text: str, start: int) -> Found[T] | None:
-        """A whole word. A name of four letters or more may have an ending, as "Jahren" has."""
-        for found in self.opening(text, start):
-            for extra in range(4 if found.end - start >= 4 else 1):
-                if ends_word(text, found.end + extra):
-                    return Found(found.meaning, found.end + extra, extra)
-        return None
-
-
-def ends_word(text: str, end: int) -> bool:
-    return not (_ENDING.match(text, end) and _ENDING.match(text, end - 1)) or bool(_UNSPACED.match(text, end - 1))
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    decimal_mark: str
-    numbers: Names[int]
-    possible_numbers: Names[int]  # ordinals among them
-    scales: Names[int]
-    joiners: Names[bool]  # the "e" of "cento e um"
-    units: Names[Unit]
-    units_before: Names[Unit]  # the "yüzde" of "yüzde 5"
-    periods: Names[str]
-    months: Names[int]
-    month_stems: Names[int]
-    weekdays: Names[int]
-    hour_words: Names[bool]  # "Uhr"
-
-    @cached_property
-    def hours(self) -> list[str]:
-        """The names of the hour, and the first character of "时速", a speed per hour."""
-        return ["时", "時", *(name for name, unit in self.units.meanings.items() if unit == UNITS["h"] and name[2:])]
+def with_scripts(codes: tuple[str, ...], text: str) -> tuple[str, ...]:
+    """Adds the languages of the text's scripts, since the identifier makes little of "3万5千"."""
+    by_script = [code for code, script in _SCRIPTS.items() if regex.search(script, text)]
+    is_mistaken = _script_of(codes[0]) == "Latn" and not regex.search(r"\p{Latin}{3}", text)
+    return tuple(dict.fromkeys([*by_script, *codes] if is_mistaken else [*codes, *by_script]))
 
 
 @lru_cache(maxsize=64)
@@ -127,47 +86,45 @@ def vocabulary_of(codes: tuple[str, ...]) -> Vocabulary:
     ]
     scales += [pair for name in known for pair in _spelled(name).scales]
     hour_words = [regex.sub("^H+|'", "", locale.datetime_skeletons["H"].pattern) for locale in locales]
-    units = [pair for locale in locales for pair in _unit_patterns(locale)]
+    patterns = [pair for locale in locales for pair in _unit_patterns(locale)]
+    units = [(after, unit) for (before, after), unit in patterns if not before]
+    units += [(_name(name), unit) for name, unit in (UNITS | _MORE_UNITS).items() if name not in _ONLY_ENGLISH]
+    units_before = [(before, unit) for (before, after), unit in patterns if not after]
     months = [pair for locale in locales for pair in _calendar(locale.months, ("wide", "abbreviated"))]
-    also_words = ("w", "mi", "cent", "cents", "cup", "bit", "pence")
-    symbols = [(name, unit) for name, unit in UNITS.items() if name not in also_words]
-    symbols += [(_name(name), unit) for name, unit in _MORE_UNITS.items()]
+    numbers = [pair for words in spelled for pair in words.numbers]
     return Vocabulary(
+        Forms(),
         decimal_mark=get_decimal_symbol(locales[0]),
-        numbers=Names(pair for words in spelled for pair in words.numbers),
-        possible_numbers=Names(possible),
-        scales=Names([*scales, *((_name(name), size) for name, size in _MORE_SCALES.items())]),
-        joiners=Names((joiner, True) for words in spelled for joiner in words.joiners),
-        units=Names([*((after, unit) for (before, after), unit in units if not before), *symbols]),
-        units_before=Names(
-            [
-                *((before, unit) for (before, after), unit in units if not after),
-                *((name, UNITS[name]) for name in ("$", "€", "£", "¥", "usd", "eur", "gbp")),
-                ("百分之", UNITS["%"]),
-            ]
-        ),
-        periods=Names(pair for locale in locales for pair in _periods(locale)),
-        months=Names(months),
-        month_stems=Names((name[:-1], month) for name, month in months if len(name) > 3),
-        weekdays=Names(pair for locale in locales for pair in _calendar(locale.days, ("wide",))),
-        hour_words=Names((_name(word), True) for word in (*hour_words, *_MORE_HOUR_WORDS)),
+        numbers=_Inflected(numbers),
+        scales=_Inflected([*scales, *((folded(name)[0], size) for name, size in _MORE_SCALES.items())]),
+        joiners=_Inflected((joiner, True) for words in spelled for joiner in words.joiners),
+        units=_Inflected((name, [unit]) for name, unit in units),
+        units_before=_Inflected([*units_before, *CURRENCY_SIGNS.items(), ("百分之", UNITS["%"])]),
+        rates=_Inflected(pair for locale in locales for pair in _rates(locale)),
+        months=_Inflected([*months, *((name[:-1], month) for name, month in months if name[4:])]),  # "в октябре"
+        weekdays=_Inflected(pair for locale in locales for pair in _calendar(locale.days, ("wide",))),
+        possible_numbers=_Inflected([*possible, *_ROMAN]),
+        hour_words=_Inflected((_name(word), True) for word in (*hour_words, *_MORE_HOUR_WORDS)),
+        hours={"时", "時", *(name for name, unit in units if unit == UNITS["h"] and name[2:])},
+        articles={name for name, number in numbers if number == 1},
+        other_words=_ALSO_OTHER_WORDS,
     )
 
 
-def script_of(code: str) -> str:
+def _script_of(code: str) -> str:
     return str(get_global("likely_subtags").get(code, "und_Latn").split("_")[1])
 
 
 def _locales_for(code: str) -> list[str]:
     """With the main language of its script, since short Hindi is taken for Marathi. CLDR lacks some of the codes."""
-    main = get_global("likely_subtags").get(f"und_{script_of(code)}", code).split("_")[0]
+    main = get_global("likely_subtags").get(f"und_{_script_of(code)}", code).split("_")[0]
     names = [name for language in (code, main) for name in (language, *_RELATED.get(language, ()))]
     return [name for name in names if localedata.exists(name) and (name != ENGLISH or code == ENGLISH)]
 
 
 @cache
 def _name(written: str) -> str:
-    return folded(written)[0].strip().rstrip(".")
+    return folded(written)[0].lower().strip().rstrip(".")
 
 
 def _scales(locale: Locale) -> Iterator[tuple[str, int]]:
@@ -204,11 +161,11 @@ def _unit_patterns(locale: Locale) -> list[tuple[tuple[str, str], Unit]]:
     return patterns
 
 
-def _periods(locale: Locale) -> Iterator[tuple[str, str]]:
+def _rates(locale: Locale) -> Iterator[tuple[str, Unit]]:
     for period, width in product(_PERIODS, ("long", "short")):
         pattern = _patterns(locale, f"duration-{period}", width).get("per", "")
         if pattern.startswith("{0}"):
-            yield _name(pattern.removeprefix("{0}")), period
+            yield _name(pattern.removeprefix("{0}")), UNITS[period]
 
 
 def _calendar(
