@@ -92,7 +92,7 @@ def _joined(found: list[Quantity], text: str, names: Vocabulary) -> list[Quantit
             ends = [ranged.or_else(own) if ranged.kind == own.kind else own.or_else(ranged) for own, ranged in both]
         if is_span and first.kind != AMOUNT:
             implied += inside(first, second)
-            ends = [replace(end, ends_range=True) for end in ends]
+            ends = [replace(end, ends_range=not end.is_implied) for end in ends]
         found[position : position + 2] = ends
     return found + implied
 
@@ -121,7 +121,8 @@ def _as_ends(first: Quantity, second: Quantity) -> list[Quantity]:
         year = int(first.value // 100 * 100 + second.value)
         second = Quantity(YEAR, second.start, second.end, year, date=(year, None, None))
     elif first.kind == second.kind == AMOUNT and not (first.unit and second.unit):
-        if not first.scale and 0 < first.value * second.scale < second.value:
+        is_closed = first.scale or (first.unit and first.unit.dimension != "money")  # "3 days and 20 million views"
+        if not is_closed and 0 < first.value * second.scale < second.value:
             first = replace(first, value=first.value * second.scale, scale=second.scale)
         unit, per = first.unit or second.unit, first.per or second.per
         first = replace(first, unit=unit, per=per, counts=second.counts, is_partly_read=second.is_partly_read)

@@ -28,7 +28,7 @@ _SLASHED = r"(?:[1-4]/5|[15]/6|[1357]/8|1/10|[12]?[13579]/(?:16|32|64))(?![/\d]|
 _FORMS = Forms(
     number_start=rf"(?:(?<![\w.\[^/])|(?<=\b(?:usd|eur|gbp)))(?:[\d¼-¾⅐-⅞]|(?<![)\]%\"”])\.\d|{_NUMBER}|half\b"
     rf"|an? (?=(?:{'|'.join(_SCALES)})\b|{_PART}|\w+ and a half))",
-    no_quantity=r"\d+(?<=\b(?:passages?|steps?|option|method|question|tip) (?:\d+(?:,| and) ){0,9}\d+)"
+    no_quantity=r"(?=\d)(?<=\b(?:passages?|steps?|option|method|question|tip) (?:\d+(?:,| and) ){0,9})\d+"
     r"|24/7|\b(?:(?:seven|7) days a week|one day\b|(?<=out of )(?:5|five|10|ten) stars"
     r"|(?-i:may|march|mar)\b(?! ?,? (?:of )?\d{4}))",
     digits=r"(?=\.?\d)(?P<whole>\d{1,3}(?:[, ]\d{3}){1,6}(?!\d)|\d{0,18})(?:\.(?P<decimals>\d{1,12}))?(?<=\d)(?!\d)",
