@@ -82,6 +82,11 @@ def test_a_wrong_figure_is_shown_with_the_right_one():
     assert found == [("number", "21,5 Mio. Euro", "12,5 Mio. Euro")]
 
 
+def test_another_figure_after_a_decimal_comma_is_not_certain():
+    report = report_on("Es kostete 12,5 Mio. Euro.", ["Es kostete 12,9 Mio. Euro."], verifier=scripted(language="de"))
+    assert (report["passed"], report["score"] > 0) == (False, True)
+
+
 def test_a_translation_gives_the_right_figure_if_the_embedder_finds_it_near(monkeypatch):
     verifier, text = scripted(REFUTES, language="multilingual"), "海港大桥于1950年开通。"
     monkeypatch.setattr(verifier.embedder, "embed_claims", lambda texts: np.ones((len(texts), 1), "float32"))

@@ -55,6 +55,7 @@ class Text:
     question: str | None
     documents: list[CheckedDocument] | None
     statements: list[Statement]
+    language: str
 
     @property
     def sentences(self) -> list[Span]:
@@ -90,8 +91,10 @@ def as_text(value: object, settings: Settings, as_written: bool = False) -> Text
     documents = None if documents is None else as_own_documents(documents, in_rows=settings.in_context)
     if as_written:
         spans = sentences_as_written(text, settings.language)
-        return Text(text, question, documents, [Statement(a, b, text[a:b], text[a:b]) for a, b in spans])
-    return Text(text, question, documents, list(_statements(text, question, settings)))
+        return Text(
+            text, question, documents, [Statement(a, b, text[a:b], text[a:b]) for a, b in spans], settings.language
+        )
+    return Text(text, question, documents, list(_statements(text, question, settings)), settings.language)
 
 
 def _statements(text: str, question: str | None, settings: Settings) -> Iterator[Statement]:
@@ -138,7 +141,7 @@ def as_report(text: Text, results: Sequence[Result]) -> Report:
     has_words = bool(text.statements)
     return {
         "passed": has_words and not any(fails(result) for result in sentences),
-        "score": min((_probability_of_passing(result, text.text) for result in sentences), default=float(has_words)),
+        "score": min((_probability_of_passing(result, text) for result in sentences), default=float(has_words)),
         "sentences": sentences,
         "skipped": skipped,
     }
@@ -186,7 +189,8 @@ def _is_void(result: Result) -> bool:
     return LATER_SOURCE in result["doubts"] or (NO_RELEVANT_EVIDENCE in result["doubts"] and not can_abstain)
 
 
-def _probability_of_passing(result: SentenceResult, text: str) -> float:
-    if _is_void(result) or any(is_certain(own, text[own["start"] : own["end"]]) for own in result["findings"]):
+def _probability_of_passing(result: SentenceResult, text: Text) -> float:
+    certain = (is_certain(own, text.text[own["start"] : own["end"]], text.language) for own in result["findings"])
+    if _is_void(result) or any(certain):
         return 0.0
     return sum(share for label, share in result["scores"].items() if is_passing(label))

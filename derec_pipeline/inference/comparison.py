@@ -50,7 +50,9 @@ class Comparison:
             finding = number_finding(number, is_contradicted)
             if overlaps(finding, spans) and not overlaps(finding, spans_of(found)):
                 found.append(finding)
-        speakers = (Finding(kind=SPEAKER, start=a, end=b, expected=None) for a, b in speakers_in(self.own_words))
+        speakers = (
+            Finding(kind=SPEAKER, start=a, end=b, expected=None) for a, b in speakers_in(self.own_words, self._language)
+        )
         found += [
             finding for finding in speakers if overlaps(finding, spans) and not overlaps(finding, spans_of(found))
         ]
@@ -94,10 +96,10 @@ class Comparison:
         return blanked(text, [(quantity.start, quantity.end) for quantity in quantities_in(text, self._language)])
 
 
-def is_certain(finding: Finding, words: str) -> bool:
+def is_certain(finding: Finding, words: str, language: str) -> bool:
     """Whether code alone stands behind a finding on these words. If `expected` has their number, the unit is wrong."""
     if finding["kind"] == NUMBER:
-        ours, theirs = (quantities_in(text) for text in (words, finding["expected"] or ""))
+        ours, theirs = (quantities_in(text, language) for text in (words, finding["expected"] or ""))
         return any(own.kind == AMOUNT and own.value == other.value for own in ours for other in theirs)
     return finding["kind"] in (CITATION, LINK, QUOTE) or (finding["kind"] == SPEAKER and bool(finding["expected"]))
 
