@@ -98,7 +98,7 @@ def disagreements(sources: Iterable[Source]) -> dict[str, int]:
 
 def write_dataset(output: Path) -> str:
     """Parquet and a card, as the Hub takes them. Return the card's text."""
-    sources = list(read_sources(FOLDER.glob("*.txt")))
+    sources = list(read_sources(FOLDER.rglob("*.txt")))
     rows = list(rows_of(sources))
     (output / "data").mkdir(parents=True, exist_ok=True)
     parquet.write_table(pyarrow.Table.from_pylist(rows), output / "data/train.parquet")
