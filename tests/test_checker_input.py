@@ -115,8 +115,26 @@ def test_a_sentence_from_the_middle_of_what_is_struck_out_or_hidden_stays_so(ope
     assert verifier.checker.read[-1][1] == expected
 
 
+def test_what_only_another_document_has_is_told_from_what_the_sentences_own_has():
+    documents = [
+        "The east pier has a red lighthouse and 40 berths.",
+        "The west pier was rebuilt in stone after a storm.",
+    ]
+    sentence = "west pier rebuilt in stone after a storm has red lighthouse 40 cranes"
+    types = Known(documents, "", "en").types(sentence)
+    found = [types[sentence.index(word)].name for word in ("rebuilt", "stone", "red", "lighthouse", "40", "cranes")]
+    assert found == [
+        "IN_EVIDENCE",
+        "IN_SAME_PHRASE",
+        "WORD_ELSEWHERE",
+        "PHRASE_ELSEWHERE",
+        "FIGURE_ELSEWHERE",
+        "NEW_WORD",
+    ]
+
+
 def test_struck_out_words_are_not_in_the_evidence():
-    assert set(Known("(no longer: sauna (yes) free) $4", "", "en").types("free")) == {TokenType.NEW_WORD}
+    assert set(Known(["(no longer: sauna (yes) free) $4"], "", "en").types("free")) == {TokenType.NEW_WORD}
 
 
 def test_evidence_is_read_under_its_title_date_and_headings():

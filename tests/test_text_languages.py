@@ -56,7 +56,7 @@ def test_only_the_checker_says_what_is_no_claim(text, reason):
     ],
 )
 def test_the_checker_is_told_which_words_and_figures_the_evidence_has(evidence, sentence, expected):
-    types = Known(evidence, "", "multilingual").types(sentence)
+    types = Known([evidence], "", "multilingual").types(sentence)
     last_characters = [at for at in range(len(sentence)) if sentence[at + 1 : at + 2] in ("", " ")]
     assert [types[at] for at in last_characters] == [TokenType[name] for name in expected]
 

@@ -37,7 +37,7 @@ def whole_pass(passage: Passage, documents: Sequence[Source], checker: Marker) -
     """One pass over the passage and all of the documents, if they fit the window."""
     room = _room(passage, checker)
     extract = whole(documents, room)
-    fits = extract is not None and len(checker.tokens(_evidence(extract, documents, checker))) <= room
+    fits = extract is not None and len(checker.tokens(_joined(extract.documents(documents), checker))) <= room
     return _pass(passage, 0, extract, documents, checker) if extract and fits else None
 
 
@@ -79,29 +79,35 @@ def _context(passage: Passage, checker: Marker) -> tuple[str, list[int]]:
     return question, [own for own, _ in checker.tokens(passage.lead_ups[0])][-most:]
 
 
-def _given(evidence: str, count: int, question: str, room: int, checker: Marker) -> list[tuple[int, TokenType]]:
-    """The first side of the input, from so many documents."""
+def _given(
+    documents: Sequence[tuple[str, str]], question: str, room: int, checker: Marker
+) -> list[tuple[int, TokenType]]:
+    """The first side of the input."""
+    evidence = _joined(documents, checker)
     tokens, room = checker.tokens(evidence), max(0, room)
     if checker.is_lettucedetect:
         end = tokens[room][1][0] if len(tokens) > room else None
-        return [(own, TokenType.EVIDENCE) for own, _ in checker.tokens(prompt(evidence[:end], count, question))]
+        return [
+            (own, TokenType.EVIDENCE) for own, _ in checker.tokens(prompt(evidence[:end], len(documents), question))
+        ]
     asked = [(own, TokenType.QUESTION) for own, _ in checker.tokens(question)]
     return [(own, TokenType.EVIDENCE) for own, _ in tokens[:room]] + asked
 
 
-def _evidence(extract: Extract, documents: Sequence[Source], checker: Marker, with_dates: bool = True) -> str:
+def _joined(documents: Sequence[tuple[str, str]], checker: Marker) -> str:
+    """The evidence as one text, from each document's number and words."""
     if checker.is_lettucedetect:
-        return numbered([text for _, text in extract.documents(documents, with_dates=False)])
-    return " ".join(part for document in extract.documents(documents, with_dates) for part in document if part)
+        return numbered([text for _, text in documents])
+    return " ".join(part for document in documents for part in document if part)
 
 
 def _pass(passage: Passage, first: int, extract: Extract, documents: Sequence[Source], checker: Marker) -> Pass:
     # A document's date tells which source is the later. It is no evidence of when anything in it happened.
     kinds = {own.kind for sentence in passage.sentences for own in quantities_in(sentence.text, checker.language)}
-    evidence = _evidence(extract, documents, checker, with_dates=kinds.isdisjoint([DATE, YEAR]))
-    known = Known(evidence, passage.question, checker.language)
+    read = extract.documents(documents, with_dates=not checker.is_lettucedetect and kinds.isdisjoint([DATE, YEAR]))
+    known = Known([text for _, text in read], passage.question, checker.language)
     question, lead_up = _context(passage, checker)
-    given = _given(evidence, len(extract.spans), question, _room(passage, checker), checker)
+    given = _given(read, question, _room(passage, checker), checker)
     text = [(own, TokenType.TEXT) for own in lead_up]
     added, following = checker.frame
     sentences = {}
