@@ -1,20 +1,21 @@
-"""Rebuild the checker that ships, and write it to derec_pipeline/inference/checker.safetensors.
+"""Rebuild a checker that ships, and write it to derec_pipeline/inference/checker-NAME.safetensors.
 
-DATA holds grounding/, marked/, summedits/, infotabs/, fm2/ and wice/. Training has four stages, each going on from the
-one before, so their scores on the validation texts are a learning curve.
+DATA holds grounding/, marked/, summedits/, infotabs/, fm2/ and wice/. Each stage of training goes on from the one
+before, so their scores on the validation texts are a learning curve.
 Run again, it resumes. It also runs under `accelerate launch`.
 """
 
 import argparse
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from answer_sets import digest
-from checker_data import Row, stages, validation_rows
+from checker_data import Row, multilingual_stages, multilingual_validation_rows, stages, validation_rows
 from intervals import auroc, compare
 from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
@@ -23,27 +24,53 @@ import derec_pipeline
 from derec_pipeline.checkpoints.folder import is_finished, read_history
 from derec_pipeline.inference.checker_weights import DOWN, SHIPPED, UP, fingerprint, with_token_head
 from derec_pipeline.inference.checkpoint import read_record
-from derec_pipeline.inference.presets import DEFAULT_MODEL
+from derec_pipeline.inference.languages import ENGLISH, MULTILINGUAL
+from derec_pipeline.inference.presets import ACCURATE_MODEL, DEFAULT_MODEL, MULTILINGUAL_MODEL
 from derec_pipeline.processes import is_main_process
 
-STAGES: dict[str, Row] = {  # six frozen layers save a quarter of the time
-    "a quarter": {"learning_rate": 5e-4},
-    "a half": {"learning_rate": 5e-4, "freeze": 6},
-    "all": {"learning_rate": 5e-4},
-    "another round": {"learning_rate": 3e-4, "freeze": 6},
-}
 MOST_RANK = 56  # of the change that the stages make together. More would not fit in 12 MB
 
 
-def train(parts: Sequence[list[Row]], validation: list[Row], output: Path, precision: str) -> list[Path]:
+@dataclass(frozen=True)
+class Recipe:
+    model: str
+    rows: Callable[[Path], list[list[Row]]]  # for each stage
+    options: list[Row]  # of `train_checker`, for each stage. Frozen layers save time
+    validation: Callable[[Path], list[Row]]
+    language: str = ENGLISH
+
+
+_USUAL: Row = {"learning_rate": 5e-4}
+RECIPES = {
+    "default": Recipe(
+        DEFAULT_MODEL,
+        stages,
+        [_USUAL, _USUAL | {"freeze": 6}, _USUAL, {"learning_rate": 3e-4, "freeze": 6}],
+        validation_rows,
+    ),
+    "accurate": Recipe(
+        ACCURATE_MODEL,
+        lambda data: stages(data)[:1],
+        [{"learning_rate": 3e-4}],
+        lambda data: validation_rows(data)[::2],
+    ),
+    "multilingual": Recipe(
+        MULTILINGUAL_MODEL, multilingual_stages, [_USUAL, _USUAL], multilingual_validation_rows, MULTILINGUAL
+    ),
+}
+
+
+def train(
+    recipe: Recipe, parts: Sequence[list[Row]], validation: list[Row], output: Path, precision: str
+) -> list[Path]:
     """Only the last stage's calibration ships, so the others are scored on every second validation text."""
     folders: list[Path] = []
-    for seed, (rows, own) in enumerate(zip(parts, STAGES.values(), strict=True)):
+    for seed, (rows, own) in enumerate(zip(parts, recipe.options, strict=True)):
         folder = output / f"stage-{seed + 1}"
         held = validation if rows is parts[-1] else validation[::2]
         if not is_finished(folder):
-            start: Row = {"model": folders[-1]} if folders else {"from_scratch": True}
-            options: Row = {"epochs": 1, "seed": seed, "mixed_precision": precision, **own}
+            start: Row = {"model": folders[-1]} if folders else {"model": recipe.model, "from_scratch": True}
+            options: Row = {"language": recipe.language, "epochs": 1, "seed": seed, "mixed_precision": precision, **own}
             derec_pipeline.train_checker(rows, folder, validation=held, **start, **options)
         folders.append(folder)
     return folders
@@ -53,15 +80,15 @@ def report_curve(folders: Sequence[Path], validation: Sequence[Row]) -> None:
     *earlier, last = (np.array(read_history(folder)["validation"]["odds"])[:, 0] for folder in folders)
     rows = validation[::2]
     is_wrong = np.array([not row.get("supported", row.get("label") == "supported") for row in rows])
-    by_share = zip(STAGES, (*earlier, last[::2]), strict=True)
-    curve = {share: {"AUROC": auroc(odds, is_wrong)} for share, odds in by_share}
+    by_stage = zip(folders, (*earlier, last[::2]), strict=True)
+    curve = {folder.name: {"AUROC": auroc(odds, is_wrong)} for folder, odds in by_stage}
     compare("Validation texts", curve, len(rows), [digest(row["documents"]) for row in rows])
 
 
 @torch.no_grad()
-def ship(folder: Path, file: Path) -> None:
+def ship(folder: Path, model: str, file: Path) -> None:
     """Each linear layer's change has a low rank, so two thin matrices hold it."""
-    base = AutoModelForSequenceClassification.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+    base = AutoModelForSequenceClassification.from_pretrained(model, dtype=torch.float32)
     trained = AutoModelForTokenClassification.from_pretrained(folder, dtype=torch.float32)
     before = with_token_head(base).state_dict()
     change, kept = {}, []
@@ -90,13 +117,15 @@ def ship(folder: Path, file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--checker", choices=RECIPES, default="default", metavar="NAME", help=", ".join(RECIPES))
     parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="for the stages' checkpoints")
     parser.add_argument("--mixed-precision", default="no", help="bf16 is faster on a GPU, or a processor that has it")
     arguments = parser.parse_args()
-    validation = validation_rows(arguments.data)
-    folders = train(stages(arguments.data), validation, arguments.output, arguments.mixed_precision)
+    recipe = RECIPES[arguments.checker]
+    validation = recipe.validation(arguments.data)
+    folders = train(recipe, recipe.rows(arguments.data), validation, arguments.output, arguments.mixed_precision)
     if is_main_process():
-        ship(folders[-1], SHIPPED)
+        ship(folders[-1], recipe.model, SHIPPED / f"checker-{arguments.checker}.safetensors")
         report_curve(folders, validation)
 
 

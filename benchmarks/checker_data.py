@@ -28,7 +28,11 @@ Row = dict[str, Any]
 
 RAGTRUTH = ("ragtruth-qa", "ragtruth-summary", "ragtruth-data2txt")
 _SPAN_KEYS = ("unsupported_spans", "contradicted_spans", "no_claim_spans")
-_NEEDS_ITS_QUESTION = re.compile(r"\W*(?:yes|no|true|false)\b|\S*(?:\s+\S+){0,4}$", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    r"\W*(?:(?:yes|no|true|false)\b|(?:ja|nein|sí|oui|non|sim|não|[^\0-ɏ]{1,5})[,.!，。、।])", re.IGNORECASE
+)
+_UNSPACED = re.compile(r"[ぁ-鿿]")
+_BARE_WORDS = 5
 _SHORT_SOURCE_WORDS = 80
 _MOST_JOINED, _MOST_JOINED_WORDS = 4, 170
 _SHINGLE_WORDS = 12
@@ -38,9 +42,9 @@ _FIRST_RECORDS = 1_200
 
 def stages(data: Path) -> list[list[Row]]:
     """A quarter, another quarter, the other half with the third round of written answers, and the fourth round."""
-    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third", "fourth")]
+    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third", "fourth", "fifth")]
     files = set(FOLDER.glob("*.txt")).difference(*later), *later
-    first, second, third, fourth = (list(read_sources(own)) for own in files)
+    first, second, third, fourth, _ = (list(read_sources(own)) for own in files)
     written = [*written_rows(first[::2], views=[0]), *written_rows([*first[1::2], *second])]
     public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if not _is_for_validation(row)]
     rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data, 0), *public]
@@ -49,6 +53,34 @@ def stages(data: Path) -> list[list[Row]]:
     written = [*written_rows([*fourth, *third, *signs]), *written_rows(first[::2], views=[1])]
     public = [row for row in (*ragtruth_rows(data), *look_alike_rows(data)) if not _is_for_validation(row)]
     return [*early, [*last, *2 * list(written_rows(third))], [*written, *summary_rows(data, 1), *public]]
+
+
+def multilingual_stages(data: Path) -> list[list[Row]]:
+    """Half of the first English mix with the first round in other languages, and then the second round."""
+    first, second = language_sources("??-*.txt"), language_sources("second-*.txt")
+    english = [row for rows in stages(data)[:2] for row in rows]
+    answers = [row for row in flat(answer_lines(data, "ragtruth-qa", "choose")) if not _is_for_validation(row)]
+    fifth = written_rows(list(read_sources(FOLDER.glob("fifth-*.txt"))), views=[0])
+    return [
+        [*english, *written_rows(first, views=[0]), *off_subject_rows(first, 120)],
+        [*written_rows(second), *written_rows(first, views=[1]), *fifth, *answers],
+    ]
+
+
+def multilingual_validation_rows(data: Path) -> list[Row]:
+    """Written answers in other languages, each right or wrong, and a third of the English validation texts."""
+    sources = language_sources("*.txt", for_validation=True)
+    answers = [(source, answer) for source in sources for answer in source.answers][::2]
+    written = [
+        answer.form(range(n % 2)) | {"documents": source.documents} for n, (source, answer) in enumerate(answers)
+    ]
+    return [*written, *validation_rows(data)[::3]]
+
+
+def language_sources(pattern: str, for_validation: bool = False) -> list[Source]:
+    """Written answers in other languages. A tenth of their sources are kept for validation."""
+    sources = read_sources((FOLDER / "languages").glob(pattern))
+    return [source for source in sources if (digest(source.documents)[1] % 10 == 0) == for_validation]
 
 
 def validation_rows(data: Path) -> list[Row]:
@@ -93,7 +125,7 @@ def off_subject_rows(sources: Sequence[Source], count: int) -> Iterator[Row]:
         form = generator.choice(source.answers).form()
         edges = [0, *(edge for span in form["no_claim_spans"] for edge in span), len(form["text"])]
         claims = [span for span in chunks(edges, 2) if any(map(str.isalpha, form["text"][slice(*span)]))]
-        if claims and not _NEEDS_ITS_QUESTION.match(form["text"]):
+        if claims and not _needs_its_question(form["text"]):
             yield form | {
                 "documents": other.documents,
                 "question": None,
@@ -107,7 +139,7 @@ def _groups(source: Source, generator: random.Random) -> list[list[Answer]]:
     groups: list[list[Answer]] = []
     for answer in generator.sample(source.answers, len(source.answers)):
         text = answer.form()["text"]
-        goes_first = room < _SHORT_SOURCE_WORDS or (answer.question and _NEEDS_ITS_QUESTION.match(text))
+        goes_first = room < _SHORT_SOURCE_WORDS or (answer.question and _needs_its_question(text))
         joined = ((own, [text, *(other.form()["text"] for other in own)]) for own in groups)
         open_groups = [own for own, texts in joined if len(texts) <= _MOST_JOINED and _words(texts) <= room]
         if open_groups and not goes_first:
@@ -131,7 +163,12 @@ def _joined(rows: Sequence[Row]) -> Row:
 
 
 def _words(value: object) -> int:
-    return len(str(value).split())
+    """Two characters of Chinese or Japanese count as one."""
+    return len(str(value).split()) + len(_UNSPACED.findall(str(value))) // 2
+
+
+def _needs_its_question(text: str) -> bool:
+    return _words(text) <= _BARE_WORDS or bool(_YES_OR_NO.match(text))
 
 
 def ragtruth_rows(data: Path) -> list[Row]:
