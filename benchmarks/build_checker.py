@@ -55,7 +55,7 @@ RECIPES = {
         lambda data: validation_rows(data)[::2],
     ),
     "multilingual": Recipe(
-        MULTILINGUAL_MODEL, multilingual_stages, [_USUAL, _USUAL], multilingual_validation_rows, MULTILINGUAL
+        MULTILINGUAL_MODEL, multilingual_stages, [_USUAL], multilingual_validation_rows, MULTILINGUAL
     ),
 }
 

@@ -1,4 +1,4 @@
-"""What the shipped checker is trained on, as rows for `derec train-checker`.
+"""What the shipped checkers are trained on, as rows for `derec train-checker`.
 
 Of the sets that are reported on, only the part to choose on is here. The sets are sampled, since two cores read
 little more than a million tokens an hour.
@@ -56,15 +56,11 @@ def stages(data: Path) -> list[list[Row]]:
 
 
 def multilingual_stages(data: Path) -> list[list[Row]]:
-    """Half of the first English mix with the first round in other languages, and then the second round."""
+    """Both rounds of written answers in other languages, the fifth English one, and RAGTruth's answers."""
     first, second = language_sources("??-*.txt"), language_sources("second-*.txt")
-    english = [row for rows in stages(data)[:2] for row in rows]
     answers = [row for row in flat(answer_lines(data, "ragtruth-qa", "choose")) if not _is_for_validation(row)]
     fifth = written_rows(list(read_sources(FOLDER.glob("fifth-*.txt"))), views=[0])
-    return [
-        [*english, *written_rows(first, views=[0]), *off_subject_rows(first, 120)],
-        [*written_rows(second), *written_rows(first, views=[1]), *fifth, *answers],
-    ]
+    return [[*written_rows(second), *written_rows(first, views=[1]), *fifth, *answers]]
 
 
 def multilingual_validation_rows(data: Path) -> list[Row]:

@@ -318,3 +318,12 @@ def test_a_multilingual_weighing_gives_way_and_its_language_and_corpus_stay(ship
     verify.save_pretrained("again")
     again, said = load_with_warnings("again")
     assert (again.language, again(earlier["claims"]), said) == ("de", approximately(results), [])
+
+
+def test_a_checker_leaves_out_only_mdebertas_last_layer(monkeypatch):
+    model = tiny.classifier(num_hidden_layers=12)[0]
+    assert len(checker_weights.with_token_head(model).deberta.encoder.layer) == 12
+    monkeypatch.setattr("derec_pipeline.inference.classifier._MDEBERTA", ("deberta-v2", model.config.vocab_size))
+    again = checker_weights.with_token_head(checker_weights.with_token_head(model))
+    assert len(again.deberta.encoder.layer) == 11
+    assert again.get_parameter(CHANGED).equal(model.get_parameter(CHANGED))

@@ -77,4 +77,5 @@ def test_the_fast_path_gives_the_stock_logits(verify):
     inputs = verify.tokenizer(list(DOCUMENTS.values()), padding=True, return_tensors="pt")
     assert isinstance(verify.verifier.classifier.fast, FastDeberta)
     with torch.inference_mode():
-        assert (verify.verifier.classifier(**inputs) - verify.model(**inputs).logits).abs().max() < 1e-4
+        differences = verify.verifier.classifier(**inputs) - verify.model(**inputs).logits
+    assert differences[inputs["attention_mask"].bool()].abs().max() < 1e-4

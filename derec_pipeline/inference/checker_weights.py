@@ -17,6 +17,7 @@ from safetensors.torch import load_file
 from transformers import AutoModelForTokenClassification
 
 from .checkpoint import CONFIG_KEY, read_record
+from .classifier import is_mdeberta
 from .corpus import cache_folder
 from .labels import TOKEN_CLASSES
 from .presets import NO_HUB_KERNELS
@@ -29,6 +30,9 @@ SHIPPED = Path(__file__).parent  # it holds checker-*.safetensors. A checkpoint'
 UP, DOWN = ":up", ":down"  # after a weight's name: the two factors of its change. Any other tensor replaces its weight
 
 _TYPES = "embeddings.token_type_embeddings.weight"
+# In mDeBERTa's twelfth layer, attention scores run into the thousands, so each token attends to one other almost at
+# random. Its gradients drown those of the layers below, and a checker learns little through it.
+_MDEBERTA_LAYERS = 11
 _SAMPLED = 64  # values of each weight
 
 
@@ -94,6 +98,8 @@ def with_token_head(model: PreTrainedModel) -> PreTrainedModel:
     config = copy.deepcopy(model.config)
     for key in (CONFIG_KEY, "auto_map", "custom_pipelines"):
         vars(config).pop(key, None)
+    if is_mdeberta(config):
+        config.num_hidden_layers = min(config.num_hidden_layers, _MDEBERTA_LAYERS)
     config.id2label = dict(enumerate(TOKEN_CLASSES))
     config.label2id = {label: number for number, label in enumerate(TOKEN_CLASSES)}
     weights = {name: weight.float() for name, weight in model.base_model.state_dict().items()}
@@ -103,7 +109,7 @@ def with_token_head(model: PreTrainedModel) -> PreTrainedModel:
         on_second_side = [kind not in (TokenType.EVIDENCE, TokenType.QUESTION) for kind in TokenType]
         weights[_TYPES] = known[[min(int(side), len(known) - 1) for side in on_second_side]]
     checker: PreTrainedModel = AutoModelForTokenClassification.from_config(config, dtype=torch.float32)
-    checker.base_model.load_state_dict(weights, strict=False)  # it has no pooler
+    checker.base_model.load_state_dict(weights, strict=False)  # it has no pooler, and may have fewer layers
     for weight in checker.get_submodule("classifier").parameters():
         torch.nn.init.zeros_(weight)
     checker.eval()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import torch
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from .batching import batches_by_length
 from .classifier_input import MAX_TOKENS, InputFormat
@@ -31,7 +31,7 @@ _CPU_TOKEN_BUDGET = 512  # larger batches leave a core's cache and run slower
 _CPU_TRAINING_TOKEN_BUDGET = 1_024
 _PACKED_TOKEN_BUDGET = 1_024
 _GPU_TOKEN_BUDGET = 16_384
-_MDEBERTA = ("deberta-v2", 251_000)  # its type and vocabulary. It is often stored in float16, which it does not support
+_MDEBERTA = ("deberta-v2", 251_000)  # its type and vocabulary
 
 
 class Classifier(torch.nn.Module):
@@ -197,11 +197,14 @@ class Classifier(torch.nn.Module):
             self.probe.save(folder)
 
 
+def is_mdeberta(config: PreTrainedConfig) -> bool:
+    return (config.model_type, getattr(config, "vocab_size", None)) == _MDEBERTA
+
+
 def cast_weights(model: PreTrainedModel, dtype: str | torch.dtype | None, device: torch.device) -> None:
     # pipeline() says "auto" where nothing was asked, which would leave a CPU with slow float16 weights.
     if dtype == "auto":
-        kind = model.config.model_type, getattr(model.config, "vocab_size", None)
-        is_unsupported = kind == _MDEBERTA and model.dtype == torch.float16
+        is_unsupported = is_mdeberta(model.config) and model.dtype == torch.float16  # though it is often stored so
         dtype = torch.float32 if device.type == "cpu" or is_unsupported else None
     if dtype is None:
         return
