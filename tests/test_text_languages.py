@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scripted import NEITHER, NO_CLAIM, REFUTES, SUPPORTS, report_on, scripted
 
+from derec_pipeline.inference.checker_prediction import _wrong_words
 from derec_pipeline.inference.checking import as_text
 from derec_pipeline.inference.token_types import Known, TokenType
 from derec_pipeline.inference.words import stems, vocabulary
@@ -75,6 +76,13 @@ def test_a_word_is_found_in_its_other_forms(word, text):
     ours = stems(word, "multilingual")
     assert ours and ours <= vocabulary(text, "multilingual")
     assert not ours & vocabulary("Der Tunnel cerró 隧道 सुरंग", "multilingual")
+
+
+@pytest.mark.parametrize(
+    ("text", "token", "words"), [("这座大桥是红色的。", (5, 7), "红色"), ("यह पुलिया लाल है।", (3, 5), "पुलिया")]
+)
+def test_a_wrong_token_is_widened_to_its_word_and_no_further(text, token, words):
+    assert [text[start:end] for start, end in _wrong_words(text, [token], [3.0])] == [words]
 
 
 def test_a_wrong_figure_is_shown_with_the_right_one():

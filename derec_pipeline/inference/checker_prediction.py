@@ -1,10 +1,11 @@
 """A checker's verdicts: one pass over a passage gives each of its sentences its odds and its wrong words."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
+
+import regex
 
 from .checker_evidence import Extract, sources_of
 from .checker_input import Judged, Pass, retrieved_passes, whole_pass
@@ -12,6 +13,7 @@ from .checker_odds import TOKENS_POOLED, sentence_odds, token_odds
 from .claims import Claim
 from .interfaces import Marker, Span
 from .passages import Passage
+from .scripts import UNSPACED_SCRIPTS
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,7 +21,8 @@ if TYPE_CHECKING:
 # A token is pointed at if its odds of being wrong are at least this, or are nearly those of the sentence's worst.
 _WRONG_TOKEN, _NEARLY_AS_WRONG = 1.0, 1.0
 _CERTAIN = 30.0
-_REST_OF_WORD = re.compile(r"\w*(?:['’]\w+)?")
+_LETTER = rf"[\w--[{UNSPACED_SCRIPTS}]]"  # without spaces, nothing shows where a word ends
+_REST_OF_WORD = regex.compile(rf"{_LETTER}*(?:['’]{_LETTER}+)?", regex.V1)
 
 
 @dataclass(frozen=True)
