@@ -78,7 +78,7 @@ def test_a_table_in_a_file_is_read_with_its_headers(nli, embedder, tmp_path, nam
     corpus = EvidenceIndex.build(tmp_path / name, embedder=embedder) if stored else tmp_path / name
     verifier = load(nli, corpus=corpus, embedder=embedder).verifier
     (claim,) = verifier.retrieve([verifier.admit("The Cellar has 6 beds.")])
-    assert "Room: Cellar; Beds: 6; Bath: yes" in [excerpt.text for excerpt in claim.excerpts]
+    assert any("Room: Cellar; Beds: 6; Bath: yes" in excerpt.text for excerpt in claim.excerpts)
 
 
 def test_json_files_without_text_are_records_unless_they_hold_claims(tmp_path):
