@@ -38,11 +38,11 @@ _SAMPLED = 64  # values of each weight
 
 def shipped_checker(model: PreTrainedModel) -> PreTrainedModel | None:
     """The checker that was made from these weights, if any was: in float32, and with this model's name and record."""
+    base, head = fingerprint(model.base_model), getattr(model, "classifier", None)
     for file in SHIPPED.glob("checker-*.safetensors"):
         with safe_open(file, "pt") as opened:
             about = json.loads(opened.metadata()["about"])
-        head = getattr(model, "classifier", None)
-        if about["base"] == fingerprint(model.base_model) and (not head or about["head"] == fingerprint(head)):
+        if about["base"] == base and (not head or about["head"] == fingerprint(head)):
             return _opened(model, file, about)
     return None
 

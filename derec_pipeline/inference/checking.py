@@ -91,10 +91,10 @@ def as_text(value: object, settings: Settings, as_written: bool = False) -> Text
     documents = None if documents is None else as_own_documents(documents, in_rows=settings.in_context)
     if as_written:
         spans = sentences_as_written(text, settings.language)
-        return Text(
-            text, question, documents, [Statement(a, b, text[a:b], text[a:b]) for a, b in spans], settings.language
-        )
-    return Text(text, question, documents, list(_statements(text, question, settings)), settings.language)
+        statements = [Statement(start, end, text[start:end], text[start:end]) for start, end in spans]
+    else:
+        statements = list(_statements(text, question, settings))
+    return Text(text, question, documents, statements, settings.language)
 
 
 def _statements(text: str, question: str | None, settings: Settings) -> Iterator[Statement]:
