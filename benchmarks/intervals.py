@@ -33,9 +33,12 @@ def compare(
     """A row for each measure: each method's figure in percent, and the last one's lead over the one before."""
     print(f"\n{name}, {count}: {', '.join(methods)}{', paired difference' if len(methods) > 1 else ''}")
     for title in next(iter(methods.values())):
-        found = [resampled(own[title], count, groups) for own in methods.values()]
-        lead = shown(found[-1] - found[-2], "+") if len(found) > 1 else ""
-        print(f"  {title:<24}{''.join(f'{shown(own):<22}' for own in found)}{lead}", flush=True)
+        print_row(title, [resampled(own[title], count, groups) for own in methods.values()])
+
+
+def print_row(title: str, found: Sequence[np.ndarray]) -> None:
+    lead = shown(found[-1] - found[-2], "+") if len(found) > 1 else ""
+    print(f"  {title:<24}{''.join(f'{shown(own):<22}' for own in found)}{lead}", flush=True)
 
 
 def auroc(score: np.ndarray, is_high: np.ndarray) -> Measure:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from answer_sets import MEMERAG_LANGUAGES, REPLIES, Answer, answers, memerag, sampled
 from contest import Contestant
-from intervals import Measure, compare, resampled, shown
+from intervals import Measure, compare, print_row, resampled
 from labelled_sets import PARTS, fm2, read_jsonl
 from quality import Methods, Outcome, balanced_accuracy
 from translated import translated
@@ -36,12 +36,12 @@ def on_memerag(methods: Methods, data: Path) -> None:
             reports = [[r for own in given.values() for r in _reports(method, own)] for method in methods.values()]
             passed = [np.array([report["passed"] for report in own]) for own in reports]
             found = [resampled(balanced_accuracy(own, right), len(right), lines, seed) for own in passed]
-            _print_row(f"{language}, {len(right)} ({(~right).sum()} wrong)", found)
+            print_row(f"{language}, {len(right)} ({(~right).sum()} wrong)", found)
             print(
                 f"    {passed[-1][right].mean():.0%} of right ones pass, and {passed[-1][~right].mean():.0%} of wrong"
             )
             by_language[language] = found
-        _print_row("mean without en", np.mean([own for code, own in by_language.items() if code != ENGLISH], axis=0))
+        print_row("mean without en", np.mean([own for code, own in by_language.items() if code != ENGLISH], axis=0))
 
 
 def on_translated_answers(methods: Methods, data: Path) -> None:
@@ -102,11 +102,6 @@ def on_translated_claims(methods: Methods, data: Path) -> None:
 
 def _reports(method: Contestant, given: Sequence[Answer]) -> list[Report]:
     return method.results([answer.as_input() for answer in given])
-
-
-def _print_row(title: str, found: Sequence[np.ndarray]) -> None:
-    lead = [shown(found[-1] - found[-2], "+")] if len(found) > 1 else []
-    print(f"  {title:<24}" + "".join(f"{cell:<24}" for cell in [*map(shown, found), *lead]), flush=True)
 
 
 SETS = {"memerag": on_memerag, "answers": on_translated_answers, "claims": on_translated_claims}

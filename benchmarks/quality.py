@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from answer_sets import ANSWER_SETS, RECENT, REPLIES, Answer, answers, infotabs, sampled
 from contest import Contestant
-from intervals import Measure, auroc, compare
+from intervals import Measure, auroc, compare, print_row, resampled
 from labelled_sets import COUNTS_AS, SETS, Case, fm2, other_articles
 
 from derec_pipeline import Report, Result
@@ -87,13 +87,16 @@ def on_other_subjects(methods: Methods, data: Path, most: int | None) -> None:
     compare(f"fm2 against {len(corpus)} other articles", found, len(claims))
 
 
-def on_answers(name: str, methods: Methods, data: Path, most: int | None) -> None:
+def on_answers(name: str, methods: Methods, data: Path, most: int | None) -> list[np.ndarray]:
+    """Returns each method's resampled balanced accuracy, for the mean of the sets."""
     given = sampled(answers(data, name, "report"), most)
     reports = {method: own.results([answer.as_input() for answer in given]) for method, own in methods.items()}
     found = {method: _measures(given, own) for method, own in reports.items()}
     wrong = sum(not answer.supported for answer in given)
-    compare(f"{name} ({wrong} wrong)", found, len(given), [answer.line for answer in given])
+    lines, seed = [answer.line for answer in given], EVERY_SET.index(name)
+    compare(f"{name} ({wrong} wrong)", found, len(given), lines)
     report_agreement(*([report["passed"] for report in own] for own in reports.values()))
+    return [resampled(own["balanced accuracy"], len(given), lines, seed) for own in found.values()]
 
 
 def _measures(given: Sequence[Answer], reports: Sequence[Report]) -> dict[str, Measure]:
@@ -135,16 +138,17 @@ def report_agreement(first: Sequence[object], *others: Sequence[object]) -> None
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    other = parser.add_mutually_exclusive_group()
-    other.add_argument("--release", type=Path, metavar="CHECKOUT", help="compare its default with this one's")
-    other.add_argument("--setting", choices=["quick", "accurate"], help="compare the default with it")
+    parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="compare with it, in the same setting")
+    parser.add_argument("--setting", choices=["quick", "accurate"], help="without a release, compare with the default")
     parser.add_argument("--sets", nargs="+", choices=EVERY_SET, default=EVERY_SET)
     parser.add_argument("--most", type=int, metavar="N", help="a sample of each set, of at most this size")
     arguments = parser.parse_args()
-    methods = {"release": Contestant(arguments.release.resolve())} if arguments.release else {}
-    methods["default"] = Contestant()
-    if arguments.setting:
-        methods[arguments.setting] = Contestant(options={arguments.setting: True})
+    options = {arguments.setting: True} if arguments.setting else {}
+    methods = {"release": Contestant(arguments.release.resolve(), options)} if arguments.release else {}
+    if arguments.setting and not arguments.release:
+        methods["default"] = Contestant()
+    methods[arguments.setting or "default"] = Contestant(options=options)
+    accuracies = {}
     for name in arguments.sets:
         if name in SETS:
             on_claims(name, methods, arguments.data, arguments.most)
@@ -153,7 +157,11 @@ def main() -> None:
         elif name == "other-subjects":
             on_other_subjects(methods, arguments.data, arguments.most)
         else:
-            on_answers(name, methods, arguments.data, arguments.most)
+            accuracies[name] = on_answers(name, methods, arguments.data, arguments.most)
+    for names in (ANSWER_SETS, (*ANSWER_SETS, RECENT, REPLIES)):
+        if accuracies.keys() >= set(names):
+            print(f"\nThe mean of {', '.join(names)}")
+            print_row("balanced accuracy", np.mean([accuracies[name] for name in names], axis=0))
 
 
 if __name__ == "__main__":
