@@ -26,6 +26,7 @@ VALUES = """
     four and a half hours | 4.5; an hour and a half | 1.5; a quarter of a million | 250000; half a dozen | 6
     open 24/7 | ; on 3/4 | 3; a 50/50 split | 50; rated 4/5 | 4; 50/60 Hz | 50; 1/2/2020 | 2020; 11/2 | 11
     the first three quarters of the year | 3; the second half of the game | ; a third year | ; the 1966 Cup | 1966
+    the 1954 Mile | 1954; the 2012 Day of the Dead | 2012
     half as many | ; one five-star hotel | 5; $2 million one-off | 2000000; 5 to 10 thousand | 5000 10000
     7,2022-05-02 | 7 2022; 7,10:30 | 7 630; no one has left | ; $5-$15 | 5 15; his forty-fifth year | 40
     3 days and 20 million views | 3 20000000

@@ -15,7 +15,6 @@ from .words import FUNCTION_WORDS, stem
 
 _MINUS = r"(?<=(?<![^\s(\[=:~≈<>*|\"“])[-–])"
 _YEAR = re.compile(r"(?:1\d|20)\d\d")
-_SIGN_OF_YEAR = re.compile(r" ?[^\W\da-zA-Z]| (?:[ACFV]|[Cc]up)")  # no unit in "1990م" and "the 1966 Cup"
 _DECADE = (
     r"(?P<year>(?:1\d|20)\d0)'?s\b|(?P<year>(?:1\d|20)\d0|[2-9]0)(?:年代|er|'l[ae]r|-tal|-[хе]\b)"
     r"|(?<=\b(?:años|anos|anni|années|jaren) )(?P<year>(?:1\d|20)\d0|[2-9]0)\b"
@@ -81,7 +80,8 @@ def _amount(text: str, start: int, numeral: Numeral, last: Quantity, names: Voca
         year = Quantity(YEAR, start, numeral.end, int(written), date=(int(written), None, None))
         if not units:
             return replace(year, counts=bare.counts)
-        if not is_sure or units[0].name == "yr" or _SIGN_OF_YEAR.fullmatch(text, numeral.end, end):
+        is_doubtful = compiled(names.forms.doubtful_after_year).fullmatch(text, numeral.end, end)
+        if not is_sure or units[0].name == "yr" or is_doubtful:
             return year.or_else(amount)
     if not currency and numeral.parts == 2 and text[numeral.end - 1] == "m" and written[-2].isdigit():
         return _millions_or_metres(text, amount, numeral, names)

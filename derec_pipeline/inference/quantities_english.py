@@ -51,6 +51,7 @@ _FORMS = Forms(
     below_zero=NEVER,
     no_scale=r"\w|(?<=[ -](?:[kmb]|mn|tn))(?<![$€£¥] ?[\d.,]+ (?:k|mn?|tn))",  # "$5 m" has a scale, and "5 m" has none
     suffix=r"(?<=\d)(?:st|nd|rd|th|'?s)\b|[ -]?degrees\b",
+    doubtful_after_year=rf"{Forms.doubtful_after_year}| (?-i:[A-Z][a-z]{{2,}})",  # a name, as in "the 1954 Mile"
     before_unit=r"(?!s\b| has\b)[ -]?"  # "the 80s", "no one has"
     r"(?:(?:working|business|calendar|degrees?|(?P<square>square|sq\.?)|(?P<cubic>cubic|cu\b\.?))[ -]?)?",
     and_a_half=r" and a half\b",

@@ -52,6 +52,7 @@ class Forms:
     # Where a scale, a number or its unit ends.
     no_scale: str = r"n?[aäæ]i?r|er|ер|पति|富翁|長者|ير|(?-i:(?<=M))[.\p{L}]"  # "Millionär", "M. Roux"
     suffix: str = NEVER
+    doubtful_after_year: str = r" ?[^\W\da-zA-Z]| (?-i:[ACFV])"  # no unit in "1990م" and "in 1990 A was"
     before_unit: str = r"(?<=\p{L})\.? ?(?:de |d'|di |من )?|[ -]?"  # "Mio. Euro", "millones de euros"
     and_a_half: str = r"半| (?:y medi[oa]|e mei[oa]|e mezz[oa]|et demie?|с половиной|و ?نصف)\b"
     per: str = " ?"
