@@ -42,9 +42,9 @@ _FIRST_RECORDS = 1_200
 
 def stages(data: Path) -> list[list[Row]]:
     """A quarter, another quarter, the other half with the third round of written answers, and the fourth round."""
-    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third", "fourth", "fifth")]
+    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third", "fourth", "fifth", "sixth")]
     files = set(FOLDER.glob("*.txt")).difference(*later), *later
-    first, second, third, fourth, _ = (list(read_sources(own)) for own in files)
+    first, second, third, fourth, *_ = (list(read_sources(own)) for own in files)
     written = [*written_rows(first[::2], views=[0]), *written_rows([*first[1::2], *second])]
     public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if not _is_for_validation(row)]
     rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data, 0), *public]
@@ -56,11 +56,16 @@ def stages(data: Path) -> list[list[Row]]:
 
 
 def multilingual_stages(data: Path) -> list[list[Row]]:
-    """Both rounds of written answers in other languages, the fifth English one, and RAGTruth's answers."""
-    first, second = language_sources("??-*.txt"), language_sources("second-*.txt")
+    """Each has written answers in other languages, beside a part of what the default is trained on."""
+    first, second, third = (language_sources(f"{name}-*.txt") for name in ("??", "second", "third"))
+    english = stages(data)
     answers = [row for row in flat(answer_lines(data, "ragtruth-qa", "choose")) if not _is_for_validation(row)]
-    fifth = written_rows(list(read_sources(FOLDER.glob("fifth-*.txt"))), views=[0])
-    return [[*written_rows(second), *written_rows(first, views=[1]), *fifth, *answers]]
+    fifth, sixth = (list(read_sources(FOLDER.glob(f"{name}-*.txt"))) for name in ("fifth", "sixth"))
+    return [
+        [*written_rows(second), *written_rows(first, views=[1]), *written_rows(fifth, views=[0]), *answers],
+        [*english[0], *english[1], *written_rows(first, views=[0]), *off_subject_rows(first, 120)],
+        [*written_rows([*third, *sixth]), *written_rows(fifth, views=[1]), *english[3][::2]],
+    ]
 
 
 def multilingual_validation_rows(data: Path) -> list[Row]:
