@@ -38,13 +38,13 @@ _MOST_JOINED, _MOST_JOINED_WORDS = 4, 170
 _SHINGLE_WORDS = 12
 _NEAR_SENTENCES = 7
 _FIRST_RECORDS = 1_200
+_LATER_ROUNDS = ("second-", "third-", "fourth-", "fifth-", "sixth-", "seventh-")
 
 
 def stages(data: Path) -> list[list[Row]]:
     """A quarter, another quarter, the other half with the third round of written answers, and the fourth round."""
-    later = [set(FOLDER.glob(f"{name}-*.txt")) for name in ("second", "third", "fourth", "fifth", "sixth")]
-    files = set(FOLDER.glob("*.txt")).difference(*later), *later
-    first, second, third, fourth, *_ = (list(read_sources(own)) for own in files)
+    first = list(read_sources(file for file in FOLDER.glob("*.txt") if not file.name.startswith(_LATER_ROUNDS)))
+    second, third, fourth = map(_round, _LATER_ROUNDS[:3])
     written = [*written_rows(first[::2], views=[0]), *written_rows([*first[1::2], *second])]
     public = [row for row in (*ragtruth_rows(data), *claim_rows(data)) if not _is_for_validation(row)]
     rows = [*written, *off_subject_rows([*first, *second], 330), *summary_rows(data, 0), *public]
@@ -55,16 +55,21 @@ def stages(data: Path) -> list[list[Row]]:
     return [*early, [*last, *2 * list(written_rows(third))], [*written, *summary_rows(data, 1), *public]]
 
 
+def _round(prefix: str) -> list[Source]:
+    return list(read_sources(FOLDER.glob(f"{prefix}*.txt")))
+
+
 def multilingual_stages(data: Path) -> list[list[Row]]:
     """Each has written answers in other languages, beside a part of what the default is trained on."""
-    first, second, third = (language_sources(f"{name}-*.txt") for name in ("??", "second", "third"))
+    first, second, third, fourth = (language_sources(f"{name}-*.txt") for name in ("??", "second", "third", "fourth"))
     english = stages(data)
     answers = [row for row in flat(answer_lines(data, "ragtruth-qa", "choose")) if not _is_for_validation(row)]
-    fifth, sixth = (list(read_sources(FOLDER.glob(f"{name}-*.txt"))) for name in ("fifth", "sixth"))
+    fifth, sixth, seventh = map(_round, _LATER_ROUNDS[3:])
     return [
         [*written_rows(second), *written_rows(first, views=[1]), *written_rows(fifth, views=[0]), *answers],
         [*english[0], *english[1], *written_rows(first, views=[0]), *off_subject_rows(first, 120)],
         [*written_rows([*third, *sixth]), *written_rows(fifth, views=[1]), *english[3][::2]],
+        [*written_rows(fourth), *written_rows([*seventh[::2], *first[::4]], views=[0]), *english[3][1::16]],
     ]
 
 
