@@ -28,8 +28,6 @@ from derec_pipeline.inference.languages import ENGLISH, MULTILINGUAL
 from derec_pipeline.inference.presets import ACCURATE_MODEL, DEFAULT_MODEL, MULTILINGUAL_MODEL
 from derec_pipeline.processes import is_main_process
 
-MOST_RANK = 56  # of the change that the stages make together. More would not fit in 12 MB
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -38,6 +36,7 @@ class Recipe:
     options: list[Row]  # of `train_checker`, for each stage. Frozen layers save time
     validation: Callable[[Path], list[Row]]
     language: str = ENGLISH
+    most_rank: int = 56  # of the change that the stages make together. More would not fit in 12 MB
 
 
 _USUAL: Row = {"learning_rate": 5e-4}
@@ -55,7 +54,12 @@ RECIPES = {
         lambda data: validation_rows(data)[::2],
     ),
     "multilingual": Recipe(
-        MULTILINGUAL_MODEL, multilingual_stages, [_USUAL], multilingual_validation_rows, MULTILINGUAL
+        MULTILINGUAL_MODEL,
+        multilingual_stages,
+        2 * [_USUAL] + 2 * [{"learning_rate": 4e-4}],
+        multilingual_validation_rows,
+        MULTILINGUAL,
+        most_rank=48,
     ),
 }
 
@@ -86,9 +90,9 @@ def report_curve(folders: Sequence[Path], validation: Sequence[Row]) -> None:
 
 
 @torch.no_grad()
-def ship(folder: Path, model: str, file: Path) -> None:
+def ship(folder: Path, recipe: Recipe, file: Path) -> None:
     """Each linear layer's change has a low rank, so two thin matrices hold it."""
-    base = AutoModelForSequenceClassification.from_pretrained(model, dtype=torch.float32)
+    base = AutoModelForSequenceClassification.from_pretrained(recipe.model, dtype=torch.float32)
     trained = AutoModelForTokenClassification.from_pretrained(folder, dtype=torch.float32)
     before = with_token_head(base).state_dict()
     change, kept = {}, []
@@ -96,11 +100,11 @@ def ship(folder: Path, model: str, file: Path) -> None:
     for name, weight in trained.state_dict().items():
         if weight.equal(before[name]):
             continue
-        if weight.ndim < 2 or min(weight.shape) <= MOST_RANK:
+        if weight.ndim < 2 or min(weight.shape) <= recipe.most_rank:
             change[name] = weight
             continue
-        left, sizes, right = torch.svd_lowrank(weight - before[name], q=2 * MOST_RANK)
-        rank = int((sizes[:MOST_RANK] > sizes[0] / 1_000).sum())
+        left, sizes, right = torch.svd_lowrank(weight - before[name], q=2 * recipe.most_rank)
+        rank = int((sizes[: recipe.most_rank] > sizes[0] / 1_000).sum())
         kept.append(float(sizes[:rank].square().sum() / sizes.square().sum()))
         change[name + UP] = (left * sizes.sqrt())[:, :rank].half().contiguous()
         change[name + DOWN] = (right * sizes.sqrt())[:, :rank].T.half().contiguous()
@@ -125,7 +129,7 @@ def main() -> None:
     validation = recipe.validation(arguments.data)
     folders = train(recipe, recipe.rows(arguments.data), validation, arguments.output, arguments.mixed_precision)
     if is_main_process():
-        ship(folders[-1], recipe.model, SHIPPED / f"checker-{arguments.checker}.safetensors")
+        ship(folders[-1], recipe, SHIPPED / f"checker-{arguments.checker}.safetensors")
         report_curve(folders, validation)
 
 
