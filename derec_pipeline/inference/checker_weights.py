@@ -31,7 +31,7 @@ UP, DOWN = ":up", ":down"  # after a weight's name: the two factors of its chang
 
 _TYPES = "embeddings.token_type_embeddings.weight"
 # In mDeBERTa's twelfth layer, attention scores run into the thousands, so each token attends to one other almost at
-# random. Its gradients drown those of the layers below, and a checker learns little through it.
+# random. A checker's gradients through it differ widely between bfloat16 and float32.
 _MDEBERTA_LAYERS = 11
 _SAMPLED = 64  # values of each weight
 
